@@ -1,0 +1,41 @@
+// A running agent: its home, its identity and its actors.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "config/agent_settings.hpp"
+#include "messages/result.hpp"
+
+namespace drover {
+
+/// What enrolling buys.
+struct Membership {
+  std::string certificate;
+  std::string authority;
+  Address cluster;
+};
+
+class AgentNode {
+ public:
+  /// Trades a certificate request, as PEM, for membership. Called only if the home has none.
+  using Enrol = std::function<Membership(const std::string& name, const std::string& request)>;
+  /// Called from any thread when the agent has ended by itself: with an error if the master has
+  /// refused it for good, and without one after the only build of a `once` agent.
+  using Ended = std::function<void(Result<Done>)>;
+
+  /// Locks the home, enrols if need be, and starts connecting. Throws Error if it can't.
+  AgentNode(const AgentSettings& settings, const Enrol& enrol, Ended ended);
+  /// Stops the actors. Builds go on under their keepers, for the next agent in this home to find.
+  ~AgentNode();
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+/// The whole of `drover keeper FOLDER`, which only agents start. Returns its exit status.
+int run_keeper(const std::string& build_folder);
+
+}  // namespace drover

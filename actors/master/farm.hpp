@@ -1,0 +1,77 @@
+// Everything an operator can do to a master, as plain calls. The HTTP API is a thin layer on this.
+//
+// Any thread may call, and the calls block: a read only briefly, a change until it is committed.
+// So serve reads and changes from separate pools. Failures are thrown as Error.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "actors/platform/file.hpp"
+#include "messages/farm.hpp"
+#include "messages/log.hpp"
+#include "messages/result.hpp"
+#include "messages/status.hpp"
+
+namespace drover {
+
+class JarStore;
+struct MasterContext;
+
+struct Enrolment {
+  std::string certificate;  ///< The agent's own, as PEM.
+  std::string authority;    ///< The master's, as PEM.
+  std::string cluster;      ///< HOST:PORT as the master listens, so the host may be a wildcard.
+};
+
+class Farm {
+ public:
+  explicit Farm(const MasterContext& context) : context_(context) {}
+
+  // Reads.
+  std::optional<TokenRecord> authenticate(const std::string& token) const;
+  std::vector<TokenRecord> tokens() const;
+  FarmStatus status() const;
+  std::vector<AgentView> agents() const;
+  std::vector<JobRecord> jobs() const;
+  JobRecord job(const std::string& name) const;
+  /// The job's latest build if `number` is unset.
+  BuildRecord build(const std::string& job, std::optional<std::uint64_t> number) const;
+  std::vector<BuildRecord> builds(const BuildQuery& query) const;
+  /// The actors of every node, or of one. Takes up to two seconds if a node doesn't answer.
+  std::vector<ActorStatus> actors(const std::optional<std::string>& node = {}) const;
+
+  /// Returns after a brief read, and calls `then` from any thread: at once unless `wait` is set,
+  /// and otherwise as AwaitLog is answered, whatever state the build is in. An extent that is
+  /// shorter than opening_line() stands for that line.
+  void await_log(BuildId build, ByteOffset offset, bool wait,
+                 std::function<void(Result<LogExtent>)> then) const;
+  /// Where a build's log ends up, beside its index.
+  fs::path log_file(const BuildName& build) const;
+
+  // Changes.
+  /// Returns the token itself, which is not kept. An empty name gets a made-up one.
+  std::string create_token(Role role, const std::string& name) const;
+  void revoke_token(const std::string& name) const;
+  /// Signs an agent's certificate request, given as PEM.
+  Enrolment enrol(const std::string& agent, const std::string& request) const;
+  /// The master must have the job's jars.
+  void put_job(const Job& job) const;
+  void enable_job(const std::string& name, bool enabled) const;
+  void remove_job(const std::string& name) const;
+  BuildRecord submit(const Submission& submission) const;
+  void cancel(const BuildName& build, const std::string& by) const;
+  void pause_queue(bool paused) const;
+  void drain_agent(const std::string& name, bool draining) const;
+  void remove_agent(const std::string& name) const;
+
+  JarStore& jars() const;
+
+ private:
+  const MasterContext& context_;
+};
+
+}  // namespace drover

@@ -1,0 +1,22 @@
+// What the actors of one node share. Runtime makes the real one; tests make one that they step.
+#pragma once
+
+#include <caf/fwd.hpp>
+#include <string>
+
+#include "actors/node/directory.hpp"
+#include "actors/platform/pool.hpp"
+#include "actors/platform/watcher.hpp"
+
+namespace drover {
+
+struct Node {
+  std::string name;  ///< "master", or an agent's name.
+  caf::actor_system& system;
+  Directory& directory;
+  Executor& io;     ///< For reads, writes and other work that blocks briefly.
+  Executor& syncs;  ///< For syncs and other long waits, so that nothing queues behind them.
+  Watcher& watcher;
+};
+
+}  // namespace drover

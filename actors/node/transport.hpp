@@ -1,0 +1,56 @@
+// CAF's own protocol over mutual TLS 1.3, with handshakes kept away from CAF's I/O thread.
+#pragma once
+
+#include <caf/actor_control_block.hpp>
+#include <functional>
+#include <memory>
+
+#include "actors/node/certificates.hpp"
+#include "actors/node/link.hpp"
+#include "config/address.hpp"
+
+namespace drover {
+
+/// The master's cluster port.
+class Listener {
+ public:
+  /// Called on the listener's thread for each agent that has proved who it is.
+  using Arrived = std::function<void(std::shared_ptr<AgentLink>)>;
+
+  /// Throws Error if the address can't be bound.
+  Listener(caf::actor_system& system, const Credentials& credentials, const Address& address,
+           Arrived arrived);
+  ~Listener();
+
+  /// With the port that was picked, if it was given as 0.
+  Address address() const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+struct Connection {
+  std::shared_ptr<Link> link;
+  caf::strong_actor_ptr session;
+};
+
+/// An agent's way to its master.
+class Dialer {
+ public:
+  Dialer(caf::actor_system& system, const Credentials& credentials, Address master);
+  ~Dialer();
+
+  /// Blocks for a few seconds at most. Throws an Error: `forbidden` if the master refuses this
+  /// agent, `conflict` if it speaks another protocol version, and `unavailable` if it is worth
+  /// trying again.
+  Connection dial();
+  /// Makes dial() fail at once, now and from now on. Any thread may call it.
+  void abort();
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace drover

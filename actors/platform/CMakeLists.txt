@@ -1,0 +1,2 @@
+target_sources(drover_plain PRIVATE
+  compression.cpp diagnostics.cpp file.cpp hash.cpp pool.cpp process.cpp watcher.cpp)

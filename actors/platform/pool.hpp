@@ -1,0 +1,45 @@
+// Threads for work that blocks. They start on demand and end when idle, so a quiet node has none.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <list>
+#include <mutex>
+#include <thread>
+
+namespace drover {
+
+/// Runs tasks, which must not throw. Tests put in one that they step by hand.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+  virtual void post(std::function<void()> task) = 0;
+};
+
+/// The queue is bounded by its users: each keeps only a few tasks outstanding.
+class Pool final : public Executor {
+ public:
+  explicit Pool(std::size_t max_threads) : max_threads_(max_threads) {}
+  ~Pool() override { stop(); }
+
+  void post(std::function<void()> task) override;
+  /// Waits for the tasks that have begun, and drops all others from now on.
+  void stop();
+
+ private:
+  using Threads = std::list<std::thread>;
+  void work(Threads::iterator self);
+
+  const std::size_t max_threads_;
+  std::mutex mutex_;
+  std::condition_variable posted_;
+  std::condition_variable retired_;
+  std::deque<std::function<void()>> tasks_;
+  Threads threads_;
+  std::thread last_retired_;  ///< Each thread that ends joins the one before it.
+  std::size_t idle_ = 0;
+  bool stopped_ = false;
+};
+
+}  // namespace drover

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <boost/filesystem/path.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/address.hpp"
+#include "messages/ids.hpp"
+
+namespace drover {
+
+struct AgentSettings {
+  boost::filesystem::path home;
+  std::string name;  ///< Empty for the name that the home has, or else the machine's.
+  std::vector<std::string> labels;
+  std::uint32_t executors = 1;
+  std::optional<Address> connect;  ///< In place of the cluster address that the master gave.
+  std::uint64_t cache_limit = 5 * gibibyte;
+  std::uint64_t spool_limit = 256 * mebibyte;          ///< For each build.
+  std::uint64_t min_free_disk = 64 * mebibyte;         ///< Below this the agent takes no builds.
+  bool once = false;                                   ///< Run one build, and leave the farm.
+  boost::filesystem::path program = "/proc/self/exe";  ///< Started as each build's keeper.
+};
+
+}  // namespace drover

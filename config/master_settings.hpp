@@ -1,0 +1,29 @@
+#pragma once
+
+#include <boost/filesystem/path.hpp>
+
+#include "config/address.hpp"
+#include "messages/job.hpp"
+
+namespace drover {
+
+/// How much the master pushes to an agent ahead of need. Less than `full` is for measuring.
+enum class PrefetchMode : std::uint8_t { off, hints, full };
+constexpr auto names(PrefetchMode) {
+  return std::to_array<std::string_view>({"off", "hints", "full"});
+}
+
+struct MasterSettings {
+  boost::filesystem::path home;
+  Address http{"127.0.0.1", 7380};
+  Address cluster{"127.0.0.1", 7381};
+  std::uint32_t local_agents = 0;
+  LogPolicy log_policy = LogPolicy::batched;
+  boost::filesystem::path staging;  ///< Empty for /dev/shm. The master uses a folder below it.
+  std::uint64_t staging_quota = gibibyte;
+  Duration grace =
+      std::chrono::minutes(15);  ///< How long an agent may be away and keep its builds.
+  PrefetchMode prefetch = PrefetchMode::full;
+};
+
+}  // namespace drover

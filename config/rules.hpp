@@ -1,0 +1,22 @@
+// What names and values may be. Each check throws an Error that states the rule.
+#pragma once
+
+#include <string_view>
+
+#include "messages/job.hpp"
+
+namespace drover {
+
+/// For jobs, agents and tokens: safe as a file name and in a URL. `what` is "job", for example.
+void check_name(std::string_view what, std::string_view name);
+void check_label(std::string_view label);
+/// For parameters and `env`: names, values, count and total size.
+void check_variables(std::string_view what, const Variables& variables);
+
+/// The job's defaults with `given` laid over them. A name that the job lacks is refused.
+Variables fill_parameters(const Job& job, const Variables& given);
+
+/// Replaces ${NAME} for each name in `variables`, and leaves all other text as it is.
+std::string expand_variables(std::string_view text, const Variables& variables);
+
+}  // namespace drover

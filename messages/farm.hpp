@@ -1,0 +1,67 @@
+// What operators see and ask for, besides builds: jobs, agents, tokens and the queue.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "messages/build.hpp"
+
+namespace drover {
+
+struct JobRecord {
+  Job job;
+  bool enabled = true;
+  std::uint64_t next_number = 1;
+};
+
+struct Submission {
+  std::string job;
+  std::optional<Job> definition;  ///< Adds or updates the job in the same commit.
+  Variables parameters;
+  std::optional<std::string> labels;  ///< In place of the job's.
+  std::string idempotency_key;        ///< A repeat with the same key gets the same build.
+  std::string cause;
+};
+
+/// A page of builds, newest first.
+struct BuildQuery {
+  std::optional<std::string> job;
+  std::optional<BuildState> state;
+  std::optional<BuildId> before;
+  std::size_t limit = 100;
+};
+
+enum class AgentState : std::uint8_t { online, offline, draining };
+constexpr auto names(AgentState) {
+  return std::to_array<std::string_view>({"online", "offline", "draining"});
+}
+
+struct AgentView {
+  std::string name;
+  AgentState state = AgentState::offline;
+  std::vector<std::string> labels;
+  std::uint32_t executors = 0;
+  std::uint32_t busy = 0;
+  std::string why;  ///< Why it takes no builds although it is connected. Usually empty.
+};
+
+enum class Role : std::uint8_t { admin, user, viewer, agent };
+constexpr auto names(Role) {
+  return std::to_array<std::string_view>({"admin", "user", "viewer", "agent"});
+}
+
+struct TokenRecord {
+  std::string name;
+  Role role = Role::viewer;
+  Timestamp created_at;
+};
+
+struct FarmStatus {
+  bool queue_paused = false;
+  std::size_t queued = 0;
+  std::size_t running = 0;
+  std::string store_trouble;  ///< Why state can't be committed just now. Usually empty.
+};
+
+}  // namespace drover

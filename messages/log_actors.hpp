@@ -1,0 +1,43 @@
+// The two ends of a build's log: the shipper on the agent and the writer on the master.
+#pragma once
+
+#include <string>
+
+#include "messages/build.hpp"
+#include "messages/interface.hpp"
+#include "messages/log.hpp"
+
+namespace drover {
+
+/// Asks how far the log has got.
+struct GetLog {};
+
+/// Is answered once there is something to read past `offset`, when the log is sealed, or after a
+/// few seconds, so that followers who have gone don't pile up.
+struct AwaitLog {
+  ByteOffset offset{};
+};
+
+/// Ends the log once it has at least `size` bytes, and is answered when all of it is durable.
+/// A size of zero takes the log as it stands, and overrides an earlier request.
+struct SealLog {
+  ByteOffset size{};
+};
+
+using LogWriterActor = Interface<Answers<GetLog, LogStatus>, Answers<AwaitLog, LogExtent>,
+                                 Answers<SealLog, LogStatus>>;
+
+/// Names the writer, anew on each connection and after its restart. Null while there is none.
+struct ShipTo {
+  LogWriterActor writer;
+};
+
+/// The keeper has appended to the spool.
+struct SpoolGrew {};
+
+using LogShipperActor = Interface<Takes<ShipTo>, Takes<SpoolGrew>>;
+
+using LogMessagesToMaster = WireList<>;
+using LogMessagesToAgent = WireList<>;
+
+}  // namespace drover

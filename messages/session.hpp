@@ -1,0 +1,86 @@
+// The values that an agent and its session exchange. session_actors.hpp has the interfaces.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "messages/build.hpp"
+#include "messages/status.hpp"
+
+namespace drover {
+
+constexpr Duration heartbeat_interval = std::chrono::seconds(4);
+/// Either side closes a link that has been silent for this long.
+constexpr Duration silence_limit = std::chrono::seconds(14);
+
+/// Opens every connection: who the agent is, and which builds it holds.
+///
+/// An agent records a build before it starts it, and keeps the record until it is told to forget
+/// it. `ledger` names that set of records, and changes whenever some could have vanished. So a
+/// build that an unchanged ledger lacks was never started, and may safely be assigned again.
+struct Hello {
+  std::string version;
+  std::vector<std::string> labels;
+  std::uint32_t executors = 0;
+  bool once = false;
+  std::string trouble;  ///< Why it can take no builds. Usually empty.
+  std::string ledger;
+  std::vector<BuildId> builds;
+
+  DROVER_WIRE(Hello, version, labels, executors, once, trouble, ledger, builds)
+};
+
+struct Ping {
+  std::uint64_t number = 0;
+
+  DROVER_WIRE(Ping, number)
+};
+
+struct Pong {
+  std::uint64_t number = 0;  ///< The ping's, or 0 when only the trouble has changed.
+  std::string trouble;
+
+  DROVER_WIRE(Pong, number, trouble)
+};
+
+/// All that has happened in a build so far. Each report replaces the one before it.
+struct Report {
+  BuildId build{};
+  std::vector<StepRecord> steps;
+  bool ended = false;  ///< The executor is free, and the next two fields are set.
+  Outcome outcome;
+  ByteOffset log_size{};
+
+  bool operator==(const Report&) const = default;
+  DROVER_WIRE(Report, build, steps, ended, outcome, log_size)
+};
+
+/// The master has finished with a build. The agent ends whatever is left of it.
+struct Forget {
+  BuildId build{};
+
+  DROVER_WIRE(Forget, build)
+};
+
+/// The agent is no longer a member of the farm.
+struct Dismiss {
+  std::string why;  ///< Empty when a `once` agent has done its work.
+
+  DROVER_WIRE(Dismiss, why)
+};
+
+/// Asks for the status of all the agent's actors.
+struct Survey {
+  std::uint64_t number = 0;
+
+  DROVER_WIRE(Survey, number)
+};
+
+struct SurveyAnswer {
+  std::uint64_t number = 0;
+  std::vector<ActorStatus> actors;
+
+  DROVER_WIRE(SurveyAnswer, number, actors)
+};
+
+}  // namespace drover

@@ -1,0 +1,45 @@
+# One program for each folder of tests. A file whose name ends in _actor_test.cpp is compiled with
+# CAF's precompiled header, and any other without it.
+
+find_package(doctest REQUIRED)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+
+# Tests are compiled without optimisation, which takes half the time.
+add_library(test_settings INTERFACE)
+target_compile_options(test_settings INTERFACE -O0)
+target_include_directories(test_settings INTERFACE ${PROJECT_SOURCE_DIR})
+target_link_libraries(test_settings INTERFACE drover_plain_libraries doctest::doctest)
+
+add_library(test_node STATIC support/test_node.cpp)
+target_link_libraries(test_node PRIVATE test_settings drover_actors)
+target_precompile_headers(test_node PRIVATE <caf/all.hpp> <nlohmann/json.hpp>)
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/test_node\\.cpp$")
+add_library(test_support STATIC ${sources})
+target_link_libraries(test_support PUBLIC test_settings drover_plain)
+set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
+  "SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}\";BUILD_FOLDER=\"${PROJECT_BINARY_DIR}\"")
+
+foreach(folder messages config platform node logs classes admin master agent tools system)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT sources)
+    continue()
+  endif()
+  set(tests ${folder}_tests)
+  add_executable(${tests} ${sources})
+  target_link_libraries(${tests} PRIVATE test_support ${RAPIDCHECK_LIBRARY})
+  add_test(NAME ${folder} COMMAND ${tests})
+  set_tests_properties(${folder} PROPERTIES TIMEOUT 900)
+
+  set(plain_sources ${sources})
+  list(FILTER plain_sources EXCLUDE REGEX "_actor_test\\.cpp$")
+  if(NOT plain_sources STREQUAL sources)
+    target_link_libraries(${tests} PRIVATE test_node drover_actors)
+    target_precompile_headers(${tests} REUSE_FROM test_node)
+    set_source_files_properties(${plain_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+  endif()
+  if(folder STREQUAL tools)
+    target_link_libraries(${tests} PRIVATE drover_tools)
+  endif()
+endforeach()

@@ -1,0 +1,1 @@
+target_sources(drover_tools PRIVATE cli/empty.cpp)

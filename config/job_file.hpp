@@ -14,6 +14,7 @@ Job parse_job_file(std::string_view text, const std::string& file_name);
 
 /// A job's definition is its file in one canonical spelling, with the class paths that the client
 /// resolved. It is what the API takes, the store keeps and an agent runs.
+/// Throws Error if it is too large, or holds text that is not UTF-8.
 std::string write_definition(const Job& job);
 /// Checks all that parse_job_file does, and each class path too. Throws Error.
 Job parse_definition(std::string_view text);

@@ -17,6 +17,8 @@ class LabelExpression {
 
  private:
   struct Term;
+  class Parser;
+
   std::shared_ptr<const Term> root_;
 };
 

@@ -12,11 +12,16 @@ void check_name(std::string_view what, std::string_view name);
 void check_label(std::string_view label);
 /// For parameters and `env`: names, values, count and total size.
 void check_variables(std::string_view what, const Variables& variables);
+/// For one argument of a program.
+void check_argument(std::string_view argument);
+/// That an agent can lay it out below one folder, without leaving that folder or writing twice.
+void check_class_path(const ClassPath& class_path);
 
 /// The job's defaults with `given` laid over them. A name that the job lacks is refused.
 Variables fill_parameters(const Job& job, const Variables& given);
 
-/// Replaces ${NAME} for each name in `variables`, and leaves all other text as it is.
+/// Replaces ${NAME} for each name in `variables`, and leaves all other text as it is. Throws Error
+/// if that makes the text too long for an argument.
 std::string expand_variables(std::string_view text, const Variables& variables);
 
 }  // namespace drover

@@ -1,0 +1,29 @@
+#include "config/job_file.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/filesystem/path.hpp>
+
+#include "config/job_schema.hpp"
+#include "config/json_document.hpp"
+#include "config/limits.hpp"
+#include "config/rules.hpp"
+
+namespace drover {
+
+Job parse_job_file(std::string_view text, const std::string& file_name) {
+  const document::Source source{file_name};
+  const document::Value tree = document::parse_json(text, source, limits::job_file_bytes);
+  const document::Field root(tree, source);
+  Job job = read_job(root, JobForm::file);
+  if (job.name.empty()) {
+    job.name = boost::filesystem::path(file_name).stem().string();
+    if (const auto checked = attempt([&] { check_name("job", job.name); }); !checked) {
+      root.refuse(fmt::format(R"(set "name", because the file's own name won't do: {})",
+                              checked.error().what()));
+    }
+  }
+  return job;
+}
+
+}  // namespace drover

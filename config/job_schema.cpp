@@ -1,0 +1,139 @@
+#include "config/job_schema.hpp"
+
+#include <limits>
+
+#include "config/labels.hpp"
+#include "config/limits.hpp"
+#include "config/rules.hpp"
+#include "config/step_schema.hpp"
+
+namespace drover {
+namespace {
+
+using document::Field;
+
+std::uint32_t read_count(const Field& field, std::uint32_t least,
+                         std::uint32_t most = std::numeric_limits<std::int32_t>::max()) {
+  return static_cast<std::uint32_t>(field.integer(least, most));
+}
+
+Variables read_variables(const Field& field) {
+  Variables variables;
+  for (const Field& member : field.members()) {
+    const std::string& value = member.text();
+    // Each alone first, so that a fault is shown on its own line.
+    member.check_on_line([&] { check_variables(field.key(), {{member.key(), value}}); });
+    variables.emplace(member.key(), value);
+  }
+  field.check_on_line([&] { check_variables(field.key(), variables); });
+  return variables;
+}
+
+std::vector<Step> read_steps(const Field& field, JobForm form) {
+  std::vector<Step> steps;
+  for (const Field& item : field.items(limits::steps)) {
+    steps.push_back(read_step(item, form));
+  }
+  return steps;
+}
+
+void read_identity(const Field& root, JobForm form, Job& job) {
+  if (const auto name = form == JobForm::file ? root.find("name") : root.require("name")) {
+    job.name = name->text();
+    name->check([&] { check_name("job", job.name); });
+  }
+}
+
+void read_work(const Field& root, JobForm form, Job& job) {
+  if (const auto parameters = root.find("parameters")) {
+    job.parameters = read_variables(*parameters);
+  }
+  if (const auto environment = root.find("env")) {
+    job.environment = read_variables(*environment);
+  }
+  const Field steps = root.require("steps");
+  job.steps = read_steps(steps, form);
+  if (job.steps.empty()) {
+    steps.refuse(R"(a job needs at least one step, such as {"sh": "make"})");
+  }
+  if (const auto finally = root.find("finally")) {
+    job.finally = read_steps(*finally, form);
+  }
+  if (const auto timeout = root.find("timeout")) {
+    job.timeout = timeout->duration();
+  }
+  if (const auto clean = root.find("clean")) {
+    job.clean = clean->boolean();
+  }
+  if (const auto leave_running = root.find("leave_running")) {
+    job.leave_running = leave_running->boolean();
+  }
+}
+
+void read_scheduling(const Field& root, Job& job) {
+  if (const auto labels = root.find("labels")) {
+    job.labels = labels->text();
+    labels->check([&] { LabelExpression::parse(job.labels); });
+  }
+  if (const auto priority = root.find("priority")) {
+    job.priority = static_cast<int>(priority->integer(-limits::priority, limits::priority));
+  }
+  if (const auto max_concurrent = root.find("max_concurrent")) {
+    job.max_concurrent = read_count(*max_concurrent, 1);
+  }
+  if (const auto retry = root.find("retry")) {
+    retry->allow_keys({"lost"});
+    if (const auto lost = retry->find("lost")) {
+      job.retries_when_lost = read_count(*lost, 0, limits::retries);
+    }
+  }
+}
+
+void read_log(const Field& log, Job& job) {
+  log.allow_keys({"policy", "limit"});
+  if (const auto policy = log.find("policy")) {
+    constexpr auto policies = names(LogPolicy{});
+    job.log_policy = static_cast<LogPolicy>(policy->choice({policies.begin(), policies.end()}));
+  }
+  if (const auto limit = log.find("limit")) {
+    job.log_limit = limit->size();
+  }
+}
+
+Retention read_retention(const Field& field) {
+  field.allow_keys({"builds", "age"});
+  Retention keep;
+  if (const auto builds = field.find("builds")) {
+    keep.builds = read_count(*builds, 1);
+  }
+  if (const auto age = field.find("age")) {
+    keep.age = age->duration();
+  }
+  return keep;
+}
+
+}  // namespace
+
+Job read_job(const Field& root, JobForm form) {
+  std::vector<std::string_view> keys{
+      "name", "steps", "finally",  "labels",         "parameters", "env",   "timeout",
+      "log",  "keep",  "priority", "max_concurrent", "retry",      "clean", "leave_running"};
+  if (form == JobForm::definition) {
+    keys.emplace_back("format");
+  }
+  root.allow_keys(keys);
+
+  Job job;
+  read_identity(root, form, job);
+  read_work(root, form, job);
+  read_scheduling(root, job);
+  if (const auto log = root.find("log")) {
+    read_log(*log, job);
+  }
+  if (const auto keep = root.find("keep")) {
+    job.keep = read_retention(*keep);
+  }
+  return job;
+}
+
+}  // namespace drover

@@ -1,0 +1,15 @@
+// The keys of a job and what each may hold, whatever the syntax of its file.
+#pragma once
+
+#include "config/document.hpp"
+#include "messages/job.hpp"
+
+namespace drover {
+
+/// A definition is a job file with a `format`, a `name`, and `resolved` in each java step.
+enum class JobForm : std::uint8_t { file, definition };
+
+/// The job's name stays empty if a file gives none. Throws Error.
+Job read_job(const document::Field& root, JobForm form);
+
+}  // namespace drover

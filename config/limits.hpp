@@ -1,0 +1,43 @@
+// How large a job may be. docs/jobs.md lists the same figures for users.
+#pragma once
+
+#include <cstddef>
+
+#include "messages/ids.hpp"
+
+namespace drover::limits {
+
+constexpr std::size_t job_file_bytes = mebibyte;
+constexpr std::size_t definition_bytes = 4 * mebibyte;
+constexpr std::size_t document_depth = 16;
+/// A value costs far more memory than the two bytes that can spell it.
+constexpr std::size_t document_values = 250'000;
+
+constexpr std::size_t name_length = 64;  ///< Of a job, an agent, a token or a label.
+constexpr std::size_t label_expression_bytes = 4 * kibibyte;
+constexpr std::size_t label_expression_depth = 32;
+
+constexpr std::size_t steps = 1000;  ///< In `steps`, and again in `finally`.
+
+/// Linux's MAX_ARG_STRLEN, less the closing NUL: one argument, or one NAME=VALUE.
+constexpr std::size_t exec_string_bytes = 128 * kibibyte - 1;
+/// For each of `parameters`, `env`, `options` and `args`. Together they stay well below the 2 MiB
+/// that exec takes under the usual stack limit.
+constexpr std::size_t exec_list_bytes = 256 * kibibyte;
+constexpr std::size_t exec_list_length = 4096;
+constexpr std::size_t variable_name_length = 256;
+
+constexpr std::size_t class_path_files = 10'000;  ///< And as many patterns, entries and links.
+/// Leaves room below PATH_MAX for the folder in which an agent lays a class path out.
+constexpr std::size_t path_bytes = 3 * kibibyte;
+constexpr std::size_t file_name_bytes = 255;
+
+constexpr int priority = 1000;  ///< On either side of zero.
+constexpr std::uint32_t retries = 100;
+
+/// Short enough to add to any clock, even in nanoseconds.
+constexpr Duration duration = std::chrono::days(36'500);
+/// Small enough for a file offset, and for an exact number in any JSON reader.
+constexpr std::uint64_t size = std::uint64_t{1} << 53;
+
+}  // namespace drover::limits

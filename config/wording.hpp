@@ -1,0 +1,22 @@
+// The parts of an error message that repeat what a user wrote.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace drover::wording {
+
+/// Whether the text is UTF-8 without control characters.
+bool is_printable(std::string_view text);
+bool is_utf8(std::string_view text);
+
+/// With \xNN for each byte that a terminal would obey or couldn't show.
+std::string escape(std::string_view text);
+/// Escaped, in quotes, and cut short if it is long.
+std::string quote(std::string_view text);
+
+/// What to say after a wrong word: `did you mean "timeout"?`, or else `use "a", "b" or "c"`.
+std::string suggest(std::string_view wrong, const std::vector<std::string_view>& choices);
+
+}  // namespace drover::wording

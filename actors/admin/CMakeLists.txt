@@ -1,0 +1,1 @@
+target_sources(drover_actors PRIVATE inspector.cpp)

@@ -1,0 +1,52 @@
+// An agent's call to its master, up to the master's welcome: name lookup, TCP, TLS and greeting.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <future>
+#include <vector>
+
+#include "actors/node/sockets.hpp"
+#include "actors/node/tls.hpp"
+
+namespace drover {
+
+/// One thread at a time may call; any may abort.
+class Caller {
+ public:
+  using Time = std::chrono::steady_clock::time_point;
+
+  Caller(const Credentials& credentials, Address master);
+
+  /// Throws the Errors that Dialer::dial names. Reads no byte past the greeting.
+  TlsSocket call(Time deadline);
+  /// Ends every wait, now and from now on.
+  void abort() { aborted_ = true; }
+
+  /// Throws if the deadline or an abort comes first.
+  template <class T>
+  T await(std::future<T>& future, Time deadline) const {
+    while (future.wait_for(slice) != std::future_status::ready) {
+      check(deadline);
+    }
+    return future.get();
+  }
+
+ private:
+  /// How often a wait looks for an abort.
+  static constexpr Duration slice{5};
+
+  std::vector<Endpoint> look_up(Time deadline);
+  TlsSocket connect(const Endpoint& endpoint, Time deadline) const;
+  TlsSocket connect_to_any(const std::vector<Endpoint>& endpoints, Time deadline) const;
+  std::string read_line(TlsSocket& socket, Time deadline) const;
+  void await(int socket, short event, Time deadline) const;
+  void check(Time deadline) const;
+
+  TlsContext context_;
+  Address master_;
+  std::future<std::vector<Endpoint>> lookup_;
+  std::atomic<bool> aborted_ = false;
+};
+
+}  // namespace drover

@@ -1,0 +1,63 @@
+#include "actors/node/frame_stream.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace drover {
+
+std::size_t FrameStream::receive() {
+  if (received_ >= FrameHeader::size) {
+    const auto space = std::span(arriving_.payload).subspan(received_ - FrameHeader::size);
+    const std::size_t count = socket_.read(space);
+    received_ += count;
+    return count;
+  }
+  arriving_.header_bytes.resize(FrameHeader::size);
+  const std::size_t count = socket_.read(std::span(arriving_.header_bytes).subspan(received_));
+  received_ += count;
+  if (received_ == FrameHeader::size) {
+    arriving_.header = FrameHeader::parse({arriving_.header_bytes.data(), FrameHeader::size});
+    if (arriving_.header.payload_size > payload_limit_) {
+      throw Error(Error::Kind::too_large,
+                  fmt::format("it sent a message of {} bytes, and the limit is {}",
+                              arriving_.header.payload_size, payload_limit_));
+    }
+    arriving_.payload.resize(arriving_.header.payload_size);
+  }
+  return count;
+}
+
+std::optional<Frame> FrameStream::take_frame() {
+  if (received_ < FrameHeader::size + arriving_.payload.size()) {
+    return std::nullopt;
+  }
+  received_ = 0;
+  return std::exchange(arriving_, {});
+}
+
+void FrameStream::send(std::size_t budget) {
+  for (std::size_t spent = 0; spent < budget && unsent() > 0;) {
+    if (sending_.empty()) {
+      sending_.swap(queued_);
+    }
+    const std::size_t count = socket_.write(std::span(sending_).subspan(sent_));
+    if (count == 0) {
+      return;
+    }
+    spent += count;
+    sent_ += count;
+    if (sent_ == sending_.size()) {
+      sending_ = std::vector<char>();  // Unlike clear(), this frees the memory.
+      sent_ = 0;
+    }
+  }
+}
+
+void FrameStream::drop_unsent() {
+  queued_ = std::vector<char>();
+  sending_ = std::vector<char>();
+  sent_ = 0;
+}
+
+}  // namespace drover

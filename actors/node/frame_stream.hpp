@@ -1,0 +1,50 @@
+// Whole frames in and buffered bytes out, over one TLS socket, within stated bounds.
+// An idle stream holds no buffers. The end of the connection is thrown as an Error.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "actors/node/frame.hpp"
+#include "actors/node/tls.hpp"
+
+namespace drover {
+
+struct Frame {
+  FrameHeader header;
+  std::vector<char> header_bytes;
+  std::vector<char> payload;
+};
+
+class FrameStream {
+ public:
+  FrameStream(TlsSocket socket, std::uint32_t payload_limit)
+      : socket_(std::move(socket)), payload_limit_(payload_limit) {}
+
+  /// Reads once, and returns how many bytes came. A payload past the limit is `too_large`.
+  std::size_t receive();
+  /// The frame that receive() has completed, if any. It must be taken before the next receive().
+  std::optional<Frame> take_frame();
+
+  /// Bytes to send are appended here.
+  std::vector<char>& outbox() { return queued_; }
+  std::size_t unsent() const { return sending_.size() - sent_ + queued_.size(); }
+  /// Writes until the socket is full, or about `budget` bytes have gone.
+  void send(std::size_t budget);
+  void drop_unsent();
+
+  const TlsSocket& socket() const { return socket_; }
+
+ private:
+  TlsSocket socket_;
+  std::uint32_t payload_limit_;
+
+  Frame arriving_;
+  std::size_t received_ = 0;  ///< Of the header and the payload together.
+
+  std::vector<char> queued_;
+  std::vector<char> sending_;
+  std::size_t sent_ = 0;
+};
+
+}  // namespace drover

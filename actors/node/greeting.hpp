@@ -1,0 +1,23 @@
+// The one line that the master sends after TLS and before CAF's protocol:
+//
+//     drover VERSION ok
+//     drover VERSION refused REASON
+//
+// Its first two words are the same in every version, so that any two can tell that they differ.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace drover {
+
+/// In bytes, with the newline. A longer reason is cut short.
+constexpr std::size_t greeting_size_limit = 1024;
+
+std::string welcoming_greeting();
+std::string refusing_greeting(std::string_view why);
+
+/// Takes a line with its newline. Unless it is a welcome, throws the Error that Dialer::dial names.
+void check_greeting(std::string_view line);
+
+}  // namespace drover

@@ -4,12 +4,11 @@
 #include <memory>
 #include <string_view>
 
+#include "actors/classes/class_path_rules.hpp"
 #include "actors/platform/file.hpp"
 #include "messages/ids.hpp"
 
 namespace drover {
-
-constexpr std::uint64_t jar_size_limit = 2 * gibibyte;
 
 /// A jar on its way in. It leaves nothing behind unless it is committed.
 class JarUpload {
@@ -27,6 +26,11 @@ class JarStore {
   /// Whether it holds a jar with this digest and size.
   bool has(const Digest& digest, std::uint64_t size) const;
   std::unique_ptr<JarUpload> begin_upload(const Digest& digest);
+
+ private:
+  fs::path path_of(const Digest& digest) const;
+
+  fs::path folder_;
 };
 
 }  // namespace drover

@@ -1,0 +1,64 @@
+// The files through which the cache, a keeper's guard and the launcher in a JVM work together.
+// Keepers and JVMs outlive the agent that started them, so this is a stable format: version 1.
+// Numbers in records are big-endian, as Java reads them. launcher/ has the other end.
+#pragma once
+
+#include <cstdint>
+#include <ctime>
+#include <string>
+#include <string_view>
+
+namespace drover::layout {
+
+// In a jar's folder in the cache.
+constexpr auto data = "data";        ///< The jar, with holes until it has arrived.
+constexpr auto journal = "journal";  ///< Records of the bytes in `data`; each tag is their CRC-32.
+constexpr auto whole = "whole";      ///< Exists once `data` has had the right digest.
+
+// In a step's folder.
+constexpr auto requests = "requests";  ///< A pipe of records; each tag is a jar's index.
+constexpr auto wakes = "wakes";        ///< A pipe. A byte tells the JVM to look, and to ask, again.
+constexpr auto failure = "failure";    ///< Says why the jars won't come, if they won't.
+constexpr auto plan = "plan";          ///< Tells the launcher what to do.
+constexpr auto launch = "launch";      ///< The answer that the cache gave for this step.
+constexpr auto view = "view";
+
+/// Every jar has this time, because a class-data-sharing archive is void once a jar's changes.
+constexpr std::time_t jar_time = 1'577'836'800;
+
+struct Record {
+  static constexpr std::size_t size = 16;
+
+  std::uint64_t offset = 0;
+  std::uint32_t length = 0;  ///< In a request, 0 asks for the whole jar.
+  std::uint32_t tag = 0;
+
+  std::string encode() const {
+    return big_endian(offset) + big_endian(std::uint64_t{length} << 32 | tag);
+  }
+
+  static Record decode(std::string_view bytes) {
+    const std::uint64_t rest = number(bytes.substr(8, 8));
+    return {number(bytes.substr(0, 8)), static_cast<std::uint32_t>(rest >> 32),
+            static_cast<std::uint32_t>(rest)};
+  }
+
+ private:
+  static std::string big_endian(std::uint64_t value) {
+    std::string bytes;
+    for (int shift = 56; shift >= 0; shift -= 8) {
+      bytes += static_cast<char>(value >> shift);
+    }
+    return bytes;
+  }
+
+  static std::uint64_t number(std::string_view bytes) {
+    std::uint64_t value = 0;
+    for (const char byte : bytes) {
+      value = value << 8 | static_cast<std::uint8_t>(byte);
+    }
+    return value;
+  }
+};
+
+}  // namespace drover::layout

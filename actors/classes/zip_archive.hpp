@@ -1,0 +1,21 @@
+// Writes and unpacks zip files with libzip. Equal input gives equal bytes, and so equal digests.
+#pragma once
+
+#include <string>
+
+#include "actors/platform/file.hpp"
+
+namespace drover {
+
+constexpr std::size_t class_folder_file_limit = 200'000;
+
+/// Packs what is below `folder`, following links. Throws Error past the limits on files and size.
+void zip_folder(const fs::path& folder, const fs::path& zip);
+
+/// Gives an entry new content. The others keep their order and their compressed bytes.
+void replace_zip_entry(const fs::path& zip, const std::string& name, std::string_view content);
+
+/// Makes only plain files and folders, and none outside `folder`.
+void unzip(const fs::path& zip, const fs::path& folder);
+
+}  // namespace drover

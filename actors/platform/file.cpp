@@ -39,7 +39,9 @@ std::string read_to_end(const File& file) {
 }
 
 File write_beside(const fs::path& path, std::string_view content, mode_t mode) {
-  File draft(path.string() + ".new", O_WRONLY | O_CREAT | O_TRUNC, mode);
+  const std::string name = path.string() + ".new";
+  ::unlink(name.c_str());  // A draft that was left behind would keep its own mode.
+  File draft(name, O_WRONLY | O_CREAT | O_EXCL, mode);
   draft.write(content);
   return draft;
 }
@@ -190,7 +192,8 @@ void create_folder_durably(const fs::path& folder, mode_t mode) {
     return;
   }
   const fs::path parent = fs::absolute(folder).parent_path();
-  create_folder_durably(parent);
+  // To Boost, "a/" is "a/.", and so its parent is the very folder that was meant.
+  create_folder_durably(parent, folder.filename() == "." ? mode : 0755);
   if (::mkdir(folder.c_str(), mode) != 0 && !(errno == EEXIST && fs::is_directory(folder))) {
     throw_errno("cannot create " + folder.string());
   }

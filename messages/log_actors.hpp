@@ -19,13 +19,15 @@ struct AwaitLog {
 };
 
 /// Ends the log once it has at least `size` bytes, and is answered when all of it is durable.
-/// A size of zero takes the log as it stands, and overrides an earlier request.
+/// A size of zero takes the log as it stands, and overrides an earlier request. If the answer's
+/// `durable` is less than `size`, the rest is beyond recovery and its `trouble` says why.
 struct SealLog {
   ByteOffset size{};
 };
 
-using LogWriterActor = Interface<Answers<GetLog, LogStatus>, Answers<AwaitLog, LogExtent>,
-                                 Answers<SealLog, LogStatus>>;
+using LogWriterActor =
+    Interface<Answers<GetLog, LogStatus>, Answers<AwaitLog, LogExtent>, Answers<SealLog, LogStatus>,
+              Takes<OpenLog>, Takes<LogChunk>, Takes<FlushLog>>;
 
 /// Names the writer, anew on each connection and after its restart. Null while there is none.
 struct ShipTo {
@@ -35,9 +37,9 @@ struct ShipTo {
 /// The keeper has appended to the spool.
 struct SpoolGrew {};
 
-using LogShipperActor = Interface<Takes<ShipTo>, Takes<SpoolGrew>>;
+using LogShipperActor = Interface<Takes<ShipTo>, Takes<SpoolGrew>, Takes<ResumeLog>, Takes<LogAck>>;
 
-using LogMessagesToMaster = WireList<>;
-using LogMessagesToAgent = WireList<>;
+using LogMessagesToMaster = WireList<OpenLog, LogChunk, FlushLog>;
+using LogMessagesToAgent = WireList<ResumeLog, LogAck>;
 
 }  // namespace drover

@@ -1,7 +1,11 @@
-// What all of a master's log-writers share: the folders, and the staging quota. Thread-safe.
+// What all of a master's log-writers share: the folders and their syncs, the staging quota, and
+// the memory for bytes on their way to a disk. Thread-safe.
 #pragma once
 
-#include "actors/platform/file.hpp"
+#include <map>
+
+#include "actors/logs/folder_sync.hpp"
+#include "actors/logs/quota.hpp"
 #include "messages/build.hpp"
 
 namespace drover {
@@ -12,12 +16,46 @@ constexpr std::uint64_t log_limit_slack = 64 * kibibyte;
 class LogStore {
  public:
   /// `staging` is this master's alone, and is emptied. Both folders are made when needed.
-  LogStore(fs::path builds, fs::path staging, std::uint64_t staging_quota);
+  LogStore(fs::path builds, fs::path staging, std::uint64_t staging_quota,
+           Disk& disk = real_disk());
+  ~LogStore();
 
   /// BUILDS/JOB/NUMBER.log
   fs::path file_of(const BuildName& build) const;
+  /// BUILDS/JOB/NUMBER.index
+  fs::path index_of(const BuildName& build) const;
+  /// STAGING/JOB#NUMBER.log
+  fs::path staged_file_of(const BuildName& build) const;
   /// Deletes a finished build's log and its index. Blocks.
   void remove(const BuildName& build) const;
+
+  struct HomeFile {
+    std::unique_ptr<DiskFile> file;
+    std::vector<FolderEntry> entries;  ///< All that lead to it.
+  };
+  /// Opens file_of(build), and makes it and its folders if need be. Blocks, but never on a sync.
+  HomeFile open_home(const BuildName& build);
+
+  Disk& disk() const { return disk_; }
+  Quota& staging_quota() { return staging_quota_; }
+  /// What the writers' windows may take between them, beyond the least that each one has.
+  Quota& window_quota() { return window_quota_; }
+
+ private:
+  struct Folder {
+    std::shared_ptr<FolderSync> content;
+    FolderEntry entry;
+  };
+  Folder make_folder(const fs::path& path, const std::shared_ptr<FolderSync>& parent);
+
+  Disk& disk_;
+  const fs::path builds_;
+  const fs::path staging_;
+  const std::shared_ptr<FolderSync> above_builds_;
+  Quota staging_quota_;
+  Quota window_quota_{32 * mebibyte};
+  std::mutex mutex_;
+  std::map<std::string, Folder> folders_;
 };
 
 }  // namespace drover

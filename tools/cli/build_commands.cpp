@@ -1,0 +1,158 @@
+// The commands about builds, besides `run`.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "tools/cli/cells.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/follower.hpp"
+
+namespace drover::cli {
+namespace {
+
+constexpr std::size_t table_length = 50;
+constexpr std::size_t page_length = 1000;
+
+std::string build_path_in(const Arguments& arguments) {
+  const auto number = arguments.number("N", 1);
+  return fmt::format("{}/builds/{}", path_of("jobs", arguments.at("JOB")),
+                     number ? std::to_string(*number) : "latest");
+}
+
+/// The result, once there is one.
+std::string standing_of(const Json& build) {
+  return cell(build.at(build.at("result").is_null() ? "state" : "result"));
+}
+
+std::string describe_log(const Json& build) {
+  const Json& log = build.at("log");
+  const bool is_cut_short = build.at("state") == "finished" && log.at("complete") != true;
+  return fmt::format("{}, {} durable, {}{}", size_cell(log.at("bytes")),
+                     size_cell(log.at("durable_bytes")), cell(log.at("policy")),
+                     is_cut_short ? ", incomplete" : "");
+}
+
+std::string table_of_facts(const Json& build) {
+  const std::vector<Table::Row> facts{{"build", name_in(build).text()},
+                                      {"state", cell(build.at("state"))},
+                                      {"result", cell(build.at("result"))},
+                                      {"exit code", cell(build.at("exit_code"))},
+                                      {"why", cell(build.at("why"))},
+                                      {"agent", cell(build.at("agent"))},
+                                      {"labels", cell(build.at("labels"))},
+                                      {"parameters", variables_cell(build.at("parameters"))},
+                                      {"asked by", cell(build.at("cause"))},
+                                      {"queued", age_cell(build.at("queued_at"))},
+                                      {"started", age_cell(build.at("started_at"))},
+                                      {"took", duration_cell(build.at("duration_ms"))},
+                                      {"log", describe_log(build)},
+                                      {"log trouble", cell(build.at("log").at("trouble"))}};
+  Table table;
+  for (const Table::Row& fact : facts) {
+    if (!fact.back().empty()) {
+      table.add(fact);
+    }
+  }
+  return table.text();
+}
+
+std::string table_of_steps(const Json& steps) {
+  Table table({"STEP", "EXIT CODE", "TOOK", "CLASSES"});
+  for (const Json& step : steps) {
+    const Json classes = step.value("classes", Json());
+    table.add({std::to_string(step.at("index").get<int>() + 1), cell(step.at("exit_code")),
+               duration_cell(step.at("duration_ms")),
+               classes.is_null()
+                   ? ""
+                   : fmt::format("{} round trips, {} fetched", cell(classes.at("round_trips")),
+                                 size_cell(classes.at("bytes")))});
+  }
+  return table.text();
+}
+
+Table::Row build_row(const Json& build) {
+  return {cell(build.at("job")),
+          cell(build.at("number")),
+          standing_of(build),
+          cell(build.at("agent")),
+          age_cell(build.at("queued_at")),
+          duration_cell(build.at("duration_ms")),
+          size_cell(build.at("log").at("bytes")),
+          cell(build.at("why"))};
+}
+
+Table::Row queue_row(const Json& build) {
+  return {cell(build.at("job")), cell(build.at("number")), age_cell(build.at("queued_at")),
+          cell(build.at("why"))};
+}
+
+}  // namespace
+
+int show_build(const Arguments& arguments) {
+  const std::string path = build_path_in(arguments);
+  const Json build = Remote(arguments).get(path);
+  if (arguments.has("--json")) {
+    print_json(build);
+  } else {
+    const Json& steps = build.at("steps");
+    print(table_of_facts(build) + (steps.empty() ? "" : "\n" + table_of_steps(steps)));
+  }
+  return 0;
+}
+
+int print_log(const Arguments& arguments) {
+  const std::string path = build_path_in(arguments);
+  const ByteOffset from{arguments.number("--from").value_or(0)};
+  Remote master(arguments);
+  Json build = master.get(path);
+  Follower follower(master, name_in(build), from);
+  if (arguments.has("--follow")) {
+    build = follower.follow();
+  } else {
+    follower.copy();
+  }
+  if (build.at("state") == "finished" && build.at("log").at("complete") != true) {
+    say(fmt::format("this log is incomplete: {}", cell(build.at("why"))));
+  }
+  return 0;
+}
+
+int cancel_build(const Arguments& arguments) {
+  const std::string path = build_path_in(arguments);
+  Remote(arguments).tell("POST", path + "/cancel");
+  return 0;
+}
+
+int list_builds(const Arguments& arguments) {
+  const auto job = arguments.find("JOB");
+  const auto state = arguments.find("--state");
+  if (state && !from_name<BuildState>(*state)) {
+    throw UsageError("--state must be queued, running or finished");
+  }
+  const std::size_t limit =
+      arguments.number("--limit", 1).value_or(arguments.has("--json") ? SIZE_MAX : table_length);
+  const Json builds = Remote(arguments).get_pages(
+      fmt::format("{}/builds?limit={}{}", job ? path_of("jobs", *job) : "",
+                  std::min(limit, page_length), state ? "&state=" + *state : ""),
+      limit);
+  print_listing(arguments, builds, {"JOB", "N", "STATE", "AGENT", "QUEUED", "TOOK", "LOG", "WHY"},
+                build_row);
+  if (builds.size() == limit && !arguments.has("--limit")) {
+    say(fmt::format("these are the newest {}; --limit shows more", limit));
+  }
+  return 0;
+}
+
+int list_queue(const Arguments& arguments) {
+  Remote master(arguments);
+  Json builds =
+      master.get_pages(fmt::format("/builds?state=queued&limit={}", page_length), SIZE_MAX);
+  std::reverse(builds.begin(), builds.end());
+  if (!arguments.has("--json") && master.get("/status").at("queue_paused") == true) {
+    say("the queue is paused; `drover queue resume` starts it again");
+  }
+  return print_listing(arguments, builds, {"JOB", "N", "QUEUED", "WHY"}, queue_row);
+}
+
+}  // namespace drover::cli

@@ -1,0 +1,121 @@
+#include "tools/cli/commands.hpp"
+#include "tools/console/console.hpp"
+
+namespace drover::cli {
+namespace {
+
+using Count = Parameter::Count;
+using Kind = Command::Kind;
+
+Parameter operand(std::string name, std::string help, Count count = Count::one) {
+  return {std::move(name), std::move(help), "", count};
+}
+
+std::vector<Command> make_table() {
+  const Parameter json{"--json", "Print JSON"};
+  const Parameter job = operand("JOB", "The job's name");
+  const Parameter latest =
+      operand("N", "The build's number (default: the latest)", Count::optional);
+  const Parameter agent = operand("NAME", "The agent's name");
+  // clang-format off
+  return {
+    {"master", "Run a master, until SIGTERM or Ctrl-C",
+     "drover master --local-agents 2", run_master,
+     {{"--home", "Its folder (default: $DROVER_HOME, or ~/.local/state/drover/master)", "DIR"},
+      {"--http", "Where the API listens; TLS unless on loopback (default: 127.0.0.1:7380)", "HOST:PORT"},
+      {"--cluster", "Where agents connect (default: 127.0.0.1:7381)", "HOST:PORT"},
+      {"--local-agents", "How many agents to run inside the master (default: 0)", "N"},
+      {"--log-policy", "durable, batched or staged, for jobs that name none (default: batched)", "POLICY"},
+      {"--staging", "Where staged logs wait (default: /dev/shm)", "DIR"},
+      {"--staging-quota", "How much may wait there (default: 1GiB)", "SIZE"},
+      {"--grace", "How long an agent may be away and keep its builds (default: 15m)", "TIME"},
+      {"--prefetch", "How much is pushed to agents early: off, hints or full (default: full)", "MODE"}},
+     Kind::process},
+    {"agent", "Run an agent, until SIGTERM or Ctrl-C",
+     "drover agent --master https://ci.example.org:7380 --token-file join.token --labels linux", run_agent,
+     {{"--master", "The master to enrol with; needed only the first time", "URL"},
+      {"--token-file", "A token with the role agent; needed only the first time", "FILE"},
+      {"--home", "Its folder (default: ~/.local/state/drover/agent)", "DIR"},
+      {"--name", "Its name (default: the one it enrolled under, or the machine's)", "NAME"},
+      {"--labels", "What jobs can ask for", "A,B", Count::any},
+      {"--executors", "How many builds it runs at once (default: 1)", "N"},
+      {"--connect", "The way to the cluster port, through a tunnel or NAT", "HOST:PORT"},
+      {"--cache-limit", "How much its jars may take (default: 5GiB)", "SIZE"},
+      {"--spool-limit", "How much of a build's log may wait for the master (default: 256MiB)", "SIZE"},
+      {"--min-free-disk", "It takes no builds with less free than this (default: 64MiB)", "SIZE"},
+      {"--once", "Run one build, then leave the farm"}},
+     Kind::process},
+
+    {"run", "Run a job file, a job, or -- COMMAND..., and follow its log",
+     "drover run service.json -p TARGET=test\n  drover run --labels linux -- uname -a", run_build,
+     {operand("WHAT", "A job file, or the name of a job that the master has", Count::optional),
+      {"-p,--parameter", "Set one of the job's parameters", "NAME=VALUE", Count::any},
+      {"--labels", "Choose agents by this, in place of the job's labels", "EXPR"},
+      {"-d,--detach", "Print JOB N once the build is safely queued, and leave"}},
+     Kind::build},
+    {"show", "Show one build", "drover show service 12", show_build, {job, latest, json}},
+    {"logs", "Print a build's log", "drover logs service --follow", print_log,
+     {job, latest,
+      {"-f,--follow", "Go on until the build has finished"},
+      {"--from", "Begin at this offset", "BYTE"}}},
+    {"cancel", "Cancel a build", "drover cancel service 12", cancel_build,
+     {job, operand("N", "The build's number")}},
+    {"builds", "List builds, newest first", "drover builds service --limit 5", list_builds,
+     {operand("JOB", "Only this job's", Count::optional), json,
+      {"--state", "Only those that are queued, running or finished", "STATE"},
+      {"--limit", "At most this many (default: 50 in a table, all in JSON)", "N"}}},
+
+    {"queue", "List the builds that wait, and why", "drover queue", list_queue, {json}},
+    {"queue pause", "Start no more builds", "drover queue pause", pause_queue},
+    {"queue resume", "Start builds again", "drover queue resume", resume_queue},
+
+    {"jobs", "List or manage jobs", "drover jobs", list_jobs, {json}},
+    {"jobs add", "Add or update jobs, and upload their jars", "drover jobs add ci/*.json", add_jobs,
+     {operand("FILE", "Job files", Count::at_least_one)}},
+    {"jobs show", "Show a job and its steps", "drover jobs show service --json", show_job, {job, json}},
+    {"jobs disable", "Refuse new builds of a job", "drover jobs disable service", disable_job, {job}},
+    {"jobs enable", "Accept builds of a job again", "drover jobs enable service", enable_job, {job}},
+    {"jobs remove", "Remove a job", "drover jobs remove service", remove_job, {job}},
+
+    {"agents", "List or manage agents", "drover agents", list_agents, {json}},
+    {"agents drain", "Let an agent finish its builds, and give it no more", "drover agents drain a1",
+     drain_agent, {agent}},
+    {"agents resume", "Give a drained agent builds again", "drover agents resume a1", resume_agent, {agent}},
+    {"agents remove", "Take an agent out of the farm", "drover agents remove a1", remove_agent, {agent}},
+
+    {"tokens", "List or manage tokens", "drover tokens", list_tokens, {json}},
+    {"tokens create", "Make a token and print it; it can't be shown again",
+     "drover tokens create --role agent > join.token", create_token,
+     {{"--role", "admin, user, viewer or agent", "ROLE", Count::one},
+      {"--name", "What to call it (default: a made-up name)", "NAME"}}},
+    {"tokens revoke", "Make a token useless at once", "drover tokens revoke alice", revoke_token,
+     {operand("NAME", "The token's name")}},
+
+    {"status", "Show the farm at a glance", "drover status", show_status, {json}},
+    {"actors", "Show the live actor tree of every node", "drover actors --node master", list_actors,
+     {{"--node", "Only this node's: master, or an agent's name", "NODE"}, json}},
+    {"inspect", "Show one actor's state", "drover inspect master/scheduler", inspect_actor,
+     {operand("ACTOR", "An id, as `actors` shows it"), json}},
+    {"console", "Take commands from a prompt or a pipe", "echo agents | drover console",
+     console::run_console, {}, Kind::console},
+  };
+  // clang-format on
+}
+
+}  // namespace
+
+const std::vector<Command>& command_table() {
+  static const std::vector<Command> table = make_table();
+  return table;
+}
+
+const std::vector<Parameter>& connection_options() {
+  static const std::vector<Parameter> options{
+      {"--url", "The master's URL (default: $DROVER_URL)", "URL"},
+      {"--token-file", "A file that holds your token (default: the token in $DROVER_TOKEN)",
+       "FILE"},
+      {"--home", "The home of a master on this machine (default: $DROVER_HOME)", "DIR"}};
+  return options;
+}
+
+}  // namespace drover::cli

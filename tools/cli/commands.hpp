@@ -1,0 +1,44 @@
+// The function behind each row of the command table. Each returns its exit status, or throws.
+#pragma once
+
+#include "tools/cli/command.hpp"
+
+namespace drover::cli {
+
+// process_commands.cpp
+int run_master(const Arguments& arguments);
+int run_agent(const Arguments& arguments);
+
+// run_command.cpp
+int run_build(const Arguments& arguments);
+
+// build_commands.cpp
+int show_build(const Arguments& arguments);
+int print_log(const Arguments& arguments);
+int cancel_build(const Arguments& arguments);
+int list_builds(const Arguments& arguments);
+int list_queue(const Arguments& arguments);
+
+// farm_commands.cpp
+int show_status(const Arguments& arguments);
+int pause_queue(const Arguments& arguments);
+int resume_queue(const Arguments& arguments);
+int list_jobs(const Arguments& arguments);
+int add_jobs(const Arguments& arguments);
+int show_job(const Arguments& arguments);
+int disable_job(const Arguments& arguments);
+int enable_job(const Arguments& arguments);
+int remove_job(const Arguments& arguments);
+int list_agents(const Arguments& arguments);
+int drain_agent(const Arguments& arguments);
+int resume_agent(const Arguments& arguments);
+int remove_agent(const Arguments& arguments);
+int list_tokens(const Arguments& arguments);
+int create_token(const Arguments& arguments);
+int revoke_token(const Arguments& arguments);
+
+// actor_commands.cpp
+int list_actors(const Arguments& arguments);
+int inspect_actor(const Arguments& arguments);
+
+}  // namespace drover::cli

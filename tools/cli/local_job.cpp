@@ -1,0 +1,95 @@
+#include "tools/cli/local_job.hpp"
+
+#include <fmt/core.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "config/job_file.hpp"
+#include "config/limits.hpp"
+#include "config/units.hpp"
+#include "tools/cli/output.hpp"
+#include "tools/console/words.hpp"
+
+namespace drover::cli {
+namespace {
+
+/// Reads just enough of an oversized file for the parser to refuse it.
+std::string read_job_file(const fs::path& path) {
+  std::ifstream file(path.string(), std::ios::binary);
+  std::string text(limits::job_file_bytes + 1, '\0');
+  file.read(text.data(), static_cast<std::streamsize>(text.size()));
+  if (!file.is_open() || file.bad()) {
+    throw_errno("can't read the job file " + path.string());
+  }
+  text.resize(static_cast<std::size_t>(file.gcount()));
+  return text;
+}
+
+class UploadProgress {
+ public:
+  explicit UploadProgress(std::uint64_t total) : total_(total) {}
+  UploadProgress(const UploadProgress&) = delete;
+  UploadProgress& operator=(const UploadProgress&) = delete;
+  ~UploadProgress() { show_progress(""); }
+
+  void show(std::uint64_t sent) {
+    const std::uint64_t percent = 100 * sent / std::max<std::uint64_t>(total_, 1);
+    if (std::exchange(shown_, percent) != percent) {
+      show_progress(fmt::format("Uploading jars: {}% of {}", percent, describe_size(total_)));
+    }
+  }
+
+ private:
+  std::uint64_t total_;
+  std::optional<std::uint64_t> shown_;
+};
+
+}  // namespace
+
+LocalJob::LocalJob(const fs::path& file)
+    : job_(parse_job_file(read_job_file(file), file.string())) {
+  for (auto* steps : {&job_.steps, &job_.finally}) {
+    for (Step& step : *steps) {
+      if (auto* java = std::get_if<JavaStep>(&step)) {
+        java->class_path = resolver_.resolve(java->patterns, fs::absolute(file).parent_path());
+      }
+    }
+  }
+}
+
+LocalJob::LocalJob(const std::vector<std::string>& program)
+    : job_{.name = "adhoc", .steps = {ShellStep{console::join_words(program)}}} {}
+
+void LocalJob::upload_jars(Remote& master) const {
+  std::map<Digest, std::uint64_t> sizes;
+  Json jars = Json::array();
+  for (const ClassPath& class_path : job_.class_paths()) {
+    for (const ClassPathFile& file : class_path.files) {
+      if (sizes.emplace(file.digest, file.size).second) {
+        jars.push_back({{"digest", file.digest.hex()}, {"size", file.size}});
+      }
+    }
+  }
+  if (jars.empty()) {
+    return;
+  }
+
+  const Json answer = master.post("/jars/missing", {{"jars", jars}});
+  std::vector<Digest> missing;
+  std::uint64_t total = 0;
+  for (const Json& digest : answer.at("missing")) {
+    missing.push_back(Digest::from_hex(digest.get<std::string>()).value());
+    total += sizes.at(missing.back());
+  }
+
+  UploadProgress progress(total);
+  std::uint64_t done = 0;
+  for (const Digest& digest : missing) {
+    master.upload("/jars/" + digest.hex(), File(resolver_.source_of(digest), O_RDONLY),
+                  [&](std::uint64_t sent) { progress.show(done + sent); });
+    done += sizes.at(digest);
+  }
+}
+
+}  // namespace drover::cli

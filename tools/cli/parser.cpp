@@ -1,0 +1,150 @@
+#include "tools/cli/parser.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+
+#include "config/wording.hpp"
+#include "messages/version.hpp"
+
+namespace drover::cli {
+namespace {
+
+using Count = Parameter::Count;
+using Kind = Command::Kind;
+
+void add_parameter(CLI::App& app, const Parameter& parameter, Arguments& arguments) {
+  const std::string key = parameter.name.substr(parameter.name.find(',') + 1);
+  const bool is_option = key.starts_with('-');
+  const bool repeats = parameter.count == Count::any || parameter.count == Count::at_least_one;
+  const CLI::callback_t keep = [&arguments, key](const CLI::results_t& values) {
+    arguments.values[key] = values;
+    return true;
+  };
+  CLI::Option* option = app.add_option(parameter.name, keep, parameter.help);
+  option->type_name(parameter.value);
+  option->required(parameter.count == Count::one || parameter.count == Count::at_least_one);
+  option->multi_option_policy(repeats ? CLI::MultiOptionPolicy::TakeAll
+                                      : CLI::MultiOptionPolicy::TakeLast);
+  if (is_option && parameter.value.empty()) {
+    option->expected(0)->disable_flag_override();
+  } else if (!is_option && repeats) {
+    option->expected(-1)->allow_extra_args();
+  }
+}
+
+class Grammar {
+ public:
+  explicit Grammar(Arguments& arguments) : arguments_(arguments) {
+    root_.require_subcommand(0, 1);
+    root_.get_formatter()->label("Subcommands", "Commands");
+    root_.get_formatter()->label("SUBCOMMAND", "COMMAND");
+    root_.get_formatter()->label("Positionals", "Operands");
+    root_.group("Commands");
+    root_.set_version_flag("--version", "drover " + std::string(program_version()));
+    root_.footer("Each command has its own --help. To begin:\n  drover run -- echo hello");
+    add_connection_options(root_);
+    for (const Command& command : command_table()) {
+      if (!arguments.in_console || command.kind == Kind::client || command.kind == Kind::build) {
+        add(command);
+      }
+    }
+  }
+
+  CLI::App& root() { return root_; }
+
+  /// The most specific command that the words have named.
+  const Command* chosen() const {
+    const auto last = std::find_if(commands_.rbegin(), commands_.rend(),
+                                   [](const auto& entry) { return entry.second->parsed(); });
+    return last == commands_.rend() ? nullptr : last->first;
+  }
+
+  std::string describe_extras() const {
+    const Command* command = chosen();
+    const std::string word = root_.remaining(true).front();
+    const std::string prefix = command == nullptr ? "" : command->name + " ";
+    std::vector<std::string_view> choices;
+    for (const auto& [other, app] : commands_) {
+      if (other->name == prefix + app->get_name()) {
+        choices.emplace_back(app->get_name());
+      }
+    }
+    if (word.starts_with('-')) {
+      return "there is no option " + wording::quote(word);
+    }
+    return choices.empty() ? wording::quote(word) + " is one word too many"
+                           : "there is no command " + wording::quote(prefix + word) + "; " +
+                                 wording::suggest(word, choices);
+  }
+
+ private:
+  void add(const Command& command) {
+    const std::size_t space = command.name.find(' ');
+    CLI::App* parent =
+        space == std::string::npos ? &root_ : root_.get_subcommand(command.name.substr(0, space));
+    CLI::App* app = parent->add_subcommand(command.name.substr(space + 1), command.summary);
+    app->require_subcommand(0, 1);
+    app->footer("Example:\n  " + command.example);
+    for (const Parameter& parameter : command.parameters) {
+      add_parameter(*app, parameter, arguments_);
+    }
+    if (command.kind != Kind::process) {
+      add_connection_options(*app);
+    }
+    commands_.emplace_back(&command, app);
+  }
+
+  void add_connection_options(CLI::App& app) {
+    for (const Parameter& option : connection_options()) {
+      add_parameter(app, option, arguments_);
+    }
+  }
+
+  Arguments& arguments_;
+  CLI::App root_{"drover runs builds on a farm of agents.", "drover"};
+  std::vector<std::pair<const Command*, CLI::App*>> commands_;
+};
+
+}  // namespace
+
+Invocation parse_command_line(std::vector<std::string> words, const Arguments& inherited) {
+  Invocation invocation{.arguments = inherited};
+  if (!words.empty() && words.front() == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
+  // What follows "--" is another program's, so the parser must not see it.
+  const auto dashes = std::ranges::find(words, "--");
+  if (dashes != words.end()) {
+    invocation.arguments.program.assign(dashes + 1, words.end());
+    words.erase(dashes, words.end());
+  }
+
+  Grammar grammar(invocation.arguments);
+  try {
+    std::ranges::reverse(words);
+    grammar.root().parse(words);
+  } catch (const CLI::CallForVersion& version) {
+    invocation.help = std::string(version.what()) + "\n";
+  } catch (const CLI::CallForHelp&) {
+    invocation.help = grammar.root().help();
+  } catch (const CLI::ExtrasError&) {
+    invocation.fault = grammar.describe_extras();
+  } catch (const CLI::ParseError& error) {
+    invocation.fault = error.what();
+  }
+
+  invocation.command = grammar.chosen();
+  if (invocation.help.empty() && invocation.fault.empty()) {
+    if (invocation.command == nullptr) {
+      invocation.fault = "name a command, as in `drover run -- echo hello`";
+    } else if (invocation.command->kind != Kind::build && !invocation.arguments.program.empty()) {
+      invocation.fault = "only `run` takes words after --";
+    }
+  }
+  return invocation;
+}
+
+}  // namespace drover::cli

@@ -1,0 +1,154 @@
+// `drover run`.
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "config/job_file.hpp"
+#include "config/wording.hpp"
+#include "tools/cli/cells.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/embedded_farm.hpp"
+#include "tools/cli/follower.hpp"
+#include "tools/cli/local_job.hpp"
+#include "tools/http/interrupts.hpp"
+
+namespace drover::cli {
+namespace {
+
+constexpr Duration submission_patience = std::chrono::minutes(2);
+
+/// Not from OpenSSL, whose start-up would be felt in so short a command.
+std::string new_idempotency_key() {
+  std::random_device source;
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", source(), source(), source(), source());
+}
+
+/// By its spelling alone, so that a stray file never changes what a job's name means.
+bool names_a_file(const std::string& word) {
+  return word.find('/') != std::string::npos || word.ends_with(".json");
+}
+
+Json parameters_in(const Arguments& arguments) {
+  Json parameters = Json::object();
+  for (const std::string& setting : arguments.all("--parameter")) {
+    const std::size_t equals = setting.find('=');
+    if (equals == std::string::npos || !wording::is_utf8(setting)) {
+      throw UsageError("-p takes NAME=VALUE in UTF-8, not " + wording::quote(setting));
+    }
+    parameters[setting.substr(0, equals)] = setting.substr(equals + 1);
+  }
+  return parameters;
+}
+
+/// One build, from its submission to its end. Each step can be interrupted and taken again.
+class Run {
+ public:
+  Run(Remote& master, std::string job, Json submission)
+      : master_(master), job_(std::move(job)), submission_(std::move(submission)) {}
+
+  const BuildName& submit() {
+    const auto post = [&] {
+      return name_in(master_.post(path_of("jobs", job_) + "/builds", submission_,
+                                  {{"Idempotency-Key", key_}}));
+    };
+    try {
+      build_ = build_ ? *build_ : post();
+    } catch (const http::NoAnswer& silence) {
+      if (!silence.may_have_arrived()) {
+        throw;
+      }
+      build_ = Backoff(submission_patience).persist(post);
+    }
+    return *build_;
+  }
+
+  /// Returns the status to exit with.
+  int see_through() {
+    try {
+      return follow();
+    } catch (const Interrupted&) {
+      say("cancelling the build; interrupt again to leave without waiting for it");
+    }
+    cancel();
+    return follow();
+  }
+
+ private:
+  int follow() {
+    if (!follower_) {
+      follower_.emplace(master_, submit());
+    }
+    const Json build = follower_->follow();
+    if (build.at("result") != "success") {
+      say(fmt::format("{}: {}: {}", build_->text(), cell(build.at("result")),
+                      cell(build.at("why"))));
+    }
+    return build.at("exit_code").get<int>();
+  }
+
+  void cancel() {
+    const std::string path = path_of(submit()) + "/cancel";
+    try {
+      Backoff(restart_patience).persist([&] { master_.tell("POST", path); });
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::conflict) {  // It has finished by itself meanwhile.
+        throw;
+      }
+    }
+  }
+
+  Remote& master_;
+  const std::string job_;
+  const Json submission_;
+  const std::string key_ = new_idempotency_key();
+  std::optional<BuildName> build_;
+  std::optional<Follower> follower_;
+};
+
+}  // namespace
+
+int run_build(const Arguments& arguments) {
+  const auto what = arguments.find("WHAT");
+  if (what.has_value() != arguments.program.empty()) {
+    throw UsageError("name one thing to run: a job file, a job, or -- and a command");
+  }
+  Json submission{{"parameters", parameters_in(arguments)}};
+  if (const auto labels = arguments.find("--labels")) {
+    submission["labels"] = *labels;
+  }
+  std::optional<LocalJob> local;
+  if (!what) {
+    local.emplace(arguments.program);
+  } else if (names_a_file(*what)) {
+    local.emplace(fs::path(*what));
+  }
+  if (local) {
+    submission["job"] = http::parse_json(write_definition(local->job()));
+  }
+
+  const bool may_embed = local && !arguments.has("--detach") && !arguments.in_console;
+  auto found = may_embed ? locate_master(arguments) : require_master(arguments);
+  // A terminal that closes leaves a real master's build alone, but must not orphan an embedded one.
+  const CatchSignals interrupts(found ? std::vector{SIGINT, SIGTERM}
+                                      : std::vector{SIGINT, SIGTERM, SIGHUP});
+  std::optional<EmbeddedFarm> embedded;
+  if (!found) {
+    found = embedded.emplace().whereabouts();
+    submission["labels"] = "";  // Its one agent stands for them all.
+  }
+
+  Remote master(*found);
+  if (local) {
+    local->upload_jars(master);
+  }
+  Run run(master, local ? local->job().name : *what, std::move(submission));
+  if (!arguments.has("--detach")) {
+    return run.see_through();
+  }
+  const BuildName& build = run.submit();
+  print(fmt::format("{} {}\n", build.job, build.number));
+  return 0;
+}
+
+}  // namespace drover::cli

@@ -1,0 +1,67 @@
+#include "tools/cli/served_master.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+
+#include "actors/platform/diagnostics.hpp"
+#include "tools/http/api.hpp"
+
+namespace drover::cli {
+namespace {
+
+std::string host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+Address from_this_machine(Address address) {
+  if (address.is_wildcard()) {
+    address.host = address.host == "::" ? "::1" : "127.0.0.1";
+  }
+  return address;
+}
+
+http::Url url_for(const Address& address) {
+  return {!address.is_loopback(),
+          {address.is_wildcard() ? host_name() : address.host, address.port}};
+}
+
+http::Router router_for(const Farm& farm) {
+  http::Router router([&farm](const std::string& token) { return farm.authenticate(token); });
+  router.add(http::api_routes(farm));
+  return router;
+}
+
+}  // namespace
+
+ServedMaster::ServedMaster(const MasterSettings& settings, http::Listener listener)
+    : url_(url_for(listener.address)),
+      local_url_{url_.is_secure, from_this_machine(listener.address)},
+      node_(settings, url_.text()),
+      server_(std::move(listener), router_for(node_.farm()),
+              url_.is_secure ? std::optional(node_.credentials()) : std::nullopt) {
+  for (std::uint32_t number = 1; number <= settings.local_agents; ++number) {
+    const std::string name = "local-" + std::to_string(number);
+    start_agent(settings.home / "local-agents" / name, name);
+  }
+}
+
+void ServedMaster::start_agent(const fs::path& home, const std::string& name) {
+  const Address cluster = from_this_machine(cluster_address());
+  const auto enrol = [this, cluster](const std::string& agent, const std::string& request) {
+    const Enrolment given = node_.farm().enrol(agent, request);
+    return Membership{given.certificate, given.authority, cluster};
+  };
+  const auto ended = [name](const Result<Done>& outcome) {
+    if (!outcome) {
+      report_error("the agent {} has stopped: {}", name, outcome.error().what());
+    }
+  };
+  // The port may differ from the one that the agent enrolled with.
+  agents_.emplace_back(AgentSettings{.home = home, .name = name, .connect = cluster}, enrol, ended);
+}
+
+}  // namespace drover::cli

@@ -1,0 +1,334 @@
+#include "tools/http/api.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "actors/classes/jar_store.hpp"
+#include "config/job_file.hpp"
+#include "config/limits.hpp"
+#include "tools/http/json.hpp"
+#include "tools/http/log_stream.hpp"
+
+namespace drover::http {
+namespace {
+
+constexpr std::uint64_t definition_limit =
+    2 * limits::definition_bytes;  // With parameters besides.
+constexpr std::size_t page_limit = 1000;
+constexpr std::size_t idempotency_key_limit = 200;
+
+Error invalid(const std::string& message) { return {Error::Kind::invalid, message}; }
+
+Response no_content() { return {204}; }
+
+template <class Record>
+Response listing(const std::vector<Record>& records) {
+  Json list = Json::array();
+  for (const Record& record : records) {
+    list.push_back(json_of(record));
+  }
+  return json_response(list);
+}
+
+std::string required_text(const Json& body, const std::string& key) {
+  if (auto text = text_field(body, key)) {
+    return *text;
+  }
+  throw invalid(fmt::format("the body needs the key \"{}\"", key));
+}
+
+Digest digest_in(const std::string& text) {
+  if (const auto digest = Digest::from_hex(text)) {
+    return *digest;
+  }
+  throw invalid("a jar's digest is its SHA-256, as 64 lower-case hexadecimal digits");
+}
+
+// Builds
+
+BuildRecord build_in(const Farm& farm, const Request& request) {
+  const std::string& number = request.captures.at("number");
+  return farm.build(
+      request.captures.at("job"),
+      number == "latest" ? std::nullopt : std::optional(parse_number("a build's number", number)));
+}
+
+BuildQuery build_query_in(const Request& request) {
+  BuildQuery query{.job = lookup(request.captures, "job")};
+  if (const auto state = lookup(request.query, "state")) {
+    query.state = from_name<BuildState>(*state);
+    if (!query.state) {
+      throw invalid("state must be queued, running or finished");
+    }
+  }
+  if (const auto before = lookup(request.query, "before")) {
+    query.before = BuildId{parse_number("before", *before)};
+  }
+  if (const auto limit = lookup(request.query, "limit")) {
+    query.limit = parse_number("limit", *limit);
+  }
+  if (query.limit == 0 || query.limit > page_limit) {
+    throw invalid(fmt::format("limit must be from 1 to {}", page_limit));
+  }
+  return query;
+}
+
+Response list_builds(const Farm& farm, const Request& request) {
+  const BuildQuery query = build_query_in(request);
+  if (query.job) {
+    farm.job(*query.job);  // An unknown job is an error, not an empty list.
+  }
+  const std::vector<BuildRecord> builds = farm.builds(query);
+  Response response = listing(builds);
+  if (builds.size() == query.limit) {
+    response.headers["Link"] =
+        fmt::format("</api/v1{}/builds?limit={}&before={}{}>; rel=\"next\"",
+                    query.job ? "/jobs/" + percent_encode(*query.job) : "", query.limit,
+                    to_number(builds.back().id),
+                    query.state ? fmt::format("&state={}", name_of(*query.state)) : "");
+  }
+  return response;
+}
+
+Response show_build(const Farm& farm, const Request& request) {
+  return json_response(json_of(build_in(farm, request)));
+}
+
+Job definition_for(const Request& request, const std::string& text) {
+  Job job = parse_definition(text);
+  if (job.name != request.captures.at("job")) {
+    throw invalid(fmt::format("the definition is of the job \"{}\", but the URL names \"{}\"",
+                              job.name, request.captures.at("job")));
+  }
+  return job;
+}
+
+Variables parameters_in(const Json& body) {
+  const Json given = body.value("parameters", Json());
+  if (!given.is_object() && !given.is_null()) {
+    throw invalid(R"("parameters" must be an object, as in {"TARGET": "package"})");
+  }
+  Variables parameters;
+  for (const auto& [name, value] : given.items()) {
+    if (value.is_structured() || value.is_null()) {
+      throw invalid(fmt::format("the parameter {} must be a string, a number or a boolean", name));
+    }
+    parameters[name] = value.is_string() ? value.get<std::string>() : json_text(value);
+  }
+  return parameters;
+}
+
+Response submit_build(const Farm& farm, const Request& request) {
+  const Json body = parse_body(request, {"parameters", "labels", "job"});
+  Submission submission{.job = request.captures.at("job"),
+                        .parameters = parameters_in(body),
+                        .labels = text_field(body, "labels"),
+                        .idempotency_key = lookup(request.headers, "Idempotency-Key").value_or(""),
+                        .cause = request.caller.name};
+  if (submission.idempotency_key.size() > idempotency_key_limit) {
+    throw invalid(
+        fmt::format("an Idempotency-Key may take {} bytes at most", idempotency_key_limit));
+  }
+  if (body.contains("job")) {
+    require_role(request.caller, Role::admin, "defining a job");
+    submission.definition = definition_for(request, json_text(body.at("job")));
+  }
+  const BuildRecord build = farm.submit(submission);
+  Response response = json_response(json_of(build), 201);
+  response.headers["Location"] =
+      fmt::format("/api/v1/jobs/{}/builds/{}", percent_encode(build.name.job), build.name.number);
+  return response;
+}
+
+Response cancel_build(const Farm& farm, const Request& request) {
+  farm.cancel(build_in(farm, request).name, request.caller.name);
+  return no_content();
+}
+
+Response read_log(const Farm& farm, const Request& request) {
+  const ByteOffset from{parse_number("from", lookup(request.query, "from").value_or("0"))};
+  const std::string follow = lookup(request.query, "follow").value_or("0");
+  if (follow != "0" && follow != "1") {
+    throw invalid("follow must be 0 or 1");
+  }
+  const BuildRecord build = build_in(farm, request);
+  return {.headers = {{"Content-Type", "text/plain; charset=utf-8"}},
+          .stream = std::make_shared<LogStream>(std::bind_front(&Farm::await_log, &farm, build.id),
+                                                opening_line(build.name), from, follow == "1")};
+}
+
+// Jobs and their jars
+
+Response list_jobs(const Farm& farm, const Request&) { return listing(farm.jobs()); }
+
+Response show_job(const Farm& farm, const Request& request) {
+  const JobRecord record = farm.job(request.captures.at("job"));
+  Json json = json_of(record);
+  json["definition"] = parse_json(write_definition(record.job));
+  return json_response(json);
+}
+
+Response put_job(const Farm& farm, const Request& request) {
+  farm.put_job(definition_for(request, request.body));
+  return no_content();
+}
+
+template <bool enabled>
+Response enable_job(const Farm& farm, const Request& request) {
+  farm.enable_job(request.captures.at("job"), enabled);
+  return no_content();
+}
+
+Response remove_job(const Farm& farm, const Request& request) {
+  farm.remove_job(request.captures.at("job"));
+  return no_content();
+}
+
+Response missing_jars(const Farm& farm, const Request& request) {
+  const Json jars = parse_body(request, {"jars"}).value("jars", Json());
+  const auto has_size = [](const Json& jar) {
+    return jar.contains("size") && jar.at("size").is_number_unsigned();
+  };
+  if (!jars.is_array() || !std::all_of(jars.begin(), jars.end(), has_size)) {
+    throw invalid(R"("jars" must be a list of {"digest": SHA-256, "size": BYTES})");
+  }
+  Json missing = Json::array();
+  for (const Json& jar : jars) {
+    const Digest digest = digest_in(required_text(jar, "digest"));
+    if (!farm.jars().has(digest, jar.at("size").get<std::uint64_t>())) {
+      missing.push_back(digest.hex());
+    }
+  }
+  return json_response({{"missing", missing}});
+}
+
+class IncomingJar final : public Upload {
+ public:
+  IncomingJar(const Farm& farm, const Request& request)
+      : jar_(farm.jars().begin_upload(digest_in(request.captures.at("digest")))) {}
+
+  void append(std::string_view bytes) override { jar_->append(bytes); }
+  Response finish() override {
+    jar_->commit();
+    return no_content();
+  }
+
+ private:
+  std::unique_ptr<JarUpload> jar_;
+};
+
+// Agents
+
+Response list_agents(const Farm& farm, const Request&) { return listing(farm.agents()); }
+
+Response enrol_agent(const Farm& farm, const Request& request) {
+  const Json body = parse_body(request, {"request"});
+  const Enrolment given = farm.enrol(request.captures.at("agent"), required_text(body, "request"));
+  return json_response({{"certificate", given.certificate},
+                        {"authority", given.authority},
+                        {"cluster", given.cluster}},
+                       201);
+}
+
+template <bool draining>
+Response drain_agent(const Farm& farm, const Request& request) {
+  farm.drain_agent(request.captures.at("agent"), draining);
+  return no_content();
+}
+
+Response remove_agent(const Farm& farm, const Request& request) {
+  farm.remove_agent(request.captures.at("agent"));
+  return no_content();
+}
+
+// Tokens
+
+Response list_tokens(const Farm& farm, const Request&) { return listing(farm.tokens()); }
+
+Response create_token(const Farm& farm, const Request& request) {
+  const Json body = parse_body(request, {"role", "name"});
+  const auto role = from_name<Role>(required_text(body, "role"));
+  if (!role) {
+    throw invalid("a token's role must be admin, user, viewer or agent");
+  }
+  const std::string token = farm.create_token(*role, text_field(body, "name").value_or(""));
+  Json json = json_of(farm.authenticate(token).value_or(TokenRecord{.role = *role}));
+  json["token"] = token;
+  return json_response(json, 201);
+}
+
+Response revoke_token(const Farm& farm, const Request& request) {
+  farm.revoke_token(request.captures.at("token"));
+  return no_content();
+}
+
+// The farm as a whole
+
+Response health(const Farm&, const Request&) {
+  return {200, {{"Content-Type", "text/plain"}}, "ok\n"};
+}
+
+Response show_status(const Farm& farm, const Request&) {
+  return json_response(json_of(farm.status()));
+}
+
+Response list_actors(const Farm& farm, const Request& request) {
+  return listing(farm.actors(lookup(request.query, "node")));
+}
+
+template <bool paused>
+Response pause_queue(const Farm& farm, const Request&) {
+  farm.pause_queue(paused);
+  return no_content();
+}
+
+}  // namespace
+
+std::vector<Route> api_routes(const Farm& farm) {
+  using enum Role;
+  using enum Lane;
+  const auto to = [&farm](Response (*handler)(const Farm&, const Request&)) {
+    return std::bind_front(handler, std::cref(farm));
+  };
+  const auto receive_jar = [&farm](const Request& request) {
+    return std::make_unique<IncomingJar>(farm, request);
+  };
+  // clang-format off
+  return {
+    {"GET",    "/healthz",                                  anyone, read,      to(health)},
+    {"GET",    "/api/v1/status",                            viewer, read,      to(show_status)},
+    {"GET",    "/api/v1/actors",                            viewer, slow_read, to(list_actors)},
+    {"POST",   "/api/v1/queue/pause",                       admin,  change,    to(pause_queue<true>)},
+    {"POST",   "/api/v1/queue/resume",                      admin,  change,    to(pause_queue<false>)},
+
+    {"GET",    "/api/v1/builds",                            viewer, read,      to(list_builds)},
+    {"GET",    "/api/v1/jobs/{job}/builds",                 viewer, read,      to(list_builds)},
+    {"POST",   "/api/v1/jobs/{job}/builds",                 user,   change,    to(submit_build), definition_limit},
+    {"GET",    "/api/v1/jobs/{job}/builds/{number}",        viewer, read,      to(show_build)},
+    {"GET",    "/api/v1/jobs/{job}/builds/{number}/log",    viewer, read,      to(read_log)},
+    {"POST",   "/api/v1/jobs/{job}/builds/{number}/cancel", user,   change,    to(cancel_build)},
+
+    {"GET",    "/api/v1/jobs",                              viewer, read,      to(list_jobs)},
+    {"GET",    "/api/v1/jobs/{job}",                        viewer, read,      to(show_job)},
+    {"PUT",    "/api/v1/jobs/{job}",                        admin,  change,    to(put_job), definition_limit},
+    {"DELETE", "/api/v1/jobs/{job}",                        admin,  change,    to(remove_job)},
+    {"POST",   "/api/v1/jobs/{job}/enable",                 admin,  change,    to(enable_job<true>)},
+    {"POST",   "/api/v1/jobs/{job}/disable",                admin,  change,    to(enable_job<false>)},
+    {"POST",   "/api/v1/jars/missing",                      admin,  slow_read, to(missing_jars), definition_limit},
+    {"PUT",    "/api/v1/jars/{digest}",                     admin,  change,    nullptr, jar_size_limit, receive_jar},
+
+    {"GET",    "/api/v1/agents",                            viewer, read,      to(list_agents)},
+    {"POST",   "/api/v1/agents/{agent}/enrol",              agent,  change,    to(enrol_agent)},
+    {"POST",   "/api/v1/agents/{agent}/drain",              admin,  change,    to(drain_agent<true>)},
+    {"POST",   "/api/v1/agents/{agent}/resume",             admin,  change,    to(drain_agent<false>)},
+    {"DELETE", "/api/v1/agents/{agent}",                    admin,  change,    to(remove_agent)},
+
+    {"GET",    "/api/v1/tokens",                            admin,  read,      to(list_tokens)},
+    {"POST",   "/api/v1/tokens",                            admin,  change,    to(create_token)},
+    {"DELETE", "/api/v1/tokens/{token}",                    admin,  change,    to(revoke_token)},
+  };
+  // clang-format on
+}
+
+}  // namespace drover::http

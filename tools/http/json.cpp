@@ -1,0 +1,215 @@
+#include "tools/http/json.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ctime>
+#include <nlohmann/json.hpp>
+
+#include "messages/version.hpp"
+
+namespace drover::http {
+namespace {
+
+constexpr int depth_limit = 32;
+
+constexpr std::array<std::pair<Error::Kind, int>, 7> statuses{{{Error::Kind::invalid, 400},
+                                                               {Error::Kind::unauthorised, 401},
+                                                               {Error::Kind::forbidden, 403},
+                                                               {Error::Kind::not_found, 404},
+                                                               {Error::Kind::conflict, 409},
+                                                               {Error::Kind::too_large, 413},
+                                                               {Error::Kind::unavailable, 503}}};
+
+/// The library parses without recursion, but copies and prints with it.
+void check_depth(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t index = 0; index < text.size(); ++index) {
+    const char character = text[index];
+    if (character == '"') {
+      in_string = !in_string;
+    } else if (in_string) {
+      index += character == '\\' ? 1 : 0;
+    } else if (character == ']' || character == '}') {
+      --depth;
+    } else if ((character == '[' || character == '{') && ++depth > depth_limit) {
+      throw Error(Error::Kind::invalid,
+                  fmt::format("the JSON nests more than {} levels deep", depth_limit));
+    }
+  }
+}
+
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+/// RFC 3339, in UTC.
+Json time_of(const std::optional<Timestamp>& moment) {
+  if (!moment) {
+    return nullptr;
+  }
+  const std::time_t seconds = std::chrono::system_clock::to_time_t(*moment);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%FT%T", ::gmtime_r(&seconds, &parts));
+  return fmt::format("{}.{:03}Z", text.data(), moment->time_since_epoch().count() % 1000);
+}
+
+Json json_of(const StepRecord& step) {
+  Json json{
+      {"index", step.index}, {"exit_code", step.exit_code}, {"duration_ms", step.duration.count()}};
+  if (step.is_java) {
+    json["classes"] = {{"round_trips", step.classes.round_trips}, {"bytes", step.classes.bytes}};
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string json_text(const Json& value, int indent) {
+  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+Response json_response(const Json& value, int status) {
+  return {status, {{"Content-Type", "application/json"}}, json_text(value) + "\n"};
+}
+
+Response error_response(const Error& error) {
+  const int status =
+      std::ranges::find(statuses, error.kind(), [](auto entry) { return entry.first; })->second;
+  Response response = json_response({{"error", error.what()}}, status);
+  if (error.kind() == Error::Kind::unauthorised) {
+    response.headers["WWW-Authenticate"] = "Bearer realm=\"drover\"";
+  }
+  return response;
+}
+
+Error error_in(const Response& response) {
+  auto kind = response.status >= 500 ? Error::Kind::unavailable : Error::Kind::invalid;
+  for (const auto& [known, status] : statuses) {
+    kind = status == response.status ? known : kind;
+  }
+  const auto sentence = attempt([&] { return text_field(parse_json(response.body), "error"); });
+  if (sentence && sentence.value()) {
+    return {kind, *sentence.value()};
+  }
+  return {kind, fmt::format("the server answered with status {}, and not as a drover master "
+                            "would; check the URL",
+                            response.status)};
+}
+
+Json parse_json(std::string_view text) {
+  check_depth(text);
+  try {
+    return Json::parse(text);
+  } catch (const Json::exception& error) {
+    const std::string_view reason = std::string_view(error.what()).substr(0, 300);
+    throw Error(Error::Kind::invalid,
+                fmt::format("the body is not JSON: {}", reason.substr(reason.find(' ') + 1)));
+  }
+}
+
+Json parse_body(const Request& request, std::initializer_list<std::string_view> keys) {
+  Json body = request.body.empty() ? Json::object() : parse_json(request.body);
+  if (!body.is_object()) {
+    throw Error(Error::Kind::invalid, "the body must be a JSON object");
+  }
+  for (const auto& entry : body.items()) {
+    if (std::ranges::find(keys, entry.key()) == keys.end()) {
+      std::string known;
+      for (const std::string_view key : keys) {
+        known += fmt::format("{}\"{}\"", known.empty() ? "" : ", ", key);
+      }
+      throw Error(Error::Kind::invalid,
+                  fmt::format("the body has an unknown key \"{}\"; this route takes {}",
+                              entry.key().substr(0, 100), known));
+    }
+  }
+  return body;
+}
+
+std::optional<std::string> text_field(const Json& object, const std::string& key) {
+  const auto found = object.find(key);
+  if (found == object.end() || found->is_null()) {
+    return std::nullopt;
+  }
+  if (!found->is_string()) {
+    throw Error(Error::Kind::invalid, fmt::format("\"{}\" must be a string", key));
+  }
+  return found->get<std::string>();
+}
+
+Json json_of(const BuildRecord& build) {
+  // An outcome is known before the log is safe, but is published only after.
+  const auto outcome = build.state == BuildState::finished ? build.outcome : std::nullopt;
+  Json steps = Json::array();
+  for (const StepRecord& step : build.steps) {
+    steps.push_back(json_of(step));
+  }
+  const bool has_run = build.started_at && build.finished_at;
+  return {
+      {"id", to_number(build.id)},
+      {"job", build.name.job},
+      {"number", build.name.number},
+      {"state", name_of(build.state)},
+      {"result", outcome ? Json(name_of(outcome->result)) : Json()},
+      {"exit_code", outcome ? Json(outcome->exit_code) : Json()},
+      {"agent", or_null(build.agent)},
+      {"why", or_null(outcome ? outcome->why : build.waiting_for)},
+      {"labels", build.labels},
+      {"parameters", build.parameters},
+      {"cause", build.cause},
+      {"queued_at", time_of(build.queued_at)},
+      {"started_at", time_of(build.started_at)},
+      {"finished_at", time_of(build.finished_at)},
+      {"duration_ms", has_run ? Json((*build.finished_at - *build.started_at).count()) : Json()},
+      {"log",
+       {{"policy", name_of(build.log.policy)},
+        {"bytes", to_number(build.log.readable)},
+        {"durable_bytes", to_number(build.log.durable)},
+        {"complete", outcome && outcome->result != BuildResult::lost},
+        {"trouble", or_null(build.log.trouble)}}},
+      {"steps", std::move(steps)}};
+}
+
+Json json_of(const JobRecord& job) {
+  return {{"name", job.job.name},          {"enabled", job.enabled},
+          {"labels", job.job.labels},      {"parameters", job.job.parameters},
+          {"steps", job.job.step_count()}, {"next_number", job.next_number}};
+}
+
+Json json_of(const AgentView& agent) {
+  return {{"name", agent.name},     {"state", name_of(agent.state)},
+          {"labels", agent.labels}, {"executors", agent.executors},
+          {"busy", agent.busy},     {"why", or_null(agent.why)}};
+}
+
+Json json_of(const TokenRecord& token) {
+  return {{"name", token.name},
+          {"role", name_of(token.role)},
+          {"created_at", time_of(token.created_at)}};
+}
+
+Json json_of(const ActorStatus& actor) {
+  // An agent wrote this text, so it may be anything.
+  const auto state = attempt([&] { return parse_json(actor.state); });
+  return {{"id", actor.id},
+          {"kind", actor.kind},
+          {"node", actor.node},
+          {"parent", or_null(actor.parent)},
+          {"doing", actor.doing},
+          {"messages", actor.messages},
+          {"mailbox", actor.mailbox},
+          {"slowest_handler_us", actor.slowest_handler.count()},
+          {"restarts", actor.restarts},
+          {"last_crash", or_null(actor.last_crash)},
+          {"answered", actor.answered},
+          {"state", state && state.value().is_object() ? state.value() : Json::object()}};
+}
+
+Json json_of(const FarmStatus& status) {
+  return {{"version", program_version()},        {"protocol", protocol_version},
+          {"queue_paused", status.queue_paused}, {"queued", status.queued},
+          {"running", status.running},           {"store_trouble", or_null(status.store_trouble)}};
+}
+
+}  // namespace drover::http

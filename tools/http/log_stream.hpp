@@ -1,0 +1,41 @@
+// A build's log as a response body. It reads the file by offset, one block when asked, and between
+// blocks holds no bytes and no thread.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "actors/platform/file.hpp"
+#include "messages/log.hpp"
+#include "tools/http/message.hpp"
+
+namespace drover::http {
+
+class LogStream final : public Stream, public std::enable_shared_from_this<LogStream> {
+ public:
+  /// Farm::await_log, for one build.
+  using Await =
+      std::function<void(ByteOffset offset, bool wait, std::function<void(Result<LogExtent>)>)>;
+
+  /// Ends with what is readable now, or with the log itself if `follow` is set. Blocks briefly, so
+  /// that a log which can't be read is refused before the response begins.
+  LogStream(Await await, std::string opening_line, ByteOffset from, bool follow);
+
+  void next(Deliver deliver) override;
+
+ private:
+  LogExtent current_extent() const;
+  void adopt(LogExtent extent);
+  std::string read_block();
+  std::string read_file(std::size_t count);
+
+  const Await await_;
+  const std::string opening_line_;
+  const bool follow_;
+  ByteOffset offset_;
+  LogExtent extent_;
+  ByteOffset end_{};  ///< Of what can be sent without asking again.
+  std::string first_block_;
+};
+
+}  // namespace drover::http

@@ -1,0 +1,52 @@
+// Tables of routes, and the one place that decides who may use which.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "tools/http/message.hpp"
+
+namespace drover::http {
+
+/// The threads that a route runs on. Each lane has its own, so none can starve another.
+enum class Lane : std::uint8_t { read, slow_read, change };
+
+constexpr std::optional<Role> anyone = std::nullopt;
+
+/// An admin may do anything, and a user whatever a viewer may. An agent token only enrols.
+bool may_act_as(Role held, Role needed);
+/// Throws a refusal that names `deed` unless the caller may act in the role.
+void require_role(const TokenRecord& caller, Role needed, std::string_view deed);
+
+struct Route {
+  std::string method;
+  std::string pattern;  ///< A path, in which {name} stands for one segment.
+  std::optional<Role> role = Role::admin;
+  Lane lane = Lane::read;
+  /// May block, and throws Error to refuse.
+  std::function<Response(const Request&)> handle;
+  std::uint64_t body_limit = 64 * kibibyte;
+  /// In place of `handle`, for a body that is too large to hold.
+  std::function<std::unique_ptr<Upload>(const Request&)> begin_upload;
+};
+
+class Router {
+ public:
+  using Authenticate = std::function<std::optional<TokenRecord>(const std::string& token)>;
+  explicit Router(Authenticate authenticate) : authenticate_(std::move(authenticate)) {}
+
+  void add(std::vector<Route> table);
+
+  /// Finds the route, checks the caller's role and completes the request, all without its body.
+  /// HEAD finds the routes for GET. Throws Error. May block briefly.
+  const Route& admit(Request& request) const;
+
+ private:
+  TokenRecord identify(const Headers& headers) const;
+
+  Authenticate authenticate_;
+  std::vector<Route> routes_;
+};
+
+}  // namespace drover::http

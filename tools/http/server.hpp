@@ -1,0 +1,39 @@
+// The HTTP server. One thread owns every socket and never blocks; routes run on their lane's pool.
+//
+// A connection has at most one task outstanding and holds at most one block of a stream, so the cap
+// on connections bounds the pools' queues and the memory alike.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "actors/node/certificates.hpp"
+#include "tools/http/router.hpp"
+#include "tools/http/socket.hpp"
+
+namespace drover::http {
+
+struct ServerLimits {
+  /// At the cap, the connection that has waited longest for a request makes room.
+  std::size_t connections = 4096;
+  /// For a whole head, counted from the previous response; then again for a body that is held, or
+  /// for each block of an upload.
+  Duration read_time = std::chrono::seconds(60);
+  /// For a client to take one response, or one block of a stream.
+  Duration write_time = std::chrono::minutes(10);
+};
+
+class Server {
+ public:
+  /// Serves TLS if it is given credentials.
+  Server(Listener listener, Router router, const std::optional<Credentials>& credentials = {},
+         const ServerLimits& limits = {});
+  /// Cuts every connection, and waits for the routes that have begun.
+  ~Server();
+
+ private:
+  class Loop;
+  std::unique_ptr<Loop> loop_;
+};
+
+}  // namespace drover::http

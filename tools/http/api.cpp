@@ -16,7 +16,6 @@ namespace {
 constexpr std::uint64_t definition_limit =
     2 * limits::definition_bytes;  // With parameters besides.
 constexpr std::size_t page_limit = 1000;
-constexpr std::size_t idempotency_key_limit = 200;
 
 Error invalid(const std::string& message) { return {Error::Kind::invalid, message}; }
 
@@ -126,10 +125,6 @@ Response submit_build(const Farm& farm, const Request& request) {
                         .labels = text_field(body, "labels"),
                         .idempotency_key = lookup(request.headers, "Idempotency-Key").value_or(""),
                         .cause = request.caller.name};
-  if (submission.idempotency_key.size() > idempotency_key_limit) {
-    throw invalid(
-        fmt::format("an Idempotency-Key may take {} bytes at most", idempotency_key_limit));
-  }
   if (body.contains("job")) {
     require_role(request.caller, Role::admin, "defining a job");
     submission.definition = definition_for(request, json_text(body.at("job")));
@@ -153,9 +148,10 @@ Response read_log(const Farm& farm, const Request& request) {
     throw invalid("follow must be 0 or 1");
   }
   const BuildRecord build = build_in(farm, request);
+  const LogStream::Range range{from, build.log.readable, follow == "1"};
   return {.headers = {{"Content-Type", "text/plain; charset=utf-8"}},
           .stream = std::make_shared<LogStream>(std::bind_front(&Farm::await_log, &farm, build.id),
-                                                opening_line(build.name), from, follow == "1")};
+                                                opening_line(build.name), range)};
 }
 
 // Jobs and their jars

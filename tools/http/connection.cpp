@@ -15,6 +15,7 @@ using State = Channel::State;
 constexpr std::size_t read_size = 64 * kibibyte;
 constexpr std::size_t upload_block = 256 * kibibyte;
 constexpr std::chrono::seconds linger_time{2};
+constexpr Duration stream_pause{2};
 
 bool has_hung_up(int socket) {
   pollfd watched{socket, POLLRDHUP, 0};
@@ -160,13 +161,29 @@ void Connection::pull_stream() {
 }
 
 void Connection::push_stream(const Result<Piece>& piece) {
-  // With nothing to write, no failed write would tell that the client has gone.
-  if (!piece || (piece.value().bytes.empty() && !piece.value().is_last && has_hung_up(socket_))) {
+  if (!piece) {
     return host_.close();
   }
+  if (piece.value().bytes.empty() && !piece.value().is_last) {
+    return ask_again();
+  }
+  last_empty_piece_.reset();
   host_.set_deadline(limits_.write_time);
   send(head_.is_http_1_0 ? piece.value().bytes : chunk_of(piece.value()),
        piece.value().is_last ? &Connection::end_response : &Connection::pull_stream);
+}
+
+void Connection::ask_again() {
+  if (has_hung_up(socket_)) {  // With nothing to write, no failed write would tell.
+    return host_.close();
+  }
+  // A stream that keeps answering at once, with nothing, must not make the server spin.
+  const auto now = std::chrono::steady_clock::now();
+  const auto last = std::exchange(last_empty_piece_, now);
+  if (last && now - *last < stream_pause) {
+    return host_.after(stream_pause, [this] { pull_stream(); });
+  }
+  pull_stream();
 }
 
 void Connection::end_response() {

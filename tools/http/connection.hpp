@@ -22,6 +22,7 @@ class Connection {
     virtual void when_ready(Channel::State wanted, Task then) = 0;
     /// Closes the connection when the time is up, unless another call comes first.
     virtual void set_deadline(std::optional<Duration> time) = 0;
+    virtual void after(Duration time, Task then) = 0;
     virtual void run_on(Lane lane, Task task) = 0;
     /// Gives a way back to the server's thread that any thread may use, however late.
     virtual std::function<void(Task)> way_back() = 0;
@@ -55,6 +56,7 @@ class Connection {
   void respond();
   void pull_stream();
   void push_stream(const Result<Piece>& piece);
+  void ask_again();
   void end_response();
   void linger();
 
@@ -73,6 +75,7 @@ class Connection {
   Head head_;
   std::shared_ptr<Exchange> exchange_;
   std::uint64_t body_size_ = 0;
+  std::optional<std::chrono::steady_clock::time_point> last_empty_piece_;
   std::string output_;
   std::size_t sent_ = 0;
 };

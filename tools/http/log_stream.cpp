@@ -14,12 +14,13 @@ constexpr std::chrono::seconds extent_time{30};
 
 }  // namespace
 
-LogStream::LogStream(Await await, std::string opening_line, ByteOffset from, bool follow)
+LogStream::LogStream(Await await, std::string opening_line, const Range& range)
     : await_(std::move(await)),
       opening_line_(std::move(opening_line)),
-      follow_(follow),
-      offset_(from) {
+      follow_(range.follow),
+      offset_(range.from) {
   adopt(current_extent());
+  require(range.known_size);
   first_block_ = read_block();
 }
 
@@ -55,6 +56,12 @@ void LogStream::adopt(LogExtent extent) {
   end_ = std::max(extent_.readable, ByteOffset{opening_line_.size()});
 }
 
+void LogStream::require(ByteOffset size) const {
+  if (!follow_ && end_ < size) {
+    throw Error(Error::Kind::unavailable, "part of the log is out of reach just now; try again");
+  }
+}
+
 std::string LogStream::read_block() {
   for (int attempts = 0; offset_ < end_; ++attempts) {
     std::string bytes = to_number(extent_.readable) < opening_line_.size()
@@ -72,9 +79,7 @@ std::string LogStream::read_block() {
     // The file has moved home, or was cut back to be written again.
     const ByteOffset promised = end_;
     adopt(current_extent());
-    if (!follow_ && end_ < promised) {
-      throw Error(Error::Kind::unavailable, "the log is being restored from its agent; try again");
-    }
+    require(promised);
     end_ = follow_ ? end_ : promised;
   }
   return {};

@@ -17,15 +17,21 @@ class LogStream final : public Stream, public std::enable_shared_from_this<LogSt
   using Await =
       std::function<void(ByteOffset offset, bool wait, std::function<void(Result<LogExtent>)>)>;
 
-  /// Ends with what is readable now, or with the log itself if `follow` is set. Blocks briefly, so
-  /// that a log which can't be read is refused before the response begins.
-  LogStream(Await await, std::string opening_line, ByteOffset from, bool follow);
+  struct Range {
+    ByteOffset from{};
+    ByteOffset known_size{};  ///< What the build's record has said. Less must not pass for all.
+    bool follow = false;      ///< To the log's own end, and not only to what is readable now.
+  };
+
+  /// Blocks briefly, so that a log which can't be read is refused before the response begins.
+  LogStream(Await await, std::string opening_line, const Range& range);
 
   void next(Deliver deliver) override;
 
  private:
   LogExtent current_extent() const;
   void adopt(LogExtent extent);
+  void require(ByteOffset size) const;
   std::string read_block();
   std::string read_file(std::size_t count);
 

@@ -124,6 +124,11 @@ class Server::Loop::Peer final : public Connection::Host,
     }
   }
 
+  void after(Duration time, Task then) override {
+    pause_.expires_after(time);
+    pause_.async_wait([then = guarded(std::move(then))](const Code&) { then(); });
+  }
+
   void run_on(Lane lane, Task task) override {
     loop_.pools_.at(static_cast<std::size_t>(lane)).post(std::move(task));
   }
@@ -170,6 +175,7 @@ class Server::Loop::Peer final : public Connection::Host,
   Connection connection_;
   Descriptor socket_;
   asio::steady_timer deadline_;
+  asio::steady_timer pause_{loop_.context_};
   Peers::iterator place_;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <boost/beast/http/basic_parser.hpp>
+#include <boost/beast/http/status.hpp>
 #include <limits>
 #include <utility>
 

@@ -1,0 +1,83 @@
+// Includes point one way: tools, then actors, then config, then messages.
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <array>
+#include <sstream>
+#include <vector>
+
+#include "tests/support/paths.hpp"
+
+namespace drover::test {
+namespace {
+
+/// Each may include itself and those before it.
+constexpr std::array<std::string_view, 4> layers{"messages/", "config/", "actors/", "tools/"};
+
+/// Past the last layer for any other path.
+auto layer_of(std::string_view path) {
+  return std::ranges::find_if(layers, [&](auto layer) { return path.starts_with(layer); });
+}
+
+bool may_include(std::string_view file, std::string_view header) {
+  if (header.find("..") != std::string_view::npos) {
+    return false;
+  }
+  if (file.starts_with("actors/platform/")) {
+    return header.starts_with("actors/platform/");
+  }
+  const auto crosses = [&](std::string_view from, std::string_view to) {
+    return file.starts_with(from) && header.starts_with(to);
+  };
+  return layer_of(header) <= layer_of(file) && !crosses("actors/master/", "actors/agent/") &&
+         !crosses("actors/agent/", "actors/master/");
+}
+
+/// Whatever is in quotes, and whatever of ours is in angle brackets.
+std::vector<std::string> own_includes(const std::string& source) {
+  std::vector<std::string> headers;
+  std::istringstream lines(source);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with("#include ")) {
+      const std::size_t start = line.find_first_of("\"<") + 1;
+      std::string header = line.substr(start, line.find_first_of("\">", start) - start);
+      if (line.at(start - 1) == '"' || layer_of(header) != layers.end()) {
+        headers.push_back(std::move(header));
+      }
+    }
+  }
+  return headers;
+}
+
+TEST_CASE("the rule for includes refuses each wrong direction") {
+  CHECK(may_include("tools/cli/main.cpp", "actors/master/farm.hpp"));
+  CHECK_FALSE(may_include("messages/job.hpp", "config/units.hpp"));
+  CHECK_FALSE(may_include("actors/master/a.cpp", "actors/agent/b.hpp"));
+  CHECK_FALSE(may_include("actors/agent/a.cpp", "actors/master/b.hpp"));
+  CHECK_FALSE(may_include("actors/platform/a.cpp", "messages/ids.hpp"));
+  CHECK_FALSE(may_include("tools/a.cpp", "tests/support/paths.hpp"));
+  CHECK_FALSE(may_include("config/a.cpp", "config/../tools/b.hpp"));
+  CHECK(own_includes("#include <map>\n#include <tools/a.hpp>\n#include \"b.hpp\"  // c\n") ==
+        std::vector<std::string>{"tools/a.hpp", "b.hpp"});
+}
+
+TEST_CASE("every include points down") {
+  std::size_t checked = 0;
+  for (const std::string_view layer : layers) {
+    for (const auto& entry :
+         fs::recursive_directory_iterator(source_folder() / std::string(layer))) {
+      if (entry.path().extension() != ".cpp" && entry.path().extension() != ".hpp") {
+        continue;
+      }
+      const std::string file = entry.path().lexically_relative(source_folder()).string();
+      for (const std::string& header : own_includes(read_file(entry.path()))) {
+        CHECK_MESSAGE(may_include(file, header), file, " includes ", header);
+        ++checked;
+      }
+    }
+  }
+  CHECK(checked > 100);
+}
+
+}  // namespace
+}  // namespace drover::test

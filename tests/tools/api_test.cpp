@@ -1,0 +1,117 @@
+// The API of a real master, which has no agents, so its builds stay in the queue.
+#include "tools/http/api.hpp"
+
+#include <doctest/doctest.h>
+
+#include <nlohmann/json.hpp>
+
+#include "actors/platform/hash.hpp"
+#include "config/job_file.hpp"
+#include "tests/support/paths.hpp"
+#include "tools/cli/homes.hpp"
+#include "tools/cli/remote.hpp"
+#include "tools/cli/served_master.hpp"
+
+using namespace drover;
+using cli::Remote;
+using doctest::Contains;
+using http::Json;
+
+namespace {
+
+struct Master {
+  Master()
+      : served({.home = scratch / "home",
+                .http = {"127.0.0.1", 0},
+                .cluster = {"127.0.0.1", 0},
+                .staging = scratch / "staging"}) {}
+
+  cli::Whereabouts as(const std::string& role) {
+    return {served.local_url(), admin.post("/tokens", {{"role", role}}).at("token")};
+  }
+
+  test::Scratch scratch;
+  cli::ServedMaster served;
+  Remote admin{
+      cli::Whereabouts{served.local_url(), cli::read_token_file(scratch / "home/admin.token")}};
+};
+
+std::string definition_of(const std::string& name) {
+  return write_definition({.name = name, .parameters = {{"A", "1"}}, .steps = {ShellStep{"true"}}});
+}
+
+std::string with_captures_filled(std::string pattern) {
+  for (auto open = pattern.find('{'); open != std::string::npos; open = pattern.find('{')) {
+    pattern.replace(open, pattern.find('}') - open + 1, "1");
+  }
+  return pattern;
+}
+
+}  // namespace
+
+TEST_CASE("every route refuses the roles below its own, and only those") {
+  Master master;
+  std::map<Role, std::string> tokens;
+  for (const Role role : {Role::admin, Role::user, Role::viewer, Role::agent}) {
+    tokens[role] = master.as(std::string(name_of(role))).token;
+  }
+  for (const http::Route& route : http::api_routes(master.served.farm())) {
+    const auto is_refused = [&](const std::string& token, Error::Kind kind) {
+      const auto outcome = attempt([&] {
+        http::Client(master.served.local_url(), token)
+            .send(route.method, with_captures_filled(route.pattern));
+      });
+      return !outcome && outcome.error().kind() == kind;
+    };
+    INFO(route.method, " ", route.pattern);
+    CHECK(is_refused("", Error::Kind::unauthorised) == (route.pattern != "/healthz"));
+    for (const auto& [role, token] : tokens) {
+      CHECK(is_refused(token, Error::Kind::forbidden) ==
+            (route.role && !http::may_act_as(role, *route.role)));
+    }
+    CHECK((route.method == "GET" || is_refused(tokens[Role::viewer], Error::Kind::forbidden)));
+  }
+}
+
+TEST_CASE("a user may run a job, but only an admin may define one") {
+  Master master;
+  Remote user(master.as("user"));
+  const Json defining{{"job", Json::parse(definition_of("a"))}};
+  CHECK_THROWS_WITH(user.post("/jobs/a/builds", defining), Contains("role admin"));
+  CHECK(master.admin.get("/jobs").empty());
+  CHECK_THROWS_WITH(master.admin.post("/jobs/b/builds", defining), Contains("the URL names \"b\""));
+  CHECK(master.admin.post("/jobs/a/builds", defining).at("number") == 1);
+
+  const Json build = user.post("/jobs/a/builds", {{"parameters", {{"A", 2}}}, {"labels", "arm"}});
+  CHECK(build.at("parameters").at("A") == "2");
+  CHECK(build.at("labels") == "arm");
+  CHECK_THROWS_WITH(user.post("/jobs/a/builds", {{"params", 1}}), Contains("unknown key"));
+}
+
+TEST_CASE("a repeated submission gets the same build, and pages hold each build once") {
+  Master master;
+  master.admin.tell("PUT", "/jobs/a", definition_of("a"));
+  for (int count = 0; count < 14; ++count) {
+    const http::Headers key{{"Idempotency-Key", std::to_string(count / 2)}};
+    CHECK(master.admin.post("/jobs/a/builds", Json::object(), key).at("number") == count / 2 + 1);
+  }
+  master.admin.tell("POST", "/jobs/a/builds/4/cancel");
+  std::vector<int> numbers;
+  for (const Json& build : master.admin.get_pages("/jobs/a/builds?limit=2&state=queued", 100)) {
+    numbers.push_back(build.at("number"));
+  }
+  CHECK(numbers == std::vector{7, 6, 5, 3, 2, 1});
+  CHECK(master.admin.get("/jobs/a/builds/latest").at("number") == 7);
+  CHECK_THROWS_WITH(master.admin.get("/builds?limit=0"), Contains("limit must be"));
+}
+
+TEST_CASE("a jar is missing until it is uploaded under its own digest") {
+  Master master;
+  const File jar(master.scratch.write("a.jar", std::string(600'000, 'a')), O_RDONLY);
+  const std::string digest = Digest{sha256_of(jar)}.hex();
+  const Json question{{"jars", Json::array({{{"digest", digest}, {"size", jar.size()}}})}};
+  CHECK_THROWS_AS(master.admin.upload("/jars/" + Digest{}.hex(), jar, [](auto) {}), Error);
+  CHECK(master.admin.post("/jars/missing", question).at("missing") == Json::array({digest}));
+  master.admin.upload("/jars/" + digest, jar, [](auto) {});
+  CHECK(master.admin.post("/jars/missing", question).at("missing").empty());
+}

@@ -1,0 +1,232 @@
+// The program as users run it.
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "actors/platform/hash.hpp"
+#include "actors/platform/process.hpp"
+#include "tests/support/eventually.hpp"
+#include "tests/support/paths.hpp"
+#include "tools/cli/command.hpp"
+#include "tools/console/words.hpp"
+#include "tools/http/socket.hpp"
+
+using namespace drover;
+using test::eventually;
+
+namespace {
+
+bool has(const std::string& text, const std::string& part) {
+  return text.find(part) != std::string::npos;
+}
+
+/// A user with an empty home and nothing configured.
+struct User {
+  User() { fs::create_directory(home / "tmp"); }
+  test::Scratch home;
+};
+
+/// One run of drover, whose arguments are written as in a shell.
+class Drover {
+ public:
+  Drover(const User& user, const std::string& line, const std::string& input = "", int output = -1)
+      : input_(user.home.write(random_hex(8), input), O_RDONLY),
+        output_(user.home / random_hex(8), O_WRONLY | O_CREAT),
+        errors_(user.home / random_hex(8), O_WRONLY | O_CREAT),
+        process_({.arguments = console::split_words("drover " + line),
+                  .environment = {{"HOME", user.home.path().string()},
+                                  {"TMPDIR", (user.home / "tmp").string()},
+                                  {"PATH", "/usr/bin:/bin"}},
+                  .folder = user.home.path(),
+                  .input = input_.fd(),
+                  .output = output < 0 ? output_.fd() : output,
+                  .errors = errors_.fd(),
+                  .program = test::drover_program()}) {}
+
+  int status() {
+    REQUIRE(eventually([&] { return process_.poll().has_value(); }));
+    return process_.wait();
+  }
+  std::string output() const { return read_file(output_.path()); }
+  std::string errors() const { return read_file(errors_.path()); }
+  /// The output of a run that must succeed.
+  std::string result() {
+    const int ended_with = status();
+    REQUIRE_MESSAGE(ended_with == 0, errors());
+    return output();
+  }
+  void signal(int number) const { process_.signal(number); }
+
+ private:
+  File input_;
+  File output_;
+  File errors_;
+  Process process_;
+};
+
+void check_refusal(const User& user, const std::string& line, int status, const std::string& clue) {
+  Drover drover(user, line);
+  const int ended_with = drover.status();
+  INFO(line, ": ", drover.errors());
+  CHECK(ended_with == status);
+  CHECK(has(drover.errors(), clue));
+  CHECK(std::ranges::count(drover.errors(), '\n') == 1);
+  CHECK(drover.output().empty());
+}
+
+std::string free_address() { return http::Listener::open({"127.0.0.1", 0}).address.text(); }
+
+/// In the user's default home.
+struct Master : Drover {
+  Master(const User& user, const std::string& options)
+      : Drover(user, "master --staging staging " + options) {
+    REQUIRE(eventually([&] { return has(errors(), "serving http"); }));
+  }
+};
+
+}  // namespace
+
+TEST_CASE("every command has help with an example") {
+  const User user;
+  for (const cli::Command& command : cli::command_table()) {
+    INFO(command.name);
+    CHECK(has(command.example, "drover " + command.name));
+    CHECK(has(Drover(user, command.name + " --help").result(), command.example));
+  }
+  CHECK_FALSE(has(Drover(user, "--help").result(), "keeper"));
+}
+
+TEST_CASE("the manual names every command and option") {
+  const std::string manual = read_file(test::source_folder() / "docs/commands.md");
+  for (const cli::Command& command : cli::command_table()) {
+    CHECK_MESSAGE(has(manual, command.name), command.name);
+    for (const cli::Parameter& parameter : command.parameters) {
+      const std::string name = parameter.name.substr(parameter.name.find(',') + 1);
+      CHECK_MESSAGE((!name.starts_with('-') || has(manual, name)), name);
+    }
+  }
+}
+
+TEST_CASE("a mistake gets one sentence and its exit status") {
+  const User user;
+  user.home.write("token", "wrong");
+  user.home.write("java.json", R"({"steps": [{"java": {"classpath": ["no.jar"], "main": "A"}}]})");
+  check_refusal(user, "", 2, "name a command");
+  check_refusal(user, "agnets", 2, "did you mean \"agents\"");
+  check_refusal(user, "jobs --jsno", 2, "no option \"--jsno\"");
+  check_refusal(user, "show", 2, "JOB is required");
+  check_refusal(user, "show a first", 2, "N must be a whole number");
+  check_refusal(user, "master --log-policy stagd", 2, "did you mean \"staged\"");
+  check_refusal(user, "agent --executors 0", 2, "--executors");
+  check_refusal(user, "agent", 2, "--master");
+  check_refusal(user, "agents", 1, "there is no master");
+  check_refusal(user, "agents --home nowhere", 1, "no master is running in nowhere");
+  check_refusal(user, "agents --token-file token --url http://" + free_address(), 1, "can't reach");
+  check_refusal(user, "run", 125, "name one thing");
+  check_refusal(user, "run -p A -- true", 125, "NAME=VALUE");
+  check_refusal(user, "run absent.json", 125, "absent.json");
+  check_refusal(user, "run java.json", 125, "no.jar");
+  check_refusal(user, "run --detach -- true", 125, "there is no master");
+
+  const auto busy = http::Listener::open({"127.0.0.1", 0});
+  check_refusal(user, "master --cluster 127.0.0.1:0 --http " + busy.address.text(), 1, "in use");
+}
+
+TEST_CASE("with no master, run brings its own, passes words on as they are, and leaves nothing") {
+  const User user;
+  Drover run(user,
+             R"(run --labels nobody -- sh -c 'printf "<%s>" "$@"; exit 3' - 'a b' '$X' --help)");
+  CHECK(run.status() == 3);
+  CHECK(has(run.output(), "<a b><$X><--help>"));
+  CHECK(fs::is_empty(user.home / "tmp"));
+}
+
+TEST_CASE("Ctrl-C cancels the build and follows it to its end") {
+  const User user;
+  user.home.write("a.json", R"({"steps": [{"sh": "echo $((6 * 7))!; sleep 600"}],
+                                "finally": [{"sh": "echo after-$BUILD_RESULT"}]})");
+  Drover run(user, "run a.json");
+  REQUIRE(eventually([&] { return has(run.output(), "42!"); }));
+  run.signal(SIGINT);
+  CHECK(run.status() == 130);
+  CHECK(has(run.output(), "after-cancelled"));
+}
+
+TEST_CASE("a closed pipe ends an embedded run quietly, and its build too") {
+  const User user;
+  Pipe pipe = make_pipe();
+  const fs::path pid_file = user.home / "pid";
+  Drover run(user, fmt::format("run -- sh -c 'echo $$ > {}; exec yes'", pid_file.string()), "",
+             pipe.write.get());
+  REQUIRE(eventually([&] { return has(read_file_if_exists(pid_file).value_or(""), "\n"); }));
+  pipe.read.reset();
+  CHECK(run.status() == 125);
+  CHECK(run.errors().empty());
+  CHECK(fs::is_empty(user.home / "tmp"));
+  const std::string program = fmt::format("/proc/{}/exe", std::stoi(read_file(pid_file)));
+  CHECK(eventually([&] { return ::access(program.c_str(), F_OK) != 0; }));
+}
+
+TEST_CASE("commands and the console manage a master in the default home") {
+  const User user;
+  const std::string address = free_address();
+  const std::string ports = "--cluster 127.0.0.1:0 --http " + address;
+  Master master(user, ports + " --local-agents 1");
+  check_refusal(user, "master " + ports, 1, "another master");
+  user.home.write("token", "wrong");
+  check_refusal(user, "agents --token-file token --url http://" + address, 1, "accept this token");
+
+  // A job may have a command's name.
+  user.home.write("jobs.json", R"({"parameters": {"A": "1"}, "steps": [{"sh": "echo \"<$A>\""}]})");
+  Drover(user, "jobs add jobs.json").result();
+  CHECK(has(Drover(user, "run -p 'A=[x, y]=z' jobs").result(), "<[x, y]=z>\n"));
+  const std::string log = Drover(user, "logs jobs").result();
+  CHECK(Drover(user, "logs jobs 1 --from 5 --follow").result() == log.substr(5));
+
+  Drover console(user, "console",
+                 "queue pause\nrun jobs --detach\nqueue\nmaster\n# nothing\ncancel jobs 2\nbuilds\n"
+                 "show jobs 1\njobs show jobs\nagents drain local-1\nagents\ntokens\nstatus\n"
+                 "actors\ninspect master/scheduler\nexit\njobs remove jobs");
+  CHECK(console.status() == 1);
+  CHECK(has(console.errors(), "there is no command \"master\""));
+  for (const char* part : {"jobs 2\n", "cancelled", "A=[x, y]=z", "echo \"<$A>\"", "draining",
+                           "admin", "paused", "─ master/scheduler", "slowest handler"}) {
+    CHECK_MESSAGE(has(console.output(), part), std::string(part), console.errors());
+  }
+  CHECK(has(Drover(user, "jobs --json").result(), "\"jobs\""));
+
+  master.signal(SIGTERM);
+  CHECK(master.status() == 0);
+  CHECK_FALSE(fs::exists(user.home / ".local/state/drover/master/endpoints.json"));
+}
+
+TEST_CASE("an agent waits for its master, and run rides out that master's restart") {
+  const User user;
+  const std::string address = free_address();
+  const std::string ports = fmt::format("--http {} --cluster {}", address, free_address());
+  std::optional<Master> master(std::in_place, user, ports);
+  user.home.write("join", Drover(user, "tokens create --role agent").result());
+  master.reset();
+
+  Drover agent(user, "agent --name a --token-file join --master http://" + address);
+  REQUIRE(eventually([&] { return has(agent.errors(), "can't reach"); }));
+  master.emplace(user, ports);
+
+  const fs::path gate = user.home / "gate";
+  Drover run(user,
+             fmt::format("run -- sh -c 'seq 50000; for i in $(seq 1200); do [ -e {} ] && break; "
+                         "sleep 0.1; done; seq 50001 99999'",
+                         gate.string()));
+  REQUIRE(eventually([&] { return has(run.output(), "\n50000\n"); }));
+  master.reset();
+  user.home.write("gate", "");
+  master.emplace(user, ports);
+  const std::string followed = run.result();
+  CHECK(has(followed, "\n99999\n"));
+  CHECK((followed == Drover(user, "logs adhoc").result()));
+  CHECK(agent.errors().find("can't reach") == agent.errors().rfind("can't reach the master at"));
+
+  agent.signal(SIGINT);
+  CHECK(agent.status() == 0);
+}

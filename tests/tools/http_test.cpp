@@ -1,0 +1,415 @@
+// The server and the client against each other and against raw bytes, with routes of the test's
+// own.
+#include <doctest/doctest.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+
+#include <atomic>
+#include <future>
+#include <list>
+#include <mutex>
+
+#include "actors/node/token.hpp"
+#include "tests/support/eventually.hpp"
+#include "tests/support/paths.hpp"
+#include "tools/http/client.hpp"
+#include "tools/http/interrupts.hpp"
+#include "tools/http/server.hpp"
+
+using namespace drover;
+using namespace drover::http;
+using namespace std::chrono_literals;
+using doctest::Contains;
+using test::eventually;
+
+namespace {
+
+class ScriptedStream final : public Stream {
+ public:
+  explicit ScriptedStream(std::function<void(Deliver)> script) : script_(std::move(script)) {}
+  void next(Deliver deliver) override { script_(deliver); }
+
+ private:
+  std::function<void(Deliver)> script_;
+};
+
+Route stream_route(const std::function<void(Stream::Deliver)>& script) {
+  return {"GET", "/stream", anyone, Lane::read, [script](const Request&) {
+            return Response{.stream = std::make_shared<ScriptedStream>(script)};
+          }};
+}
+
+struct Received {
+  std::atomic<int> begun = 0;
+  std::atomic<int> dropped = 0;
+  std::string bytes;
+};
+
+class RecordingUpload final : public Upload {
+ public:
+  explicit RecordingUpload(Received& received) : received_(received) { ++received_.begun; }
+  ~RecordingUpload() override { ++received_.dropped; }
+  void append(std::string_view bytes) override { bytes_ += bytes; }
+  Response finish() override {
+    received_.bytes = bytes_;
+    return {204};
+  }
+
+ private:
+  Received& received_;
+  std::string bytes_;
+};
+
+Route upload_route(Received& received) {
+  return {"PUT",
+          "/upload",
+          Role::admin,
+          Lane::change,
+          nullptr,
+          64 * mebibyte,
+          [&received](const Request&) { return std::make_unique<RecordingUpload>(received); }};
+}
+
+/// A token here is the name of its role; any other that looks like a real one is an admin's.
+struct Site {
+  explicit Site(std::vector<Route> routes = {}, const ServerLimits& limits = {},
+                const std::optional<Credentials>& credentials = {}) {
+    Router router([this](const std::string& token) -> std::optional<TokenRecord> {
+      ++tokens_seen;
+      const auto role = authority_pinned_by(token) ? Role::admin : from_name<Role>(token);
+      return role ? std::optional(TokenRecord{token, *role}) : std::nullopt;
+    });
+    router.add({{"GET", "/ping", anyone, Lane::read,
+                 [](const Request&) { return Response{.body = "pong"}; }},
+                {"POST", "/echo/{name}", Role::user, Lane::change,
+                 [](const Request& request) {
+                   return Response{.body = request.captures.at("name") + "|" +
+                                           lookup(request.query, "q").value_or("") + "|" +
+                                           request.body};
+                 },
+                 100}});
+    router.add(std::move(routes));
+    Listener listener = Listener::open({"127.0.0.1", 0});
+    url = {credentials.has_value(), listener.address};
+    server.emplace(std::move(listener), std::move(router), credentials, limits);
+  }
+
+  Client client(const std::string& token = "admin") const { return {url, token}; }
+
+  std::atomic<int> tokens_seen = 0;
+  Url url;
+  std::optional<Server> server;
+};
+
+struct RawClient {
+  explicit RawClient(const Site& site, std::string_view bytes = {})
+      : socket(connect_to(site.url.address, 60s)) {
+    write(bytes);
+  }
+
+  void write(std::string_view bytes) const {
+    while (!bytes.empty() && wait_until_ready(socket.get(), POLLOUT, 60s)) {
+      const ssize_t count = ::send(socket.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+      REQUIRE(count > 0);
+      bytes.remove_prefix(static_cast<std::size_t>(count));
+    }
+  }
+
+  /// Until `ending` has arrived, or else until the server closes.
+  std::string read(std::string_view ending = "never") {
+    std::string text;
+    std::array<char, 4096> room{};
+    for (ssize_t count = 1; count > 0 && !text.ends_with(ending);) {
+      REQUIRE(wait_until_ready(socket.get(), POLLIN, 60s));
+      count = ::recv(socket.get(), room.data(), room.size(), 0);
+      text.append(room.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+      was_reset = count < 0;
+    }
+    return text;
+  }
+
+  Fd socket;
+  bool was_reset = false;
+};
+
+template <class Call>
+Error::Kind refusal_of(Call call) {
+  const auto outcome = attempt(call);
+  REQUIRE_FALSE(outcome);
+  return outcome.error().kind();
+}
+
+const std::string ping = "GET /ping HTTP/1.1\r\n\r\n";
+
+}  // namespace
+
+TEST_CASE("a route gets its captures, query and body, decoded") {
+  const Site site;
+  const std::string odd("a/b %+?\0\xff", 9);
+  const std::string target = "/echo/" + percent_encode(odd) + "?x&q=1+" + percent_encode(odd);
+  CHECK(site.client().send("POST", target, "body").body == odd + "|1 " + odd + "|body");
+  CHECK(refusal_of([&] { site.client().send("POST", "/echo/%4"); }) == Error::Kind::invalid);
+  CHECK_THROWS_WITH(site.client().send("GET", "/echo/a"), Contains("it takes POST"));
+  CHECK(refusal_of([&] { site.client().send("POST", "/echo/a/b"); }) == Error::Kind::not_found);
+}
+
+TEST_CASE("a route admits its own role and those above it") {
+  const Site site;
+  const auto post_as = [&](const char* token) {
+    return [&site, token] { site.client(token).send("POST", "/echo/a"); };
+  };
+  CHECK_NOTHROW(post_as("admin")());
+  CHECK_NOTHROW(post_as("user")());
+  CHECK(refusal_of(post_as("viewer")) == Error::Kind::forbidden);
+  CHECK(refusal_of(post_as("agent")) == Error::Kind::forbidden);
+  CHECK(refusal_of(post_as("wrong")) == Error::Kind::unauthorised);
+  CHECK(refusal_of(post_as("")) == Error::Kind::unauthorised);
+}
+
+TEST_CASE("an error keeps its kind and its words on the way, whatever bytes they hold") {
+  const Site site(
+      {{"GET", "/fail/{kind}", anyone, Lane::read, [](const Request& request) -> Response {
+          throw Error(static_cast<Error::Kind>(std::stoi(request.captures.at("kind"))),
+                      "a \"b\"\n\xff");
+        }}});
+  Client client = site.client();
+  for (int kind = 0; kind <= static_cast<int>(Error::Kind::unavailable); ++kind) {
+    const auto outcome = attempt([&] { client.send("GET", "/fail/" + std::to_string(kind)); });
+    CHECK(static_cast<int>(outcome.error().kind()) == kind);
+    CHECK(std::string(outcome.error().what()) == "a \"b\"\n\xef\xbf\xbd");
+  }
+}
+
+TEST_CASE("one connection serves requests that are pipelined, chunked or split at every byte") {
+  const Site site;
+  const std::string requests =
+      "HEAD /ping HTTP/1.1\r\n\r\n"
+      "POST /echo/a HTTP/1.1\r\nauthorization: bearer user\r\nTransfer-Encoding: chunked\r\n\r\n"
+      "2\r\nhe\r\n3\r\nllo\r\n0\r\n\r\n"
+      "GET /ping HTTP/1.1\r\nConnection: close\r\n\r\n";
+  for (const std::size_t step : {requests.size(), std::size_t{1}}) {
+    RawClient client(site);
+    for (std::size_t offset = 0; offset < requests.size(); offset += step) {
+      client.write(requests.substr(offset, step));
+    }
+    const std::string answers = client.read();
+    CHECK(answers.find("\r\n\r\na||helloHTTP/1.1 200 OK") != std::string::npos);
+    CHECK(answers.find("pong") == answers.size() - 4);
+  }
+}
+
+TEST_CASE("what is malformed or too large is refused in words") {
+  const Site site;
+  const auto answer_to = [&](const std::string& bytes) { return RawClient(site, bytes).read(); };
+  const std::string post = "POST /echo/a HTTP/1.1\r\nAuthorization: Bearer user\r\n";
+  std::string many_headers = "GET /ping HTTP/1.1\r\n";
+  for (int count = 0; count < 10'000; ++count) {
+    many_headers += "A: b\r\n";
+  }
+  CHECK(answer_to("nonsense\r\n\r\n").starts_with("HTTP/1.1 400"));
+  CHECK(answer_to("GET /" + std::string(100'000, 'a')).starts_with("HTTP/1.1 413"));
+  CHECK(answer_to(many_headers).starts_with("HTTP/1.1 413"));
+  CHECK(answer_to(post + "Content-Length: 101\r\n\r\n").find("100 B") != std::string::npos);
+  CHECK(answer_to(post + "Transfer-Encoding: chunked\r\n\r\nfff\r\n" + std::string(101, 'a'))
+            .starts_with("HTTP/1.1 413"));
+  CHECK(site.client().send("POST", "/echo/a", std::string(100, 'a')).status == 200);
+}
+
+TEST_CASE("a client that is too slow is dropped, and one that was idle reconnects") {
+  const Site site({}, {.read_time = 1s});
+  Client client = site.client();
+  client.send("GET", "/ping");
+  CHECK(RawClient(site, "GET /ping HTT").read().empty());
+  CHECK(client.send("GET", "/ping").body == "pong");
+}
+
+TEST_CASE("at the cap, the connection that has been idle longest makes room") {
+  const Site site({}, {.connections = 2});
+  RawClient oldest(site, ping);
+  oldest.read("pong");
+  RawClient newer(site, ping);
+  newer.read("pong");
+  CHECK(site.client().send("GET", "/ping").body == "pong");
+  CHECK(oldest.read().empty());
+  newer.write(ping);
+  CHECK(newer.read("pong").ends_with("pong"));
+}
+
+TEST_CASE("the server outlasts a shortage of descriptors") {
+  const Site site;
+  RawClient idle(site, ping);
+  idle.read("pong");
+  const Fd socket(::socket(AF_INET, SOCK_STREAM, 0));
+  sockaddr_storage server{};
+  socklen_t size = sizeof server;
+  REQUIRE(::getpeername(idle.socket.get(), reinterpret_cast<sockaddr*>(&server), &size) == 0);
+
+  rlimit usual{};
+  ::getrlimit(RLIMIT_NOFILE, &usual);
+  const rlimit scarce{3, usual.rlim_max};
+  ::setrlimit(RLIMIT_NOFILE, &scarce);
+  const int connected = ::connect(socket.get(), reinterpret_cast<sockaddr*>(&server), size);
+  const bool made_room = wait_until_ready(idle.socket.get(), POLLIN, 30s);
+  ::setrlimit(RLIMIT_NOFILE, &usual);
+  CHECK(connected == 0);
+  CHECK(made_room);
+  CHECK(site.client().send("GET", "/ping").body == "pong");
+}
+
+TEST_CASE("changes and slow reads that are stuck don't hold up a read") {
+  std::promise<void> release;
+  std::atomic<int> stuck = 0;
+  const auto stick = [&stuck, released = release.get_future().share()](const Request&) {
+    ++stuck;
+    released.wait_for(120s);
+    return Response{.body = "done"};
+  };
+  const Site site({{"GET", "/change", anyone, Lane::change, stick},
+                   {"GET", "/slow", anyone, Lane::slow_read, stick}});
+  std::list<RawClient> waiting;
+  for (int count = 0; count < 140; ++count) {
+    waiting.emplace_back(site, "GET /change HTTP/1.1\r\n\r\n");
+    waiting.emplace_back(site, "GET /slow HTTP/1.1\r\n\r\n");
+  }
+  CHECK(eventually([&] { return stuck > 128; }));
+  CHECK(RawClient(site, ping).read("pong").ends_with("pong"));
+  release.set_value();
+  for (RawClient& client : waiting) {
+    CHECK(client.read("done").ends_with("done"));
+  }
+}
+
+TEST_CASE("an upload arrives whole, and begins only once it is authorised") {
+  const test::Scratch scratch;
+  std::string content;
+  for (int number = 0; content.size() < 8 * mebibyte; ++number) {
+    content += std::to_string(number);
+  }
+  const File file(scratch.write("jar", content), O_RDONLY);
+  Received received;
+  const Site site({upload_route(received)});
+  CHECK(refusal_of([&] { site.client("user").upload("/upload", file, [](auto) {}); }) ==
+        Error::Kind::forbidden);
+  CHECK(received.begun == 0);
+  site.client().upload("/upload", file, [](auto) {});
+  CHECK((received.bytes == content));
+}
+
+TEST_CASE("an upload that breaks off is dropped unfinished") {
+  Received received;
+  const Site site({upload_route(received)});
+  RawClient client(site,
+                   "PUT /upload HTTP/1.1\r\nAuthorization: Bearer admin\r\n"
+                   "Expect: 100-continue\r\nContent-Length: 9999999\r\n\r\n");
+  CHECK(client.read("\r\n\r\n") == "HTTP/1.1 100 Continue\r\n\r\n");
+  client.write(std::string(mebibyte, 'a'));
+  client.socket.reset();
+  REQUIRE(eventually([&] { return received.dropped == 1; }));
+  CHECK(received.bytes.empty());
+}
+
+TEST_CASE("a stream that fails doesn't look complete") {
+  const Site site({stream_route([calls = 0](const Stream::Deliver& deliver) mutable {
+    if (++calls > 1) {
+      throw std::runtime_error("the disk has gone");
+    }
+    deliver(Piece{"start"});
+  })});
+  std::string text;
+  CHECK_THROWS_AS(site.client().download("/stream", [&](auto bytes) { text += bytes; }), NoAnswer);
+  CHECK(text == "start");
+  RawClient old(site, "GET /stream HTTP/1.0\r\n\r\n");
+  old.read();
+  CHECK(old.was_reset);
+}
+
+TEST_CASE("waiting streams hold no thread, and may answer after the server has gone") {
+  std::mutex mutex;
+  std::vector<Stream::Deliver> waiting;
+  Site site({stream_route([&](const Stream::Deliver& deliver) {
+    const std::lock_guard lock(mutex);
+    waiting.push_back(deliver);
+  })});
+  std::list<RawClient> followers;
+  for (int count = 0; count < 200; ++count) {
+    followers.emplace_back(site, "GET /stream HTTP/1.1\r\n\r\n");
+  }
+  REQUIRE(eventually([&] {
+    const std::lock_guard lock(mutex);
+    return waiting.size() == 200;
+  }));
+  for (const auto& deliver : waiting) {
+    deliver(Piece{"end", true});
+  }
+  for (RawClient& follower : followers) {
+    CHECK(follower.read("0\r\n\r\n").ends_with("3\r\nend\r\n0\r\n\r\n"));
+  }
+  site.server.reset();
+  waiting.front()(Piece{"late"});
+}
+
+TEST_CASE("a stream is let go when its client never reads, or has left") {
+  const auto held = std::make_shared<int>();
+  std::atomic<std::size_t> asked = 0;
+  std::size_t piece_size = 0;
+  SUBCASE("never reads") { piece_size = 64 * kibibyte; }
+  SUBCASE("has left") {}
+  const Site site({stream_route([&, held](const Stream::Deliver& deliver) {
+                    deliver(Piece{std::string(piece_size, 'a')});
+                    ++asked;
+                  })},
+                  {.write_time = 500ms});
+  const long owners = held.use_count();
+  RawClient client(site, "GET /stream HTTP/1.1\r\n\r\n");
+  REQUIRE(eventually([&] { return asked > 0; }));
+  if (piece_size == 0) {
+    client.socket.reset();
+  }
+  CHECK(eventually([&] { return held.use_count() == owners; }));
+  CHECK(asked * piece_size < 64 * mebibyte);  // No more than the kernel's buffers take.
+}
+
+TEST_CASE("over TLS a token goes only to a master under the authority that it pins") {
+  const Authority authority = Authority::create();
+  const std::string token = make_token(fingerprint_of(authority.certificate()));
+  const std::string content(3 * mebibyte, 'a');
+
+  const Site real({stream_route([&](const auto& deliver) {
+                    deliver(Piece{content, true});
+                  })},
+                  {}, authority.issue_to_master({"another-name.invalid"}));
+  Client client = real.client(token);
+  CHECK(client.send("POST", "/echo/a", "b").body == "a||b");
+  CHECK((client.send("GET", "/stream").body == content));
+
+  const std::string key = make_key();
+  Credentials borrowed = Authority::create().issue_to_master({});
+  const Credentials stranger = borrowed;
+  borrowed.authority = authority.certificate();
+  const Credentials agent{key, authority.issue_to_agent("a", make_certificate_request(key, "a")),
+                          authority.certificate()};
+  for (const Credentials& credentials : {stranger, borrowed, agent}) {
+    const Site other({}, {}, credentials);
+    CHECK_THROWS_WITH(other.client(token).send("POST", "/echo/a"), Contains("is not the master"));
+    CHECK(other.tokens_seen == 0);
+  }
+}
+
+TEST_CASE("a busy port and an absent master are named") {
+  Site site;
+  CHECK_THROWS_WITH(Listener::open(site.url.address), Contains("already in use"));
+  site.server.reset();
+  CHECK_THROWS_WITH(site.client().send("GET", "/ping"), Contains("can't reach the master"));
+}
+
+TEST_CASE("URLs are read as people write them") {
+  CHECK(Url::parse("http://localhost:7380/").text() == "http://localhost:7380");
+  CHECK(Url::parse("https://[::1]/ci/").text() == "https://[::1]:443/ci");
+  for (const char* wrong :
+       {"", "localhost:7380", "http://", "http://a:b", "http://me@a", "ftp://a"}) {
+    CHECK_THROWS_WITH(Url::parse(wrong), Contains("is not a master's URL"));
+  }
+  // A client connects only when it is used.
+  CHECK_THROWS_WITH(Client(Url::parse("http://ci.invalid"), "token"), Contains("in the clear"));
+}

@@ -44,6 +44,7 @@ struct AgentView {
   std::uint32_t executors = 0;
   std::uint32_t busy = 0;
   std::string why;  ///< Why it takes no builds although it is connected. Usually empty.
+  Duration offline_for{};  ///< Counted only while the master is up.
 };
 
 enum class Role : std::uint8_t { admin, user, viewer, agent };

@@ -61,7 +61,7 @@ struct Firm : test::TestNode {
 };
 
 TEST_CASE_FIXTURE(Firm, "an actor's status gives its place in the tree and its own state") {
-  advance(3s);
+  advance(3500ms);
   const auto status = ask<ActorStatus>(worker(), GetStatus{});
   CHECK(status.kind == "worker");
   CHECK(status.parent == "master/boss");

@@ -1,0 +1,259 @@
+// The build actor: one build, from its assignment to its end. The order is the promise:
+//
+//   commit the assignment → send it → the steps end → the log is durable → commit the result →
+//   let the agent forget
+//
+// A restarted actor begins again at the top. Each stage is safe to repeat.
+
+#include <fmt/core.h>
+
+#include "actors/logs/log_actors.hpp"
+#include "actors/master/master_actors.hpp"
+#include "actors/master/state/life_cycle.hpp"
+#include "config/job_file.hpp"
+
+namespace drover {
+namespace {
+
+class Build : public StoreClient<BuildActor> {
+ public:
+  static constexpr auto kind = "build";
+
+  Build(Self self, Core core, Placement placement, SessionActor session)
+      : StoreClient(self),
+        core_(std::move(core)),
+        placement_(std::move(placement)),
+        session_(std::move(session)) {
+    insist(
+        core_.store, [placement = placement_](Sql& sql) { return start_build(sql, placement); },
+        [this](Start start) { begin(std::move(start)); });
+  }
+
+  Behavior behavior() override {
+    return handlers([this](Report& report) { take(std::move(report)); },
+                    [this](const Abandon& news) { abandon(news.why); },
+                    [this](Unsent) { requeue(); },
+                    [this](const UseSession& news) {
+                      session_ = news.session;
+                      announce();
+                    },
+                    [this](const CancelBuild& request) {
+                      cancelled_by_ = request.by;
+                      announce();
+                    },
+                    [this](GetProgress) { return progress(); },
+                    [this](AwaitLog request) { return follow(request); });
+  }
+
+ private:
+  enum class Stage { assigning, running, sealing, closing };
+
+  struct Follower {
+    AwaitLog request;
+    caf::typed_response_promise<LogExtent> answer;
+  };
+
+  void begin(Start start) {
+    if (!start.build) {
+      leave();
+      return;
+    }
+    stage_ = Stage::running;
+    record_ = std::move(*start.build);
+    definition_ = std::move(start.definition);
+    job_ = parse_definition(definition_);
+    is_first_ = start.is_first;
+    cancelled_by_ = record_.cancelled_by;
+    ending_.log = record_.log;
+    supervise([this] { return start_writer(); }, [this](bool) { writer_ = nullptr; });
+  }
+
+  LogWriterActor start_writer() {
+    writer_ = spawn_log_writer(below(), core_.context->logs, record_.name, record_.log.policy,
+                               job_.log_limit);
+    announce();
+    if (stage_ == Stage::sealing) {
+      seal();
+    }
+    for (const auto& entry : followers_) {
+      ask_writer_for(entry.first);
+    }
+    return writer_;
+  }
+
+  /// Tells the session what its agent should hold.
+  void announce() {
+    if (stage_ != Stage::running && stage_ != Stage::sealing) {
+      return;
+    }
+    if (!session_) {
+      if (is_first_) {
+        requeue();
+      } else {
+        abandon(fmt::format("agent {} was removed", placement_.agent));
+      }
+      return;
+    }
+    const Assignment assignment{record_.id, record_.name, definition_, record_.parameters,
+                                core_.context->url};
+    send(session_, Expect{handle(),
+                          {assignment, writer_, cancelled_by_},
+                          job_.class_paths(),
+                          record_.ledger,
+                          std::exchange(is_first_, false)});
+  }
+
+  void take(Report report) {
+    if (stage_ != Stage::running) {
+      return;
+    }
+    ending_.steps = std::move(report.steps);
+    ending_.steps.resize(std::min(ending_.steps.size(), job_.step_count()));
+    if (report.ended) {
+      end(std::move(report.outcome), report.log_size);
+    }
+  }
+
+  void abandon(const std::string& why) {
+    if (stage_ == Stage::running) {
+      end(Outcome::lost(why + "; the log may be incomplete"), ByteOffset{});
+    } else if (stage_ == Stage::sealing && log_size_ != ByteOffset{}) {
+      abandoned_ = why;
+      seal_at_ = ByteOffset{};
+      seal();
+    }
+  }
+
+  void end(Outcome outcome, ByteOffset log_size) {
+    stage_ = Stage::sealing;
+    ending_.outcome = std::move(outcome);
+    log_size_ = seal_at_ = log_size;
+    send(core_.scheduler, ExecutorFreed{record_.id});
+    seal();
+  }
+
+  void seal() {
+    ask(writer_, SealLog{seal_at_}, [this](const LogStatus& log) {
+      if (stage_ == Stage::sealing) {
+        finish(log);
+      }
+    });
+  }
+
+  void finish(const LogStatus& log) {
+    stage_ = Stage::closing;
+    ending_.log = log;
+    if (log.durable < log_size_) {
+      ending_.outcome = Outcome::lost(
+          fmt::format("{} before all of the log had arrived; the steps had ended in {}", abandoned_,
+                      name_of(ending_.outcome.result)));
+    }
+    insist(
+        core_.store,
+        [id = record_.id, ending = ending_](Sql& sql) { return finish_build(sql, id, ending); },
+        [this](const std::optional<QueuedBuild>& retry) { leave(retry); });
+  }
+
+  void requeue() {
+    stage_ = Stage::closing;
+    insist(
+        core_.store, [id = record_.id](Sql& sql) { return requeue_build(sql, id); },
+        [this](const std::optional<QueuedBuild>& again) { leave(again); });
+  }
+
+  void leave(const std::optional<QueuedBuild>& to_queue = {}) {
+    send(session_, Release{placement_.id});
+    send(core_.scheduler, ExecutorFreed{placement_.id});
+    if (to_queue) {
+      send(core_.scheduler, *to_queue);
+    }
+    for (auto& [number, follower] : followers_) {
+      follower.answer.deliver(LogExtent{});  // They ask again, and find the build in the store.
+    }
+    quit();
+  }
+
+  caf::typed_response_promise<Progress> progress() {
+    auto answer = promise<Progress>();
+    if (writer_) {
+      ask(writer_, GetLog{}, [this, answer](const LogStatus& log) mutable {
+        answer.deliver(Progress{ending_.steps, log});
+      });
+    } else {
+      answer.deliver(Progress{ending_.steps, ending_.log});
+    }
+    return answer;
+  }
+
+  caf::typed_response_promise<LogExtent> follow(AwaitLog request) {
+    auto answer = promise<LogExtent>();
+    followers_.emplace(++last_follower_, Follower{request, answer});
+    ask_writer_for(last_follower_);
+    if (followers_.size() > follower_limit) {
+      followers_.extract(followers_.begin()).mapped().answer.deliver(LogExtent{});
+    }
+    return answer;
+  }
+
+  void ask_writer_for(std::uint64_t number) {
+    const AwaitLog request = followers_.at(number).request;
+    ask(writer_, request, [this, number, request](LogExtent extent) {
+      if (std::exchange(extent.is_final, false) && request.offset >= extent.readable) {
+        return;  // This follower has it all, and waits for the result to be committed.
+      }
+      if (auto follower = followers_.extract(number)) {
+        follower.mapped().answer.deliver(extent);
+      }
+    });
+  }
+
+  std::string doing() const override {
+    switch (stage_) {
+      case Stage::assigning:
+        return "committing its assignment";
+      case Stage::running:
+        return fmt::format("running on {}", placement_.agent);
+      case Stage::sealing:
+        return "waiting for its log to be durable";
+      case Stage::closing:
+        break;
+    }
+    return "committing its result";
+  }
+
+  nlohmann::json state() const override {
+    return {{"job", placement_.name.job},
+            {"number", placement_.name.number},
+            {"agent", placement_.agent},
+            {"steps_done", ending_.steps.size()},
+            {"cancelled_by", cancelled_by_}};
+  }
+
+  static constexpr std::size_t follower_limit = 100'000;
+
+  Core core_;
+  Placement placement_;
+  SessionActor session_;
+  LogWriterActor writer_;
+  Stage stage_ = Stage::assigning;
+  BuildRecord record_;
+  std::string definition_;
+  Job job_;
+  bool is_first_ = false;
+  std::string cancelled_by_;
+  Ending ending_;
+  ByteOffset log_size_{};  ///< As the agent reported it.
+  ByteOffset seal_at_{};   ///< The same, or zero once the rest is given up.
+  std::string abandoned_;
+  std::map<std::uint64_t, Follower> followers_;
+  std::uint64_t last_follower_ = 0;
+};
+
+}  // namespace
+
+BuildActor spawn_build(const Place& place, const Core& core, const Placement& placement,
+                       const SessionActor& session) {
+  return spawn<Build>(place, placement.name.text(), core, placement, session);
+}
+
+}  // namespace drover

@@ -1,0 +1,29 @@
+// What the master's actors share besides messages. All of it is thread-safe, and outlives them.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "config/address.hpp"
+#include "config/master_settings.hpp"
+
+namespace drover {
+
+class Authority;
+class Database;
+class JarStore;
+class LogStore;
+struct Node;
+
+struct MasterContext {
+  MasterSettings settings;
+  std::string url;
+  Address cluster;  ///< As bound.
+  Node& node;
+  Database& database;
+  const Authority& authority;
+  std::shared_ptr<LogStore> logs;
+  std::shared_ptr<JarStore> jars;
+};
+
+}  // namespace drover

@@ -1,0 +1,22 @@
+// Opens a master's home, and makes what a first start needs. Each part is made so that a crash
+// at any point leaves a home that the next start completes.
+#pragma once
+
+#include "actors/master/state/database.hpp"
+#include "actors/node/certificates.hpp"
+#include "actors/node/home.hpp"
+
+namespace drover {
+
+struct MasterHome {
+  explicit MasterHome(const fs::path& folder);
+
+  /// This master's own folder for staged logs, below `root` or else on the system's ramdisk.
+  fs::path staging_folder(const fs::path& root) const;
+
+  Home folder;
+  Authority authority;
+  Database database;
+};
+
+}  // namespace drover

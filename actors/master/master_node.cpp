@@ -1,0 +1,82 @@
+#include "actors/master/master_node.hpp"
+
+#include "actors/classes/jar_store.hpp"
+#include "actors/logs/log_store.hpp"
+#include "actors/master/master_actors.hpp"
+#include "actors/master/master_home.hpp"
+#include "actors/node/runtime.hpp"
+#include "actors/node/transport.hpp"
+#include "actors/platform/process.hpp"
+
+namespace drover {
+namespace {
+
+std::vector<std::string> host_names(const MasterSettings& settings) {
+  std::set<std::string> names{"localhost", "127.0.0.1", "::1", host_name()};
+  for (const Address& address : {settings.http, settings.cluster}) {
+    if (!address.is_wildcard()) {
+      names.insert(address.host);
+    }
+  }
+  return {names.begin(), names.end()};
+}
+
+}  // namespace
+
+struct MasterNode::Parts {
+  Parts(const MasterSettings& settings, const std::string& url)
+      : home(settings.home),
+        credentials(home.authority.issue_to_master(host_names(settings))),
+        runtime(std::in_place, "master", fingerprint_of(credentials.certificate)),
+        context{settings,
+                url,
+                settings.cluster,
+                runtime->node(),
+                home.database,
+                home.authority,
+                std::make_shared<LogStore>(home.folder / "builds",
+                                           home.staging_folder(settings.staging),
+                                           settings.staging_quota),
+                std::make_shared<JarStore>(home.folder / "jars")} {}
+
+  ~Parts() {
+    listener.reset();
+    runtime.reset();  // The actors use the context, so they go first.
+  }
+
+  MasterHome home;
+  Credentials credentials;
+  std::optional<Runtime> runtime;
+  MasterContext context;
+  std::optional<Listener> listener;
+  Farm farm{context};
+};
+
+MasterNode::MasterNode(const MasterSettings& settings, const std::string& url)
+    : parts_(std::make_unique<Parts>(settings, url)) {
+  Node& node = parts_->context.node;
+  const MasterActor master = spawn_master({node, ""}, parts_->context);
+  const caf::scoped_actor self(node.system, true);
+  self->request(master, caf::infinite, AwaitReady{})
+      .receive([](const Result<Done>& ready) { ready.value(); },
+               [&](const caf::error&) {
+                 throw Error(Error::Kind::unavailable,
+                             "the master cannot start: " +
+                                 node.directory.entry("master/master").status.last_crash);
+               });
+  parts_->listener.emplace(node.system, parts_->credentials, settings.cluster,
+                           [master](std::shared_ptr<AgentLink> link) {
+                             caf::anon_send(master, Arrival{std::move(link)});
+                           });
+  parts_->context.cluster = parts_->listener->address();
+}
+
+MasterNode::~MasterNode() = default;
+
+const Farm& MasterNode::farm() const { return parts_->farm; }
+
+Address MasterNode::cluster_address() const { return parts_->context.cluster; }
+
+const Credentials& MasterNode::credentials() const { return parts_->credentials; }
+
+}  // namespace drover

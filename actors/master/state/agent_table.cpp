@@ -1,0 +1,63 @@
+#include "actors/master/state/agent_table.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "messages/build_json.hpp"
+#include "messages/result.hpp"
+
+namespace drover {
+namespace {
+
+const std::string select_agents =
+    "SELECT name, fingerprint, labels, executors, once, draining FROM agents ";
+
+AgentRecord read_agent(Row& row) {
+  return {row.text(),
+          row.digest(),
+          nlohmann::json::parse(row.text()).get<std::vector<std::string>>(),
+          row.number<std::uint32_t>(),
+          row.number<bool>(),
+          row.number<bool>()};
+}
+
+void require_agent(std::int64_t changed, const std::string& name) {
+  if (changed == 0) {
+    throw Error(Error::Kind::not_found,
+                fmt::format("there is no agent \"{}\"; `drover agents` lists them", name));
+  }
+}
+
+}  // namespace
+
+std::optional<AgentRecord> find_agent(Sql& sql, const std::string& name) {
+  return sql.one(select_agents + "WHERE name = ?", {name}, read_agent);
+}
+
+std::vector<AgentRecord> list_agents(Sql& sql) { return sql.all(select_agents, {}, read_agent); }
+
+void put_agent(Sql& sql, const std::string& name, const Digest& fingerprint) {
+  sql.run(
+      "INSERT INTO agents (name, fingerprint) VALUES (?1, ?2) "
+      "ON CONFLICT (name) DO UPDATE SET fingerprint = ?2",
+      {name, fingerprint});
+}
+
+void describe_agent(Sql& sql, const Presence& presence) {
+  // Writing nothing when nothing has changed spares a sync.
+  sql.run(
+      "UPDATE agents SET (labels, executors, once) = (?2, ?3, ?4) "
+      "WHERE name = ?1 AND (labels, executors, once) != (?2, ?3, ?4)",
+      {presence.agent, to_text(presence.labels), presence.executors, presence.once});
+}
+
+void drain_agent(Sql& sql, const std::string& name, bool draining) {
+  require_agent(sql.run("UPDATE agents SET draining = ? WHERE name = ?", {draining, name}), name);
+}
+
+void delete_agent(Sql& sql, const std::string& name) {
+  require_agent(sql.run("DELETE FROM agents WHERE name = ?", {name}), name);
+}
+
+}  // namespace drover

@@ -1,0 +1,20 @@
+// The members of the farm.
+#pragma once
+
+#include "actors/master/state/sql.hpp"
+#include "messages/scheduling.hpp"
+
+namespace drover {
+
+std::optional<AgentRecord> find_agent(Sql& sql, const std::string& name);
+std::vector<AgentRecord> list_agents(Sql& sql);
+
+/// Adds the agent, or gives its name to a new key.
+void put_agent(Sql& sql, const std::string& name, const Digest& fingerprint);
+/// Remembers what the agent offers, to list it while it is offline.
+void describe_agent(Sql& sql, const Presence& presence);
+/// These two throw if there is no such agent.
+void drain_agent(Sql& sql, const std::string& name, bool draining);
+void delete_agent(Sql& sql, const std::string& name);
+
+}  // namespace drover

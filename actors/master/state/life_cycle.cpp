@@ -1,0 +1,130 @@
+#include "actors/master/state/life_cycle.hpp"
+
+#include <fmt/core.h>
+
+#include "actors/master/state/build_table.hpp"
+#include "actors/master/state/job_table.hpp"
+#include "config/job_file.hpp"
+#include "config/rules.hpp"
+#include "messages/result.hpp"
+
+namespace drover {
+namespace {
+
+void finish(Sql& sql, BuildRecord& build, Outcome outcome) {
+  build.state = BuildState::finished;
+  build.outcome = std::move(outcome);
+  build.finished_at = wall_clock();
+  build.log.durable = std::max(build.log.durable, ByteOffset{opening_line(build.name).size()});
+  update_build(sql, build);
+}
+
+void finish_unstarted(Sql& sql, BuildRecord& build) {
+  finish(sql, build,
+         Outcome::cancelled(fmt::format("cancelled by {} before it started", build.cancelled_by)));
+}
+
+QueuedBuild queued(const BuildRecord& build) { return {build.id, build.name, build.labels}; }
+
+}  // namespace
+
+Acceptance accept_build(Sql& sql, const Submission& submission, LogPolicy default_policy) {
+  if (auto earlier = find_build_by_key(sql, submission.job, submission.idempotency_key)) {
+    return {std::move(*earlier)};
+  }
+  if (submission.definition) {
+    put_job(sql, *submission.definition);
+  }
+  const JobRecord record = get_job(sql, submission.job);
+  if (!record.enabled) {
+    throw Error(Error::Kind::conflict,
+                fmt::format("job \"{0}\" is disabled; `drover jobs enable {0}` lets it run again",
+                            submission.job));
+  }
+  const BuildRecord build{.name = {submission.job},
+                          .definition = current_definition(sql, submission.job),
+                          .parameters = fill_parameters(record.job, submission.parameters),
+                          .labels = submission.labels.value_or(record.job.labels),
+                          .cause = submission.cause,
+                          .log = {record.job.log_policy.value_or(default_policy)},
+                          .queued_at = wall_clock()};
+  return {insert_build(sql, build, submission.idempotency_key), rules_of(record), true};
+}
+
+Start start_build(Sql& sql, const Placement& placement) {
+  std::optional<BuildRecord> build = find_build(sql, placement.id);
+  if (!build || build->state == BuildState::finished) {
+    return {};
+  }
+  const bool is_first = build->state == BuildState::queued;
+  if (is_first) {
+    build->state = BuildState::running;
+    build->agent = placement.agent;
+    build->ledger = placement.ledger;
+    build->started_at = wall_clock();
+    update_build(sql, *build);
+  } else if (build->agent != placement.agent) {
+    return {};
+  }
+  return {build, get_definition(sql, build->definition), is_first};
+}
+
+BuildRecord cancel_build(Sql& sql, const BuildName& name, const std::string& by) {
+  BuildRecord build = get_build(sql, name.job, name.number);
+  if (build.state == BuildState::finished) {
+    throw Error(Error::Kind::conflict,
+                fmt::format("build {} of {} has finished already", name.number, name.job));
+  }
+  if (build.cancelled_by.empty()) {
+    build.cancelled_by = by.empty() ? "an operator" : by;
+  }
+  if (build.state == BuildState::queued) {
+    finish_unstarted(sql, build);
+  } else {
+    update_build(sql, build);
+  }
+  return build;
+}
+
+std::optional<QueuedBuild> requeue_build(Sql& sql, BuildId id) {
+  BuildRecord build = find_build(sql, id).value();
+  build.state = BuildState::queued;
+  build.agent.clear();
+  build.ledger.clear();
+  build.started_at.reset();
+  if (!build.cancelled_by.empty()) {
+    finish_unstarted(sql, build);
+    return std::nullopt;
+  }
+  update_build(sql, build);
+  return queued(build);
+}
+
+std::optional<QueuedBuild> finish_build(Sql& sql, BuildId id, const Ending& ending) {
+  std::optional<BuildRecord> build = find_build(sql, id);
+  if (!build || build->state == BuildState::finished) {
+    return std::nullopt;
+  }
+  const LogPolicy policy_asked_for = build->log.policy;
+  build->steps = ending.steps;
+  build->log = ending.log;
+  finish(sql, *build, ending.outcome);
+  // In the same change, so that no crash can give a disposable agent a second build.
+  sql.run("DELETE FROM agents WHERE name = ? AND once", {build->agent});
+
+  if (ending.outcome.result != BuildResult::lost || !build->cancelled_by.empty() ||
+      build->retries >= parse_definition(get_definition(sql, build->definition)).retries_when_lost) {
+    return std::nullopt;
+  }
+  const BuildRecord retry{.name = {build->name.job},
+                          .definition = build->definition,
+                          .parameters = build->parameters,
+                          .labels = build->labels,
+                          .cause = fmt::format("retry of lost build {}", build->name.number),
+                          .retries = build->retries + 1,
+                          .log = {policy_asked_for},
+                          .queued_at = wall_clock()};
+  return queued(insert_build(sql, retry, ""));
+}
+
+}  // namespace drover

@@ -1,0 +1,105 @@
+#include "actors/master/state/schema.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "messages/result.hpp"
+
+namespace drover {
+namespace {
+
+/// Element N takes a store from version N to N + 1. Once released, an element never changes.
+constexpr std::array migrations{R"(
+CREATE TABLE farm (queue_paused INTEGER NOT NULL);
+INSERT INTO farm VALUES (0);
+
+CREATE TABLE tokens (
+  name TEXT PRIMARY KEY,
+  hash TEXT NOT NULL UNIQUE,
+  role TEXT NOT NULL,
+  created_at INTEGER NOT NULL
+);
+
+CREATE TABLE agents (
+  name TEXT PRIMARY KEY,
+  fingerprint TEXT NOT NULL,
+  labels TEXT NOT NULL DEFAULT '[]',
+  executors INTEGER NOT NULL DEFAULT 0,
+  once INTEGER NOT NULL DEFAULT 0,
+  draining INTEGER NOT NULL DEFAULT 0
+);
+
+-- A build runs its job as it stood at submission, so definitions are kept by digest.
+CREATE TABLE definitions (digest TEXT PRIMARY KEY, text TEXT NOT NULL);
+
+-- A removed job keeps its row, without a definition, so that no build number is used twice.
+CREATE TABLE jobs (
+  name TEXT PRIMARY KEY,
+  definition TEXT,
+  enabled INTEGER NOT NULL DEFAULT 1,
+  next_number INTEGER NOT NULL DEFAULT 1,
+  keep_builds INTEGER NOT NULL,
+  keep_ms INTEGER,
+  finished_builds INTEGER NOT NULL DEFAULT 0,
+  log_bytes INTEGER NOT NULL DEFAULT 0
+);
+
+CREATE TABLE builds (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  job TEXT NOT NULL,
+  number INTEGER NOT NULL,
+  definition TEXT NOT NULL,
+  parameters TEXT NOT NULL,
+  labels TEXT NOT NULL,
+  cause TEXT NOT NULL,
+  retries INTEGER NOT NULL,
+  idempotency_key TEXT,
+  state TEXT NOT NULL DEFAULT 'queued',
+  agent TEXT NOT NULL DEFAULT '',
+  ledger TEXT NOT NULL DEFAULT '',
+  cancelled_by TEXT NOT NULL DEFAULT '',
+  outcome TEXT,
+  steps TEXT NOT NULL DEFAULT '[]',
+  log_policy TEXT NOT NULL,
+  log_bytes INTEGER NOT NULL DEFAULT 0,
+  queued_at INTEGER NOT NULL,
+  started_at INTEGER,
+  finished_at INTEGER,
+  UNIQUE (job, number)
+);
+CREATE INDEX builds_by_job ON builds (job);
+CREATE INDEX unfinished_builds ON builds (id) WHERE finished_at IS NULL;
+CREATE INDEX builds_by_end ON builds (job, finished_at) WHERE finished_at IS NOT NULL;
+CREATE UNIQUE INDEX builds_by_key ON builds (job, idempotency_key)
+  WHERE idempotency_key IS NOT NULL;
+
+-- These totals let retention decide without counting a long history.
+CREATE TRIGGER build_finished AFTER UPDATE OF finished_at ON builds BEGIN
+  UPDATE jobs SET finished_builds = finished_builds + 1, log_bytes = log_bytes + new.log_bytes
+  WHERE name = new.job;
+END;
+CREATE TRIGGER build_deleted AFTER DELETE ON builds BEGIN
+  UPDATE jobs SET finished_builds = finished_builds - 1, log_bytes = log_bytes - old.log_bytes
+  WHERE name = old.job;
+END;
+)"};
+
+}  // namespace
+
+void migrate(Sql& sql) {
+  auto version = static_cast<std::size_t>(sql.number("PRAGMA user_version"));
+  if (version > migrations.size()) {
+    throw Error(Error::Kind::conflict,
+                fmt::format("the store has version {}, and this drover reads up to version {}; "
+                            "run a newer drover",
+                            version, migrations.size()));
+  }
+  sql.run_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+  for (; version < migrations.size(); ++version) {
+    sql.run_script(fmt::format("BEGIN IMMEDIATE; {} PRAGMA user_version = {}; COMMIT",
+                               migrations.at(version), version + 1));
+  }
+}
+
+}  // namespace drover

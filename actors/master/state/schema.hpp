@@ -1,0 +1,11 @@
+#pragma once
+
+#include "actors/master/state/sql.hpp"
+
+namespace drover {
+
+/// Brings a store of any earlier version, or an empty one, up to date. One of a later version is
+/// refused untouched.
+void migrate(Sql& sql);
+
+}  // namespace drover

@@ -1,0 +1,15 @@
+// Tokens, of which only hashes are stored. They are random, so a plain hash is enough.
+#pragma once
+
+#include "actors/master/state/sql.hpp"
+#include "messages/farm.hpp"
+
+namespace drover {
+
+void add_token(Sql& sql, const TokenRecord& record, const std::string& token);
+/// False if there is none of that name.
+bool delete_token(Sql& sql, const std::string& name);
+std::optional<TokenRecord> find_token(Sql& sql, const std::string& token);
+std::vector<TokenRecord> list_tokens(Sql& sql);
+
+}  // namespace drover

@@ -1,0 +1,130 @@
+// The store actor: group commit. Whatever arrives during one commit goes into the next, so a slow
+// disk adds latency and takes no throughput.
+
+#include "actors/master/master_actors.hpp"
+#include "actors/master/state/database.hpp"
+#include "actors/platform/diagnostics.hpp"
+
+namespace drover {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration retry_delay = 500ms;
+
+class Store : public Actor<StoreActor> {
+ public:
+  static constexpr auto kind = "store";
+
+  Store(Self self, Database* database) : Actor(self), database_(*database) {}
+
+  Behavior behavior() override {
+    return handlers([this](Commit& request) {
+      auto answer = promise<Result<Done>>();
+      waiting_.push_back({std::move(request), answer});
+      commit_waiting();
+      return answer;
+    });
+  }
+
+ private:
+  struct Pending {
+    Commit request;
+    caf::typed_response_promise<Result<Done>> answer;
+  };
+  using Results = std::vector<Result<Done>>;
+
+  void commit_waiting() {
+    if (busy_ || waiting_.empty()) {
+      return;
+    }
+    busy_ = true;
+    group_ = std::exchange(waiting_, {});
+    std::vector<Database::Change> changes;
+    for (const Pending& pending : group_) {
+      changes.push_back(pending.request.change);
+    }
+    offload(
+        node().syncs, [&database = database_, changes] { return database.commit(changes); },
+        [this, started = now()](const Result<Results>& results) {
+          if (results) {
+            succeed(results.value(), std::chrono::duration_cast<Duration>(now() - started));
+          } else {
+            fail(results.error());
+          }
+        });
+  }
+
+  void succeed(const Results& results, Duration latency) {
+    ++commits_;
+    changes_ += results.size();
+    last_size_ = results.size();
+    last_latency_ = latency;
+    slowest_ = std::max(slowest_, latency);
+    for (std::size_t index = 0; index < results.size(); ++index) {
+      group_[index].answer.deliver(results[index]);
+    }
+    group_.clear();
+    if (failing_ && database_.trouble().empty()) {
+      failing_ = false;
+      report_info("the master can store its state again");
+    }
+    resume();
+  }
+
+  void fail(const Error& error) {
+    if (!std::exchange(failing_, true)) {
+      report_error("{}", error.what());
+    }
+    std::vector<Pending> again;
+    for (Pending& pending : std::exchange(group_, {})) {
+      if (pending.request.insist) {
+        again.push_back(std::move(pending));
+      } else {
+        pending.answer.deliver(Result<Done>(error));
+      }
+    }
+    waiting_.insert(waiting_.begin(), again.begin(), again.end());
+    after(retry_delay, [this] { resume(); });
+  }
+
+  void resume() {
+    busy_ = false;
+    commit_waiting();
+  }
+
+  std::string doing() const override {
+    return failing_         ? "waiting for the disk to recover"
+           : group_.empty() ? "idle"
+                            : fmt::format("committing {} changes", group_.size());
+  }
+
+  nlohmann::json state() const override {
+    return {{"commits", commits_},
+            {"changes", changes_},
+            {"waiting", waiting_.size()},
+            {"last_commit_changes", last_size_},
+            {"last_commit_ms", last_latency_.count()},
+            {"slowest_commit_ms", slowest_.count()},
+            {"trouble", database_.trouble()}};
+  }
+
+  Database& database_;
+  std::vector<Pending> waiting_;  ///< Bounded by its senders, each of which waits for its answer.
+  std::vector<Pending> group_;
+  bool busy_ = false;
+  bool failing_ = false;
+  std::uint64_t commits_ = 0;
+  std::uint64_t changes_ = 0;
+  std::size_t last_size_ = 0;
+  Duration last_latency_{};
+  Duration slowest_{};
+};
+
+}  // namespace
+
+StoreActor spawn_store(const Place& place, Database& database) {
+  return spawn<Store>(place, "", &database);
+}
+
+}  // namespace drover

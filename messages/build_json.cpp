@@ -1,0 +1,41 @@
+#include "messages/build_json.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace drover {
+
+void to_json(nlohmann::json& json, const StepRecord& step) {
+  json = {{"index", step.index},
+          {"exit_code", step.exit_code},
+          {"duration_ms", step.duration.count()}};
+  if (step.is_java) {
+    json["classes"] = {{"round_trips", step.classes.round_trips}, {"bytes", step.classes.bytes}};
+  }
+}
+
+void from_json(const nlohmann::json& json, StepRecord& step) {
+  step = {.index = json.at("index"),
+          .exit_code = json.at("exit_code"),
+          .duration = Duration(json.at("duration_ms").get<Duration::rep>()),
+          .is_java = json.contains("classes")};
+  if (step.is_java) {
+    step.classes = {json["classes"].at("round_trips"), json["classes"].at("bytes")};
+  }
+}
+
+void to_json(nlohmann::json& json, const Outcome& outcome) {
+  json = {{"result", name_of(outcome.result)},
+          {"exit_code", outcome.exit_code},
+          {"why", outcome.why}};
+}
+
+void from_json(const nlohmann::json& json, Outcome& outcome) {
+  outcome = {from_name<BuildResult>(json.at("result").get<std::string>()).value(),
+             json.at("exit_code"), json.at("why")};
+}
+
+std::string to_text(const nlohmann::json& json) {
+  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+}  // namespace drover

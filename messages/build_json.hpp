@@ -1,0 +1,19 @@
+// The stored spelling of a build's parts, shared by the master's store and the keeper's files.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "messages/build.hpp"
+
+namespace drover {
+
+void to_json(nlohmann::json& json, const StepRecord& step);
+void from_json(const nlohmann::json& json, StepRecord& step);
+void to_json(nlohmann::json& json, const Outcome& outcome);
+void from_json(const nlohmann::json& json, Outcome& outcome);
+
+/// Never throws: bytes that aren't UTF-8 are replaced.
+std::string to_text(const nlohmann::json& json);
+
+}  // namespace drover

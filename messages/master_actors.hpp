@@ -1,0 +1,166 @@
+// The interfaces of the master's own actors. None of these messages leaves the process.
+//
+// The store holds the truth and the other actors hold copies, so any of them can be restarted
+// from what is committed.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "messages/admin_actors.hpp"
+#include "messages/farm.hpp"
+#include "messages/scheduling.hpp"
+#include "messages/session_actors.hpp"
+
+namespace drover {
+
+class AgentLink;
+class Sql;
+
+// The store.
+
+/// Is answered when the change is durable, in the order of asking. The change runs on another
+/// thread, perhaps more than once, and refuses by throwing an Error.
+struct Commit {
+  std::function<void(Sql&)> change;
+  bool insist = false;  ///< While the disk fails, wait for it instead of failing too.
+};
+
+using StoreActor = Interface<Answers<Commit, Result<Done>>>;
+
+// The scheduler.
+
+struct CancelBuild {
+  BuildName build;
+  std::string by;
+};
+
+struct PutJob {
+  Job job;
+};
+
+struct EnableJob {
+  std::string job;
+  bool enabled = true;
+};
+
+struct RemoveJob {
+  std::string job;
+};
+
+struct PauseQueue {
+  bool paused = true;
+};
+
+struct DrainAgent {
+  std::string agent;
+  bool draining = true;
+};
+
+/// An agent has joined the farm, or has been replaced by another of its name.
+struct AgentAdmitted {
+  AgentRecord agent;
+};
+
+struct AgentRemoved {
+  std::string agent;
+};
+
+/// A build needs its executor no longer. May be repeated.
+struct ExecutorFreed {
+  BuildId build{};
+};
+
+struct GetAgents {};
+struct AgentList {
+  std::vector<AgentView> agents;
+};
+
+struct GetFarmStatus {};
+
+/// Asks why each of these builds waits, if it does.
+struct Explain {
+  std::vector<BuildId> builds;
+};
+struct Explanations {
+  std::vector<std::string> reasons;
+};
+
+/// Is answered when the build has left the queue, or after a few seconds.
+struct AwaitStart {
+  BuildId build{};
+};
+
+using SchedulerActor =
+    Interface<Answers<Submission, Result<BuildRecord>>, Answers<CancelBuild, Result<Done>>,
+              Answers<PutJob, Result<Done>>, Answers<EnableJob, Result<Done>>,
+              Answers<RemoveJob, Result<Done>>, Answers<PauseQueue, Result<Done>>,
+              Answers<DrainAgent, Result<Done>>, Takes<AgentAdmitted>, Takes<AgentRemoved>,
+              Takes<Presence>, Takes<QueuedBuild>, Takes<ExecutorFreed>,
+              Answers<GetAgents, AgentList>, Answers<GetFarmStatus, FarmStatus>,
+              Answers<Explain, Explanations>, Answers<AwaitStart, Done>>;
+
+// A session. Its agent sees only the SessionPort part.
+
+/// A connection that has proved the agent's name.
+struct Arrival {
+  std::shared_ptr<AgentLink> link;
+};
+
+/// The agent can't finish the build.
+struct Abandon {
+  std::string why;
+};
+
+/// The agent left before it heard of the build, which may go back to the queue.
+struct Unsent {};
+
+/// The part of a build that its session sees.
+using BuildPort = Interface<Takes<Report>, Takes<Abandon>, Takes<Unsent>>;
+
+/// The assignment is committed, so the agent should hold the build. May be repeated.
+struct Expect {
+  BuildPort build;
+  Assign order;
+  std::vector<ClassPath> class_paths;
+  std::string ledger;
+  bool is_first = false;  ///< No session can have sent it before.
+};
+
+/// The build's end is committed, so the agent may forget it.
+struct Release {
+  BuildId build{};
+};
+
+using SessionActor =
+    Interface<Takes<Hello>, Takes<Pong>, Takes<Report>, Takes<SurveyAnswer>, Takes<Arrival>,
+              Takes<Expect>, Takes<Release>, Takes<Dismiss>, Answers<InspectAgent, Inspection>>;
+
+// A build.
+
+/// The agent's session has been restarted. Null if the agent has been removed.
+struct UseSession {
+  SessionActor session;
+};
+
+struct GetProgress {};
+struct Progress {
+  std::vector<StepRecord> steps;
+  LogStatus log;
+};
+
+/// A follower's log is final only once the build's end is committed.
+using BuildActor = Interface<Takes<Report>, Takes<Abandon>, Takes<Unsent>, Takes<UseSession>,
+                             Takes<CancelBuild>, Answers<GetProgress, Progress>,
+                             Answers<AwaitLog, LogExtent>>;
+
+// The master, which supervises the others.
+
+/// Is answered once the master's children have started.
+struct AwaitReady {};
+
+using MasterActor =
+    Interface<Answers<AwaitReady, Result<Done>>, Answers<Placement, Done>, Takes<Arrival>,
+              Answers<AgentAdmitted, Done>, Answers<AgentRemoved, Done>>;
+
+}  // namespace drover

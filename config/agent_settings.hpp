@@ -19,8 +19,12 @@ struct AgentSettings {
   std::uint64_t cache_limit = 5 * gibibyte;
   std::uint64_t spool_limit = 256 * mebibyte;          ///< For each build.
   std::uint64_t min_free_disk = 64 * mebibyte;         ///< Below this the agent takes no builds.
+  Duration workspace_age = std::chrono::days(14);      ///< An unused workspace is then removed.
   bool once = false;                                   ///< Run one build, and leave the farm.
   boost::filesystem::path program = "/proc/self/exe";  ///< Started as each build's keeper.
 };
+
+/// Throws an Error unless an agent may offer these labels and executors.
+void check_offer(const std::vector<std::string>& labels, std::uint32_t executors);
 
 }  // namespace drover

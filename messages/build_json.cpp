@@ -5,9 +5,8 @@
 namespace drover {
 
 void to_json(nlohmann::json& json, const StepRecord& step) {
-  json = {{"index", step.index},
-          {"exit_code", step.exit_code},
-          {"duration_ms", step.duration.count()}};
+  json = {
+      {"index", step.index}, {"exit_code", step.exit_code}, {"duration_ms", step.duration.count()}};
   if (step.is_java) {
     json["classes"] = {{"round_trips", step.classes.round_trips}, {"bytes", step.classes.bytes}};
   }
@@ -24,9 +23,8 @@ void from_json(const nlohmann::json& json, StepRecord& step) {
 }
 
 void to_json(nlohmann::json& json, const Outcome& outcome) {
-  json = {{"result", name_of(outcome.result)},
-          {"exit_code", outcome.exit_code},
-          {"why", outcome.why}};
+  json = {
+      {"result", name_of(outcome.result)}, {"exit_code", outcome.exit_code}, {"why", outcome.why}};
 }
 
 void from_json(const nlohmann::json& json, Outcome& outcome) {

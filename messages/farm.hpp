@@ -43,7 +43,7 @@ struct AgentView {
   std::vector<std::string> labels;
   std::uint32_t executors = 0;
   std::uint32_t busy = 0;
-  std::string why;  ///< Why it takes no builds although it is connected. Usually empty.
+  std::string why;         ///< Why it takes no builds although it is connected. Usually empty.
   Duration offline_for{};  ///< Counted only while the master is up.
 };
 

@@ -150,9 +150,9 @@ struct Progress {
 };
 
 /// A follower's log is final only once the build's end is committed.
-using BuildActor = Interface<Takes<Report>, Takes<Abandon>, Takes<Unsent>, Takes<UseSession>,
-                             Takes<CancelBuild>, Answers<GetProgress, Progress>,
-                             Answers<AwaitLog, LogExtent>>;
+using BuildActor =
+    Interface<Takes<Report>, Takes<Abandon>, Takes<Unsent>, Takes<UseSession>, Takes<CancelBuild>,
+              Answers<GetProgress, Progress>, Answers<AwaitLog, LogExtent>>;
 
 // The master, which supervises the others.
 

@@ -107,8 +107,10 @@ class Build : public StoreClient<BuildActor> {
     if (stage_ != Stage::running) {
       return;
     }
-    ending_.steps = std::move(report.steps);
-    ending_.steps.resize(std::min(ending_.steps.size(), job_.step_count()));
+    // What is known stays: an agent that was restarted has forgotten its steps' class traffic.
+    while (ending_.steps.size() < std::min(report.steps.size(), job_.step_count())) {
+      ending_.steps.push_back(report.steps[ending_.steps.size()]);
+    }
     if (report.ended) {
       end(std::move(report.outcome), report.log_size);
     }

@@ -214,7 +214,8 @@ std::string BuildQueue::agent_obstacle(const Lanes::value_type& lane) const {
     }
   }
   if (closed == nullptr) {
-    return labels.empty() ? "no agent is online" : fmt::format("no online agent matches {}", labels);
+    return labels.empty() ? "no agent is online"
+                          : fmt::format("no online agent matches {}", labels);
   }
   const std::string& trouble = closed->presence.trouble;
   return fmt::format("no agent that fits takes builds: {} {}", closed->presence.agent,

@@ -33,6 +33,11 @@ Handle find(const MasterContext& context, const char* kind, const std::string& n
   return context.node.directory.find<Handle>(actor_id(context.node.name, kind, name));
 }
 
+Error restarting() {
+  return {Error::Kind::unavailable,
+          "the master is restarting a part of itself, or its disk doesn't answer; try again"};
+}
+
 /// Blocks for the answer. Nothing if the actor is missing, ends or takes too long.
 template <class Response, class Handle, class Request>
 std::optional<Response> try_call(const Handle& actor, Request request, Duration patience) {
@@ -40,7 +45,8 @@ std::optional<Response> try_call(const Handle& actor, Request request, Duration 
   if (actor) {
     const caf::scoped_actor self(actor.home_system(), true);
     self->request(actor, patience, std::move(request))
-        .receive([&](Response& response) { answer = std::move(response); }, [](const caf::error&) {});
+        .receive([&](Response& response) { answer = std::move(response); },
+                 [](const caf::error&) {});
   }
   return answer;
 }
@@ -50,8 +56,7 @@ Response call(const Handle& actor, Request request, Duration patience = read_pat
   if (auto answer = try_call<Response>(actor, std::move(request), patience)) {
     return std::move(*answer);
   }
-  throw Error(Error::Kind::unavailable,
-              "the master is restarting a part of itself, or its disk doesn't answer; try again");
+  throw restarting();
 }
 
 SchedulerActor scheduler(const MasterContext& context) {
@@ -106,11 +111,32 @@ void check_jars(const JarStore& jars, const Job& job) {
   for (const ClassPath& class_path : job.class_paths()) {
     for (const ClassPathFile& file : class_path.files) {
       if (!jars.has(file.digest, file.size)) {
-        throw Error(Error::Kind::conflict,
-                    fmt::format("the master lacks the jar /{}; upload it before the job", file.path));
+        throw Error(
+            Error::Kind::conflict,
+            fmt::format("the master lacks the jar /{}; upload it before the job", file.path));
       }
     }
   }
+}
+
+LogExtent stored_extent(const MasterContext& context, const BuildRecord& build) {
+  return {context.logs->file_of(build.name).string(), build.log.durable, true};
+}
+
+/// How far an unfinished build's log goes, without waiting for more.
+LogExtent present_extent(const MasterContext& context, const BuildRecord& build) {
+  const auto actor = find<BuildActor>(context, "build", build.name.text());
+  if (const auto progress = try_call<Progress>(actor, GetProgress{}, 1s)) {
+    if (progress->log.readable == ByteOffset{}) {
+      return {};
+    }
+    if (auto extent = try_call<LogExtent>(actor, AwaitLog{}, 1s); extent && !extent->file.empty()) {
+      return *extent;
+    }
+  }
+  const auto again = context.database.read([&](Sql& sql) { return find_build(sql, build.id); });
+  return again && again->state == BuildState::finished ? stored_extent(context, *again)
+                                                       : LogExtent{};
 }
 
 /// Gives `then` the answer, or an empty extent if none comes: the follower then asks again.
@@ -168,20 +194,16 @@ void Farm::await_log(BuildId id, ByteOffset offset, bool wait,
   const auto build = context_.database.read([&](Sql& sql) { return find_build(sql, id); });
   if (!build) {
     then(Error(Error::Kind::not_found, "the build is no longer kept"));
-    return;
-  }
-  if (build->state == BuildState::finished) {
-    then(LogExtent{log_file(build->name).string(), build->log.durable, true});
-    return;
-  }
-  const auto actor = find<BuildActor>(context_, "build", build->name.text());
-  const SchedulerActor queue = scheduler(context_);
-  if (actor && (wait || build->state == BuildState::running)) {
-    ask_for_follower<LogExtent>(actor, AwaitLog{offset, wait}, then);
-  } else if (wait && queue) {
+  } else if (build->state == BuildState::finished) {
+    then(stored_extent(context_, *build));
+  } else if (!wait) {
+    then(present_extent(context_, *build));
+  } else if (const auto actor = find<BuildActor>(context_, "build", build->name.text())) {
+    ask_for_follower<LogExtent>(actor, AwaitLog{offset}, then);
+  } else if (const SchedulerActor queue = scheduler(context_)) {
     ask_for_follower<Done>(queue, AwaitStart{id}, [then](Done) { then(LogExtent{}); });
   } else {
-    then(LogExtent{});
+    then(restarting());
   }
 }
 
@@ -215,10 +237,10 @@ Enrolment Farm::enrol(const std::string& name, const std::string& request) const
 
   // A machine that was reinstalled may have its name back, once its former self is plainly gone.
   const auto holder = context_.database.read([&](Sql& sql) { return find_agent(sql, name); });
-  const bool has_gone = holder && std::ranges::any_of(agents(), [&](const AgentView& agent) {
-                          return agent.name == name && agent.busy == 0 &&
-                                 agent.offline_for >= name_protection;
-                        });
+  const bool has_gone =
+      holder && std::ranges::any_of(agents(), [&](const AgentView& agent) {
+        return agent.name == name && agent.busy == 0 && agent.offline_for >= name_protection;
+      });
   const auto admitted = std::make_shared<AgentRecord>();
   commit(context_, [=](Sql& sql) {
     const auto present = find_agent(sql, name);
@@ -254,8 +276,9 @@ BuildRecord Farm::submit(const Submission& submission) const {
   }
   if (submission.definition) {
     if (submission.definition->name != submission.job) {
-      throw Error(Error::Kind::invalid, fmt::format("the definition is of job \"{}\", not of \"{}\"",
-                                                    submission.definition->name, submission.job));
+      throw Error(Error::Kind::invalid,
+                  fmt::format("the definition is of job \"{}\", not of \"{}\"",
+                              submission.definition->name, submission.job));
     }
     check_jars(jars(), *submission.definition);
   }

@@ -11,6 +11,8 @@
 namespace drover {
 namespace {
 
+constexpr auto root_id = "master/master";
+
 std::vector<std::string> host_names(const MasterSettings& settings) {
   std::set<std::string> names{"localhost", "127.0.0.1", "::1", host_name()};
   for (const Address& address : {settings.http, settings.cluster}) {
@@ -55,18 +57,23 @@ struct MasterNode::Parts {
 MasterNode::MasterNode(const MasterSettings& settings, const std::string& url)
     : parts_(std::make_unique<Parts>(settings, url)) {
   Node& node = parts_->context.node;
-  const MasterActor master = spawn_master({node, ""}, parts_->context);
+  supervise_root(node, [&context = parts_->context]() -> AnyActor {
+    return spawn_master({context.node, ""}, context);
+  });
+  const auto master = [&node] { return node.directory.find<MasterActor>(root_id); };
   const caf::scoped_actor self(node.system, true);
-  self->request(master, caf::infinite, AwaitReady{})
+  self->request(master(), caf::infinite, AwaitReady{})
       .receive([](const Result<Done>& ready) { ready.value(); },
                [&](const caf::error&) {
-                 throw Error(Error::Kind::unavailable,
-                             "the master cannot start: " +
-                                 node.directory.entry("master/master").status.last_crash);
+                 throw Error(
+                     Error::Kind::unavailable,
+                     "the master cannot start: " + node.directory.entry(root_id).status.last_crash);
                });
   parts_->listener.emplace(node.system, parts_->credentials, settings.cluster,
                            [master](std::shared_ptr<AgentLink> link) {
-                             caf::anon_send(master, Arrival{std::move(link)});
+                             if (const MasterActor root = master()) {
+                               caf::anon_send(root, Arrival{std::move(link)});
+                             }
                            });
   parts_->context.cluster = parts_->listener->address();
 }

@@ -25,7 +25,8 @@ class Roster {
   };
   using Verdicts = std::map<BuildId, Verdict>;
 
-  /// `awaited` are the builds that are committed to this agent, and will call expect() or release().
+  /// `awaited` are the builds that are committed to this agent, and will call expect() or
+  /// release().
   explicit Roster(std::set<BuildId> awaited) : awaited_(std::move(awaited)) {}
 
   Verdicts greet(const std::string& ledger, const std::vector<BuildId>& held);

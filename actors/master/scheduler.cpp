@@ -107,9 +107,8 @@ class Scheduler : public StoreClient<SchedulerActor> {
     }
     commit(
         core_.store,
-        [submission = std::move(submission), policy = core_.context->settings.log_policy](Sql& sql) {
-          return accept_build(sql, submission, policy);
-        },
+        [submission = std::move(submission), policy = core_.context->settings.log_policy](
+            Sql& sql) { return accept_build(sql, submission, policy); },
         [this, answer](const Result<Acceptance>& accepted) mutable {
           if (!accepted) {
             answer.deliver(Result<BuildRecord>(accepted.error()));

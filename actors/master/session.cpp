@@ -104,7 +104,12 @@ class Session : public StoreClient<SessionActor> {
     agent_ = sender<AgentActor>();
     version_ = bounded(hello.version);
     heard_at_ = now();
-    presence_ = {name(),     true, hello.labels, hello.executors, hello.once, bounded(hello.trouble),
+    presence_ = {name(),
+                 true,
+                 hello.labels,
+                 hello.executors,
+                 hello.once,
+                 bounded(hello.trouble),
                  bounded(hello.ledger)};
     report_info("agent {} is online from {}", name(), link_->peer().address);
     insist(
@@ -132,10 +137,10 @@ class Session : public StoreClient<SessionActor> {
 
   void release(BuildId id) {
     forbid_writer_of(id);
-    const bool was_sent = builds_.erase(id) > 0;
+    builds_.erase(id);
     send(prefetch_, RevokeJars{id});
     act(id, roster_.release(id));
-    if (presence_.once && was_sent) {
+    if (presence_.once) {
       send(agent_, Dismiss{});
       retire();
     }

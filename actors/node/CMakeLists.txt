@@ -2,3 +2,5 @@ target_sources(drover_plain PRIVATE acceptor.cpp caller.cpp certificates.cpp fra
   gate.cpp greeting.cpp openssl.cpp sockets.cpp tls.cpp token.cpp)
 target_sources(drover_actors PRIVATE actor.cpp directory.cpp runtime.cpp scribe.cpp transport.cpp
   wire_types.cpp)
+target_sources(drover_actors PRIVATE actor.cpp directory.cpp)
+target_sources(drover_plain PRIVATE home.cpp)

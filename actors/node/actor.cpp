@@ -61,8 +61,27 @@ ActorBase::ActorBase(caf::scheduled_actor& shell, Node& node, const Vitals& vita
   shell_.set_down_handler([this](caf::scheduled_actor*, caf::down_msg& down) { bury(down); });
 }
 
-ActorBase::~ActorBase() {
-  for (const auto& [address, child] : children_) {
+void supervise_root(Node& node, std::function<AnyActor()> start) {
+  const AnyActor first = start();
+  node.system.spawn<caf::hidden>(
+      [start = std::move(start), first](caf::event_based_actor* self) -> caf::behavior {
+        self->set_down_handler([self](const caf::down_msg& down) {
+          if (is_crash(down.reason)) {
+            self->delayed_send(self, 1s, caf::spawn_atom::value);
+          } else {
+            self->quit();
+          }
+        });
+        self->monitor(first);
+        return {[self, start](caf::spawn_atom) { self->monitor(start()); }};
+      });
+}
+
+ActorBase::~ActorBase() { stop_children(); }
+
+void ActorBase::stop_children() {
+  ++brood_;
+  for (const auto& [address, child] : std::exchange(children_, {})) {
     stop(caf::actor_cast<caf::actor>(child.actor));
   }
 }
@@ -107,13 +126,18 @@ void ActorBase::bury(const caf::down_msg& down) {
   }
   Child& child = entry.mapped();
   const bool crashed = is_crash(down.reason);
+  const std::uint64_t brood = brood_;
   if (child.gone) {
     child.gone(crashed);
   }
   if (crashed) {
     const Duration delay = now() - child.started >= healthy_life ? Duration{} : child.backoff;
     child.backoff = std::clamp(2 * delay, shortest_backoff, longest_backoff);
-    after(delay, [this, child] { adopt(child); });
+    after(delay, [this, child, brood] {
+      if (brood == brood_) {
+        adopt(child);
+      }
+    });
   }
 }
 

@@ -86,6 +86,9 @@ class ActorBase {
            .gone = std::move(gone)});
   }
 
+  /// Stops all children, and restarts none of them, not even one that has just crashed.
+  void stop_children();
+
  private:
   struct Child {
     std::function<caf::strong_actor_ptr()> start;
@@ -101,6 +104,7 @@ class ActorBase {
   Node& node_;
   const Vitals& vitals_;
   std::map<caf::actor_addr, Child> children_;
+  std::uint64_t brood_ = 0;  ///< Counts stop_children(), to call off restarts.
 };
 
 template <class Handle>
@@ -164,6 +168,9 @@ class Actor : public ActorBase {
 void prepare_shell(caf::scheduled_actor& shell);
 /// Takes the actor off its node's directory, and logs it if it crashed.
 void note_exit(Node& node, const std::string& id, caf::actor_id actor, const caf::error& reason);
+
+/// Supervises a node's first actor, which has no parent to do it.
+void supervise_root(Node& node, std::function<AnyActor()> start);
 
 /// Ends an actor and its children, in a way that no supervisor takes for a crash.
 template <class Handle>

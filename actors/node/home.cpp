@@ -37,8 +37,9 @@ Home::Home(const fs::path& folder, const std::string& owner, int format)
     throw refusal(fmt::format("is not a drover {}'s; choose another --home", owner));
   }
   if (found_format > format) {
-    throw refusal(fmt::format("has format {}, and this drover reads up to format {}; run a newer one",
-                              found_format, format));
+    throw refusal(
+        fmt::format("has format {}, and this drover reads up to format {}; run a newer one",
+                    found_format, format));
   }
 }
 

@@ -192,6 +192,12 @@ std::optional<fs::path> find_program(const std::string& name, const std::string&
   return std::nullopt;
 }
 
+std::string host_name() {
+  std::array<char, 256> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
 std::string boot_id() {
   const std::string text = read_file("/proc/sys/kernel/random/boot_id");
   return text.substr(0, text.find('\n'));

@@ -67,6 +67,8 @@ std::vector<pid_t> descendants_of(pid_t root);
 /// Looks `name` up in a list of folders like $PATH.
 std::optional<fs::path> find_program(const std::string& name, const std::string& search_path);
 
+std::string host_name();
+
 /// Changes each time this machine starts.
 std::string boot_id();
 

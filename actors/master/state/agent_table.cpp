@@ -56,6 +56,10 @@ void drain_agent(Sql& sql, const std::string& name, bool draining) {
   require_agent(sql.run("UPDATE agents SET draining = ? WHERE name = ?", {draining, name}), name);
 }
 
+void delete_disposable_agent(Sql& sql, const std::string& name) {
+  sql.run("DELETE FROM agents WHERE name = ? AND once", {name});
+}
+
 void delete_agent(Sql& sql, const std::string& name) {
   require_agent(sql.run("DELETE FROM agents WHERE name = ?", {name}), name);
 }

@@ -16,5 +16,7 @@ void describe_agent(Sql& sql, const Presence& presence);
 /// These two throw if there is no such agent.
 void drain_agent(Sql& sql, const std::string& name, bool draining);
 void delete_agent(Sql& sql, const std::string& name);
+/// Does nothing unless the agent was started with --once.
+void delete_disposable_agent(Sql& sql, const std::string& name);
 
 }  // namespace drover

@@ -25,25 +25,25 @@ std::optional<Timestamp> optional_time(Row& row) {
 }
 
 BuildRecord read_build(Row& row) {
-  BuildRecord build{
-      .id = row.number<BuildId>(),
-      .name = {row.text(), row.number<std::uint64_t>()},
-      .definition = row.digest(),
-      .parameters = json::parse(row.text()).get<Variables>(),
-      .labels = row.text(),
-      .cause = row.text(),
-      .retries = row.number<std::uint32_t>(),
-      .state = from_name<BuildState>(row.text()).value(),
-      .agent = row.text(),
-      .ledger = row.text(),
-      .cancelled_by = row.text(),
-      .outcome =
-          row.skip_null() ? std::nullopt : std::optional(json::parse(row.text()).get<Outcome>()),
-      .steps = json::parse(row.text()).get<std::vector<StepRecord>>(),
-      .log = {from_name<LogPolicy>(row.text()).value(), row.number<ByteOffset>()},
-      .queued_at = row.time(),
-      .started_at = optional_time(row),
-      .finished_at = optional_time(row)};
+  BuildRecord build{.id = row.number<BuildId>(),
+                    .name = {row.text(), row.number<std::uint64_t>()},
+                    .definition = row.digest(),
+                    .parameters = json::parse(row.text()).get<Variables>(),
+                    .labels = row.text(),
+                    .cause = row.text(),
+                    .retries = row.number<std::uint32_t>(),
+                    .state = from_name<BuildState>(row.text()).value(),
+                    .agent = row.text(),
+                    .ledger = row.text(),
+                    .cancelled_by = row.text(),
+                    .outcome = row.skip_null()
+                                   ? std::nullopt
+                                   : std::optional(json::parse(row.text()).get<Outcome>()),
+                    .steps = json::parse(row.text()).get<std::vector<StepRecord>>(),
+                    .log = {from_name<LogPolicy>(row.text()).value(), row.number<ByteOffset>()},
+                    .queued_at = row.time(),
+                    .started_at = optional_time(row),
+                    .finished_at = optional_time(row)};
   build.log.durable = build.log.readable;
   return build;
 }
@@ -100,10 +100,11 @@ BuildRecord get_build(Sql& sql, const std::string& job, std::optional<std::uint6
                        read_build);
   if (!found) {
     throw Error(Error::Kind::not_found,
-                number ? fmt::format("job \"{0}\" has no build {1}; `drover builds {0}` lists those "
-                                     "that are kept",
-                                     job, *number)
-                       : fmt::format("job \"{0}\" has no builds; `drover run {0}` starts one", job));
+                number
+                    ? fmt::format("job \"{0}\" has no build {1}; `drover builds {0}` lists those "
+                                  "that are kept",
+                                  job, *number)
+                    : fmt::format("job \"{0}\" has no builds; `drover run {0}` starts one", job));
   }
   return std::move(*found);
 }
@@ -113,9 +114,10 @@ std::vector<BuildRecord> list_builds(Sql& sql, const BuildQuery& query) {
     current_definition(sql, *query.job);
   }
   const bool unfinished = query.state && query.state != BuildState::finished;
-  const std::string text = fmt::format(
-      "{} {} id < ?1 AND {} AND (?3 IS NULL OR state = ?3) ORDER BY id DESC LIMIT ?4", select_builds,
-      unfinished ? only_unfinished + "AND" : "WHERE", query.job ? "job = ?2" : "?2 IS NULL");
+  const std::string text =
+      fmt::format("{} {} id < ?1 AND {} AND (?3 IS NULL OR state = ?3) ORDER BY id DESC LIMIT ?4",
+                  select_builds, unfinished ? only_unfinished + "AND" : "WHERE",
+                  query.job ? "job = ?2" : "?2 IS NULL");
   const auto state = query.state ? std::optional(name_of(*query.state)) : std::nullopt;
   constexpr BuildId last{std::numeric_limits<std::int64_t>::max()};
   return sql.all(text, {std::min(query.before.value_or(last), last), query.job, state, query.limit},

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "actors/master/state/agent_table.hpp"
 #include "actors/master/state/build_table.hpp"
 #include "actors/master/state/job_table.hpp"
 #include "config/job_file.hpp"
@@ -110,10 +111,11 @@ std::optional<QueuedBuild> finish_build(Sql& sql, BuildId id, const Ending& endi
   build->log = ending.log;
   finish(sql, *build, ending.outcome);
   // In the same change, so that no crash can give a disposable agent a second build.
-  sql.run("DELETE FROM agents WHERE name = ? AND once", {build->agent});
+  delete_disposable_agent(sql, build->agent);
 
   if (ending.outcome.result != BuildResult::lost || !build->cancelled_by.empty() ||
-      build->retries >= parse_definition(get_definition(sql, build->definition)).retries_when_lost) {
+      build->retries >=
+          parse_definition(get_definition(sql, build->definition)).retries_when_lost) {
     return std::nullopt;
   }
   const BuildRecord retry{.name = {build->name.job},

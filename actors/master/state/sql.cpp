@@ -27,9 +27,9 @@ bool Row::skip_null() {
 
 Sql::Sql(const fs::path& file) : file_(file), connection_(nullptr, sqlite3_close) {
   sqlite3* opened = nullptr;
-  const int code = sqlite3_open_v2(
-      file.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
-      nullptr);
+  const int code =
+      sqlite3_open_v2(file.c_str(), &opened,
+                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
   connection_.reset(opened);
   check(code);
   sqlite3_busy_timeout(opened, busy_patience_ms);

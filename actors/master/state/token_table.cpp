@@ -18,9 +18,10 @@ void add_token(Sql& sql, const TokenRecord& record, const std::string& token) {
   if (sql.run("INSERT INTO tokens (name, hash, role, created_at) VALUES (?, ?, ?, ?) "
               "ON CONFLICT (name) DO NOTHING",
               {record.name, Digest{sha256(token)}, name_of(record.role), record.created_at}) == 0) {
-    throw Error(Error::Kind::conflict,
-                fmt::format("there is a token named \"{}\" already; revoke it, or choose another name",
-                            record.name));
+    throw Error(
+        Error::Kind::conflict,
+        fmt::format("there is a token named \"{}\" already; revoke it, or choose another name",
+                    record.name));
   }
 }
 

@@ -1,0 +1,88 @@
+#include "actors/agent/agent_home.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "actors/platform/hash.hpp"
+#include "config/rules.hpp"
+#include "config/units.hpp"
+
+namespace drover {
+namespace {
+
+constexpr int home_format = 1;
+
+template <class Make>
+std::string read_or_make(const fs::path& file, Make make) {
+  if (auto content = read_file_if_exists(file)) {
+    return *content;
+  }
+  std::string content = make();
+  replace_file_durably(file, content, 0600);
+  return content;
+}
+
+}  // namespace
+
+AgentHome::AgentHome(const fs::path& folder) : home_(folder, "agent", home_format) {
+  create_folder_durably(home_ / "builds", 0700);
+  fs::create_directory(workspaces());
+}
+
+AgentIdentity AgentHome::identity(const std::string& name, const AgentNode::Enrol& enrol) const {
+  // The key comes first, so that an enrolment whose answer was lost can be repeated.
+  const std::string key = read_or_make(home_ / "agent.key", make_key);
+  const auto member = nlohmann::json::parse(read_or_make(home_ / "membership.json", [&] {
+    const std::string chosen = name.empty() ? host_name() : name;
+    check_name("agent", chosen);
+    const Membership membership = enrol(chosen, make_certificate_request(key, chosen));
+    return nlohmann::json{{"name", chosen},
+                          {"certificate", membership.certificate},
+                          {"authority", membership.authority},
+                          {"cluster", membership.cluster.text()}}
+        .dump(2);
+  }));
+  AgentIdentity identity{member.at("name"),
+                         {key, member.at("certificate"), member.at("authority")},
+                         Address::parse(member.at("cluster").get<std::string>())};
+  if (!name.empty() && name != identity.name) {
+    throw Error(Error::Kind::conflict,
+                fmt::format("the home {} belongs to agent {}; give {} a --home of its own",
+                            home_.path().string(), identity.name, name));
+  }
+  return identity;
+}
+
+void AgentHome::forget_identity() const {
+  fs::remove(home_ / "membership.json");
+  fs::remove(home_ / "agent.key");
+}
+
+Holdings AgentHome::holdings() const {
+  // The ledger's name goes with the records if they are deleted. It includes the boot, because a
+  // machine may come back from a snapshot that lacks some of them.
+  Holdings holdings{read_or_make(home_ / "builds/ledger", [] { return random_hex(8); }) + "/" +
+                    boot_id()};
+  for (const auto& entry : fs::directory_iterator(home_ / "builds")) {
+    if (const auto number = std::strtoull(entry.path().filename().c_str(), nullptr, 10)) {
+      const BuildId id{number};
+      holdings.builds.push_back(build(id).read_plan().value_or(Plan{{id, {"unknown", number}}}));
+    }
+  }
+  return holdings;
+}
+
+std::string AgentHome::disk_trouble(std::uint64_t min_free) const {
+  if (fs::space(home_.path()).available >= min_free) {
+    return "";
+  }
+  return fmt::format("its disk has less than {} free for {}", describe_size(min_free),
+                     home_.path().string());
+}
+
+BuildFolder AgentHome::build(BuildId id) const {
+  return BuildFolder(home_ / "builds" / std::to_string(to_number(id)));
+}
+
+}  // namespace drover

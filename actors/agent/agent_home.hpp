@@ -1,0 +1,46 @@
+// An agent's home: its identity, and the records of the builds it holds. Every call blocks.
+#pragma once
+
+#include <vector>
+
+#include "actors/agent/agent_node.hpp"
+#include "actors/agent/build_folder.hpp"
+#include "actors/node/certificates.hpp"
+#include "actors/node/home.hpp"
+
+namespace drover {
+
+struct AgentIdentity {
+  std::string name;
+  Credentials credentials;
+  Address cluster;
+};
+
+struct Holdings {
+  std::string ledger;        ///< See Hello.
+  std::vector<Plan> builds;  ///< One whose plan is unreadable has its id and little else.
+};
+
+class AgentHome {
+ public:
+  explicit AgentHome(const fs::path& folder);
+
+  /// The identity that the home has, or a new one. Throws if the home has another name.
+  AgentIdentity identity(const std::string& name, const AgentNode::Enrol& enrol) const;
+  /// The next agent in this home will enrol afresh.
+  void forget_identity() const;
+
+  Holdings holdings() const;
+  /// Why there is no room for builds. Empty if there is.
+  std::string disk_trouble(std::uint64_t min_free) const;
+
+  BuildFolder build(BuildId id) const;
+  fs::path workspaces() const { return home_ / "workspaces"; }
+  fs::path cache() const { return home_ / "cache"; }
+  const fs::path& path() const { return home_.path(); }
+
+ private:
+  Home home_;
+};
+
+}  // namespace drover

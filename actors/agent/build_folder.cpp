@@ -1,0 +1,94 @@
+#include "actors/agent/build_folder.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "messages/build_json.hpp"
+
+namespace drover {
+namespace {
+
+using nlohmann::json;
+
+constexpr int format = 1;
+
+std::optional<json> read_document(const fs::path& file) {
+  json document = json::parse(read_file_if_exists(file).value_or(""), nullptr, false);
+  if (document.is_object() && document.value("format", 0) == format) {
+    return document;
+  }
+  return std::nullopt;
+}
+
+template <class T>
+void put(json& document, const char* key, const std::optional<T>& value) {
+  if (value) {
+    document[key] = *value;
+  }
+}
+
+template <class T>
+void get(const json& document, const char* key, std::optional<T>& value) {
+  if (document.contains(key)) {
+    value = document[key].get<T>();
+  }
+}
+
+}  // namespace
+
+void BuildFolder::write_plan(const Plan& plan) const {
+  replace_file(path_ / "plan.json",
+               to_text({{"format", format},
+                        {"id", plan.assignment.id},
+                        {"job", plan.assignment.name.job},
+                        {"number", plan.assignment.name.number},
+                        {"definition", plan.assignment.definition},
+                        {"parameters", plan.assignment.parameters},
+                        {"master_url", plan.assignment.master_url},
+                        {"agent", plan.agent},
+                        {"labels", plan.labels},
+                        {"executor", plan.executor},
+                        {"workspace", plan.workspace.string()},
+                        {"spool_limit", plan.spool_limit},
+                        {"open_file_limit", plan.open_file_limit}}),
+               0600);
+}
+
+std::optional<Plan> BuildFolder::read_plan() const {
+  const auto document = read_document(path_ / "plan.json");
+  if (!document) {
+    return std::nullopt;
+  }
+  const json& plan = *document;
+  return Plan{{plan.at("id"),
+               {plan.at("job"), plan.at("number")},
+               plan.at("definition"),
+               plan.at("parameters"),
+               plan.at("master_url")},
+              plan.at("agent"),
+              plan.at("labels"),
+              plan.at("executor"),
+              plan.at("workspace").get<std::string>(),
+              plan.at("spool_limit"),
+              plan.at("open_file_limit")};
+}
+
+void BuildFolder::write_progress(const KeeperProgress& progress) const {
+  json document{{"format", format}, {"steps", progress.steps}};
+  put(document, "current", progress.current);
+  put(document, "outcome", progress.outcome);
+  put(document, "log_size", progress.log_size);
+  replace_file(path_ / "progress.json", to_text(document));
+}
+
+KeeperProgress BuildFolder::read_progress() const {
+  KeeperProgress progress;
+  if (const auto document = read_document(path_ / "progress.json")) {
+    document->at("steps").get_to(progress.steps);
+    get(*document, "current", progress.current);
+    get(*document, "outcome", progress.outcome);
+    get(*document, "log_size", progress.log_size);
+  }
+  return progress;
+}
+
+}  // namespace drover

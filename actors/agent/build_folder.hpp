@@ -1,0 +1,61 @@
+// The files through which an agent and a build's keeper work together, in HOME/builds/ID.
+//
+//   (the folder)  the start record: it is synced before the keeper starts, and nothing in it is
+//   plan.json     agent → keeper, written once
+//   progress.json keeper → agent, replaced at each step
+//   cancel        agent → keeper: who cancelled the build
+//   discard       agent → keeper: nobody wants the log any more
+//   failure       keeper → agent: why it could not go on
+//   wake          a named pipe, keeper → agent; it ends when the keeper does
+//   control       a named pipe, agent → keeper: look at the folder again
+//   spool/        the log
+//   step-N/       a step's script, or the `launch` or `refusal` of a java step
+//
+// A keeper outlives its agent's upgrade, so every later agent must read this format.
+#pragma once
+
+#include <optional>
+
+#include "actors/agent/plan.hpp"
+
+namespace drover {
+
+/// What a keeper writes to the wake pipe.
+constexpr char wake_for_output = '.';
+constexpr char wake_for_progress = '!';
+/// The keeper is started with the wake pipe open, so the pipe never ends while it lives.
+constexpr int wake_descriptor = 3;
+
+struct KeeperProgress {
+  std::vector<StepRecord> steps;
+  std::optional<std::uint32_t> current;  ///< The step that runs, or waits for its launch.
+  std::optional<Outcome> outcome;        ///< Set from the first `finally` step on.
+  std::optional<ByteOffset> log_size;    ///< Set when all is over.
+};
+
+class BuildFolder {
+ public:
+  explicit BuildFolder(fs::path path) : path_(std::move(path)) {}
+
+  const fs::path& path() const { return path_; }
+  fs::path cancel() const { return path_ / "cancel"; }
+  fs::path discard() const { return path_ / "discard"; }
+  fs::path failure() const { return path_ / "failure"; }
+  fs::path wake() const { return path_ / "wake"; }
+  fs::path control() const { return path_ / "control"; }
+  fs::path spool() const { return path_ / "spool"; }
+  fs::path step(std::uint32_t index) const { return path_ / ("step-" + std::to_string(index)); }
+  fs::path launch(std::uint32_t index) const { return step(index) / "launch"; }
+  fs::path refusal(std::uint32_t index) const { return step(index) / "refusal"; }
+
+  void write_plan(const Plan& plan) const;
+  void write_progress(const KeeperProgress& progress) const;
+  /// A file that is missing or was torn by a power cut reads as nothing, or as no progress.
+  std::optional<Plan> read_plan() const;
+  KeeperProgress read_progress() const;
+
+ private:
+  fs::path path_;
+};
+
+}  // namespace drover

@@ -1,0 +1,55 @@
+// Carries a build's output from its steps' pipe into the spool, between drover's own lines.
+// While the spool has no room the pipe is left to fill, so the steps block and nothing is dropped.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "actors/logs/spool_writer.hpp"
+#include "actors/platform/process.hpp"
+
+namespace drover {
+
+class BuildOutput {
+ public:
+  BuildOutput(const fs::path& spool, std::uint64_t spool_limit, std::uint64_t log_limit);
+
+  /// What the steps write to.
+  int sink() const { return pipe_.write.get(); }
+  /// What to wait on before calling pump(), or -1 while the spool is full.
+  int source() const { return is_stalled() ? -1 : pipe_.read.get(); }
+  bool is_stalled() const { return !unwritten_.empty(); }
+
+  /// Moves one block. Returns whether the spool grew.
+  bool pump();
+  /// Takes all that the pipe holds now, so that a line said next comes after it.
+  void collect();
+  /// Adds a line that starts with "[drover] ".
+  void say(const std::string& text);
+  void add_line(const std::string& line);
+
+  /// Whether output has been cut off at the job's limit.
+  bool passed_limit() const { return passed_limit_; }
+  /// Drops everything from now on.
+  void discard();
+  ByteOffset size() const { return spool_.end(); }
+
+  /// Leaves a small process to swallow what surviving daemons print, who would die of SIGPIPE.
+  void leave_drain();
+
+ private:
+  /// What of the pipe's next bytes belongs in the log.
+  std::string_view read(std::size_t most);
+
+  SpoolWriter spool_;
+  std::uint64_t log_limit_;
+  Pipe pipe_ = make_pipe();
+  std::vector<char> block_;
+  std::string unwritten_;
+  std::uint64_t taken_ = 0;
+  bool at_line_start_ = true;
+  bool passed_limit_ = false;
+  bool discarding_ = false;
+};
+
+}  // namespace drover

@@ -1,0 +1,77 @@
+#include "actors/agent/keeper/processes.hpp"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "messages/result.hpp"
+
+namespace drover {
+namespace {
+
+constexpr std::chrono::seconds time_to_exit{10};
+constexpr std::chrono::seconds time_to_give_up{30};
+
+void signal_all(int signal) {
+  for (const pid_t process : descendants_of(::getpid())) {
+    ::kill(process, signal);
+  }
+}
+
+}  // namespace
+
+BuildProcesses::BuildProcesses(std::uint64_t open_file_limit) : open_file_limit_(open_file_limit) {
+  if (::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) {
+    throw_errno("cannot become a subreaper");
+  }
+}
+
+void BuildProcesses::start_step(const Command& command) {
+  set_open_file_limit(open_file_limit_);
+  const auto started = attempt([&] { return start_process(command); });
+  raise_open_file_limit();
+  step_ = started.value();
+  step_status_.reset();
+  ending_since_.reset();
+  any_left_ = true;
+}
+
+void BuildProcesses::reap() {
+  int status = 0;
+  pid_t ended = 0;
+  while ((ended = ::waitpid(-1, &status, WNOHANG)) > 0) {
+    if (ended == step_) {
+      step_status_ = shell_status(status);
+      step_ = 0;
+    }
+  }
+  any_left_ = ended == 0;
+  if (!any_left_) {
+    ending_since_.reset();
+  }
+}
+
+void BuildProcesses::keep_ending() {
+  const auto now = std::chrono::steady_clock::now();
+  if (!ending_since_) {
+    ending_since_ = now;
+    signal_all(SIGTERM);
+    signal_all(SIGCONT);
+  } else if (now - *ending_since_ >= time_to_exit) {
+    signal_all(SIGKILL);
+  }
+}
+
+bool BuildProcesses::has_given_up() const {
+  return ending_since_ && std::chrono::steady_clock::now() - *ending_since_ >= time_to_give_up;
+}
+
+void BuildProcesses::hold(bool held) {
+  if (std::exchange(held_, held) != held) {
+    signal_all(held ? SIGSTOP : SIGCONT);
+  }
+}
+
+}  // namespace drover

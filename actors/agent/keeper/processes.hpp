@@ -1,0 +1,41 @@
+// Everything that a build has started. The keeper is their subreaper, so however a process
+// detaches itself, it stays a descendant and can be found.
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "actors/platform/process.hpp"
+
+namespace drover {
+
+class BuildProcesses {
+ public:
+  /// Steps get `open_file_limit` instead of the keeper's own.
+  explicit BuildProcesses(std::uint64_t open_file_limit);
+
+  void start_step(const Command& command);
+  /// Collects the processes that have ended.
+  void reap();
+  /// Set once the latest step's first process has ended.
+  std::optional<int> step_status() const { return step_status_; }
+  bool any_left() const { return any_left_; }
+
+  /// The first call sends TERM to all, and those from ten seconds later on send KILL. Call it
+  /// until none is left, because they may still be forking.
+  void keep_ending();
+  /// Some can't be killed: they belong to another user, or hang in the kernel.
+  bool has_given_up() const;
+  /// Stops or continues them all.
+  void hold(bool held);
+
+ private:
+  std::uint64_t open_file_limit_;
+  pid_t step_ = 0;
+  std::optional<int> step_status_;
+  bool any_left_ = false;
+  bool held_ = false;
+  std::optional<std::chrono::steady_clock::time_point> ending_since_;
+};
+
+}  // namespace drover

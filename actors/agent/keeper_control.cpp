@@ -1,0 +1,96 @@
+#include "actors/agent/keeper_control.hpp"
+
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "actors/classes/java_guard.hpp"
+#include "actors/logs/spool_writer.hpp"
+#include "actors/platform/watcher.hpp"
+
+namespace drover {
+namespace {
+
+void alert(const BuildFolder& folder) { poke(open_named_pipe(folder.control(), O_RDWR)); }
+
+/// With no keeper above them, a build's processes can be known only by their environment.
+void kill_strays(const Plan& plan) {
+  const Variables variables = build_variables(plan);
+  for (const auto& entry : fs::directory_iterator("/proc")) {
+    const auto pid = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
+    const auto environment = attempt([&] { return '\0' + read_file(entry.path() / "environ"); });
+    const auto has = [&](const char* name) {
+      const std::string variable = fmt::format("{0}{1}={2}{0}", '\0', name, variables.at(name));
+      return environment.value().find(variable) != std::string::npos;
+    };
+    if (pid > 0 && environment && has("BUILD_URL") && has("WORKSPACE")) {
+      ::kill(pid, SIGKILL);
+    }
+  }
+}
+
+}  // namespace
+
+KeeperHandle start_or_find_keeper(const BuildFolder& folder, const Plan& plan,
+                                  const fs::path& program, const std::string& cancelled_by) {
+  if (!fs::create_directory(folder.path())) {
+    return {open_named_pipe(folder.wake(), O_RDONLY)};
+  }
+  sync_folder(folder.path().parent_path());
+  folder.write_plan(plan);
+  if (!cancelled_by.empty()) {
+    cancel_keeper(folder, cancelled_by);
+  }
+  const Fd keepers_end = open_named_pipe(folder.wake(), O_RDWR);
+  KeeperHandle keeper{open_named_pipe(folder.wake(), O_RDONLY)};
+  keeper.child = start_process({.arguments = {"drover", "keeper", folder.path().string()},
+                                .environment = inherited_environment(),
+                                .folder = "/",
+                                .extra = keepers_end.get(),
+                                .program = program});
+  return keeper;
+}
+
+void cancel_keeper(const BuildFolder& folder, const std::string& by) {
+  if (!attempt([&] { replace_file(folder.cancel(), by); })) {
+    File(folder.cancel(), O_WRONLY | O_CREAT);  // An empty file fits on a full disk.
+  }
+  alert(folder);
+}
+
+void dismiss_keeper(const BuildFolder& folder) {
+  File(folder.discard(), O_WRONLY | O_CREAT);
+  cancel_keeper(folder, "the master");
+}
+
+void answer_java_step(const BuildFolder& folder, std::uint32_t step,
+                      const Result<JavaLaunch>& launch) {
+  if (!fs::exists(folder.launch(step))) {
+    if (launch) {
+      replace_file(folder.launch(step), write_java_launch(launch.value()), 0600);
+    } else {
+      replace_file(folder.refusal(step), launch.error().what());
+    }
+  }
+  alert(folder);
+}
+
+KeeperProgress settle_build(const BuildFolder& folder, const Plan& plan) {
+  KeeperProgress progress = folder.read_progress();
+  const ByteOffset spooled = spool_end(folder.spool());
+  if (progress.outcome && progress.log_size && *progress.log_size <= spooled) {
+    return progress;
+  }
+  if (!plan.workspace.empty()) {
+    kill_strays(plan);
+  }
+  const auto failure = read_file_if_exists(folder.failure());
+  const std::string why = failure
+                              ? "its keeper process failed: " + *failure
+                              : "its keeper process vanished, as it does when the machine restarts";
+  return {.steps = progress.steps,
+          .outcome = Outcome::lost(why + "; the log may be incomplete"),
+          .log_size = spooled};
+}
+
+}  // namespace drover

@@ -1,0 +1,32 @@
+// All that a keeper needs to run one build, and the environment that its steps get.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "actors/platform/process.hpp"
+#include "config/agent_settings.hpp"
+#include "messages/build.hpp"
+
+namespace drover {
+
+struct Plan {
+  Assignment assignment;
+  std::string agent;
+  std::vector<std::string> labels;
+  std::uint32_t executor = 0;
+  fs::path workspace;
+  std::uint64_t spool_limit = 0;
+  std::uint64_t open_file_limit = 0;  ///< The one that the agent was started with.
+};
+
+/// This process's environment without drover's own variables, which may hold tokens.
+Environment inherited_environment();
+
+/// The variables that name the build and its place, under Jenkins's names.
+Variables build_variables(const Plan& plan);
+
+/// `result` is set for the `finally` steps.
+Environment step_environment(const Plan& plan, const Job& job, std::optional<BuildResult> result);
+
+}  // namespace drover

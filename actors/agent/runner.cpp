@@ -1,0 +1,281 @@
+// The runner actor: the agent's side of one build. The keeper does the work; the runner starts it
+// or finds it again, turns its progress into reports, and answers its java steps.
+
+#include <fmt/core.h>
+
+#include "actors/agent/agent_actors.hpp"
+#include "actors/agent/keeper_control.hpp"
+#include "actors/logs/log_actors.hpp"
+#include "actors/platform/diagnostics.hpp"
+#include "config/job_file.hpp"
+#include "config/rules.hpp"
+
+namespace drover {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration retry_delay = 1s;
+
+JavaStep expanded(JavaStep step, const Variables& variables) {
+  for (std::string* text : {&step.main, &step.home}) {
+    *text = expand_variables(*text, variables);
+  }
+  for (auto* list : {&step.options, &step.arguments}) {
+    for (std::string& text : *list) {
+      text = expand_variables(text, variables);
+    }
+  }
+  return step;
+}
+
+class Runner : public Actor<RunnerActor> {
+ public:
+  static constexpr auto kind = "runner";
+
+  Runner(Self self, const AgentContext* context, AgentSupervisor agent, Plan plan,
+         std::string cancelled_by)
+      : Actor(self),
+        agent_(std::move(agent)),
+        plan_(std::move(plan)),
+        folder_(context->home.build(id())),
+        cancelled_by_(std::move(cancelled_by)) {
+    attempt([this] { job_ = parse_definition(plan_.assignment.definition); });  // Or it is lost.
+    offload(
+        node().syncs,
+        [folder = folder_, plan = plan_, program = context->settings.program, by = cancelled_by_] {
+          return start_or_find_keeper(folder, plan, program, by);
+        },
+        [this](Result<KeeperHandle> keeper) { attach(std::move(keeper)); });
+  }
+
+  Behavior behavior() override {
+    return handlers(
+        [this](const ShipTo& order) {
+          writer_ = order.writer;
+          send(shipper_, order);
+        },
+        [this](const UseCache& news) { use_cache(news.cache); },
+        [this](const Interrupt& order) {
+          cancelled_by_ = order.by;
+          pass_orders_on();
+        },
+        [this](Forget) {
+          is_forgotten_ = true;
+          stop_children();
+          pass_orders_on();
+        });
+  }
+
+ private:
+  enum class Stage { starting, running, settling, ended };
+
+  BuildId id() const { return plan_.assignment.id; }
+
+  void attach(Result<KeeperHandle> keeper) {
+    if (!keeper) {
+      end({.outcome = Outcome::fault(
+               fmt::format("agent {} could not start it: {}", node().name, keeper.error().what())),
+           .log_size = ByteOffset{}});
+      return;
+    }
+    stage_ = Stage::running;
+    child_ = keeper.value().child;
+    if (!is_forgotten_) {
+      supervise([this] {
+        shipper_ =
+            spawn_log_shipper(below(), plan_.assignment.name, folder_.spool(), plan_.spool_limit);
+        send(shipper_, ShipTo{writer_});
+        return shipper_;
+      });
+    }
+    watch_ = node().watcher.watch(std::move(keeper.value().wake),
+                                  [this, home = mailbox()](std::string news) {
+                                    home.post([this, news = std::move(news)] { wake(news); });
+                                  });
+    pass_orders_on();
+    if (child_ == 0) {
+      read_progress();
+    }
+  }
+
+  void wake(const std::string& news) {
+    send(shipper_, SpoolGrew{});
+    if (news.empty()) {
+      settle();
+    } else if (news.find(wake_for_progress) != std::string::npos) {
+      read_progress();
+    }
+  }
+
+  void read_progress() {
+    offload(
+        node().io, [folder = folder_] { return folder.read_progress(); },
+        [this, reading = ++readings_](const Result<KeeperProgress>& progress) {
+          if (stage_ == Stage::running && reading == readings_) {
+            progress_ = progress.value();
+            advance();
+          }
+        });
+  }
+
+  void settle() {
+    stage_ = Stage::settling;
+    offload(
+        node().io,
+        [folder = folder_, plan = plan_, child = std::exchange(child_, 0)] {
+          if (child != 0) {
+            wait_for_process(child);
+          }
+          return settle_build(folder, plan);
+        },
+        [this](const Result<KeeperProgress>& progress) { end(progress.value()); });
+  }
+
+  void end(const KeeperProgress& progress) {
+    stage_ = Stage::ended;
+    progress_ = progress;
+    watch_.reset();
+    advance();
+    pass_orders_on();
+  }
+
+  void use_cache(const ClassCacheActor& cache) {
+    cache_ = cache;
+    prepared_.reset();
+    is_finishing_java_ = false;
+    if (const auto class_paths = job_.class_paths(); !class_paths.empty()) {
+      send(cache_, HoldJars{id(), class_paths});
+    }
+    advance();
+  }
+
+  /// Does whatever the keeper's progress calls for next.
+  void advance() {
+    if (is_finishing_java_) {
+      return;
+    }
+    while (report_.steps.size() < progress_.steps.size()) {
+      const StepRecord& step = progress_.steps[report_.steps.size()];
+      if (step.is_java) {
+        finish_java(step);
+        return;
+      }
+      report_.steps.push_back(step);
+    }
+    if (stage_ == Stage::ended) {
+      send(cache_, ReleaseJars{id()});
+      report_ = {id(), report_.steps, true, *progress_.outcome, *progress_.log_size};
+    } else if (progress_.current && progress_.current != prepared_) {
+      prepare_java(*progress_.current);
+    }
+    if (report_ != reported_) {
+      send(agent_, reported_ = report_);
+    }
+  }
+
+  void prepare_java(std::uint32_t index) {
+    const auto* java = std::get_if<JavaStep>(&job_.step(index));
+    if (java == nullptr || !cache_) {
+      return;
+    }
+    prepared_ = index;
+    const auto result = progress_.outcome ? std::optional(progress_.outcome->result) : std::nullopt;
+    const Environment environment = step_environment(plan_, job_, result);
+    JavaStep step = expanded(*java, environment);
+    // What outlives the keeper can't be made to wait for a jar.
+    step.stream = step.stream && !job_.leave_running;
+    ask(cache_, PrepareJava{id(), folder_.step(index).string(), step, environment},
+        [this, index](const Result<JavaLaunch>& launch) {
+          insist([folder = folder_, index, launch] { answer_java_step(folder, index, launch); });
+        });
+  }
+
+  void finish_java(const StepRecord& step) {
+    is_finishing_java_ = true;
+    ask(cache_, FinishJava{id(), folder_.step(step.index).string()},
+        [this, step = step, cache = cache_](const ClassTraffic& traffic) mutable {
+          if (cache == cache_) {
+            step.classes = traffic;
+            report_.steps.push_back(step);
+            is_finishing_java_ = false;
+            advance();
+          }
+        });
+  }
+
+  void pass_orders_on() {
+    if (stage_ == Stage::running && is_forgotten_) {
+      insist([folder = folder_] { dismiss_keeper(folder); });
+    } else if (stage_ == Stage::running && !cancelled_by_.empty()) {
+      insist([folder = folder_, by = cancelled_by_] { cancel_keeper(folder, by); });
+    } else if (stage_ == Stage::ended && is_forgotten_ && !std::exchange(is_removing_, true)) {
+      send(cache_, ReleaseJars{id()});
+      offload(
+          node().syncs, [folder = folder_] { remove_tree(folder.path()); },
+          [this](const Result<Done>& removed) {
+            removed.value();
+            quit();
+          });
+    }
+  }
+
+  /// Repeats a message to the keeper until the disk takes it.
+  void insist(const std::function<void()>& tell) {
+    offload(node().io, tell, [this, tell](const Result<Done>& told) {
+      if (!told && stage_ == Stage::running) {
+        report_warning("build {}: {}", plan_.assignment.name.text(), told.error().what());
+        after(retry_delay, [this, tell] { insist(tell); });
+      }
+    });
+  }
+
+  std::string doing() const override {
+    if (stage_ == Stage::starting) {
+      return "starting its keeper";
+    }
+    if (is_forgotten_) {
+      return "cleaning up";
+    }
+    if (stage_ != Stage::running) {
+      return "waiting for the master to take its log and result";
+    }
+    return progress_.current ? fmt::format("running step {}", *progress_.current + 1) : "running";
+  }
+
+  nlohmann::json state() const override {
+    return {{"job", plan_.assignment.name.job},     {"number", plan_.assignment.name.number},
+            {"executor", plan_.executor},           {"workspace", plan_.workspace.string()},
+            {"steps_done", progress_.steps.size()}, {"cancelled_by", cancelled_by_}};
+  }
+
+  AgentSupervisor agent_;
+  Plan plan_;
+  BuildFolder folder_;
+  Job job_;
+  Stage stage_ = Stage::starting;
+  pid_t child_ = 0;
+  Watcher::Watch watch_;
+  KeeperProgress progress_;
+  std::uint64_t readings_ = 0;
+  Report report_{id()};
+  Report reported_{id()};
+  LogShipperActor shipper_;
+  LogWriterActor writer_;
+  ClassCacheActor cache_;
+  std::optional<std::uint32_t> prepared_;
+  bool is_finishing_java_ = false;
+  std::string cancelled_by_;
+  bool is_forgotten_ = false;
+  bool is_removing_ = false;
+};
+
+}  // namespace
+
+RunnerActor spawn_runner(const Place& place, const AgentContext& context,
+                         const AgentSupervisor& agent, const Plan& plan,
+                         const std::string& cancelled_by) {
+  return spawn<Runner>(place, plan.assignment.name.text(), &context, agent, plan, cancelled_by);
+}
+
+}  // namespace drover

@@ -117,7 +117,7 @@ class Master : public StoreClient<MasterActor> {
     supervise([this, name = agent.name, fingerprint = agent.fingerprint]() -> SessionActor {
       const auto member = members_.find(name);
       if (member == members_.end() || member->second.record.fingerprint != fingerprint) {
-        return nullptr;
+        return {};
       }
       std::set<BuildId> builds;
       for (const auto& [id, build] : builds_) {
@@ -187,7 +187,7 @@ class Master : public StoreClient<MasterActor> {
       send(member.mapped().session,
            Dismiss{fmt::format("agent {} has been removed from the farm", name)});
       send(core_.scheduler, AgentRemoved{name});
-      tell_builds_of(name, nullptr);
+      tell_builds_of(name, {});
     }
   }
 

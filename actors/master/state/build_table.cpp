@@ -114,11 +114,10 @@ std::vector<BuildRecord> list_builds(Sql& sql, const BuildQuery& query) {
     current_definition(sql, *query.job);
   }
   const bool unfinished = query.state && query.state != BuildState::finished;
-  const std::string text =
-      fmt::format("{} {} id < ?1 AND {} AND (?3 IS NULL OR state = ?3) ORDER BY id DESC LIMIT ?4",
-                  select_builds, unfinished ? only_unfinished + "AND" : "WHERE",
-                  query.job ? "job = ?2" : "?2 IS NULL");
-  const auto state = query.state ? std::optional(name_of(*query.state)) : std::nullopt;
+  const std::string text = fmt::format(
+      "{} {} id < ?1 AND {} AND ?3 IN ('', state) ORDER BY id DESC LIMIT ?4", select_builds,
+      unfinished ? only_unfinished + "AND" : "WHERE", query.job ? "job = ?2" : "?2 IS NULL");
+  const std::string_view state = query.state ? name_of(*query.state) : "";
   constexpr BuildId last{std::numeric_limits<std::int64_t>::max()};
   return sql.all(text, {std::min(query.before.value_or(last), last), query.job, state, query.limit},
                  read_build);

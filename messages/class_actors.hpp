@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "messages/build.hpp"
+#include "messages/class_traffic.hpp"
 #include "messages/interface.hpp"
 #include "messages/java_launch.hpp"
 
@@ -14,6 +15,9 @@ namespace drover {
 struct GrantJars {
   BuildId build{};
   std::vector<ClassPath> class_paths;
+  /// Each class path's main class, where the first hints start. One that is missing or wrong costs
+  /// the step a round trip.
+  std::vector<std::string> mains;
 };
 
 /// The build has finished.
@@ -24,7 +28,9 @@ struct RevokeJars {
 /// The agent's connection has gone. Its cache will introduce itself again.
 struct CacheGone {};
 
-using PrefetchActor = Interface<Takes<GrantJars>, Takes<RevokeJars>, Takes<CacheGone>>;
+using PrefetchActor =
+    Interface<Takes<GrantJars>, Takes<RevokeJars>, Takes<CacheGone>, Takes<CacheHolds>,
+              Takes<JarDropped>, Takes<WantBytes>, Takes<WantJar>, Takes<BytesStored>>;
 
 /// Names the prefetch actor, anew on each connection and after its restart. Null while offline.
 struct FetchFrom {
@@ -58,9 +64,10 @@ struct FinishJava {
 
 using ClassCacheActor =
     Interface<Takes<FetchFrom>, Takes<HoldJars>, Takes<ReleaseJars>,
-              Answers<PrepareJava, Result<JavaLaunch>>, Answers<FinishJava, ClassTraffic>>;
+              Answers<PrepareJava, Result<JavaLaunch>>, Answers<FinishJava, ClassTraffic>,
+              Takes<JarOutline>, Takes<JarBytes>, Takes<JarUnavailable>>;
 
-using ClassMessagesToMaster = WireList<>;
-using ClassMessagesToAgent = WireList<>;
+using ClassMessagesToMaster = WireList<CacheHolds, JarDropped, WantBytes, WantJar, BytesStored>;
+using ClassMessagesToAgent = WireList<JarOutline, JarBytes, JarUnavailable>;
 
 }  // namespace drover

@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <set>
 
-#include "actors/classes/class_path_rules.hpp"
+#include "actors/classes/jar_store.hpp"
 #include "actors/classes/manifest.hpp"
 #include "actors/classes/zip_archive.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "actors/platform/hash.hpp"
+#include "config/limits.hpp"
+#include "config/rules.hpp"
 #include "messages/result.hpp"
 
 namespace drover {
@@ -168,8 +170,9 @@ class ClassPathResolver::Search {
   bool is_new(const fs::path& real) { return placed_.insert(real).second; }
 
   void add_file(const fs::path& real, const fs::path& source, bool is_folder) {
-    if (found_.files.size() == class_path_file_limit) {
-      throw Error(Error::Kind::too_large, "a class path may have at most 10,000 jars");
+    if (found_.files.size() == limits::class_path_files) {
+      throw Error(Error::Kind::too_large,
+                  fmt::format("a class path may have at most {} jars", limits::class_path_files));
     }
     const File file(source, O_RDONLY);
     const Digest digest{sha256_of(file)};

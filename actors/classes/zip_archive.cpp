@@ -1,5 +1,6 @@
 #include "actors/classes/zip_archive.hpp"
 
+#include <sys/stat.h>
 #include <zip.h>
 
 #include <algorithm>
@@ -7,7 +8,7 @@
 #include <set>
 #include <vector>
 
-#include "actors/classes/class_path_rules.hpp"
+#include "actors/classes/jar_store.hpp"
 #include "messages/result.hpp"
 
 namespace drover {
@@ -16,6 +17,13 @@ namespace {
 /// 1 January 2020, as MS-DOS writes it.
 constexpr zip_uint16_t fixed_date = (2020 - 1980) << 9 | 1 << 5 | 1;
 constexpr std::uint64_t unpacked_size_limit = 4 * jar_size_limit;
+
+/// Whether `path` stays below the folder it is joined to: no empty, "." or ".." part.
+bool is_plain_path(std::string_view path) {
+  const std::string framed = "/" + std::string(path) + "/";
+  return framed.find("//") == std::string::npos && framed.find("/./") == std::string::npos &&
+         framed.find("/../") == std::string::npos;
+}
 
 class Archive {
  public:
@@ -49,11 +57,11 @@ class Archive {
     if (index < 0) {
       zip_source_free(source);
     }
-    fix_date(check(index));
+    make_uniform(check(index), S_IFREG | 0644);
   }
 
   void put_folder(const std::string& name) const {
-    fix_date(check(zip_dir_add(get(), name.c_str(), 0)));
+    make_uniform(check(zip_dir_add(get(), name.c_str(), 0)), S_IFDIR | 0755);
   }
 
   void close() {
@@ -62,7 +70,8 @@ class Archive {
   }
 
  private:
-  void fix_date(zip_uint64_t index) const {
+  void make_uniform(zip_uint64_t index, mode_t mode) const {
+    check(zip_file_set_external_attributes(get(), index, 0, ZIP_OPSYS_UNIX, mode << 16));
     check(zip_file_set_dostime(get(), index, 0, fixed_date, 0));
   }
 

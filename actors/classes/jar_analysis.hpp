@@ -1,0 +1,58 @@
+// What the master knows about one jar, for all agents. Thread-safe. Entries are parsed when they
+// first matter, and only once. A file that is no readable zip has no entries and is served whole.
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+#include <vector>
+
+#include "actors/classes/zip_index.hpp"
+#include "messages/class_traffic.hpp"
+
+namespace drover {
+
+/// Stands for an entry's name. A collision costs a needless hint, and nothing more.
+using NameHash = std::size_t;
+NameHash hash_of_name(std::string_view entry_name);
+
+class JarAnalysis {
+ public:
+  struct Entry {
+    ZipExtent extent;
+    NameHash name = 0;  ///< A multi-release twin has the name of its original.
+    bool is_class = false;
+    bool is_registry = false;  ///< A small file in META-INF, which libraries find by its name.
+
+    ByteRange range() const { return {extent.begin, extent.end}; }
+  };
+  struct Links {
+    std::vector<NameHash> supertypes;
+    std::vector<NameHash> others;
+  };
+
+  JarAnalysis(const Digest& digest, File file);
+
+  const Digest& digest() const { return digest_; }
+  std::uint64_t size() const { return size_; }
+  /// Throws unless the whole range is there.
+  std::string read(ByteRange range) const;
+
+  /// What a JVM reads to open the jar: its start, its directory, its manifest and its signatures.
+  const std::vector<ByteRange>& outline() const { return outline_; }
+
+  std::size_t entry_count() const { return entries_.size(); }
+  const Entry& entry(std::size_t index) const { return entries_[index]; }
+  std::optional<std::size_t> entry_at(std::uint64_t offset) const;
+  const Links& links_of(std::size_t index) const;
+
+ private:
+  Digest digest_;
+  File file_;
+  std::uint64_t size_;
+  std::vector<ByteRange> outline_;
+  std::vector<Entry> entries_;
+  mutable std::mutex mutex_;
+  mutable std::unordered_map<std::size_t, Links> links_;
+};
+
+}  // namespace drover

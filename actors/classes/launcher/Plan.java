@@ -1,0 +1,52 @@
+package drover.launcher;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** What the agent's cache wants done in this JVM. launch.cpp writes it. */
+final class Plan {
+  /** A jar that hasn't wholly arrived. */
+  static final class Jar {
+    int index;
+    File cacheFolder;
+    /** Its placeholder, and the links to that. */
+    final List<File> names = new ArrayList<>();
+  }
+
+  /** Maps a path that a manifest names on this machine to the file that was meant. */
+  final Map<String, File> detours = new HashMap<>();
+
+  final List<Jar> jars = new ArrayList<>();
+
+  private final String[] fields;
+  private int next;
+
+  Plan(File file) throws IOException {
+    try (RandomAccessFile input = new RandomAccessFile(file, "r")) {
+      byte[] bytes = new byte[(int) input.length()];
+      input.readFully(bytes);
+      fields = new String(bytes, System.getProperty("sun.jnu.encoding", "UTF-8")).split("\0");
+    }
+    for (int count = number(); count > 0; count--) {
+      detours.put(fields[next++], new File(fields[next++]));
+    }
+    for (int count = number(); count > 0; count--) {
+      Jar jar = new Jar();
+      jar.index = number();
+      jar.cacheFolder = new File(fields[next++]);
+      for (int names = number(); names > 0; names--) {
+        jar.names.add(new File(fields[next++]));
+      }
+      jars.add(jar);
+    }
+  }
+
+  private int number() {
+    return Integer.parseInt(fields[next++]);
+  }
+}

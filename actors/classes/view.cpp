@@ -1,0 +1,92 @@
+#include "actors/classes/view.hpp"
+
+#include "actors/classes/layout.hpp"
+#include "actors/classes/zip_archive.hpp"
+#include "actors/platform/hash.hpp"
+
+namespace drover {
+namespace {
+
+void make_room(const fs::path& path) {
+  fs::create_directories(path.parent_path());
+  remove_tree(path);
+}
+
+void place_jar(const fs::path& path, const CachedJar& jar) {
+  boost::system::error_code failure;
+  if (fs::equivalent(jar.data(), path, failure)) {
+    return;
+  }
+  make_room(path);
+  fs::create_hard_link(jar.data(), path, failure);
+  if (failure) {
+    fs::copy_file(jar.data(), path);
+    fs::last_write_time(path, layout::jar_time);
+  }
+}
+
+void place_placeholder(const fs::path& path, std::uint64_t size) {
+  make_room(path);
+  File(path, O_WRONLY | O_CREAT | O_EXCL).resize(size);
+  fs::last_write_time(path, layout::jar_time);
+}
+
+void place_link(const fs::path& root, const ClassPathLink& link) {
+  // Below a link to a class folder, the file is there already, and a new link would lead astray.
+  for (fs::path above = link.path; !above.empty(); above = above.parent_path()) {
+    if (fs::is_symlink(fs::symlink_status(root / above))) {
+      return;
+    }
+  }
+  const fs::path path = root / link.path;
+  if (!fs::is_directory(path)) {
+    make_room(path);
+    fs::create_symlink((root / link.target).lexically_relative(path.parent_path()), path);
+  }
+}
+
+}  // namespace
+
+std::string view_name(const ClassPath& class_path) {
+  Sha256 hash;
+  const auto add = [&](const std::string& text) { hash.add({text.c_str(), text.size() + 1}); };
+  for (const ClassPathFile& file : class_path.files) {
+    add(file.path);
+    add(file.digest.hex());
+  }
+  for (const ClassPathLink& link : class_path.links) {
+    add("/" + link.path);
+    add(link.target);
+  }
+  return Digest{hash.finish()}.hex().substr(0, 32);
+}
+
+std::vector<Placeholder> lay_out_view(const fs::path& root, const ClassPath& class_path,
+                                      const std::vector<CachedJar*>& jars) {
+  const auto& files = class_path.files;
+  // Folders come first, because a jar may lie in one.
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    if (files[index].is_folder) {
+      unzip(jars[index]->data(), root / files[index].path);
+    }
+  }
+  std::vector<Placeholder> placeholders;
+  for (std::uint32_t index = 0; index < files.size(); ++index) {
+    const fs::path path = root / files[index].path;
+    if (files[index].is_folder) {
+      continue;
+    }
+    if (jars[index]->is_verified()) {
+      place_jar(path, *jars[index]);
+    } else {
+      place_placeholder(path, files[index].size);
+      placeholders.push_back({path.string(), jars[index]->folder().string(), index});
+    }
+  }
+  for (const ClassPathLink& link : class_path.links) {
+    place_link(root, link);
+  }
+  return placeholders;
+}
+
+}  // namespace drover

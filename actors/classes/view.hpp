@@ -1,0 +1,21 @@
+// A view is a class path laid out below a folder as it was on the submitting machine, so that file
+// names, links and relative Class-Path entries mean what they meant there.
+#pragma once
+
+#include <vector>
+
+#include "actors/classes/cached_jar.hpp"
+#include "messages/class_path.hpp"
+#include "messages/java_launch.hpp"
+
+namespace drover {
+
+/// The same for equal class paths, and fit to be a folder's name.
+std::string view_name(const ClassPath& class_path);
+
+/// `jars` has one element for each of the class path's files. A verified jar becomes a hard link,
+/// and any other a placeholder. What is right already stays untouched, so JVMs may share a view.
+std::vector<Placeholder> lay_out_view(const fs::path& root, const ClassPath& class_path,
+                                      const std::vector<CachedJar*>& jars);
+
+}  // namespace drover

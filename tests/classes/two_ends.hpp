@@ -1,0 +1,127 @@
+// A real cache and a real prefetch actor on one node, and a keeper's duties, for real JVMs.
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <csignal>
+
+#include "actors/classes/class_actors.hpp"
+#include "actors/classes/class_path_resolver.hpp"
+#include "actors/classes/java_guard.hpp"
+#include "actors/node/runtime.hpp"
+#include "tests/classes/jars.hpp"
+#include "tests/support/eventually.hpp"
+#include "tests/support/paths.hpp"
+
+namespace drover::test {
+
+class TwoEnds {
+ public:
+  struct Run : Outcome {
+    ClassTraffic traffic;
+    JavaLaunch launch;
+  };
+
+  explicit TwoEnds(PrefetchMode mode)
+      : prefetch(spawn_prefetch({runtime_.node(), ""}, "agent", store_, mode)) {
+    std::signal(SIGIO, SIG_IGN);
+    start_cache();
+  }
+
+  /// Resolves and uploads a class path, as a client does.
+  JavaStep step_for(const std::vector<std::string>& patterns, const std::string& main) {
+    ClassPathResolver resolver;
+    JavaStep step{.class_path = resolver.resolve(patterns, scratch.path()), .main = main};
+    for (const ClassPathFile& file : step.class_path.files) {
+      const auto upload = store_->begin_upload(file.digest);
+      upload->append(read_file(resolver.source_of(file.digest)));
+      upload->commit();
+    }
+    return step;
+  }
+
+  /// Assigns a new build.
+  PrepareJava assign(const JavaStep& step) {
+    const BuildId build{++builds_};
+    caf::anon_send(prefetch, GrantJars{build, {step.class_path}, {step.main}});
+    caf::anon_send(cache, HoldJars{build, {step.class_path}});
+    const fs::path folder = scratch / ("step" + std::to_string(builds_));
+    return {build, folder.string(), step, current_environment()};
+  }
+
+  Result<JavaLaunch> prepare(const PrepareJava& request) {
+    return ask<Result<JavaLaunch>>(cache, request);
+  }
+
+  /// Calls `meanwhile` again and again while the JVM runs.
+  Run execute(
+      const PrepareJava& request, const std::function<void()>& meanwhile = [] {}) {
+    Run run{.launch = parse_java_launch(write_java_launch(prepare(request).value()))};
+    JavaGuard guard;
+    guard.add(run.launch);
+    REQUIRE(eventually([&] { return !guard.attend().hold; }));
+    const File output(request.folder + "/output", O_WRONLY | O_CREAT | O_APPEND);
+    Process jvm({.arguments = run.launch.command,
+                 .environment = request.environment,
+                 .folder = scratch.path(),
+                 .output = output.fd(),
+                 .errors = output.fd()});
+    const auto ended = [&] {
+      guard.attend();
+      meanwhile();
+      return jvm.poll().has_value();
+    };
+    REQUIRE(eventually(ended, std::chrono::minutes(3)));
+    run.status = *jvm.poll();
+    run.output = read_file(output.path());
+    run.traffic = ask<ClassTraffic>(cache, FinishJava{request.build, request.folder});
+    caf::anon_send(cache, ReleaseJars{request.build});
+    caf::anon_send(prefetch, RevokeJars{request.build});
+    return run;
+  }
+  Run execute(const JavaStep& step) { return execute(assign(step)); }
+
+  void disconnect() {
+    caf::anon_send(cache, FetchFrom{});
+    caf::anon_send(prefetch, CacheGone{});
+  }
+
+  void stop_cache() {
+    disconnect();
+    caf::scoped_actor self(runtime_.node().system);
+    stop(cache);
+    self->wait_for(cache);
+  }
+
+  void start_cache() {
+    cache = spawn_class_cache({runtime_.node(), ""}, scratch / "cache", gibibyte);
+    caf::anon_send(cache, FetchFrom{prefetch});
+  }
+
+  template <class Handle>
+  std::uint64_t figure(const Handle& actor, const char* name) {
+    return nlohmann::json::parse(ask<ActorStatus>(actor, GetStatus{}).state).at(name);
+  }
+
+  Scratch scratch;
+
+ private:
+  template <class Response, class Handle, class Request>
+  Response ask(const Handle& actor, Request request) {
+    std::optional<Response> answer;
+    caf::scoped_actor self(runtime_.node().system);
+    self->request(actor, std::chrono::minutes(1), std::move(request))
+        .receive([&](Response& response) { answer = std::move(response); }, [](caf::error&) {});
+    return answer.value();
+  }
+
+  std::shared_ptr<JarStore> store_ = std::make_shared<JarStore>(scratch / "store");
+  Runtime runtime_{"node", Digest{{1}}};
+  std::uint64_t builds_ = 0;
+
+ public:
+  PrefetchActor prefetch;
+  ClassCacheActor cache;
+};
+
+}  // namespace drover::test

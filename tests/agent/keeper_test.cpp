@@ -1,0 +1,198 @@
+// Real keepers, driven as a runner drives them.
+
+#include <doctest/doctest.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "actors/agent/keeper_control.hpp"
+#include "actors/agent/workspaces.hpp"
+#include "config/job_file.hpp"
+#include "tests/support/eventually.hpp"
+#include "tests/support/paths.hpp"
+
+namespace drover {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Kept {
+  test::Scratch scratch;
+  BuildFolder folder{scratch / "build"};
+  Job job{.name = "job"};
+  Plan plan{.assignment = {BuildId{1}, {"job", 7}, "", {}, "http://master"},
+            .agent = "a",
+            .workspace = scratch / "workspace",
+            .spool_limit = 64 * mebibyte,
+            .open_file_limit = 333};
+  KeeperHandle keeper;
+
+  void start(const std::vector<std::string>& scripts, const std::string& cancelled_by = "") {
+    for (const std::string& script : scripts) {
+      job.steps.emplace_back(ShellStep{script});
+    }
+    plan.assignment.definition = write_definition(job);
+    keeper = start_or_find_keeper(folder, plan, test::drover_program(), cancelled_by);
+  }
+
+  Outcome finish() {
+    wait_for_process(keeper.child);
+    return settle_build(folder, plan).outcome.value();
+  }
+
+  Outcome run(const std::vector<std::string>& scripts) {
+    start(scripts);
+    return finish();
+  }
+
+  /// What a step has written to a file in its workspace, once it has.
+  std::string note(const std::string& name) const {
+    std::string text;
+    REQUIRE(test::eventually([&] {
+      text = read_file_if_exists(plan.workspace / name).value_or("");
+      return text.ends_with('\n');
+    }));
+    return text.substr(0, text.size() - 1);
+  }
+
+  static bool is_alive(const std::string& pid) {
+    const auto stat = attempt([&] { return read_file("/proc/" + pid + "/stat"); });
+    return stat && stat.value().find(") Z ") == std::string::npos;
+  }
+};
+
+TEST_CASE_FIXTURE(Kept, "the first failure ends the steps, and every finally step still runs") {
+  job.finally = {ShellStep{"exit 9"}, ShellStep{"echo $BUILD_RESULT > result"}};
+  const Outcome outcome = run({"true", "(exit 3)\ntouch unreached", "touch unreached"});
+  CHECK(outcome == Outcome{BuildResult::failure, 3, "step 2 exited with 3"});
+  CHECK(note("result") == "failure");
+  CHECK(!fs::exists(plan.workspace / "unreached"));
+  CHECK(folder.read_progress().steps.size() == 4);
+}
+
+TEST_CASE_FIXTURE(Kept, "a failing finally step fails a build that had succeeded") {
+  job.finally = {ShellStep{"exit 9"}};
+  CHECK(run({"true"}).why == "finally step 1 exited with 9");
+}
+
+TEST_CASE_FIXTURE(Kept, "a step that a signal ends has the status that a shell would give") {
+  CHECK(run({"kill -SEGV $$"}).exit_code == 139);
+}
+
+TEST_CASE_FIXTURE(Kept, "a #! line picks the interpreter, and a missing one is named") {
+  const Outcome outcome =
+      run({"#! /usr/bin/env sh \r\nfalse; echo ran > note", "#!/no/such/python\n"});
+  CHECK(note("note") == "ran");
+  CHECK(outcome.exit_code == exit_fault);
+  CHECK(outcome.why.find("/no/such/python") != std::string::npos);
+}
+
+TEST_CASE_FIXTURE(Kept, "steps get their variables, and no token, descriptor or raised limit") {
+  ::setenv("DROVER_TOKEN", "secret", 1);
+  job.environment = {{"GREETING", "hello ${WHO} ${BUILD_NUMBER}"}};
+  plan.assignment.parameters = {{"WHO", "$(world)"}};
+  run({"echo \"$GREETING|$BUILD_URL|${DROVER_TOKEN-none}|$(ulimit -n)\" > variables",
+       "echo $(ls /proc/self/fd) > descriptors"});
+  ::unsetenv("DROVER_TOKEN");
+  CHECK(note("variables") == "hello $(world) 7|http://master/job/job/7/|none|333");
+  CHECK(note("descriptors") == "0 1 2 3");  // The fourth is ls's own.
+}
+
+TEST_CASE_FIXTURE(Kept, "a background child holds up no step, and ends with the build") {
+  CHECK(run({"setsid sleep 600 & echo $! > pid", "kill -0 $(cat pid)"}) == Outcome{});
+  CHECK(!is_alive(note("pid")));
+}
+
+TEST_CASE_FIXTURE(Kept, "leave_running spares a daemon, which may go on printing") {
+  job.leave_running = true;
+  run({"(while [ ! -e go ]; do sleep 0.05; done; seq 100000; echo survived > note) &"});
+  scratch.write("workspace/go", "");
+  CHECK(note("note") == "survived");
+}
+
+TEST_CASE_FIXTURE(Kept, "a cancel reaches a child that has escaped and ignores TERM") {
+  job.finally = {ShellStep{"echo $BUILD_RESULT > result"}};
+  start({"setsid env -i sh -c 'trap \"\" TERM; echo $$ > pid; exec /bin/sleep 600' & sleep 600"});
+  const std::string escaped = note("pid");
+  cancel_keeper(folder, "ops");
+  CHECK(finish() == Outcome::cancelled("cancelled by ops"));
+  CHECK(!is_alive(escaped));
+  CHECK(note("result") == "cancelled");
+}
+
+TEST_CASE_FIXTURE(Kept, "a build that is cancelled before its start runs nothing") {
+  start({"touch ran"}, "ops");
+  CHECK(finish().result == BuildResult::cancelled);
+  CHECK(!fs::exists(plan.workspace / "ran"));
+}
+
+TEST_CASE_FIXTURE(Kept, "a timeout gives a step TERM first") {
+  job.timeout = 2s;
+  const Outcome outcome = run({"trap 'echo warned > note; exit 0' TERM; sleep 600 & wait"});
+  CHECK(outcome.exit_code == exit_timeout);
+  CHECK(note("note") == "warned");
+}
+
+TEST_CASE_FIXTURE(Kept, "output past the log's limit fails the build, however briefly it ran") {
+  job.log_limit = mebibyte;
+  std::string script;
+  SUBCASE("endless") { script = "yes"; }
+  SUBCASE("just over") { script = "head -c 1048576 /dev/zero"; }
+  CHECK(run({script}).why.find("limit of 1 MiB") != std::string::npos);
+  CHECK(to_number(folder.read_progress().log_size.value()) < mebibyte + kibibyte);
+}
+
+TEST_CASE_FIXTURE(Kept, "a keeper that is blocked on a full spool can still be dismissed") {
+  plan.spool_limit = mebibyte;
+  start({"echo started > note; yes"});
+  note("note");
+  dismiss_keeper(folder);
+  CHECK(finish().result == BuildResult::cancelled);
+}
+
+TEST_CASE_FIXTURE(Kept, "a second start finds the keeper of the first") {
+  start({"echo ran >> note; while [ ! -e go ]; do sleep 0.05; done"});
+  note("note");
+  const KeeperHandle found = start_or_find_keeper(folder, plan, test::drover_program(), "");
+  CHECK(found.child == 0);
+  pollfd wake{found.wake.get(), 0, 0};
+  CHECK(::poll(&wake, 1, 0) == 0);
+  scratch.write("workspace/go", "");
+  CHECK(finish() == Outcome{});
+  CHECK(::poll(&wake, 1, 0) == 1);
+  CHECK(note("note") == "ran");
+}
+
+TEST_CASE_FIXTURE(Kept, "a build whose keeper is stopped or killed is lost, and leaves nothing") {
+  int signal = 0;
+  SUBCASE("TERM") { signal = SIGTERM; }
+  SUBCASE("KILL") { signal = SIGKILL; }
+  start({"echo $$ > pid; exec sleep 600"});
+  const std::string step = note("pid");
+  ::kill(keeper.child, signal);
+  CHECK(finish().result == BuildResult::lost);
+  CHECK(test::eventually([&] { return !is_alive(step); }));
+}
+
+TEST_CASE_FIXTURE(Kept, "a workspace is kept between builds, unless the job asks for a clean one") {
+  scratch.write("workspace/old/file", "");
+  SUBCASE("kept") { CHECK(run({"test -e old/file"}) == Outcome{}); }
+  SUBCASE("clean") {
+    fs::permissions(plan.workspace / "old", fs::owner_read | fs::owner_exe);
+    job.clean = true;
+    CHECK(run({"test ! -e old", "test -d \"$WORKSPACE_TMP\""}) == Outcome{});
+  }
+}
+
+TEST_CASE("concurrent builds get separate workspaces, and only old ones are idle") {
+  const test::Scratch root;
+  CHECK(free_workspace(root.path(), "job", {root / "job", root / "job@3"}) == root / "job@2");
+  prepare_workspace(root / "old", false);
+  prepare_workspace(root / "new", false);
+  fs::last_write_time(root / "old", std::time(nullptr) - 7200);
+  CHECK(idle_workspaces(root.path(), 1h) == std::vector{root / "old"});
+}
+
+}  // namespace
+}  // namespace drover

@@ -1,0 +1,161 @@
+#include "actors/master/build_queue.hpp"
+
+#include <doctest/doctest.h>
+
+namespace drover {
+namespace {
+
+struct Queue : BuildQueue {
+  void join(const std::string& name, std::uint32_t executors = 1,
+            std::vector<std::string> labels = {}) {
+    admit({name}, {});
+    update({name, true, std::move(labels), executors}, {});
+  }
+
+  BuildId submit(const std::string& job, const std::string& labels = "") {
+    const BuildId id{++last_id};
+    add({id, {job, last_id}, labels});
+    return id;
+  }
+
+  /// Runs builds one at a time, and returns their jobs' names in the order they ran.
+  std::string run_all() {
+    std::string order;
+    while (const auto placement = next()) {
+      order += placement->name.job;
+      vacate(placement->id);
+    }
+    return order;
+  }
+
+  std::uint64_t last_id = 0;
+};
+
+TEST_CASE_FIXTURE(Queue, "a build goes only to an agent that matches, by label or by name") {
+  join("plain", 1, {"linux"});
+  join("armed", 1, {"linux", "arm"});
+  submit("a", "linux && arm");
+  submit("b", "plain");
+  CHECK(next().value().agent == "armed");
+  CHECK(next().value().agent == "plain");
+}
+
+TEST_CASE_FIXTURE(Queue, "an agent runs no more builds than it has executors") {
+  join("agent", 2);
+  const BuildId first = submit("a");
+  const BuildId second = submit("a");
+  const BuildId third = submit("a");
+  CHECK(next().value().id == first);
+  CHECK(next().value().id == second);
+  CHECK(!next());
+  CHECK(explain(third) == "all executors are busy");
+  vacate(first);
+  vacate(first);
+  CHECK(next().value().id == third);
+  CHECK(agents({}).at(0).busy == 2);
+}
+
+TEST_CASE_FIXTURE(Queue, "a flood of one job starves no other") {
+  join("agent");
+  for (const char* job : {"a", "a", "a", "a", "b", "b", "c"}) {
+    submit(job);
+  }
+  CHECK(run_all() == "abcabaa");
+}
+
+TEST_CASE_FIXTURE(Queue, "a higher priority goes first") {
+  join("agent");
+  put_job({.job = "h", .priority = 1});
+  put_job({.job = "l", .priority = -1});
+  for (const char* job : {"l", "n", "h", "h"}) {
+    submit(job);
+  }
+  CHECK(run_all() == "hhnl");
+}
+
+TEST_CASE_FIXTURE(Queue, "a build that no agent fits holds up nothing, and starts when one comes") {
+  join("plain");
+  const BuildId stuck = submit("a", "cuda12");
+  const BuildId other = submit("a");
+  CHECK(next().value().id == other);
+  CHECK(!next());
+  CHECK(explain(stuck) == "no online agent matches cuda12");
+  join("gpu", 1, {"cuda12"});
+  CHECK(next().value().id == stuck);
+}
+
+TEST_CASE_FIXTURE(Queue, "an agent with the workspace is preferred, and then one with the jars") {
+  for (const char* name : {"a", "b", "c"}) {
+    join(name);
+  }
+  put_job({.job = "job", .tools = "maven"});
+  put_job({.job = "sibling", .tools = "maven"});
+  remember({{}, {"sibling"}, "b"});
+  remember({{}, {"job"}, "c"});
+  for (const char* expected : {"c", "b", "a"}) {
+    submit("job");
+    CHECK(next().value().agent == expected);
+  }
+}
+
+TEST_CASE_FIXTURE(Queue, "every obstacle holds a build back, is named, and can be lifted") {
+  join("agent", 2);
+  const BuildId build = submit("a");
+  const auto blocked_by = [&](const std::string& reason) {
+    CHECK(!next());
+    CHECK(explain(build) == reason);
+  };
+  SUBCASE("pause") {
+    pause(true);
+    blocked_by("the queue is paused");
+    pause(false);
+  }
+  SUBCASE("disabled job") {
+    put_job({.job = "a", .enabled = false});
+    blocked_by("job a is disabled");
+    put_job({.job = "a"});
+  }
+  SUBCASE("max_concurrent") {
+    put_job({.job = "a", .max_concurrent = 1});
+    occupy({BuildId{99}, {"a"}, "agent"});
+    blocked_by("job a is at its max_concurrent of 1");
+    vacate(BuildId{99});
+  }
+  SUBCASE("drain") {
+    drain("agent", true);
+    blocked_by("no agent that fits takes builds: agent is draining");
+    drain("agent", false);
+  }
+  SUBCASE("trouble") {
+    update({.agent = "agent", .online = true, .executors = 1, .trouble = "its disk is full"}, {});
+    blocked_by("no agent that fits takes builds: agent says its disk is full");
+    update({.agent = "agent", .online = true, .executors = 1}, {});
+  }
+  SUBCASE("offline") {
+    update({.agent = "agent", .executors = 1}, {});
+    blocked_by("no agent is online");
+    update({.agent = "agent", .online = true, .executors = 1}, {});
+  }
+  CHECK(next().value().id == build);
+}
+
+TEST_CASE_FIXTURE(Queue, "a disposable agent gets one build") {
+  admit({"once"}, {});
+  update({.agent = "once", .online = true, .executors = 4, .once = true}, {});
+  submit("a");
+  submit("b");
+  CHECK(run_all() == "a");
+}
+
+TEST_CASE_FIXTURE(Queue, "a removed agent's builds don't count against a new one of its name") {
+  join("agent");
+  const BuildId old = submit("a");
+  REQUIRE(next());
+  remove_agent("agent");
+  join("agent");
+  vacate(old);
+  CHECK(agents({}).at(0).busy == 0);
+}
+
+}  // namespace
+}  // namespace drover

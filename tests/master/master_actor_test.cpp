@@ -1,0 +1,242 @@
+// The master's whole tree on the test scheduler, with the test in the agent's part.
+
+#include <doctest/doctest.h>
+
+#include "actors/classes/jar_store.hpp"
+#include "actors/logs/log_store.hpp"
+#include "actors/master/master_actors.hpp"
+#include "actors/master/master_home.hpp"
+#include "actors/master/state/agent_table.hpp"
+#include "actors/master/state/build_table.hpp"
+#include "actors/node/link.hpp"
+#include "tests/support/paths.hpp"
+#include "tests/support/test_node.hpp"
+
+namespace drover {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct ScriptedLink : AgentLink {
+  const Peer& peer() const override { return identity; }
+  Duration silence() const override { return silent_for; }
+  void on_close(std::function<void()> callback) override { closed = std::move(callback); }
+  void close() override {
+    is_open = false;
+    if (closed) {
+      std::exchange(closed, nullptr)();
+    }
+  }
+  void serve(const caf::strong_actor_ptr& actor) override {
+    session = caf::actor_cast<caf::actor>(actor);
+  }
+  void refuse(const std::string& why) override { refusal = why; }
+  void allow(caf::actor_id actor) override { allowed.insert(actor); }
+  void forbid(caf::actor_id actor) override { allowed.erase(actor); }
+
+  Peer identity{"a"};
+  Duration silent_for{};
+  bool is_open = true;
+  std::function<void()> closed;
+  caf::actor session;
+  std::string refusal;
+  std::set<caf::actor_id> allowed;
+};
+
+/// What the actors use, and so must outlive their node.
+struct Belongings {
+  test::Scratch scratch;
+  MasterHome home{scratch / "home"};
+  std::optional<MasterContext> context;
+  std::vector<Assign> assigned;
+  std::vector<BuildId> forgotten;
+};
+
+struct Master : Belongings, test::TestNode {
+  Master() {
+    context.emplace(
+        MasterContext{{.grace = 1min},
+                      "http://master",
+                      {},
+                      node,
+                      home.database,
+                      home.authority,
+                      std::make_shared<LogStore>(scratch / "builds", scratch / "staging", mebibyte),
+                      std::make_shared<JarStore>(scratch / "jars")});
+    home.database.commit({[](Sql& sql) { put_agent(sql, "a", {}); }});
+    master = spawn_master(root(), *context);
+    agent = node.system.spawn([this](caf::event_based_actor* self) -> caf::behavior {
+      self->set_default_handler(caf::drop);
+      self->set_error_handler([](caf::error&) {});
+      return {[this](const Assign& order) { assigned.push_back(order); },
+              [this](Forget order) { forgotten.push_back(order.build); }};
+    });
+    connect();
+  }
+  ~Master() { stop(agent); }
+
+  void connect(const std::vector<BuildId>& held = {}, const std::string& ledger = "first") {
+    link = std::make_shared<ScriptedLink>();
+    send(master, Arrival{link});
+    say(Hello{.executors = 1, .ledger = ledger, .builds = held});
+  }
+
+  template <class Message>
+  void say(Message message) {
+    caf::send_as(agent, link->session, std::move(message));
+    run();
+  }
+
+  SchedulerActor scheduler() const {
+    return node.directory.find<SchedulerActor>("master/scheduler");
+  }
+
+  test::Later<Result<BuildRecord>> offer() {
+    const Job job{.name = "job", .steps = {ShellStep{"true"}}};
+    return request<Result<BuildRecord>>(scheduler(), Submission{"job", job});
+  }
+  BuildId submit() { return offer()->value().value().id; }
+
+  BuildRecord stored(BuildId id) {
+    return home.database.read([&](Sql& sql) { return find_build(sql, id).value(); });
+  }
+
+  MasterActor master;
+  caf::actor agent;
+  std::shared_ptr<ScriptedLink> link;
+};
+
+TEST_CASE_FIXTURE(Master, "a build is acknowledged, sent and forgotten only after its commits") {
+  syncs.held = true;
+  const auto answer = offer();
+  CHECK(!answer->has_value());
+  const auto commit_once = [&] {
+    syncs.held = false;
+    REQUIRE(syncs.run_one());
+    syncs.held = true;
+    run();
+  };
+  commit_once();
+  const BuildId id = answer->value().value().id;
+  CHECK(assigned.empty());
+  commit_once();
+  CHECK(stored(id).state == BuildState::running);
+  REQUIRE(assigned.size() == 1);
+  CHECK(link->allowed.contains(assigned[0].writer.id()));
+
+  say(Report{.build = id, .ended = true});
+  CHECK(forgotten.empty());
+  CHECK(ask<AgentList>(scheduler(), GetAgents{}).agents.at(0).busy == 0);
+  syncs.held = false;
+  run();
+  CHECK(stored(id).outcome.value().result == BuildResult::success);
+  CHECK(forgotten == std::vector{id});
+  CHECK(!link->allowed.contains(assigned[0].writer.id()));
+}
+
+TEST_CASE_FIXTURE(Master, "whatever arrives during one commit goes into the next") {
+  link->close();
+  syncs.held = true;
+  run();
+  for (int count = 0; count < 20; ++count) {
+    offer();
+  }
+  syncs.held = false;
+  run();
+  CHECK(state_of("master/store").at("last_commit_changes") == 19);
+}
+
+TEST_CASE_FIXTURE(Master, "a result waits for its log, and is lost if the agent never brings it") {
+  const BuildId id = submit();
+  say(Report{.build = id, .ended = true, .log_size = ByteOffset{1000}});
+  advance(10min);
+  CHECK(stored(id).state == BuildState::running);
+  link->close();
+  advance(2min);
+  CHECK(stored(id).outcome.value().result == BuildResult::lost);
+}
+
+TEST_CASE_FIXTURE(Master, "a silent agent keeps its builds for the grace period, and no longer") {
+  const BuildId id = submit();
+  link->silent_for = 15s;
+  advance(5s);
+  CHECK(!link->is_open);
+  advance(50s);
+  CHECK(stored(id).state == BuildState::running);
+  advance(15s);
+  CHECK(stored(id).outcome.value().why.starts_with("agent a was away for more than 1 min"));
+  connect({id});
+  CHECK(forgotten == std::vector{id});
+}
+
+TEST_CASE_FIXTURE(Master, "a new connection replaces a half-open one at once") {
+  const auto old = link;
+  connect();
+  CHECK(!old->is_open);
+  CHECK(link->is_open);
+  CHECK(ask<AgentList>(scheduler(), GetAgents{}).agents.at(0).state == AgentState::online);
+}
+
+TEST_CASE_FIXTURE(Master, "an assignment is repeated only to the ledger that never had it") {
+  const BuildId id = submit();
+  connect({}, "first");
+  CHECK(assigned.size() == 2);
+  connect({}, "second");
+  CHECK(assigned.size() == 2);
+  CHECK(stored(id).outcome.value().result == BuildResult::lost);
+}
+
+TEST_CASE_FIXTURE(Master, "a build goes back to the queue if its agent leaves before it is sent") {
+  link->close();
+  const BuildId id = submit();
+  syncs.held = true;
+  connect();
+  link->close();
+  run();
+  syncs.held = false;
+  run();
+  CHECK(assigned.empty());
+  CHECK(stored(id).state == BuildState::queued);
+  connect({}, "second");
+  CHECK(assigned.size() == 1);
+}
+
+TEST_CASE_FIXTURE(Master, "a build outlives the crash of any of the master's actors") {
+  for (const std::string actor : {"build/job#1", "log-writer/job#1", "session/a", "prefetch/a",
+                                  "scheduler", "store", "inspector"}) {
+    CAPTURE(actor);
+    if (assigned.empty()) {
+      submit();
+      CHECK(ask<Result<Done>>(scheduler(), CancelBuild{{"job", 1}, "ops"}));
+    }
+    crash("master/" + actor);
+    advance(1s);
+    CHECK(node.directory.entry("master/" + actor).status.restarts == 1);
+    assigned.clear();
+    connect({BuildId{1}});
+    CHECK(assigned.at(0).cancelled_by == "ops");
+    CHECK(forgotten.empty());
+  }
+  say(Report{.build = BuildId{1}, .ended = true});
+  CHECK(stored(BuildId{1}).outcome.value().result == BuildResult::success);
+}
+
+TEST_CASE_FIXTURE(Master, "a removed agent loses its builds, and is refused from then on") {
+  const BuildId id = submit();
+  ask<Done>(master, AgentRemoved{"a"});
+  CHECK(stored(id).outcome.value().why.starts_with("agent a was removed"));
+  const auto again = std::make_shared<ScriptedLink>();
+  send(master, Arrival{again});
+  CHECK(again->refusal.find("removed") != std::string::npos);
+}
+
+TEST_CASE_FIXTURE(Master, "a certificate with an agent's name but another key is refused") {
+  const auto other = std::make_shared<ScriptedLink>();
+  other->identity.fingerprint.bytes[0] = 1;
+  send(master, Arrival{other});
+  CHECK(!other->refusal.empty());
+  CHECK(link->is_open);
+}
+
+}  // namespace
+}  // namespace drover

@@ -1,0 +1,207 @@
+#include <doctest/doctest.h>
+#include <sys/resource.h>
+
+#include <csignal>
+
+#include "actors/master/master_home.hpp"
+#include "actors/master/state/build_table.hpp"
+#include "actors/master/state/job_table.hpp"
+#include "actors/master/state/life_cycle.hpp"
+#include "actors/master/state/token_table.hpp"
+#include "tests/support/paths.hpp"
+
+namespace drover {
+namespace {
+
+struct State {
+  test::Scratch scratch;
+  Database database{scratch / "state.db"};
+  Job job{.name = "job", .parameters = {{"WHO", "nobody"}}, .steps = {ShellStep{"true"}}};
+
+  template <class Change>
+  auto change(Change change) {
+    std::optional<std::invoke_result_t<Change, Sql&>> value;
+    database.commit({[&](Sql& sql) { value = change(sql); }}).front().value();
+    return *value;
+  }
+
+  BuildRecord submit(const std::string& key = "", const Variables& parameters = {}) {
+    return change([&](Sql& sql) {
+      return accept_build(sql, {"job", job, parameters, {}, key}, LogPolicy::staged).build;
+    });
+  }
+  Start start(const BuildRecord& build, const std::string& agent = "a") {
+    return change([&](Sql& sql) { return start_build(sql, {build.id, build.name, agent, "L"}); });
+  }
+  std::optional<QueuedBuild> finish(BuildId id, const Outcome& outcome) {
+    return change([&](Sql& sql) { return finish_build(sql, id, {outcome}); });
+  }
+  BuildRecord stored(BuildId id) {
+    return database.read([&](Sql& sql) { return find_build(sql, id).value(); });
+  }
+};
+
+TEST_CASE_FIXTURE(State,
+                  "a build is stored whole, with the job's defaults and the master's policy") {
+  const BuildRecord build = submit();
+  start(build);
+  const std::vector<StepRecord> steps{{0, 3, Duration(40), true, {2, 900}}};
+  const Outcome outcome{BuildResult::failure, 3, "step 1 exited with 3"};
+  change([&](Sql& sql) {
+    return finish_build(sql, build.id,
+                        {outcome, steps, {LogPolicy::batched, ByteOffset{500}, ByteOffset{500}}});
+  });
+  const BuildRecord found = stored(build.id);
+  CHECK(build.log.policy == LogPolicy::staged);
+  CHECK(found.name == BuildName{"job", 1});
+  CHECK(found.parameters.at("WHO") == "nobody");
+  CHECK(found.state == BuildState::finished);
+  CHECK(found.agent == "a");
+  CHECK(found.outcome == outcome);
+  CHECK(found.steps == steps);
+  CHECK(found.log.policy == LogPolicy::batched);
+  CHECK(found.log.durable == ByteOffset{500});
+}
+
+TEST_CASE_FIXTURE(State, "a repeated idempotency key makes one build") {
+  const BuildRecord first = submit("key");
+  CHECK(submit("key").id == first.id);
+  CHECK(submit().name.number == 2);
+  CHECK(submit().name.number == 3);
+}
+
+TEST_CASE_FIXTURE(State, "a build runs its job as it stood at submission") {
+  const BuildRecord build = submit();
+  job.steps = {ShellStep{"changed"}};
+  submit();
+  CHECK(start(build).definition.find("changed") == std::string::npos);
+}
+
+TEST_CASE_FIXTURE(State, "a build starts for the first time once, and on one agent") {
+  const BuildRecord build = submit();
+  CHECK(start(build).is_first);
+  CHECK(!start(build).is_first);
+  CHECK(!start(build, "other").build);
+}
+
+TEST_CASE_FIXTURE(State, "a build that is cancelled in the queue never starts") {
+  const BuildRecord build = submit();
+  const auto cancel = [&](Sql& sql) { return cancel_build(sql, build.name, "ops"); };
+  CHECK(change(cancel).outcome.value().why == "cancelled by ops before it started");
+  CHECK(!start(build).build);
+  CHECK_THROWS_WITH(change(cancel), "build 1 of job has finished already");
+}
+
+TEST_CASE_FIXTURE(State, "a finished build never changes") {
+  const BuildRecord build = submit();
+  finish(build.id, {});
+  finish(build.id, Outcome::lost("late"));
+  CHECK(stored(build.id).outcome.value().result == BuildResult::success);
+}
+
+TEST_CASE_FIXTURE(State, "only a lost build is retried, and only as often as its job asks") {
+  CHECK(!finish(submit().id, Outcome::lost("gone")));
+  job.retries_when_lost = 2;
+  CHECK(!finish(submit().id, Outcome::fault("broken")));
+  BuildId id = submit("", {{"WHO", "me"}}).id;
+  for (int retry = 0; retry < 2; ++retry) {
+    id = finish(id, Outcome::lost("gone")).value().id;
+  }
+  CHECK(stored(id).parameters.at("WHO") == "me");
+  CHECK(stored(id).cause == "retry of lost build 4");
+  CHECK(!finish(id, Outcome::lost("gone")));
+}
+
+TEST_CASE_FIXTURE(State, "a removed job never uses a build number again") {
+  const BuildRecord build = submit();
+  const auto remove = [](Sql& sql) { remove_job(sql, "job"); };
+  CHECK(!database.commit({remove}).front());
+  finish(build.id, {});
+  CHECK(database.commit({remove}).front());
+  CHECK(database.read(list_jobs).empty());
+  CHECK(submit().name.number == 2);
+}
+
+TEST_CASE_FIXTURE(State, "pages of builds come newest first, with no gap and no repeat") {
+  for (int count = 0; count < 5; ++count) {
+    submit();
+  }
+  finish(BuildId{4}, {});
+  const auto numbers = [&](const BuildQuery& query) {
+    std::string text;
+    for (const auto& build : database.read([&](Sql& sql) { return list_builds(sql, query); })) {
+      text += std::to_string(build.name.number);
+    }
+    return text;
+  };
+  CHECK(numbers({.limit = 2}) == "54");
+  CHECK(numbers({.job = "job", .before = BuildId{4}}) == "321");
+  CHECK(numbers({.state = BuildState::queued}) == "5321");
+  CHECK(numbers({.state = BuildState::finished}) == "4");
+}
+
+TEST_CASE_FIXTURE(State, "a refused change is undone alone, and the rest of its group is made") {
+  const auto refused = [&](Sql& sql) { accept_build(sql, {"job", job, {{"WOH", "x"}}}, {}); };
+  const auto results = database.commit({refused, [](Sql& sql) { pause_queue(sql, true); }});
+  CHECK(!results[0]);
+  CHECK(results[1]);
+  CHECK(database.read(list_jobs).empty());
+  CHECK(database.read(is_queue_paused));
+}
+
+TEST_CASE_FIXTURE(State, "when the disk takes no more, nothing is stored until it recovers") {
+  const BuildRecord before = submit();
+  rlimit usual{};
+  ::getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit full{1, usual.rlim_max};
+  std::signal(SIGXFSZ, SIG_IGN);
+  ::setrlimit(RLIMIT_FSIZE, &full);
+  const auto refused = attempt([&] { submit(); });
+  const auto readable = attempt([&] { stored(before.id); });
+  ::setrlimit(RLIMIT_FSIZE, &usual);
+
+  CHECK(!refused);
+  CHECK(readable);
+  CHECK(database.trouble().find("state.db") != std::string::npos);
+  CHECK(submit().name.number == 2);
+  CHECK(database.trouble().empty());
+}
+
+TEST_CASE("a home is refused while it is in use, and untouched if it is from a later version") {
+  const test::Scratch scratch;
+  const auto refusal = [&] {
+    return std::string(attempt([&] { const MasterHome home(scratch / "home"); }).error().what());
+  };
+  {
+    MasterHome home(scratch / "home");
+    CHECK(refusal().find("is in use") != std::string::npos);
+    home.database.commit({[](Sql& sql) { sql.run_script("PRAGMA user_version = 99"); }});
+  }
+  const std::string store = read_file(scratch / "home/state.db");
+  CHECK(refusal().find("version 99") != std::string::npos);
+  CHECK(read_file(scratch / "home/state.db") == store);
+  scratch.write("home/format", "drover master 99\n");
+  CHECK(refusal().find("format 99") != std::string::npos);
+}
+
+TEST_CASE("the admin token lasts across starts, and is replaced if its file is deleted") {
+  const test::Scratch scratch;
+  const auto start = [&] {
+    const MasterHome home(scratch.path());
+    const std::string text = read_file(scratch / "admin.token");
+    return text.substr(0, text.size() - 1);
+  };
+  const std::string first = start();
+  CHECK(start() == first);
+  CHECK(fs::status(scratch / "admin.token").permissions() == (fs::owner_read | fs::owner_write));
+  CHECK(read_file(scratch / "state.db").find(first) == std::string::npos);
+  fs::remove(scratch / "admin.token");
+  const std::string second = start();
+  Database database(scratch / "state.db");
+  CHECK(!database.read([&](Sql& sql) { return find_token(sql, first); }));
+  CHECK(database.read([&](Sql& sql) { return find_token(sql, second); }).value().role ==
+        Role::admin);
+}
+
+}  // namespace
+}  // namespace drover

@@ -81,8 +81,7 @@ class Run {
     }
     const Json build = follower_->follow();
     if (build.at("result") != "success") {
-      say(fmt::format("{}: {}: {}", build_->text(), cell(build.at("result")),
-                      cell(build.at("why"))));
+      say(fmt::format("{} did not succeed: {}", build_->text(), cell(build.at("why"))));
     }
     return build.at("exit_code").get<int>();
   }

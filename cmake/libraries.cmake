@@ -20,3 +20,5 @@ find_library(CAF_CORE_LIBRARY caf_core REQUIRED)
 find_library(CAF_IO_LIBRARY caf_io REQUIRED)
 add_library(drover_caf INTERFACE)
 target_link_libraries(drover_caf INTERFACE ${CAF_IO_LIBRARY} ${CAF_CORE_LIBRARY})
+# GCC wrongly warns inside CAF's code for reading a list of enums.
+target_compile_options(drover_caf INTERFACE -Wno-maybe-uninitialized)

@@ -46,13 +46,12 @@ void claim(Paths& paths, std::string_view path) {
   }
 }
 
-void check_none_nested(const Paths& paths) {
-  for (const std::string_view path : paths) {
+void check_nothing_below(const Paths& jars, const Paths& paths) {
+  for (const std::string_view path : jars) {
     const std::string as_folder = std::string(path) + '/';
     const auto below = paths.lower_bound(as_folder);
     if (below != paths.end() && below->starts_with(as_folder)) {
-      refuse(*below,
-             fmt::format("lies below {}, which is on it too; move it out", wording::quote(path)));
+      refuse(*below, fmt::format("lies below {}, which is a jar", wording::quote(path)));
     }
   }
 }
@@ -77,9 +76,13 @@ void check_class_path(const ClassPath& class_path) {
   check_counts(class_path);
 
   Paths files;
+  Paths jars;  // With the links to them. A class folder may hold other parts of the class path.
   std::map<Digest, std::uint64_t> sizes;
   for (const ClassPathFile& file : class_path.files) {
     claim(files, file.path);
+    if (!file.is_folder) {
+      jars.insert(file.path);
+    }
     if (sizes.emplace(file.digest, file.size).first->second != file.size) {
       refuse(file.path, "has the digest of another file, but not its size");
     }
@@ -92,8 +95,11 @@ void check_class_path(const ClassPath& class_path) {
       refuse(link.path, fmt::format("links to {}, which is not one of its files",
                                     wording::quote(link.target)));
     }
+    if (jars.contains(link.target)) {
+      jars.insert(link.path);
+    }
   }
-  check_none_nested(files_and_links);
+  check_nothing_below(jars, files_and_links);
 
   for (const std::string& entry : class_path.entries) {
     if (!files_and_links.contains(entry)) {

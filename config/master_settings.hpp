@@ -21,8 +21,10 @@ struct MasterSettings {
   LogPolicy log_policy = LogPolicy::batched;
   boost::filesystem::path staging;  ///< Empty for /dev/shm. The master uses a folder below it.
   std::uint64_t staging_quota = gibibyte;
-  Duration grace =
-      std::chrono::minutes(15);  ///< How long an agent may be away and keep its builds.
+  /// What the logs of all finished builds may take. Past it the oldest builds go.
+  std::uint64_t history_limit = 100 * gibibyte;
+  /// How long an agent may be away and keep its builds.
+  Duration grace = std::chrono::minutes(15);
   PrefetchMode prefetch = PrefetchMode::full;
 };
 

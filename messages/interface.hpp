@@ -9,13 +9,25 @@
 #include <caf/allowed_unsafe_message_type.hpp>
 #include <caf/typed_actor.hpp>
 #include <type_traits>
+#include <vector>
 
 #include "messages/result.hpp"
 #include "messages/status.hpp"
 #include "messages/wire.hpp"
 
+namespace drover {
+
+/// CAF silently skips a field of a local type, so a list of wire values must not count as one.
+/// tests/messages checks every field of every message.
 template <class T>
-  requires(std::is_class_v<T> && !drover::Wire<T> && !caf::is_actor_handle<T>::value &&
+constexpr bool travels = Wire<T> || std::is_enum_v<T>;
+template <class T>
+constexpr bool travels<std::vector<T>> = travels<T>;
+
+}  // namespace drover
+
+template <class T>
+  requires(std::is_class_v<T> && !drover::travels<T> && !caf::is_actor_handle<T>::value &&
            requires(T* value) { belongs_to_drover(value); })
 struct caf::allowed_unsafe_message_type<T> : std::true_type {};
 

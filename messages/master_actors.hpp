@@ -122,7 +122,7 @@ using BuildPort = Interface<Takes<Report>, Takes<Abandon>, Takes<Unsent>>;
 struct Expect {
   BuildPort build;
   Assign order;
-  std::vector<ClassPath> class_paths;
+  GrantJars jars;
   std::string ledger;
   bool is_first = false;  ///< No session can have sent it before.
 };

@@ -39,7 +39,7 @@ foreach(folder messages config platform node logs classes admin master agent too
     target_precompile_headers(${tests} REUSE_FROM test_node)
     set_source_files_properties(${plain_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
   endif()
-  if(folder MATCHES "^(agent|system)$")  # These start the program itself.
+  if(folder MATCHES "^(agent|system|tools)$")  # These start the program itself.
     add_dependencies(${tests} drover)
   endif()
   if(folder STREQUAL tools)

@@ -74,10 +74,12 @@ Holdings AgentHome::holdings() const {
 }
 
 std::string AgentHome::disk_trouble(std::uint64_t min_free) const {
-  if (fs::space(home_.path()).available >= min_free) {
+  const fs::space_info space = fs::space(home_.path());
+  const std::uint64_t wanted = std::min<std::uint64_t>(min_free, space.capacity / 10);
+  if (space.available >= wanted) {
     return "";
   }
-  return fmt::format("its disk has less than {} free for {}", describe_size(min_free),
+  return fmt::format("its disk has less than {} free for {}", describe_size(wanted),
                      home_.path().string());
 }
 

@@ -31,7 +31,7 @@ class AgentHome {
   void forget_identity() const;
 
   Holdings holdings() const;
-  /// Why there is no room for builds. Empty if there is.
+  /// Why there is no room for builds. Empty if there is. A small disk needs only a tenth free.
   std::string disk_trouble(std::uint64_t min_free) const;
 
   BuildFolder build(BuildId id) const;

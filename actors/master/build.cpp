@@ -15,6 +15,17 @@
 namespace drover {
 namespace {
 
+GrantJars jars_of(BuildId build, const Job& job) {
+  GrantJars grant{build};
+  for (std::size_t index = 0; index < job.step_count(); ++index) {
+    if (const auto* java = std::get_if<JavaStep>(&job.step(index))) {
+      grant.class_paths.push_back(java->class_path);
+      grant.mains.push_back(java->main);
+    }
+  }
+  return grant;
+}
+
 class Build : public StoreClient<BuildActor> {
  public:
   static constexpr auto kind = "build";
@@ -98,7 +109,7 @@ class Build : public StoreClient<BuildActor> {
                                 core_.context->url};
     send(session_, Expect{handle(),
                           {assignment, writer_, cancelled_by_},
-                          job_.class_paths(),
+                          jars_of(record_.id, job_),
                           record_.ledger,
                           std::exchange(is_first_, false)});
   }
@@ -146,9 +157,9 @@ class Build : public StoreClient<BuildActor> {
     stage_ = Stage::closing;
     ending_.log = log;
     if (log.durable < log_size_) {
-      ending_.outcome = Outcome::lost(
-          fmt::format("{} before all of the log had arrived; the steps had ended in {}", abandoned_,
-                      name_of(ending_.outcome.result)));
+      ending_.outcome = Outcome::lost(fmt::format(
+          "{}, so the log is incomplete; the steps had ended in {}",
+          abandoned_.empty() ? log.trouble : abandoned_, name_of(ending_.outcome.result)));
     }
     insist(
         core_.store,

@@ -57,7 +57,7 @@ class Session : public StoreClient<SessionActor> {
     prefetch_ =
         spawn_prefetch(below(), name(), core_.context->jars, core_.context->settings.prefetch);
     for (const auto& [id, build] : builds_) {
-      send(prefetch_, GrantJars{id, build.class_paths});
+      send(prefetch_, build.jars);
     }
     if (agent_) {
       welcome();
@@ -156,7 +156,7 @@ class Session : public StoreClient<SessionActor> {
           link_->allow(build.order.writer.id());
         }
         send(agent_, build.order);
-        send(prefetch_, GrantJars{id, build.class_paths});
+        send(prefetch_, build.jars);
         break;
       }
       case Roster::Verdict::forget:

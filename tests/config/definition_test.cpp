@@ -77,10 +77,10 @@ TEST_CASE("no path of a class path leaves its folder") {
   CHECK(fault_in(class_path) == Mentions{"must be relative"});
 }
 
-TEST_CASE("no path of a class path is taken twice, or lies below another") {
+TEST_CASE("no path of a class path is taken twice, or lies below a jar") {
   CHECK(fault_with_file("classes") == Mentions{"twice"});
   CHECK(fault_with_file("lib/tool.jar") == Mentions{"twice"});
-  CHECK(fault_with_file("classes/deep/a.jar") == Mentions{R"(lies below "classes")"});
+  CHECK(fault_with_file("classes/deep/a.jar") == "accepted");
   CHECK(fault_with_file("lib/tool.jar/a.jar") == Mentions{R"(lies below "lib/tool.jar")"});
   CHECK(fault_with_file("lib") == Mentions{R"(lies below "lib")"});
   CHECK(fault_with_file("classes.jar") == "accepted");

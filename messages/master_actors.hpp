@@ -69,6 +69,7 @@ struct AgentRemoved {
 /// A build needs its executor no longer. May be repeated.
 struct ExecutorFreed {
   BuildId build{};
+  bool has_run = true;  ///< If not, a disposable agent may have another.
 };
 
 struct GetAgents {};
@@ -130,6 +131,7 @@ struct Expect {
 /// The build's end is committed, so the agent may forget it.
 struct Release {
   BuildId build{};
+  bool has_run = true;  ///< If so, a disposable agent has done its work.
 };
 
 using SessionActor =

@@ -50,11 +50,7 @@ class Agent : public Actor<AgentSupervisor> {
           });
         },
         [this](const Dismiss& order) { leave_farm(order.why); },
-        [this](const Report& report) {
-          if (const auto build = builds_.find(report.build); build != builds_.end()) {
-            send(session_, *(build->second.report = report));
-          }
-        });
+        [this](const Report& report) { forward(report); });
   }
 
  private:
@@ -267,6 +263,18 @@ class Agent : public Actor<AgentSupervisor> {
     return build.runner;
   }
 
+  void forward(const Report& report) {
+    if (report.ended && report.log_size == ByteOffset{} &&
+        report.outcome.result == BuildResult::failure) {
+      // No keeper could start. Say so first, or the whole queue would come here and fail.
+      set_trouble(report.outcome.why);
+    }
+    if (const auto build = builds_.find(report.build); build != builds_.end()) {
+      build->second.report = report;
+      send(session_, report);
+    }
+  }
+
   void forget(BuildId id) {
     if (const auto build = builds_.find(id); build != builds_.end()) {
       build->second.is_forgotten = true;
@@ -291,16 +299,19 @@ class Agent : public Actor<AgentSupervisor> {
         node().io,
         [&context = context_] { return context.home.disk_trouble(context.settings.min_free_disk); },
         [this](const Result<std::string>& found) {
-          const std::string trouble = found ? found.value() : found.error().what();
-          if (std::exchange(trouble_, trouble) != trouble) {
-            report_warning(
-                "{}", trouble.empty() ? "taking builds again" : "taking no builds: " + trouble);
-            send(session_, Pong{0, trouble_});
-          }
+          set_trouble(found ? found.value() : found.error().what());
           if (!trouble_.empty()) {
             sweep_workspaces();
           }
         });
+  }
+
+  void set_trouble(const std::string& trouble) {
+    if (std::exchange(trouble_, trouble) != trouble) {
+      report_warning("{}",
+                     trouble.empty() ? "taking builds again" : "taking no builds: " + trouble);
+      send(session_, Pong{0, trouble_});
+    }
   }
 
   /// Removes the workspaces that are too old, or the oldest one while the disk is short.
@@ -311,12 +322,23 @@ class Agent : public Actor<AgentSupervisor> {
         node().io, [root = context_.home.workspaces(), age] { return idle_workspaces(root, age); },
         [this, is_short](const Result<std::vector<fs::path>>& idle) {
           for (const fs::path& workspace : idle ? idle.value() : std::vector<fs::path>{}) {
-            if (!used_workspaces().contains(workspace) && (!is_short || being_removed_.empty())) {
-              being_removed_.insert(workspace);
-              offload(
-                  node().syncs, [workspace] { remove_workspace(workspace); },
-                  [this, workspace](const Result<Done>&) { being_removed_.erase(workspace); });
+            if (!used_workspaces().contains(workspace) && !undeletable_.contains(workspace) &&
+                (!is_short || being_removed_.empty())) {
+              remove(workspace);
             }
+          }
+        });
+  }
+
+  void remove(const fs::path& workspace) {
+    being_removed_.insert(workspace);
+    offload(
+        node().syncs, [workspace] { remove_workspace(workspace); },
+        [this, workspace](const Result<Done>& removed) {
+          being_removed_.erase(workspace);
+          if (!removed) {
+            undeletable_.insert(workspace);
+            report_warning("cannot remove an old workspace: {}", removed.error().what());
           }
         });
   }
@@ -345,6 +367,7 @@ class Agent : public Actor<AgentSupervisor> {
   std::string trouble_;
   std::map<BuildId, HeldBuild> builds_;
   std::set<fs::path> being_removed_;
+  std::set<fs::path> undeletable_;
   std::shared_ptr<Link> link_;
   SessionPort session_;
   PrefetchActor prefetch_;

@@ -1,6 +1,7 @@
 #include "actors/agent/agent_home.hpp"
 
 #include <fmt/core.h>
+#include <sys/statvfs.h>
 
 #include <nlohmann/json.hpp>
 
@@ -12,6 +13,7 @@ namespace drover {
 namespace {
 
 constexpr int home_format = 1;
+constexpr std::uint64_t min_free_inodes = 64;
 
 template <class Make>
 std::string read_or_make(const fs::path& file, Make make) {
@@ -74,13 +76,22 @@ Holdings AgentHome::holdings() const {
 }
 
 std::string AgentHome::disk_trouble(std::uint64_t min_free) const {
-  const fs::space_info space = fs::space(home_.path());
-  const std::uint64_t wanted = std::min<std::uint64_t>(min_free, space.capacity / 10);
-  if (space.available >= wanted) {
-    return "";
+  const std::string folder = home_.path().string();
+  struct statvfs disk {};
+  if (::statvfs(folder.c_str(), &disk) != 0) {
+    throw_errno("cannot examine " + folder);
   }
-  return fmt::format("its disk has less than {} free for {}", describe_size(wanted),
-                     home_.path().string());
+  const std::uint64_t wanted = std::min(min_free, disk.f_blocks * disk.f_frsize / 10);
+  if ((disk.f_flag & ST_RDONLY) != 0) {
+    return fmt::format("its disk is read-only at {}", folder);
+  }
+  if (disk.f_bavail * disk.f_frsize < wanted) {
+    return fmt::format("its disk has less than {} free for {}", describe_size(wanted), folder);
+  }
+  if (disk.f_files > 0 && disk.f_favail < min_free_inodes) {
+    return fmt::format("its disk has run out of inodes for {}", folder);
+  }
+  return "";
 }
 
 BuildFolder AgentHome::build(BuildId id) const {

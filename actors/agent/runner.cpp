@@ -181,14 +181,21 @@ class Runner : public Actor<RunnerActor> {
     }
     prepared_ = index;
     const auto result = progress_.outcome ? std::optional(progress_.outcome->result) : std::nullopt;
-    const Environment environment = step_environment(plan_, job_, result);
-    JavaStep step = expanded(*java, environment);
-    // What outlives the keeper can't be made to wait for a jar.
-    step.stream = step.stream && !job_.leave_running;
-    ask(cache_, PrepareJava{id(), folder_.step(index).string(), step, environment},
-        [this, index](const Result<JavaLaunch>& launch) {
-          insist([folder = folder_, index, launch] { answer_java_step(folder, index, launch); });
-        });
+    const auto answer = [this, index](const Result<JavaLaunch>& launch) {
+      insist([folder = folder_, index, launch] { answer_java_step(folder, index, launch); });
+    };
+    const auto request = attempt([&] {
+      const Environment environment = step_environment(plan_, job_, result);
+      JavaStep step = expanded(*java, environment);
+      // What outlives the keeper can't be made to wait for a jar.
+      step.stream = step.stream && !job_.leave_running;
+      return PrepareJava{id(), folder_.step(index).string(), step, environment};
+    });
+    if (request) {
+      ask(cache_, request.value(), answer);
+    } else {
+      answer(request.error());
+    }
   }
 
   void finish_java(const StepRecord& step) {

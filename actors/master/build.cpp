@@ -66,7 +66,7 @@ class Build : public StoreClient<BuildActor> {
 
   void begin(Start start) {
     if (!start.build) {
-      leave();
+      leave(false);
       return;
     }
     stage_ = Stage::running;
@@ -164,19 +164,19 @@ class Build : public StoreClient<BuildActor> {
     insist(
         core_.store,
         [id = record_.id, ending = ending_](Sql& sql) { return finish_build(sql, id, ending); },
-        [this](const std::optional<QueuedBuild>& retry) { leave(retry); });
+        [this](const std::optional<QueuedBuild>& retry) { leave(true, retry); });
   }
 
   void requeue() {
     stage_ = Stage::closing;
     insist(
         core_.store, [id = record_.id](Sql& sql) { return requeue_build(sql, id); },
-        [this](const std::optional<QueuedBuild>& again) { leave(again); });
+        [this](const std::optional<QueuedBuild>& again) { leave(false, again); });
   }
 
-  void leave(const std::optional<QueuedBuild>& to_queue = {}) {
-    send(session_, Release{placement_.id});
-    send(core_.scheduler, ExecutorFreed{placement_.id});
+  void leave(bool has_run, const std::optional<QueuedBuild>& to_queue = {}) {
+    send(session_, Release{placement_.id, has_run});
+    send(core_.scheduler, ExecutorFreed{placement_.id, has_run});
     if (to_queue) {
       send(core_.scheduler, *to_queue);
     }

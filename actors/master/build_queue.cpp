@@ -10,16 +10,15 @@ namespace drover {
 constexpr std::size_t warm_limit = 64;
 
 bool BuildQueue::Agent::is_open() const {
-  return presence.online && !draining && presence.trouble.empty() && !(presence.once && used);
+  return presence.online && !draining && presence.trouble.empty() && !is_spent;
 }
 
 void BuildQueue::put_job(const JobRules& rules) { jobs_[rules.job].rules = rules; }
 
 void BuildQueue::admit(const AgentRecord& record, Time now) {
-  Agent& agent = agents_[record.name];
+  Agent& agent = agents_[record.name] = {};
   agent.draining = record.draining;
   agent.offline_since = now;
-  agent.warm.clear();
   update({record.name, false, record.labels, record.executors, record.once}, now);
 }
 
@@ -138,12 +137,12 @@ void BuildQueue::occupy(const Placement& placement) {
   job.served = ++turn_;
   if (const auto agent = agents_.find(placement.agent); agent != agents_.end()) {
     ++agent->second.busy;
-    agent->second.used = true;
+    agent->second.is_spent = agent->second.presence.once;
   }
   remember(placement);
 }
 
-void BuildQueue::vacate(BuildId id) {
+void BuildQueue::vacate(BuildId id, bool has_run) {
   const auto entry = running_.extract(id);
   if (!entry) {
     return;
@@ -153,6 +152,7 @@ void BuildQueue::vacate(BuildId id) {
   }
   if (const auto agent = agents_.find(entry.mapped().agent); agent != agents_.end()) {
     --agent->second.busy;
+    agent->second.is_spent = agent->second.is_spent && has_run;
     offer(agent->second);
   }
 }

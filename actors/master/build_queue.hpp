@@ -39,7 +39,7 @@ class BuildQueue {
   /// Takes a build that can start now out of the queue, and occupies an executor with it.
   std::optional<Placement> next();
   void occupy(const Placement& placement);
-  void vacate(BuildId id);
+  void vacate(BuildId id, bool has_run = true);
   /// Notes that the agent has the workspace and the jars of this job.
   void remember(const Placement& placement);
 
@@ -54,7 +54,7 @@ class BuildQueue {
     Presence presence;
     std::set<std::string> labels;  ///< With its name.
     bool draining = false;
-    bool used = false;
+    bool is_spent = false;  ///< It is disposable, and has had its build.
     std::uint32_t busy = 0;
     Time offline_since;
     std::deque<std::string> warm;  ///< Recent jobs and tools, newest first.

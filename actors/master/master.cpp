@@ -78,6 +78,7 @@ class Master : public StoreClient<MasterActor> {
   void restore(const Snapshot& snapshot) {
     core_.scheduler = spawn_scheduler(below(), core_, snapshot);
     rely_on(core_.scheduler);
+    supervise([this] { return spawn_janitor(below(), core_); });
     for (const Placement& placement : snapshot.running) {
       builds_[placement.id].agent = placement.agent;
     }

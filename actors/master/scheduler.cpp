@@ -66,7 +66,7 @@ class Scheduler : public StoreClient<SchedulerActor> {
           dispatch();
         },
         [this](ExecutorFreed news) {
-          queue_.vacate(news.build);
+          queue_.vacate(news.build, news.has_run);
           dispatch();
         },
         [this](GetAgents) { return AgentList{queue_.agents(now())}; },

@@ -45,7 +45,7 @@ class Session : public StoreClient<SessionActor> {
                     [this](SurveyAnswer& answer) { deliver(std::move(answer)); },
                     [this](Arrival& arrival) { connect(std::move(arrival.link)); },
                     [this](Expect& expected) { expect(std::move(expected)); },
-                    [this](Release request) { release(request.build); },
+                    [this](Release request) { release(request.build, request.has_run); },
                     [this](const Dismiss& order) { dismiss(order); },
                     [this](InspectAgent) { return survey(); });
   }
@@ -135,12 +135,12 @@ class Session : public StoreClient<SessionActor> {
     act(id, roster_.expect(id, build.ledger, build.is_first));
   }
 
-  void release(BuildId id) {
+  void release(BuildId id, bool has_run) {
     forbid_writer_of(id);
     builds_.erase(id);
     send(prefetch_, RevokeJars{id});
     act(id, roster_.release(id));
-    if (presence_.once) {
+    if (presence_.once && has_run) {
       send(agent_, Dismiss{});
       retire();
     }

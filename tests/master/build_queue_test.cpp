@@ -139,12 +139,24 @@ TEST_CASE_FIXTURE(Queue, "every obstacle holds a build back, is named, and can b
   CHECK(next().value().id == build);
 }
 
-TEST_CASE_FIXTURE(Queue, "a disposable agent gets one build") {
+TEST_CASE_FIXTURE(Queue,
+                  "a disposable agent runs one build, not counting one that never reached it") {
   admit({"once"}, {});
   update({.agent = "once", .online = true, .executors = 4, .once = true}, {});
   submit("a");
   submit("b");
+  vacate(next().value().id, false);
+  submit("c");
+  CHECK(run_all() == "b");
+}
+
+TEST_CASE_FIXTURE(Queue, "an ordinary agent that comes back as a disposable one gets its build") {
+  join("agent");
+  submit("a");
   CHECK(run_all() == "a");
+  update({.agent = "agent", .online = true, .executors = 1, .once = true}, {});
+  submit("b");
+  CHECK(run_all() == "b");
 }
 
 TEST_CASE_FIXTURE(Queue, "a removed agent's builds don't count against a new one of its name") {

@@ -7,6 +7,7 @@
 #include "actors/master/state/build_table.hpp"
 #include "actors/master/state/job_table.hpp"
 #include "actors/master/state/life_cycle.hpp"
+#include "actors/master/state/retention.hpp"
 #include "actors/master/state/token_table.hpp"
 #include "tests/support/paths.hpp"
 
@@ -165,6 +166,79 @@ TEST_CASE_FIXTURE(State, "when the disk takes no more, nothing is stored until i
   CHECK(database.trouble().find("state.db") != std::string::npos);
   CHECK(submit().name.number == 2);
   CHECK(database.trouble().empty());
+}
+
+struct History : State {
+  /// Finishes a build with a log of 1,000 bytes, `days` ago.
+  void add(const std::string& name, int days) {
+    job.name = name;
+    change([&](Sql& sql) {
+      BuildRecord build = accept_build(sql, {name, job}, {}).build;
+      build.finished_at = wall_clock() - std::chrono::days(days);
+      build.log.durable = ByteOffset{1000};
+      update_build(sql, build);
+      return build;
+    });
+  }
+
+  std::string sweep(std::uint64_t history_limit = gibibyte, std::size_t batch = 100) {
+    return change([&](Sql& sql) {
+      const auto expired = expired_builds(sql, history_limit, wall_clock(), batch);
+      delete_builds(sql, expired);
+      std::string names;
+      for (const ExpiredBuild& build : expired) {
+        names += build.name.text() + " ";
+      }
+      return names;
+    });
+  }
+};
+
+TEST_CASE_FIXTURE(History, "a job keeps the builds that finished last, and its unfinished ones") {
+  job.keep.builds = 2;
+  submit();
+  for (const int days : {1, 9, 8, 7, 2}) {
+    add("job", days);
+  }
+  CHECK(sweep(gibibyte, 2) == "job#3 job#4 ");
+  CHECK(sweep() == "job#5 ");
+  CHECK(sweep().empty());
+}
+
+TEST_CASE_FIXTURE(History, "builds expire by age, except a job's last") {
+  job.keep.age = std::chrono::days(5);
+  for (const int days : {9, 6, 4, 1}) {
+    add("busy", days);
+  }
+  add("idle", 30);
+  add("idle", 20);
+  CHECK(sweep() == "busy#1 busy#2 idle#1 ");
+  CHECK(sweep().empty());
+}
+
+TEST_CASE_FIXTURE(History, "past the history limit the oldest builds of all jobs go") {
+  for (const int days : {8, 6, 4}) {
+    add("a", days);
+    add("b", days - 1);
+  }
+  CHECK(sweep(6000).empty());
+  CHECK(sweep(3500) == "a#1 b#1 a#2 ");
+  CHECK(sweep(0) == "b#2 ");
+}
+
+TEST_CASE_FIXTURE(History, "a removed job's history and definition go, but not a queued build's") {
+  add("gone", 1);
+  job.name = "job";
+  const BuildRecord queued = submit();
+  job.steps = {ShellStep{"changed"}};
+  submit();
+  CHECK(!database.read(has_unused_definitions));
+  database.commit({[](Sql& sql) { remove_job(sql, "gone"); }});
+  CHECK(sweep() == "gone#1 ");
+  CHECK(database.read(has_unused_definitions));
+  database.commit({delete_unused_definitions});
+  CHECK(!database.read(has_unused_definitions));
+  CHECK(start(queued).build);
 }
 
 TEST_CASE("a home is refused while it is in use, and untouched if it is from a later version") {

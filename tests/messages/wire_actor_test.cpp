@@ -72,6 +72,29 @@ std::string summaries_of(WireList<Messages...>) {
 TEST_CASE("every message has the bytes that its protocol version promises") {
   CHECK(protocol_version == 1);
   CHECK(summaries_of(MessagesToMaster{} + MessagesToAgent{}) == R"(
+Hello 51ad5bb4
+Pong c7b38b0e
+Report ccccd332
+SurveyAnswer 7b43dd07
+OpenLog ca73761d
+LogChunk 9bd8a8c6
+FlushLog cd266215
+CacheHolds 24462035
+JarDropped ae216c2e
+WantBytes 7bab96af
+WantJar ae216c2e
+BytesStored cd266215
+Welcome 51715f0f
+Assign c8766a79
+Forget cd266215
+Ping cd266215
+Survey cd266215
+Dismiss a0fa1b4a
+ResumeLog cd266215
+LogAck 7236c00c
+JarOutline e579de2b
+JarBytes 114c1862
+JarUnavailable 1e88efb8
 )");
 }
 

@@ -123,7 +123,7 @@ class Keeper {
     const auto ran = attempt([&] { return execute(index); });
     output_.collect();
     check_limits();
-    if (interruption_) {
+    if (interruption_ || !ran) {
       end_processes();
     }
     const int exit_code =
@@ -136,7 +136,7 @@ class Keeper {
       return *interruption_;
     }
     if (!ran) {
-      return Outcome::fault(fmt::format("{} could not start: {}", title, ran.error().what()));
+      return Outcome::fault(fmt::format("{} could not run: {}", title, ran.error().what()));
     }
     if (exit_code != 0) {
       return {BuildResult::failure, exit_code, fmt::format("{} exited with {}", title, exit_code)};
@@ -202,6 +202,9 @@ class Keeper {
       return !processes_.any_left() || processes_.has_given_up();
     });
     is_ending_ = false;
+    guard_ = JavaGuard();  // Nobody is left to wait for a jar, and later steps must not be held.
+    advice_ = {};
+    processes_.hold(false);
     output_.collect();
   }
 

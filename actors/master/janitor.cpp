@@ -1,0 +1,106 @@
+// The janitor actor: retention, in the background. It deletes files before their records, so that
+// it frees a full disk, and a crash between the two leaves nothing that isn't found again.
+
+#include "actors/logs/log_store.hpp"
+#include "actors/master/master_actors.hpp"
+#include "actors/master/state/database.hpp"
+#include "actors/master/state/retention.hpp"
+#include "actors/platform/diagnostics.hpp"
+
+namespace drover {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration sweep_interval = 2s;
+/// Time for whoever followed a build to read its result.
+constexpr Duration shortest_keep = 5s;
+constexpr std::size_t batch_size = 1000;
+
+struct Litter {
+  std::vector<ExpiredBuild> builds;  ///< Their files are gone.
+  bool has_definitions = false;
+};
+
+Litter delete_files(const MasterContext& context) {
+  Litter litter = context.database.read([&](Sql& sql) {
+    return Litter{expired_builds(sql, context.settings.history_limit, wall_clock() - shortest_keep,
+                                 batch_size),
+                  has_unused_definitions(sql)};
+  });
+  for (const ExpiredBuild& build : litter.builds) {
+    context.logs->remove(build.name);
+  }
+  return litter;
+}
+
+class Janitor : public StoreClient<AnyActor> {
+ public:
+  static constexpr auto kind = "janitor";
+
+  Janitor(Self self, Core core) : StoreClient(self), core_(std::move(core)) { rest(); }
+
+  Behavior behavior() override { return handlers(); }
+
+ private:
+  void sweep() {
+    is_sweeping_ = true;
+    offload(
+        node().syncs, [context = core_.context] { return delete_files(*context); },
+        [this](const Result<Litter>& litter) {
+          if (!litter) {
+            rest(litter.error().what());
+          } else if (litter.value().builds.empty() && !litter.value().has_definitions) {
+            rest();
+          } else {
+            delete_records(litter.value().builds);
+          }
+        });
+  }
+
+  void delete_records(const std::vector<ExpiredBuild>& builds) {
+    commit(
+        core_.store,
+        [builds](Sql& sql) {
+          delete_builds(sql, builds);
+          delete_unused_definitions(sql);
+        },
+        [this, count = builds.size()](const Result<Done>& done) {
+          deleted_ += done ? count : 0;
+          if (done && count == batch_size) {
+            sweep();
+          } else {
+            rest(done ? "" : done.error().what());
+          }
+        });
+  }
+
+  void rest(const std::string& trouble = "") {
+    if (std::exchange(trouble_, trouble) != trouble && !trouble.empty()) {
+      report_warning("cannot delete old builds: {}", trouble);
+    }
+    is_sweeping_ = false;
+    after(sweep_interval, [this] { sweep(); });
+  }
+
+  std::string doing() const override { return is_sweeping_ ? "deleting old builds" : "idle"; }
+
+  nlohmann::json state() const override {
+    return {{"deleted_builds", deleted_},
+            {"history_limit", core_.context->settings.history_limit},
+            {"trouble", trouble_}};
+  }
+
+  Core core_;
+  bool is_sweeping_ = false;
+  std::uint64_t deleted_ = 0;
+  std::string trouble_;
+};
+
+}  // namespace
+
+AnyActor spawn_janitor(const Place& place, const Core& core) {
+  return spawn<Janitor>(place, "", core);
+}
+
+}  // namespace drover

@@ -1,0 +1,102 @@
+#include "actors/master/state/retention.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace drover {
+namespace {
+
+const std::string unused_definitions =
+    "FROM definitions WHERE digest NOT IN (SELECT definition FROM jobs WHERE definition NOT NULL) "
+    "AND digest NOT IN (SELECT definition FROM builds INDEXED BY unfinished_builds "
+    "WHERE finished_at IS NULL)";
+
+struct History {
+  std::string job;
+  std::int64_t finished = 0;
+  std::int64_t keep = 0;
+  std::optional<Duration> age;
+};
+
+using ByEnd = std::multimap<Timestamp, ExpiredBuild>;
+
+/// The job's first `count` builds to finish, as far as they did so by `latest`.
+ByEnd oldest(Sql& sql, const std::string& job, std::int64_t count, Timestamp latest) {
+  const auto rows = sql.all(
+      "SELECT finished_at, id, number, log_bytes FROM builds WHERE job = ? AND finished_at <= ? "
+      "ORDER BY finished_at LIMIT max(?, 0)",
+      {job, latest, count}, [&](Row& row) {
+        return ByEnd::value_type{row.time(),
+                                 {row.number<BuildId>(),
+                                  {job, row.number<std::uint64_t>()},
+                                  row.number<std::uint64_t>()}};
+      });
+  return {rows.begin(), rows.end()};
+}
+
+ByEnd past_keep(Sql& sql, const History& history, Timestamp latest, std::int64_t most) {
+  ByEnd by_count =
+      oldest(sql, history.job, std::min(history.finished - history.keep, most), latest);
+  if (!history.age) {
+    return by_count;
+  }
+  ByEnd by_age =
+      oldest(sql, history.job, std::min(history.finished - 1, most), latest - *history.age);
+  return by_age.size() > by_count.size() ? by_age : by_count;
+}
+
+std::vector<ExpiredBuild> past_limit(Sql& sql, const std::vector<History>& histories,
+                                     std::uint64_t excess, Timestamp latest, std::int64_t most) {
+  ByEnd candidates;
+  for (const History& history : histories) {
+    candidates.merge(oldest(sql, history.job, std::min(history.finished - 1, most), latest));
+    while (std::ssize(candidates) > most) {
+      candidates.erase(std::prev(candidates.end()));
+    }
+  }
+  std::vector<ExpiredBuild> expired;
+  for (auto next = candidates.begin(); next != candidates.end() && excess > 0; ++next) {
+    expired.push_back(next->second);
+    excess -= std::min(excess, next->second.log_bytes);
+  }
+  return expired;
+}
+
+}  // namespace
+
+std::vector<ExpiredBuild> expired_builds(Sql& sql, std::uint64_t history_limit, Timestamp latest,
+                                         std::size_t limit) {
+  const auto histories = sql.all(
+      "SELECT name, finished_builds, keep_builds, keep_ms FROM jobs WHERE finished_builds > 0", {},
+      [](Row& row) {
+        return History{
+            row.text(), row.number<std::int64_t>(), row.number<std::int64_t>(),
+            row.skip_null() ? std::nullopt : std::optional(Duration(row.number<Duration::rep>()))};
+      });
+  const auto most = static_cast<std::int64_t>(limit);
+  std::vector<ExpiredBuild> expired;
+  for (const History& history : histories) {
+    for (auto& [end, build] : past_keep(sql, history, latest, most - std::ssize(expired))) {
+      expired.push_back(std::move(build));
+    }
+  }
+  const auto total = static_cast<std::uint64_t>(sql.number("SELECT sum(log_bytes) FROM jobs"));
+  if (expired.empty() && total > history_limit) {
+    return past_limit(sql, histories, total - history_limit, latest, most);
+  }
+  return expired;
+}
+
+void delete_builds(Sql& sql, const std::vector<ExpiredBuild>& builds) {
+  for (const ExpiredBuild& build : builds) {
+    sql.run("DELETE FROM builds WHERE id = ?", {build.id});
+  }
+}
+
+bool has_unused_definitions(Sql& sql) {
+  return sql.number("SELECT 1 " + unused_definitions + " LIMIT 1") != 0;
+}
+
+void delete_unused_definitions(Sql& sql) { sql.run("DELETE " + unused_definitions); }
+
+}  // namespace drover

@@ -1,0 +1,27 @@
+// Which finished builds are no longer kept. The cost of asking doesn't grow with the history.
+#pragma once
+
+#include "actors/master/state/sql.hpp"
+#include "messages/build.hpp"
+
+namespace drover {
+
+struct ExpiredBuild {
+  BuildId id{};
+  BuildName name;
+  std::uint64_t log_bytes = 0;
+};
+
+/// At most `limit` builds, of which none has finished after `latest`: those past their job's
+/// `keep`, or if there are none, the oldest of all until the logs fit `history_limit`. Age and the
+/// limit spare each job's last build, which says how the job stands.
+std::vector<ExpiredBuild> expired_builds(Sql& sql, std::uint64_t history_limit, Timestamp latest,
+                                         std::size_t limit);
+
+void delete_builds(Sql& sql, const std::vector<ExpiredBuild>& builds);
+
+/// Definitions that neither a job nor an unfinished build refers to.
+bool has_unused_definitions(Sql& sql);
+void delete_unused_definitions(Sql& sql);
+
+}  // namespace drover

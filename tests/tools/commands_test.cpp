@@ -1,15 +1,22 @@
 // The program as users run it.
 #include <doctest/doctest.h>
 #include <fmt/core.h>
+#include <poll.h>
 
+#include <atomic>
 #include <csignal>
 
+#include "actors/node/token.hpp"
 #include "actors/platform/hash.hpp"
 #include "actors/platform/process.hpp"
 #include "tests/support/eventually.hpp"
 #include "tests/support/paths.hpp"
 #include "tools/cli/command.hpp"
+#include "tools/cli/remote.hpp"
+#include "tools/cli/stamped_lines.hpp"
 #include "tools/console/words.hpp"
+#include "tools/http/interrupts.hpp"
+#include "tools/http/server.hpp"
 #include "tools/http/socket.hpp"
 
 using namespace drover;
@@ -119,6 +126,11 @@ TEST_CASE("a mistake gets one sentence and its exit status") {
   check_refusal(user, "show a first", 2, "N must be a whole number");
   check_refusal(user, "master --log-policy stagd", 2, "did you mean \"staged\"");
   check_refusal(user, "agent --executors 0", 2, "--executors");
+  check_refusal(user, "agent --executors 1001", 2, "1 to 1000 executors");
+  check_refusal(user, "agent --workspace-age soon", 2, "--workspace-age: ");
+  check_refusal(user, "master --history-limit much", 2, "--history-limit: ");
+  check_refusal(user, "run --token-file token -- true", 125, "--url");
+  check_refusal(user, "agent --workspace-age 14d", 2, "--master");
   check_refusal(user, "agent", 2, "--master");
   check_refusal(user, "agents", 1, "there is no master");
   check_refusal(user, "agents --home nowhere", 1, "no master is running in nowhere");
@@ -139,6 +151,7 @@ TEST_CASE("with no master, run brings its own, passes words on as they are, and 
              R"(run --labels nobody -- sh -c 'printf "<%s>" "$@"; exit 3' - 'a b' '$X' --help)");
   CHECK(run.status() == 3);
   CHECK(has(run.output(), "<a b><$X><--help>"));
+  CHECK(has(run.errors(), "ignores the labels \"nobody\""));
   CHECK(fs::is_empty(user.home / "tmp"));
 }
 
@@ -199,6 +212,7 @@ TEST_CASE("commands and the console manage a master in the default home") {
   master.signal(SIGTERM);
   CHECK(master.status() == 0);
   CHECK_FALSE(fs::exists(user.home / ".local/state/drover/master/endpoints.json"));
+  check_refusal(user, "run -- true", 125, "no master is running in");
 }
 
 TEST_CASE("an agent waits for its master, and run rides out that master's restart") {
@@ -229,4 +243,118 @@ TEST_CASE("an agent waits for its master, and run rides out that master's restar
 
   agent.signal(SIGINT);
   CHECK(agent.status() == 0);
+}
+
+TEST_CASE("a stamped follower finds a master that restarts on another port, in mid-line") {
+  const User user;
+  const std::string options = "--http 127.0.0.1:0 --cluster 127.0.0.1:0 --local-agents 1";
+  std::optional<Master> master(std::in_place, user, options);
+  Drover(user, fmt::format("run -d -- sh -c 'seq 3; printf $((6 * 7))-; for i in $(seq 1200); do "
+                           "[ -e {} ] && break; sleep 0.1; done; echo rest; echo last'",
+                           (user.home / "gate").string()))
+      .result();
+  Drover follower(user, "logs adhoc --follow --timestamps --from 30");
+  REQUIRE(eventually([&] { return has(follower.output(), "] 42-"); }));
+  master.reset();
+  user.home.write("gate", "");
+  master.emplace(user, options);
+  const std::string followed = follower.result();
+  CHECK(has(followed, "] 42-rest\n[00:"));
+  CHECK(followed == Drover(user, "logs adhoc --timestamps --from 30").result());
+
+  const std::string tail = Drover(user, "logs adhoc --tail 2").result();
+  CHECK(std::ranges::count(tail, '\n') == 2);
+  CHECK(Drover(user, "logs adhoc").result().ends_with(tail));
+  const std::string stamped = Drover(user, "logs adhoc --tail 2 --timestamps").result();
+  CHECK(stamped.size() == tail.size() + 2 * std::string("[00:00:00.000] ").size());
+  CHECK(followed.ends_with(stamped));
+}
+
+TEST_CASE("a stamped log reads the same wherever its response is cut") {
+  const std::string log = "a b\n\n[c] d";
+  const auto response_from = [&](std::size_t offset) {
+    std::string response = "[1] ";
+    for (const char byte : log.substr(offset)) {
+      response += byte == '\n' ? "\n[1] " : std::string(1, byte);
+    }
+    return response;
+  };
+  const std::string whole = response_from(0);
+  for (std::size_t cut = 0; cut <= whole.size(); ++cut) {
+    cli::StampedLines lines;
+    const auto first = lines.take(whole.substr(0, cut));
+    lines.begin_response();
+    CHECK(first.text + lines.take(response_from(first.log_bytes)).text == whole);
+  }
+}
+
+TEST_CASE("a piped console reads its token once, and a signal during run stops it") {
+  const User user;
+  const Master master(user, "--http 127.0.0.1:0 --cluster 127.0.0.1:0 --local-agents 1");
+  const fs::path token =
+      user.home.write("token", Drover(user, "tokens create --role admin").result());
+  Drover console(user, "console --token-file token",
+                 fmt::format("run -- rm {}\nrun -- sh -c 'echo $((6 * 7))!; sleep 600'\n"
+                             "run -d -- true\n",
+                             token.string()));
+  REQUIRE(eventually([&] { return has(console.output(), "42!"); }));
+  console.signal(SIGTERM);
+  CHECK(console.status() == 130);
+  CHECK(has(Drover(user, "show adhoc 2").result(), "cancelled"));
+  CHECK(Drover(user, "show adhoc 3").status() == 1);
+}
+
+TEST_CASE("run repeats a submission under the same key after a 503") {
+  const User user;
+  user.home.write("token", "any");
+  std::atomic<int> tries = 0;
+  std::array<std::string, 2> keys;
+  http::Router router([](const std::string&) { return TokenRecord{"a", Role::admin}; });
+  router.add({{"POST", "/api/v1/jobs/a/builds", Role::user, http::Lane::change,
+               [&](const http::Request& request) {
+                 keys.at(tries == 0 ? 0 : 1) = request.headers.at("Idempotency-Key");
+                 if (++tries == 1) {
+                   throw Error(Error::Kind::unavailable, "the disk is slow");
+                 }
+                 return http::Response{.status = 201, .body = R"({"job": "a", "number": 7})"};
+               }}});
+  auto listener = http::Listener::open({"127.0.0.1", 0});
+  const std::string url = "http://" + listener.address.text();
+  const http::Server server(std::move(listener), std::move(router), std::nullopt, {});
+  Drover run(user, "run a -d --token-file token --url " + url);
+  CHECK(run.result() == "a 7\n");
+  CHECK(has(run.errors(), "the disk is slow"));
+  REQUIRE(tries == 2);
+  CHECK(keys[0] == keys[1]);
+}
+
+TEST_CASE("Ctrl-C before the submission is sent ends run at once") {
+  const User user;
+  user.home.write("token", make_token(Digest{}));
+  const auto mute = http::Listener::open({"127.0.0.1", 0});  // It never shakes hands.
+  Drover run(user, "run a --token-file token --url https://" + mute.address.text());
+  REQUIRE(wait_until_ready(mute.socket.get(), POLLIN, std::chrono::minutes(1)));
+  run.signal(SIGINT);
+  CHECK(run.status() == 130);
+  CHECK(run.errors().empty());
+}
+
+TEST_CASE("an ignored SIGHUP stays ignored") {
+  const auto previous = std::signal(SIGHUP, SIG_IGN);
+  {
+    const CatchSignals signals({SIGHUP});
+    std::raise(SIGHUP);
+    CHECK_NOTHROW(pause_for({}));
+  }
+  std::signal(SIGHUP, previous);
+}
+
+TEST_CASE("a cluster address on loopback is of no use to an agent elsewhere") {
+  const auto check = [](const char* url, const char* cluster) {
+    cli::check_cluster_in_reach(http::Url::parse(url), Address::parse(cluster));
+  };
+  CHECK_THROWS_WITH(check("https://ci.invalid", "127.0.0.1:7381"),
+                    doctest::Contains("--cluster :7381, or give this agent --connect"));
+  CHECK_NOTHROW(check("https://ci.invalid", ":7381"));
+  CHECK_NOTHROW(check("http://127.0.0.1", "127.0.0.1:7381"));
 }

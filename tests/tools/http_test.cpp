@@ -382,6 +382,8 @@ TEST_CASE("over TLS a token goes only to a master under the authority that it pi
   Client client = real.client(token);
   CHECK(client.send("POST", "/echo/a", "b").body == "a||b");
   CHECK((client.send("GET", "/stream").body == content));
+  Client plain({false, real.url.address}, "admin");
+  CHECK_THROWS_WITH(plain.send("POST", "/echo/a", "b"), Contains("use https://"));
 
   const std::string key = make_key();
   Credentials borrowed = Authority::create().issue_to_master({});

@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t table_length = 50;
 constexpr std::size_t page_length = 1000;
+constexpr Duration tail_patience = std::chrono::seconds(10);
 
 std::string build_path_in(const Arguments& arguments) {
   const auto number = arguments.number("N", 1);
@@ -103,10 +104,20 @@ int show_build(const Arguments& arguments) {
 
 int print_log(const Arguments& arguments) {
   const std::string path = build_path_in(arguments);
-  const ByteOffset from{arguments.number("--from").value_or(0)};
+  ByteOffset from{arguments.number("--from").value_or(0)};
+  const auto lines = arguments.number("--tail");
   Remote master(arguments);
   Json build = master.get(path);
+  if (lines) {
+    const Json tail = Backoff(tail_patience).persist([&] {
+      return master.get(fmt::format("{}/tail?lines={}", path_of(name_in(build)), *lines));
+    });
+    from = std::max(from, ByteOffset{tail.at("from").get<std::uint64_t>()});
+  }
   Follower follower(master, name_in(build), from);
+  if (arguments.has("--timestamps")) {
+    follower.show_timestamps();
+  }
   if (arguments.has("--follow")) {
     build = follower.follow();
   } else {

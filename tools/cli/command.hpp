@@ -24,6 +24,8 @@ struct Arguments {
   std::map<std::string, std::vector<std::string>> values;
   std::vector<std::string> program;  ///< The words after "--", for a command that takes them.
   bool in_console = false;
+  /// By file name, what the console has read already. A pipe gives its token only once.
+  std::map<std::string, std::string> tokens;
 
   bool has(const std::string& name) const { return values.contains(name); }
   std::vector<std::string> all(const std::string& name) const {

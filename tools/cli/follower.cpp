@@ -43,18 +43,33 @@ void Follower::download(bool follow, Backoff& backoff) {
     if (bytes.empty() && follow && Clock::now() - last_news_ >= long_silence) {
       explain_silence();
     }
-    while (!bytes.empty()) {
-      const std::size_t count = print_some(bytes);
-      offset_ += count;
-      bytes.remove_prefix(count);
+    if (!bytes.empty()) {
+      show(bytes);
       last_news_ = Clock::now();
     }
   };
   backoff.persist([&] {
-    master_.download(
-        fmt::format("{}/log?from={}&follow={:d}", path_of(build_), to_number(offset_), follow),
-        take);
+    if (stamps_) {
+      stamps_->begin_response();
+    }
+    master_.download(fmt::format("{}/log?from={}&follow={:d}&timestamps={:d}", path_of(build_),
+                                 to_number(offset_), follow, stamps_.has_value()),
+                     take);
   });
+}
+
+void Follower::show(std::string_view bytes) {
+  if (stamps_) {
+    const StampedLines::Taken taken = stamps_->take(bytes);
+    print(taken.text);
+    offset_ += taken.log_bytes;
+    return;
+  }
+  while (!bytes.empty()) {
+    const std::size_t count = print_some(bytes);
+    offset_ += count;
+    bytes.remove_prefix(count);
+  }
 }
 
 void Follower::explain_silence() {

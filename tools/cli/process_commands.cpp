@@ -25,7 +25,6 @@ namespace drover::cli {
 namespace {
 
 constexpr std::uint32_t most_local_agents = 256;
-constexpr std::uint32_t most_executors = 1024;
 
 template <class Enum>
 Enum parse_name(const std::string& text) {
@@ -60,6 +59,7 @@ MasterSettings master_settings_in(const Arguments& arguments) {
   arguments.read("--log-policy", settings.log_policy, parse_name<LogPolicy>);
   arguments.read("--staging", settings.staging, parse_folder);
   arguments.read("--staging-quota", settings.staging_quota, parse_size);
+  arguments.read("--history-limit", settings.history_limit, parse_size);
   arguments.read("--grace", settings.grace, parse_duration);
   arguments.read("--prefetch", settings.prefetch, parse_name<PrefetchMode>);
   if (const auto count = arguments.number("--local-agents", 0, most_local_agents)) {
@@ -74,11 +74,18 @@ std::vector<std::string> parse_labels(const std::vector<std::string>& lists) {
     std::ranges::replace(list, ',', ' ');
     std::istringstream words(list);
     for (std::string label; words >> label;) {
-      check_label(label);
       labels.push_back(label);
     }
   }
+  check_offer(labels, 1);
   return labels;
+}
+
+std::uint32_t parse_executors(const std::string& text) {
+  const auto count = static_cast<std::uint32_t>(
+      std::min<std::uint64_t>(http::parse_number("the count", text), UINT32_MAX));
+  check_offer({}, count);
+  return count;
 }
 
 AgentSettings agent_settings_in(const Arguments& arguments) {
@@ -94,16 +101,19 @@ AgentSettings agent_settings_in(const Arguments& arguments) {
   arguments.read("--cache-limit", settings.cache_limit, parse_size);
   arguments.read("--spool-limit", settings.spool_limit, parse_size);
   arguments.read("--min-free-disk", settings.min_free_disk, parse_size);
-  if (const auto count = arguments.number("--executors", 1, most_executors)) {
-    settings.executors = static_cast<std::uint32_t>(*count);
-  }
+  arguments.read("--workspace-age", settings.workspace_age, parse_duration);
+  arguments.read("--executors", settings.executors, parse_executors);
   return settings;
 }
 
 Membership enrol_with(const Whereabouts& master, const std::string& name,
-                      const std::string& request) {
+                      const std::string& request, bool has_own_way) {
   Remote remote(master);
   const Json answer = Backoff(limits::duration).persist([&] {
+    if (!has_own_way) {
+      const auto cluster = remote.get("/cluster").at("cluster").get<std::string>();
+      check_cluster_in_reach(master.url, Address::parse(cluster));
+    }
     return remote.post(path_of("agents", name) + "/enrol", {{"request", request}});
   });
   Membership membership{answer.at("certificate").get<std::string>(),
@@ -159,7 +169,7 @@ int run_agent(const Arguments& arguments) {
     }
     const std::string token =
         file ? read_token_file(*file) : clean_token(*inherited_token, "DROVER_TOKEN");
-    return enrol_with({*url, token}, name, request);
+    return enrol_with({*url, token}, name, request, settings.connect.has_value());
   };
   const Pipe has_ended = make_pipe();
   std::once_flag first_ending;

@@ -1,6 +1,7 @@
 #include "tools/cli/remote.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <nlohmann/json.hpp>
 
@@ -24,7 +25,7 @@ std::string next_page(const http::Response& response) {
 
 std::optional<std::string> given_token(const Arguments& arguments) {
   if (const auto file = arguments.find("--token-file")) {
-    return read_token_file(*file);
+    return arguments.tokens.contains(*file) ? arguments.tokens.at(*file) : read_token_file(*file);
   }
   if (const auto token = environment_variable("DROVER_TOKEN")) {
     return clean_token(*token, "DROVER_TOKEN");
@@ -55,13 +56,25 @@ std::optional<Whereabouts> locate_master(const Arguments& arguments) {
                      : folder ? master_running_in(*folder)
                               : std::nullopt;
   if (found) {
-    return Whereabouts{*found, token ? *token : read_token_file(*folder / "admin.token")};
+    return Whereabouts{*found, token ? *token : read_token_file(*folder / "admin.token"),
+                       url ? std::nullopt : folder};
   }
   if (home) {
     throw Error(
         Error::Kind::unavailable,
         fmt::format("no master is running in {0}; start one with `drover master --home {0}`",
                     *home));
+  }
+  if (token) {
+    throw Error(Error::Kind::invalid,
+                "there is a token but no master to use it with; set DROVER_URL or give --url, or "
+                "else leave out DROVER_TOKEN and --token-file");
+  }
+  if (folder && ::access((*folder / "admin.token").c_str(), F_OK) == 0) {
+    throw Error(Error::Kind::unavailable,
+                fmt::format("no master is running in {}; start it with `drover master`, or move "
+                            "that folder away if you are done with its farm",
+                            folder->string()));
   }
   return std::nullopt;
 }
@@ -75,12 +88,21 @@ Whereabouts require_master(const Arguments& arguments) {
               "DROVER_URL and DROVER_TOKEN, or with DROVER_HOME");
 }
 
-Json Remote::get(const std::string& path) { return json_in(client_.send("GET", api + path)); }
+void check_cluster_in_reach(const http::Url& url, const Address& cluster) {
+  if (cluster.is_loopback() && !url.address.is_loopback()) {
+    throw Error(Error::Kind::invalid,
+                fmt::format("the master at {} takes agents only on its own loopback, at {}; start "
+                            "it with --cluster :{}, or give this agent --connect HOST:PORT",
+                            url.text(), cluster.text(), cluster.port));
+  }
+}
+
+Json Remote::get(const std::string& path) { return json_in(client().send("GET", api + path)); }
 
 Json Remote::get_pages(std::string path, std::size_t limit) {
   Json all = Json::array();
   while (!path.empty() && all.size() < limit) {
-    const http::Response response = client_.send("GET", api + path);
+    const http::Response response = client().send("GET", api + path);
     for (Json& element : json_in(response)) {
       if (all.size() < limit) {
         all.push_back(std::move(element));
@@ -92,20 +114,32 @@ Json Remote::get_pages(std::string path, std::size_t limit) {
 }
 
 Json Remote::post(const std::string& path, const Json& body, http::Headers headers) {
-  return json_in(client_.send("POST", api + path, http::json_text(body), std::move(headers)));
+  return json_in(client().send("POST", api + path, http::json_text(body), std::move(headers)));
 }
 
 void Remote::tell(const std::string& method, const std::string& path, const std::string& body) {
-  client_.send(method, api + path, body);
+  client().send(method, api + path, body);
 }
 
 void Remote::download(const std::string& path, const http::Client::Sink& sink) {
-  client_.download(api + path, sink);
+  client().download(api + path, sink);
 }
 
 void Remote::upload(const std::string& path, const File& file,
                     const http::Client::Progress& progress) {
-  client_.upload(api + path, file, progress);
+  client().upload(api + path, file, progress);
+}
+
+http::Client& Remote::client() {
+  if (home_) {
+    const auto url = master_running_in(*home_);
+    if (!url) {
+      throw http::NoAnswer(
+          fmt::format("can't reach the master in {}, which has stopped", home_->string()), false);
+    }
+    client_.move_to(*url);
+  }
+  return client_;
 }
 
 Json Remote::json_in(const http::Response& response) const {

@@ -15,18 +15,24 @@ using http::Json;
 struct Whereabouts {
   http::Url url;
   std::string token;
+  std::optional<fs::path> home;  ///< If the URL came from there, and so may change.
 };
 
-/// From the flags, then the environment, then the default home. Nothing if none of them names a
-/// master. Throws Error if one does and it is unusable.
+/// From the flags, then the environment, then the default home. Nothing if none of them shows
+/// any sign of a master. Throws Error if one does and it is unusable.
 std::optional<Whereabouts> locate_master(const Arguments& arguments);
 /// The same, but having none is an error too.
 Whereabouts require_master(const Arguments& arguments);
 
-/// Paths are relative to /api/v1.
+/// Throws Error if an agent that reaches its master at `url` can't expect to reach `cluster`.
+void check_cluster_in_reach(const http::Url& url, const Address& cluster);
+
+/// Paths are relative to /api/v1. A master that was found by its home is looked up there for each
+/// request, as it may have restarted on another port.
 class Remote {
  public:
-  explicit Remote(const Whereabouts& master) : client_(master.url, master.token) {}
+  explicit Remote(const Whereabouts& master)
+      : client_(master.url, master.token), home_(master.home) {}
   explicit Remote(const Arguments& arguments) : Remote(require_master(arguments)) {}
 
   Json get(const std::string& path);
@@ -38,10 +44,14 @@ class Remote {
   void download(const std::string& path, const http::Client::Sink& sink);
   void upload(const std::string& path, const File& file, const http::Client::Progress& progress);
 
+  std::uint64_t requests_sent() const { return client_.requests_sent(); }
+
  private:
+  http::Client& client();
   Json json_in(const http::Response& response) const;
 
   http::Client client_;
+  std::optional<fs::path> home_;
 };
 
 /// "/jobs/NAME", with the name escaped.

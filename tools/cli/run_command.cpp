@@ -52,13 +52,15 @@ class Run {
       return name_in(master_.post(path_of("jobs", job_) + "/builds", submission_,
                                   {{"Idempotency-Key", key_}}));
     };
-    try {
-      build_ = build_ ? *build_ : post();
-    } catch (const http::NoAnswer& silence) {
-      if (!silence.may_have_arrived()) {
-        throw;
+    for (Backoff backoff(submission_patience); !build_;) {
+      try {
+        build_ = post();
+      } catch (const Error& error) {
+        if (!may_have_arrived()) {
+          throw;
+        }
+        backoff.wait_after(error);  // Even after a 503, a stalled commit may yet go through.
       }
-      build_ = Backoff(submission_patience).persist(post);
     }
     return *build_;
   }
@@ -68,6 +70,9 @@ class Run {
     try {
       return follow();
     } catch (const Interrupted&) {
+      if (!may_have_arrived()) {
+        throw;
+      }
       say("cancelling the build; interrupt again to leave without waiting for it");
     }
     cancel();
@@ -75,6 +80,8 @@ class Run {
   }
 
  private:
+  bool may_have_arrived() const { return master_.requests_sent() > earlier_requests_; }
+
   int follow() {
     if (!follower_) {
       follower_.emplace(master_, submit());
@@ -98,6 +105,7 @@ class Run {
   }
 
   Remote& master_;
+  const std::uint64_t earlier_requests_ = master_.requests_sent();
   const std::string job_;
   const Json submission_;
   const std::string key_ = new_idempotency_key();
@@ -134,6 +142,12 @@ int run_build(const Arguments& arguments) {
   std::optional<EmbeddedFarm> embedded;
   if (!found) {
     found = embedded.emplace().whereabouts();
+    const std::string labels =
+        cell(submission.value("labels", submission.at("job").value("labels", Json())));
+    if (!labels.empty()) {
+      say(fmt::format("there is no master, so this runs here and ignores the labels {}",
+                      wording::quote(labels)));
+    }
     submission["labels"] = "";  // Its one agent stands for them all.
   }
 

@@ -29,9 +29,10 @@ http::Url url_for(const Address& address) {
           {address.is_wildcard() ? host_name() : address.host, address.port}};
 }
 
-http::Router router_for(const Farm& farm) {
+http::Router router_for(const Farm& farm, const Address& cluster) {
   http::Router router([&farm](const std::string& token) { return farm.authenticate(token); });
   router.add(http::api_routes(farm));
+  router.add({http::cluster_route(cluster.text())});
   return router;
 }
 
@@ -41,7 +42,7 @@ ServedMaster::ServedMaster(const MasterSettings& settings, http::Listener listen
     : url_(url_for(listener.address)),
       local_url_{url_.is_secure, from_this_machine(listener.address)},
       node_(settings, url_.text()),
-      server_(std::move(listener), router_for(node_.farm()),
+      server_(std::move(listener), router_for(node_.farm(), cluster_address()),
               url_.is_secure ? std::optional(node_.credentials()) : std::nullopt) {
   for (std::uint32_t number = 1; number <= settings.local_agents; ++number) {
     const std::string name = "local-" + std::to_string(number);

@@ -6,6 +6,8 @@
 #include <array>
 
 #include "actors/platform/file.hpp"
+#include "messages/build.hpp"
+#include "tools/cli/homes.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/console/words.hpp"
 #include "tools/http/interrupts.hpp"
@@ -51,10 +53,16 @@ class Console {
  public:
   explicit Console(cli::Arguments arguments) : arguments_(std::move(arguments)) {
     arguments_.in_console = true;
+    if (const auto file = arguments_.find("--token-file")) {
+      arguments_.tokens[*file] = cli::read_token_file(*file);
+    }
   }
 
   int read_pipe() {
     while (take_line()) {
+      if (was_caught(SIGINT) || was_caught(SIGTERM)) {  // By `run`, to cancel its build first.
+        return exit_cancelled;
+      }
     }
     return has_failed_ ? cli::exit_failed : 0;
   }
@@ -68,6 +76,9 @@ class Console {
         goes_on = take_line();
       } catch (const Interrupted&) {
         cli::print("\n");
+      }
+      if (was_caught(SIGTERM)) {
+        return exit_cancelled;
       }
     }
     cli::print("\n");

@@ -141,17 +141,37 @@ Response cancel_build(const Farm& farm, const Request& request) {
   return no_content();
 }
 
+bool switch_in(const Request& request, const std::string& name) {
+  const std::string value = lookup(request.query, name).value_or("0");
+  if (value != "0" && value != "1") {
+    throw invalid(name + " must be 0 or 1");
+  }
+  return value == "1";
+}
+
+std::shared_ptr<LogStream> open_log(const Farm& farm, const BuildRecord& build, ByteOffset from,
+                                    bool follow) {
+  return std::make_shared<LogStream>(std::bind_front(&Farm::await_log, &farm, build.id),
+                                     opening_line(build.name),
+                                     LogStream::Range{from, build.log.readable, follow});
+}
+
 Response read_log(const Farm& farm, const Request& request) {
   const ByteOffset from{parse_number("from", lookup(request.query, "from").value_or("0"))};
-  const std::string follow = lookup(request.query, "follow").value_or("0");
-  if (follow != "0" && follow != "1") {
-    throw invalid("follow must be 0 or 1");
-  }
+  const bool follow = switch_in(request, "follow");
+  const bool timestamps = switch_in(request, "timestamps");
   const BuildRecord build = build_in(farm, request);
-  const LogStream::Range range{from, build.log.readable, follow == "1"};
-  return {.headers = {{"Content-Type", "text/plain; charset=utf-8"}},
-          .stream = std::make_shared<LogStream>(std::bind_front(&Farm::await_log, &farm, build.id),
-                                                opening_line(build.name), range)};
+  const auto log = open_log(farm, build, from, follow);
+  if (timestamps) {
+    log->stamp_from(farm.log_file(build.name).replace_extension(".index"));
+  }
+  return {.headers = {{"Content-Type", "text/plain; charset=utf-8"}}, .stream = log};
+}
+
+Response find_tail(const Farm& farm, const Request& request) {
+  const std::uint64_t lines = parse_number("lines", lookup(request.query, "lines").value_or("10"));
+  const auto log = open_log(farm, build_in(farm, request), ByteOffset{}, false);
+  return json_response({{"from", to_number(log->start_of_last(lines))}});
 }
 
 // Jobs and their jars
@@ -303,6 +323,7 @@ std::vector<Route> api_routes(const Farm& farm) {
     {"POST",   "/api/v1/jobs/{job}/builds",                 user,   change,    to(submit_build), definition_limit},
     {"GET",    "/api/v1/jobs/{job}/builds/{number}",        viewer, read,      to(show_build)},
     {"GET",    "/api/v1/jobs/{job}/builds/{number}/log",    viewer, read,      to(read_log)},
+    {"GET",    "/api/v1/jobs/{job}/builds/{number}/tail",   viewer, slow_read, to(find_tail)},
     {"POST",   "/api/v1/jobs/{job}/builds/{number}/cancel", user,   change,    to(cancel_build)},
 
     {"GET",    "/api/v1/jobs",                              viewer, read,      to(list_jobs)},
@@ -325,6 +346,12 @@ std::vector<Route> api_routes(const Farm& farm) {
     {"DELETE", "/api/v1/tokens/{token}",                    admin,  change,    to(revoke_token)},
   };
   // clang-format on
+}
+
+Route cluster_route(const std::string& address) {
+  return {"GET", "/api/v1/cluster", Role::agent, Lane::read, [address](const Request&) {
+            return json_response({{"cluster", address}});
+          }};
 }
 
 }  // namespace drover::http

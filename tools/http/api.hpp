@@ -10,5 +10,7 @@ namespace drover::http {
 
 /// The routes refer to the farm, which must outlive them.
 std::vector<Route> api_routes(const Farm& farm);
+/// Tells an agent, before it enrols, where it would have to connect.
+Route cluster_route(const std::string& address);
 
 }  // namespace drover::http

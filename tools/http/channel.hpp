@@ -32,6 +32,8 @@ class Channel {
   /// Plain if `tls` is null. The socket stays the caller's.
   Channel(int socket, const TlsContext& tls);
 
+  bool is_secure() const { return tls_ != nullptr; }
+
   /// Reading and writing shake hands by themselves, so only a client needs this.
   Progress shake_hands();
   Progress read(std::span<char> room);

@@ -183,12 +183,18 @@ class Client::Link {
   MessageReader reader_{MessageReader::Of::responses};
 };
 
-Client::Client(Url url, std::string token) : url_(std::move(url)), token_(std::move(token)) {
-  if (!url_.is_secure && !url_.address.is_loopback()) {
+Client::Client(Url url, std::string token) : token_(std::move(token)) { move_to(std::move(url)); }
+
+void Client::move_to(Url url) {
+  if (!url.is_secure && !url.address.is_loopback()) {
     throw Error(Error::Kind::invalid,
                 fmt::format("{} would carry the token in the clear; beyond loopback a master "
                             "speaks https://",
-                            url_.text()));
+                            url.text()));
+  }
+  if (url.text() != url_.text()) {
+    url_ = std::move(url);
+    idle_link_.reset();
   }
 }
 
@@ -230,7 +236,12 @@ void Client::upload(const std::string& target, const File& file, const Progress&
 
 std::unique_ptr<Client::Link> Client::take_link() {
   auto link = std::move(idle_link_);
-  return link && link->is_usable() ? std::move(link) : std::make_unique<Link>(url_, token_);
+  if (!link || !link->is_usable()) {
+    link = std::make_unique<Link>(url_, token_);
+  }
+  pause_for(Duration::zero());  // The last moment at which Ctrl-C leaves nothing to undo.
+  ++requests_sent_;
+  return link;
 }
 
 std::string Client::head_for(const std::string& method, const std::string& target, Headers headers,

@@ -51,6 +51,10 @@ class Client {
   void upload(const std::string& target, const File& file, const Progress& progress);
 
   const Url& url() const { return url_; }
+  /// For a master that has moved. Throws as the constructor does.
+  void move_to(Url url);
+  /// How many requests have been sent, even in part.
+  std::uint64_t requests_sent() const { return requests_sent_; }
 
  private:
   class Link;
@@ -61,6 +65,7 @@ class Client {
 
   Url url_;
   std::string token_;
+  std::uint64_t requests_sent_ = 0;
   std::unique_ptr<Link> idle_link_;  ///< A request that throws takes its connection with it.
 };
 

@@ -16,6 +16,7 @@ constexpr std::size_t read_size = 64 * kibibyte;
 constexpr std::size_t upload_block = 256 * kibibyte;
 constexpr std::chrono::seconds linger_time{2};
 constexpr Duration stream_pause{2};
+constexpr char tls_handshake_record = 22;
 
 bool has_hung_up(int socket) {
   pollfd watched{socket, POLLRDHUP, 0};
@@ -44,6 +45,27 @@ void Connection::drop_exchange() {
     host_.run_on(Lane::slow_read, [exchange = std::move(exchange_)] {});
   }
   exchange_.reset();
+}
+
+void Connection::start() {
+  host_.set_deadline(limits_.read_time);
+  channel_.is_secure() ? expect_tls() : read_head();
+}
+
+/// A client that speaks plainly would make nothing of a failed handshake, so it is told plainly.
+void Connection::expect_tls() {
+  char first = 0;
+  const ssize_t count = ::recv(socket_, &first, 1, MSG_PEEK);
+  if (count < 0 && errno == EAGAIN) {
+    return host_.when_ready(State::wants_input, [this] { expect_tls(); });
+  }
+  if (count <= 0 || first == tls_handshake_record) {
+    return read_head();
+  }
+  channel_ = Channel(socket_, nullptr);
+  exchange_ = std::make_shared<Exchange>();
+  head_.keep_alive = false;
+  refuse({Error::Kind::invalid, "this master speaks TLS; use https:// in its URL, not http://"});
 }
 
 void Connection::begin_request() {

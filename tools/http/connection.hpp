@@ -32,7 +32,7 @@ class Connection {
   Connection(Host& host, int socket, const TlsContext& tls, const Router& router,
              const ServerLimits& limits);
 
-  void start() { begin_request(); }
+  void start();
   /// Whether it waits for a request, so that closing it loses nothing.
   bool is_idle() const { return exchange_ == nullptr; }
   /// Lets go of the request in hand, off the server's thread, as that may touch the disk.
@@ -48,6 +48,7 @@ class Connection {
   };
   using Step = void (Connection::*)();
 
+  void expect_tls();
   void begin_request();
   void read_head();
   void admitted();

@@ -4,6 +4,8 @@
 #include <sys/eventfd.h>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <cerrno>
 
 #include "actors/platform/file.hpp"
@@ -14,9 +16,11 @@ namespace {
 /// Counts the signals not yet thrown. It is never closed, as a handler may run at any time.
 int pending = -1;
 thread_local int catchers = 0;
+std::array<std::atomic<bool>, NSIG> caught{};
 
-void note_signal(int /*number*/) {
+void note_signal(int number) {
   const int saved = errno;
+  caught[static_cast<std::size_t>(number)] = true;
   ::eventfd_write(pending, 1);
   errno = saved;
 }
@@ -39,8 +43,13 @@ CatchSignals::CatchSignals(const std::vector<int>& signals) {
   action.sa_handler = note_signal;
   action.sa_flags = SA_RESTART;
   for (const int number : signals) {
-    previous_.push_back({number, {}});
-    ::sigaction(number, &action, &previous_.back().second);
+    struct sigaction previous {};
+    ::sigaction(number, nullptr, &previous);
+    // An ignored SIGINT is no one's wish: a shell does that to all that it starts with &.
+    if (number != SIGHUP || previous.sa_handler != SIG_IGN) {
+      previous_.emplace_back(number, previous);
+      ::sigaction(number, &action, nullptr);
+    }
   }
   ++catchers;
 }
@@ -54,6 +63,8 @@ CatchSignals::~CatchSignals() {
     }
   }
 }
+
+bool was_caught(int number) { return caught.at(static_cast<std::size_t>(number)); }
 
 bool wait_until_ready(int fd, short events, std::optional<Duration> patience) {
   using Clock = std::chrono::steady_clock;

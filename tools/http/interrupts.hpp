@@ -13,6 +13,7 @@ namespace drover {
 struct Interrupted {};
 
 /// While this lives, each of the signals makes one wait on this thread throw Interrupted.
+/// A SIGHUP that is ignored, as under nohup, stays ignored.
 class CatchSignals {
  public:
   explicit CatchSignals(const std::vector<int>& signals = {SIGINT, SIGTERM});
@@ -23,6 +24,9 @@ class CatchSignals {
  private:
   std::vector<std::pair<int, struct sigaction>> previous_;
 };
+
+/// Whether this signal has ever been caught, whatever was done about it.
+bool was_caught(int number);
 
 /// Whether `fd` became ready for poll's `events` in time.
 bool wait_until_ready(int fd, short events, std::optional<Duration> patience = std::nullopt);

@@ -24,8 +24,26 @@ LogStream::LogStream(Await await, std::string opening_line, const Range& range)
   first_block_ = read_block();
 }
 
+void LogStream::stamp_from(fs::path index) {
+  timestamper_.emplace(std::move(index), ByteOffset{to_number(offset_) - first_block_.size()});
+}
+
+ByteOffset LogStream::start_of_last(std::uint64_t lines) const {
+  if (to_number(extent_.readable) < opening_line_.size()) {
+    return lines == 0 ? end_ : ByteOffset{};
+  }
+  const auto file = File::open_if_exists(extent_.file);
+  if (!file) {
+    throw Error(Error::Kind::unavailable, "the log's file has just moved; try again");
+  }
+  return tail_offset(*file, end_, lines);
+}
+
 void LogStream::next(Deliver deliver) {
   std::string bytes = first_block_.empty() ? read_block() : std::exchange(first_block_, {});
+  if (timestamper_ && !bytes.empty()) {
+    bytes = timestamper_->stamp(bytes);
+  }
   const bool is_last = offset_ >= end_ && (!follow_ || extent_.is_final);
   if (is_last || !bytes.empty()) {
     return deliver(Piece{std::move(bytes), is_last});

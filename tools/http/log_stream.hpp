@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 
+#include "actors/logs/log_reader.hpp"
 #include "actors/platform/file.hpp"
 #include "messages/log.hpp"
 #include "tools/http/message.hpp"
@@ -26,6 +27,11 @@ class LogStream final : public Stream, public std::enable_shared_from_this<LogSt
   /// Blocks briefly, so that a log which can't be read is refused before the response begins.
   LogStream(Await await, std::string opening_line, const Range& range);
 
+  /// Puts a time before the first byte and before each further line. Call it before next().
+  void stamp_from(fs::path index);
+  /// Where the last lines begin, of what was readable at the start. Blocks.
+  ByteOffset start_of_last(std::uint64_t lines) const;
+
   void next(Deliver deliver) override;
 
  private:
@@ -42,6 +48,7 @@ class LogStream final : public Stream, public std::enable_shared_from_this<LogSt
   LogExtent extent_;
   ByteOffset end_{};  ///< Of what can be sent without asking again.
   std::string first_block_;
+  std::optional<Timestamper> timestamper_;
 };
 
 }  // namespace drover::http

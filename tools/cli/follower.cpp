@@ -21,8 +21,8 @@ void Follower::copy() {
   download(false, backoff);
 }
 
-Json Follower::follow() {
-  Backoff backoff(restart_patience);
+Json Follower::follow(Duration patience) {
+  Backoff backoff(patience);
   download(true, backoff);
   // The result is committed just after the log is sealed.
   for (Duration pause{1};; pause = std::min(2 * pause, longest_poll)) {

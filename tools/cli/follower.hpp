@@ -23,7 +23,8 @@ class Follower {
   /// Copies what there is now.
   void copy();
   /// Copies until the build has finished, and returns its record. Says why whenever it is held up.
-  Json follow();
+  /// `patience` is how long the master may be away at a time.
+  Json follow(Duration patience = restart_patience);
 
  private:
   using Clock = std::chrono::steady_clock;

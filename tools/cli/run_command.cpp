@@ -1,5 +1,6 @@
 // `drover run`.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <nlohmann/json.hpp>
 #include <random>
@@ -17,6 +18,25 @@ namespace drover::cli {
 namespace {
 
 constexpr Duration submission_patience = std::chrono::minutes(2);
+/// Whoever interrupts a run wants it over, and won't wait for a master to restart.
+constexpr std::chrono::seconds parting_patience{15};
+
+/// Interrupts this thread's wait when the time is up, even a wait for a master that has frozen.
+class Alarm {
+ public:
+  explicit Alarm(std::chrono::seconds time) : due_(std::chrono::steady_clock::now() + time) {
+    ::alarm(static_cast<unsigned>(time.count()));
+  }
+  Alarm(const Alarm&) = delete;
+  Alarm& operator=(const Alarm&) = delete;
+  ~Alarm() { ::alarm(0); }
+
+  bool has_rung() const { return std::chrono::steady_clock::now() >= due_; }
+
+ private:
+  const CatchSignals catcher_{std::vector{SIGALRM}};
+  const std::chrono::steady_clock::time_point due_;
+};
 
 /// Not from OpenSSL, whose start-up would be felt in so short a command.
 std::string new_idempotency_key() {
@@ -68,25 +88,45 @@ class Run {
   /// Returns the status to exit with.
   int see_through() {
     try {
-      return follow();
+      return follow(restart_patience);
     } catch (const Interrupted&) {
       if (!may_have_arrived()) {
         throw;
       }
       say("cancelling the build; interrupt again to leave without waiting for it");
     }
-    cancel();
-    return follow();
+    try {
+      cancel();
+      return follow(parting_patience);
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::unavailable) {
+        throw;
+      }
+      throw Error(error.kind(), fmt::format("{}. {}", error.what(), parting_advice()));
+    }
   }
 
  private:
   bool may_have_arrived() const { return master_.requests_sent() > earlier_requests_; }
 
-  int follow() {
+  std::string parting_advice() const {
+    if (!build_) {
+      return fmt::format(
+          "A build of {} may still be running; once the master is back, find it with `drover "
+          "builds` and end it with `drover cancel`",
+          job_);
+    }
+    return fmt::format(
+        "The build may still be running; once the master is back, end it with `drover cancel {} "
+        "{}`",
+        build_->job, build_->number);
+  }
+
+  int follow(Duration patience) {
     if (!follower_) {
       follower_.emplace(master_, submit());
     }
-    const Json build = follower_->follow();
+    const Json build = follower_->follow(patience);
     if (build.at("result") != "success") {
       say(fmt::format("{} did not succeed: {}", build_->text(), cell(build.at("why"))));
     }
@@ -94,9 +134,17 @@ class Run {
   }
 
   void cancel() {
-    const std::string path = path_of(submit()) + "/cancel";
+    const Alarm alarm(parting_patience);
     try {
+      const std::string path = path_of(submit()) + "/cancel";
       Backoff(restart_patience).persist([&] { master_.tell("POST", path); });
+    } catch (const Interrupted&) {
+      if (!alarm.has_rung()) {
+        throw;
+      }
+      throw Error(Error::Kind::unavailable,
+                  fmt::format("the master has not taken the cancellation in {} s",
+                              parting_patience.count()));
     } catch (const Error& error) {
       if (error.kind() != Error::Kind::conflict) {  // It has finished by itself meanwhile.
         throw;

@@ -14,8 +14,10 @@ add_library(test_node STATIC support/test_node.cpp)
 target_link_libraries(test_node PRIVATE test_settings drover_actors)
 target_precompile_headers(test_node PRIVATE <caf/all.hpp> <nlohmann/json.hpp>)
 
+add_library(faulty_disk MODULE support/faulty_disk.cpp)
+
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/test_node\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(test_node|faulty_disk)\\.cpp$")
 add_library(test_support STATIC ${sources})
 target_link_libraries(test_support PUBLIC test_settings drover_plain)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
@@ -41,6 +43,9 @@ foreach(folder messages config platform node logs classes admin master agent too
   endif()
   if(folder MATCHES "^(agent|system|tools)$")  # These start the program itself.
     add_dependencies(${tests} drover)
+  endif()
+  if(folder STREQUAL system)
+    add_dependencies(${tests} faulty_disk)
   endif()
   if(folder STREQUAL tools)
     target_link_libraries(${tests} PRIVATE drover_tools)

@@ -23,12 +23,13 @@ Farm::Farm(Words master_options) : master_options_(std::move(master_options)) {
   replace_file(join_file(), command({"tokens", "create", "--role", "agent"}), 0600);
 }
 
-void Farm::start_master() {
+void Farm::start_master(const Environment& variables) {
   const fs::path ready = home() / "endpoints.json";
   fs::remove(ready);  // A killed master leaves it behind.
   master_ = &start(joined({"master", "--home", home().string(), "--http", http_, "--cluster",
                            cluster_, "--staging", (folder / "staging").string()},
-                          master_options_));
+                          master_options_),
+                   variables);
   const bool is_ready =
       eventually([&] { return fs::exists(ready) || master_->has_ended(); }) && fs::exists(ready);
   REQUIRE_MESSAGE(is_ready, "the master said: ", master_->errors());

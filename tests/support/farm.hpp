@@ -16,7 +16,7 @@ class Farm : public Machine {
   explicit Farm(Words master_options = {});
 
   /// Starts the master again in its home and on its ports, once the last one has ended.
-  void start_master();
+  void start_master(const Environment& variables = {});
   Program& master() { return *master_; }
   fs::path home() const { return folder / "master"; }
   const std::string& url() const { return url_; }

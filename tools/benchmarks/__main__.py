@@ -1,0 +1,40 @@
+"""Picks a benchmark and its parts from the command line."""
+
+import argparse
+import os
+import resource
+import signal
+import sys
+from collections.abc import Callable, Mapping
+
+from . import logs, slow_disk
+
+BENCHMARKS: Mapping[str, Mapping[str, Callable[[], None]]] = {
+    "logs": logs.PARTS,
+    "slow-disk": slow_disk.PARTS,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="tools/bench",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        epilog="\n".join(f"{name}: {' '.join(parts)}" for name, parts in BENCHMARKS.items()),
+    )
+    parser.add_argument("benchmark", choices=BENCHMARKS)
+    parser.add_argument("parts", nargs="*", help="all of them by default")
+    arguments = parser.parse_args()
+    parts = BENCHMARKS[arguments.benchmark]
+    if unknown := set(arguments.parts) - set(parts):
+        parser.error(f"{arguments.benchmark} has no part {unknown.pop()}; try {', '.join(parts)}")
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # So that farms are cleaned up.
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    print(f"{arguments.benchmark}, on {os.cpu_count()} cores")
+    for name in arguments.parts or parts:
+        print(f"\n### {name}\n", flush=True)
+        parts[name]()
+
+
+main()

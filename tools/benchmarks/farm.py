@@ -1,0 +1,176 @@
+"""A master and its agents as real processes on loopback, in a folder that goes with them."""
+
+import contextlib
+import ctypes
+import http.client
+import json
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from .measure import require, until
+
+PROGRAM = Path(os.environ.get("DROVER", "build/drover")).resolve()
+ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("DROVER")}
+SET_CHILD_SUBREAPER = 36
+
+Process = subprocess.Popen[bytes]
+Build = tuple[str, int]
+
+
+@contextlib.contextmanager
+def scratch(parent: str = "/var/tmp") -> Iterator[Path]:
+    """/var/tmp is on a real disk even where /tmp is not."""
+    folder = Path(tempfile.mkdtemp(prefix="drover-bench-", dir=parent))
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def end_children() -> None:
+    """Kills and reaps all that this process has started, with the orphans that it has adopted."""
+    while children := [
+        int(pid)
+        for listing in Path("/proc/self/task").glob("*/children")
+        for pid in listing.read_text().split()
+    ]:
+        for pid in children:
+            with contextlib.suppress(ProcessLookupError, ChildProcessError):
+                os.kill(pid, signal.SIGKILL)
+                os.waitpid(pid, 0)
+
+
+class Farm:
+    """Only one may be open at a time, because closing it ends every child of this process."""
+
+    def __init__(
+        self,
+        *options: str,
+        home_in: str = "/var/tmp",
+        variables: Mapping[str, str] | None = None,
+        host: str = "127.0.0.1",
+    ) -> None:
+        self._options, self._variables = options, variables or {}
+        self._stack = contextlib.ExitStack()
+        self._connections = threading.local()
+        self.folder = self._stack.enter_context(scratch())
+        self.home = self._stack.enter_context(scratch(home_in)) / "master"
+        self._staging = self._stack.enter_context(scratch("/dev/shm"))
+        self._stack.callback(end_children)
+        self.http, self.cluster = "127.0.0.1:0", f"{host}:0"
+
+    def __enter__(self) -> "Farm":
+        with self._stack:
+            ctypes.CDLL(None).prctl(SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+            self.start_master()
+            self._token = (self.home / "admin.token").read_text().strip()
+            (self.folder / "join.token").write_bytes(self.cli("tokens", "create", "--role=agent"))
+            self._stack = self._stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def _start(self, name: str, command: Sequence[object], variables: Mapping[str, str]) -> Process:
+        with open(self.folder / f"{name}.out", "ab") as output:
+            return subprocess.Popen(
+                [str(word) for word in command],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                env={**ENVIRONMENT, **variables},
+            )
+
+    def start_master(self) -> None:
+        """On the ports that it had, if this is a restart."""
+        ready = self.home / "endpoints.json"
+        ready.unlink(missing_ok=True)
+        places = ["--home", self.home, "--staging", self._staging]
+        ports = ["--http", self.http, "--cluster", self.cluster]
+        command = [PROGRAM, "master", *places, *ports, *self._options]
+        self.master = self._start("master", command, self._variables)
+        until(lambda: ready.exists() or self.master.poll() is not None, "the master")
+        require(ready.exists(), (self.folder / "master.out").read_text())
+        endpoints = json.loads(ready.read_text())
+        self.http, self.cluster = endpoints["url"].removeprefix("http://"), endpoints["cluster"]
+
+    def kill_master(self) -> None:
+        self.master.kill()
+        self.master.wait()
+
+    def start_agent(self, name: str, *options: str, prefix: Sequence[str] = ()) -> Process:
+        joining = ["--master", f"http://{self.http}", "--token-file", self.folder / "join.token"]
+        own = ["--home", self.folder / name, "--name", name]
+        return self._start(name, [*prefix, PROGRAM, "agent", *joining, *own, *options], {})
+
+    def add_agents(self, names: Sequence[str], *options: str) -> list[Process]:
+        agents = [self.start_agent(name, *options) for name in names]
+        until(lambda: self.online() >= set(names), "the agents")
+        return agents
+
+    def online(self) -> set[str]:
+        return {agent["name"] for agent in self.api("agents") if agent["state"] == "online"}
+
+    def cli(self, *arguments: object) -> bytes:
+        done = subprocess.run(
+            [PROGRAM, *map(str, arguments)],
+            env={**ENVIRONMENT, "DROVER_HOME": str(self.home)},
+            capture_output=True,
+        )
+        require(done.returncode == 0, (arguments, done.stdout[-1000:], done.stderr))
+        return done.stdout
+
+    def _request(
+        self, connection: http.client.HTTPConnection, path: str, body: object, key: str = ""
+    ) -> http.client.HTTPResponse:
+        headers = {"Authorization": f"Bearer {self._token}"}
+        if key:
+            headers["Idempotency-Key"] = key
+        method, text = ("GET", None) if body is None else ("POST", json.dumps(body).encode())
+        connection.request(method, f"/api/v1/{path}", text, headers)
+        response = connection.getresponse()
+        if response.status >= 300:
+            raise ConnectionError(f"{path}: {response.read()!r}")
+        return response
+
+    def api(self, path: str, body: object = None, key: str = "") -> Any:
+        """Each thread keeps its connection for as long as the master does."""
+        try:
+            return json.loads(self._request(self._connections.own, path, body, key).read() or "0")
+        except (AttributeError, OSError, http.client.HTTPException):
+            self._connections.own = http.client.HTTPConnection(self.http)
+            return json.loads(self._request(self._connections.own, path, body, key).read() or "0")
+
+    def follow(self, build: Build) -> http.client.HTTPResponse:
+        path = "jobs/%s/builds/%d/log?follow=1" % build
+        return self._request(http.client.HTTPConnection(self.http), path, None)
+
+    def add_job(self, name: str, *steps: object, **keys: object) -> str:
+        """A step that is text is a script."""
+        file = self.folder / f"{name}.json"
+        written = [{"sh": step} if isinstance(step, str) else step for step in steps]
+        file.write_text(json.dumps({"steps": written, **keys}))
+        self.cli("jobs", "add", file)
+        return name
+
+    def submit(self, job: str, labels: str = "", key: str = "") -> Build:
+        body = {"labels": labels} if labels else {}
+        return job, self.api(f"jobs/{job}/builds", body, key)["number"]
+
+    def show(self, build: Build) -> Any:
+        return self.api("jobs/%s/builds/%d" % build)
+
+    def finish(self, build: Build) -> Any:
+        """Waits for the build, which must succeed with its whole log synced."""
+        until(lambda: self.show(build)["state"] == "finished", f"build {build}", 1800)
+        record = self.show(build)
+        log = record["log"]
+        require(record["result"] == "success" and log["durable_bytes"] == log["bytes"], record)
+        return record

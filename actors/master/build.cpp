@@ -115,6 +115,9 @@ class Build : public StoreClient<BuildActor> {
   }
 
   void take(Report report) {
+    if (stage_ == Stage::sealing && report.ended && report.log_size < seal_at_) {
+      give_up_log_after(report.log_size, fmt::format("agent {} lost its spool", placement_.agent));
+    }
     if (stage_ != Stage::running) {
       return;
     }
@@ -131,10 +134,14 @@ class Build : public StoreClient<BuildActor> {
     if (stage_ == Stage::running) {
       end(Outcome::lost(why + "; the log may be incomplete"), ByteOffset{});
     } else if (stage_ == Stage::sealing && log_size_ != ByteOffset{}) {
-      abandoned_ = why;
-      seal_at_ = ByteOffset{};
-      seal();
+      give_up_log_after(ByteOffset{}, why);
     }
+  }
+
+  void give_up_log_after(ByteOffset size, const std::string& why) {
+    abandoned_ = why;
+    seal_at_ = size;
+    seal();
   }
 
   void end(Outcome outcome, ByteOffset log_size) {
@@ -256,7 +263,7 @@ class Build : public StoreClient<BuildActor> {
   std::string cancelled_by_;
   Ending ending_;
   ByteOffset log_size_{};  ///< As the agent reported it.
-  ByteOffset seal_at_{};   ///< The same, or zero once the rest is given up.
+  ByteOffset seal_at_{};   ///< The same, or less once the rest is given up.
   std::string abandoned_;
   std::map<std::uint64_t, Follower> followers_;
   std::uint64_t last_follower_ = 0;

@@ -20,16 +20,28 @@ constexpr std::size_t batch_size = 1000;
 struct Litter {
   std::vector<ExpiredBuild> builds;  ///< Their files are gone.
   bool has_definitions = false;
+  std::string trouble;  ///< Why the files of some others are not.
 };
 
 Litter delete_files(const MasterContext& context) {
-  Litter litter = context.database.read([&](Sql& sql) {
-    return Litter{expired_builds(sql, context.settings.history_limit, wall_clock() - shortest_keep,
-                                 batch_size),
-                  has_unused_definitions(sql)};
+  const auto expired = context.database.read([&](Sql& sql) {
+    return expired_builds(sql, context.settings.history_limit, wall_clock() - shortest_keep,
+                          batch_size);
   });
-  for (const ExpiredBuild& build : litter.builds) {
-    context.logs->remove(build.name);
+  Litter litter{.has_definitions = context.database.read(has_unused_definitions)};
+  std::set<fs::path> folders;
+  for (const ExpiredBuild& build : expired) {
+    if (const auto removed = attempt([&] { context.logs->remove(build.name); })) {
+      litter.builds.push_back(build);
+      folders.insert(context.logs->file_of(build.name).parent_path());
+    } else {
+      litter.trouble = removed.error().what();
+    }
+  }
+  for (const fs::path& folder : folders) {
+    if (fs::exists(folder)) {
+      sync_folder(folder);  // Or a power cut could bring back files that have no record.
+    }
   }
   return litter;
 }
@@ -51,26 +63,26 @@ class Janitor : public StoreClient<AnyActor> {
           if (!litter) {
             rest(litter.error().what());
           } else if (litter.value().builds.empty() && !litter.value().has_definitions) {
-            rest();
+            rest(litter.value().trouble);
           } else {
-            delete_records(litter.value().builds);
+            delete_records(litter.value());
           }
         });
   }
 
-  void delete_records(const std::vector<ExpiredBuild>& builds) {
+  void delete_records(const Litter& litter) {
     commit(
         core_.store,
-        [builds](Sql& sql) {
+        [builds = litter.builds](Sql& sql) {
           delete_builds(sql, builds);
           delete_unused_definitions(sql);
         },
-        [this, count = builds.size()](const Result<Done>& done) {
+        [this, count = litter.builds.size(), trouble = litter.trouble](const Result<Done>& done) {
           deleted_ += done ? count : 0;
           if (done && count == batch_size) {
             sweep();
           } else {
-            rest(done ? "" : done.error().what());
+            rest(done ? trouble : done.error().what());
           }
         });
   }

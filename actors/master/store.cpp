@@ -12,6 +12,13 @@ using namespace std::chrono_literals;
 
 constexpr Duration retry_delay = 500ms;
 
+/// Rewrites a page, and changes nothing.
+void probe(Sql& sql) {
+  for (int flip = 0; flip < 2; ++flip) {
+    sql.run("UPDATE farm SET queue_paused = NOT queue_paused");
+  }
+}
+
 class Store : public Actor<StoreActor> {
  public:
   static constexpr auto kind = "store";
@@ -31,6 +38,12 @@ class Store : public Actor<StoreActor> {
   struct Pending {
     Commit request;
     caf::typed_response_promise<Result<Done>> answer;
+
+    void reply(const Result<Done>& result) {
+      if (answer.pending()) {
+        answer.deliver(result);
+      }
+    }
   };
   using Results = std::vector<Result<Done>>;
 
@@ -62,7 +75,7 @@ class Store : public Actor<StoreActor> {
     last_latency_ = latency;
     slowest_ = std::max(slowest_, latency);
     for (std::size_t index = 0; index < results.size(); ++index) {
-      group_[index].answer.deliver(results[index]);
+      group_[index].reply(results[index]);
     }
     group_.clear();
     if (failing_ && database_.trouble().empty()) {
@@ -81,7 +94,7 @@ class Store : public Actor<StoreActor> {
       if (pending.request.insist) {
         again.push_back(std::move(pending));
       } else {
-        pending.answer.deliver(Result<Done>(error));
+        pending.reply(error);
       }
     }
     waiting_.insert(waiting_.begin(), again.begin(), again.end());
@@ -90,6 +103,9 @@ class Store : public Actor<StoreActor> {
 
   void resume() {
     busy_ = false;
+    if (failing_ && waiting_.empty()) {
+      waiting_.push_back({{probe}});  // Only a write shows that the disk has recovered.
+    }
     commit_waiting();
   }
 

@@ -156,6 +156,14 @@ TEST_CASE_FIXTURE(Master, "a result waits for its log, and is lost if the agent 
   CHECK(stored(id).outcome.value().result == BuildResult::lost);
 }
 
+TEST_CASE_FIXTURE(Master, "a result is lost if its agent comes back with less of the log") {
+  const BuildId id = submit();
+  say(Report{.build = id, .ended = true, .log_size = ByteOffset{1000}});
+  connect({id}, "second");
+  say(Report{.build = id, .ended = true, .outcome = Outcome::lost("rebooted")});
+  CHECK(stored(id).outcome.value().why.starts_with("agent a lost its spool"));
+}
+
 TEST_CASE_FIXTURE(Master, "a silent agent keeps its builds for the grace period, and no longer") {
   const BuildId id = submit();
   link->silent_for = 15s;

@@ -223,7 +223,10 @@ TEST_CASE_FIXTURE(History, "past the history limit the oldest builds of all jobs
   }
   CHECK(sweep(6000).empty());
   CHECK(sweep(3500) == "a#1 b#1 a#2 ");
-  CHECK(sweep(0) == "b#2 ");
+  job.keep.builds = 2;
+  add("a", 2);
+  add("a", 1);
+  CHECK(sweep(0) == "a#3 b#2 a#4 ");
 }
 
 TEST_CASE_FIXTURE(History, "a removed job's history and definition go, but not a queued build's") {

@@ -90,7 +90,8 @@ std::string LogStream::read_block() {
       return bytes;
     }
     if (attempts == read_attempts) {
-      throw Error(Error::Kind::not_found,
+      // An unfinished log is on its way back from the agent.
+      throw Error(extent_.is_final ? Error::Kind::not_found : Error::Kind::unavailable,
                   fmt::format("the log's file on the master is missing from byte {} on",
                               to_number(offset_)));
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace drover {
 namespace {
@@ -45,8 +46,8 @@ ByEnd past_keep(Sql& sql, const History& history, Timestamp latest, std::int64_t
   return by_age.size() > by_count.size() ? by_age : by_count;
 }
 
-std::vector<ExpiredBuild> past_limit(Sql& sql, const std::vector<History>& histories,
-                                     std::uint64_t excess, Timestamp latest, std::int64_t most) {
+ByEnd oldest_of_all(Sql& sql, const std::vector<History>& histories, Timestamp latest,
+                    std::int64_t most) {
   ByEnd candidates;
   for (const History& history : histories) {
     candidates.merge(oldest(sql, history.job, std::min(history.finished - 1, most), latest));
@@ -54,12 +55,7 @@ std::vector<ExpiredBuild> past_limit(Sql& sql, const std::vector<History>& histo
       candidates.erase(std::prev(candidates.end()));
     }
   }
-  std::vector<ExpiredBuild> expired;
-  for (auto next = candidates.begin(); next != candidates.end() && excess > 0; ++next) {
-    expired.push_back(next->second);
-    excess -= std::min(excess, next->second.log_bytes);
-  }
-  return expired;
+  return candidates;
 }
 
 }  // namespace
@@ -80,9 +76,19 @@ std::vector<ExpiredBuild> expired_builds(Sql& sql, std::uint64_t history_limit, 
       expired.push_back(std::move(build));
     }
   }
-  const auto total = static_cast<std::uint64_t>(sql.number("SELECT sum(log_bytes) FROM jobs"));
-  if (expired.empty() && total > history_limit) {
-    return past_limit(sql, histories, total - history_limit, latest, most);
+  auto left = static_cast<std::uint64_t>(sql.number("SELECT sum(log_bytes) FROM jobs"));
+  std::set<BuildId> taken;
+  for (const ExpiredBuild& build : expired) {
+    left -= build.log_bytes;
+    taken.insert(build.id);
+  }
+  if (left > history_limit) {
+    for (const auto& [end, build] : oldest_of_all(sql, histories, latest, most)) {
+      if (left > history_limit && expired.size() < limit && !taken.contains(build.id)) {
+        left -= build.log_bytes;
+        expired.push_back(build);
+      }
+    }
   }
   return expired;
 }

@@ -13,7 +13,7 @@ struct ExpiredBuild {
 };
 
 /// At most `limit` builds, of which none has finished after `latest`: those past their job's
-/// `keep`, or if there are none, the oldest of all until the logs fit `history_limit`. Age and the
+/// `keep`, and then the oldest of all until the logs fit `history_limit`. Age and the
 /// limit spare each job's last build, which says how the job stands.
 std::vector<ExpiredBuild> expired_builds(Sql& sql, std::uint64_t history_limit, Timestamp latest,
                                          std::size_t limit);

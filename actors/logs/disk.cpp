@@ -7,8 +7,12 @@
 
 #include "actors/platform/process.hpp"
 
+#include "messages/ids.hpp"
+
 namespace drover {
 namespace {
+
+constexpr std::uint64_t cached_tail = 32 * mebibyte;
 
 class RealFile final : public DiskFile {
  public:
@@ -22,7 +26,14 @@ class RealFile final : public DiskFile {
   }
   std::uint64_t size() override { return file_.size(); }
   void resize(std::uint64_t size) override { file_.resize(size); }
-  void sync() override { file_.sync(); }
+  void sync() override {
+    const std::uint64_t size = file_.size();
+    file_.sync();
+    // A huge log would push everything else out of the page cache. Followers want only its tail.
+    if (size > cached_tail) {
+      ::posix_fadvise(file_.fd(), 0, static_cast<off_t>(size - cached_tail), POSIX_FADV_DONTNEED);
+    }
+  }
   bool try_lock() override { return file_.try_lock(); }
 
   bool is_deleted() override {

@@ -1,10 +1,38 @@
 #include "actors/node/frame_stream.hpp"
 
 #include <fmt/core.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 
 #include <utility>
 
 namespace drover {
+namespace {
+
+/// OpenSSL writes each record of 16 KiB by itself. While this lives, the kernel joins them.
+class Cork {
+ public:
+  Cork(int socket, std::size_t bytes) : socket_(socket), is_worth_it_(bytes > 2 * record_size) {
+    set(1);
+  }
+  Cork(const Cork&) = delete;
+  Cork& operator=(const Cork&) = delete;
+  ~Cork() { set(0); }
+
+ private:
+  static constexpr std::size_t record_size = 16 * kibibyte;
+
+  void set(int on) const {
+    if (is_worth_it_) {
+      ::setsockopt(socket_, IPPROTO_TCP, TCP_CORK, &on, sizeof(on));
+    }
+  }
+
+  int socket_;
+  bool is_worth_it_;
+};
+
+}  // namespace
 
 std::size_t FrameStream::receive() {
   if (received_ >= FrameHeader::size) {
@@ -37,6 +65,7 @@ std::optional<Frame> FrameStream::take_frame() {
 }
 
 void FrameStream::send(std::size_t budget) {
+  const Cork cork(socket_.fd(), unsent());
   for (std::size_t spent = 0; spent < budget && unsent() > 0;) {
     if (sending_.empty()) {
       sending_.swap(queued_);

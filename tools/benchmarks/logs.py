@@ -7,7 +7,7 @@ import zlib
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
-from .farm import Build, Farm
+from .farm import Build, Farm, scratch
 from .measure import cpu_seconds, heading, peak_mib, percentile, require, row, timed
 from .relay import Relay
 
@@ -48,7 +48,11 @@ def stream_heading() -> None:
 
 def gigabyte() -> None:
     stream_heading()
-    stream("1 GB, median of 5", LINES, GIGABYTE, 5)
+    stream("1 GB of one repeated line", LINES, GIGABYTE, 5)
+    with scratch("/dev/shm") as folder:
+        text = folder / "text"
+        subprocess.run(f"head -c 37500000 /dev/urandom | base64 > {text}", shell=True, check=True)
+        stream("1 GB of random text", f"cat {f'{text} ' * 20} | head -c {{}}", GIGABYTE, 5)
 
 
 def huge() -> None:

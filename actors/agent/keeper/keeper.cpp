@@ -253,7 +253,7 @@ class Keeper {
     std::array<pollfd, 3> sources{
         {{output_.source(), POLLIN, 0}, {signals_.get(), POLLIN, 0}, {control_.get(), POLLIN, 0}}};
     ::poll(sources.data(), sources.size(), static_cast<int>(patience().count()));
-    if (output_.pump()) {
+    if ((sources[0].revents != 0 || output_.is_stalled()) && output_.pump()) {
       poke(wake_, wake_for_output);
     }
     if (sources[1].revents != 0) {

@@ -3,17 +3,26 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <thread>
+
 #include "actors/platform/diagnostics.hpp"
 
 namespace drover {
 
-/// A larger pipe is hardly faster, and all of a user's pipes share a quota.
-constexpr int pipe_size = 256 * kibibyte;
+/// All of a user's pipes share a quota, so only a build that prints a flood gets the larger one.
+constexpr int usual_pipe_size = 64 * kibibyte;
+constexpr int flood_pipe_size = mebibyte;
+constexpr std::uint64_t flood_size = 4 * mebibyte;
+/// Steps write a few kilobytes at a time. Waking four threads for each write costs more than all
+/// the copying, so writes that follow this closely are left to gather in the pipe.
+constexpr std::chrono::microseconds gathering_time{500};
 constexpr std::size_t own_line_limit = 2000;
 
 BuildOutput::BuildOutput(const fs::path& spool, std::uint64_t spool_limit, std::uint64_t log_limit)
-    : spool_(spool, spool_limit), log_limit_(log_limit), block_(pipe_size) {
-  ::fcntl(pipe_.read.get(), F_SETPIPE_SZ, pipe_size);
+    : spool_(spool, spool_limit),
+      log_limit_(log_limit),
+      block_(usual_pipe_size),
+      pipe_size_(block_.size()) {
   ::fcntl(pipe_.read.get(), F_SETFL, O_NONBLOCK);
 }
 
@@ -21,10 +30,25 @@ bool BuildOutput::pump() {
   const ByteOffset before = spool_.end();
   if (is_stalled()) {
     unwritten_.erase(0, spool_.append(unwritten_));
-  } else if (const std::string_view bytes = read(block_.size()); !bytes.empty()) {
+  } else {
+    gather();
+    const std::string_view bytes = read(block_.size());
     unwritten_ = bytes.substr(spool_.append(bytes));
+    is_behind_ = bytes.size() >= pipe_size_ / 2;
   }
   return spool_.end() != before;
+}
+
+void BuildOutput::gather() {
+  if (taken_ > flood_size && block_.size() < flood_pipe_size) {
+    ::fcntl(pipe_.read.get(), F_SETPIPE_SZ, flood_pipe_size);
+    pipe_size_ = static_cast<std::size_t>(::fcntl(pipe_.read.get(), F_GETPIPE_SZ));
+    block_.resize(flood_pipe_size);
+  }
+  if (!is_behind_) {
+    std::this_thread::sleep_until(last_read_ + gathering_time);
+  }
+  last_read_ = std::chrono::steady_clock::now();
 }
 
 void BuildOutput::collect() {

@@ -38,6 +38,7 @@ class BuildOutput {
   void leave_drain();
 
  private:
+  void gather();
   /// What of the pipe's next bytes belongs in the log.
   std::string_view read(std::size_t most);
 
@@ -45,6 +46,9 @@ class BuildOutput {
   std::uint64_t log_limit_;
   Pipe pipe_ = make_pipe();
   std::vector<char> block_;
+  std::size_t pipe_size_;
+  std::chrono::steady_clock::time_point last_read_;
+  bool is_behind_ = false;  ///< The pipe was at least half full at the last read.
   std::string unwritten_;
   std::uint64_t taken_ = 0;
   bool at_line_start_ = true;

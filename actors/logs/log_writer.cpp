@@ -97,8 +97,10 @@ class LogWriter : public Actor<LogWriterActor> {
   }
 
   void write(WriteOrder order) {
+    // Many staged logs may end at once, and the lines of the others must not wait for the copying.
+    Executor& lane = order.kind == WriteOrder::Kind::copy_home ? node().syncs : node().io;
     offload(
-        node().io, [files = files_, order = std::move(order)] { return files->perform(order); },
+        lane, [files = files_, order = std::move(order)] { return files->perform(order); },
         [this](const Result<WriteReport>& report) {
           state_.order_ended(report, now());
           advance();

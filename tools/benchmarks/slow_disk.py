@@ -1,6 +1,7 @@
 """Fifty agents and 200 chatty builds, with the master's home on a ramdisk and on slow disks."""
 
 import functools
+import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -31,9 +32,10 @@ class Figures:
 def follow_lines(farm: Farm, builds: list[Build], delays: list[float]) -> None:
     for build in builds:
         asked, log = time.time(), farm.follow(build)
-        for line in log:
-            if line.startswith(b"@") and (printed := float(line[1:])) > asked:
-                delays.append(time.time() - printed)
+        while block := log.read1(1 << 20):
+            arrived = time.time()
+            stamps = map(float, re.findall(rb"@([0-9.]+)\n", block))
+            delays.extend(arrived - printed for printed in stamps if printed > asked)
 
 
 def run(policy: str, disk: str) -> Figures:
@@ -50,15 +52,20 @@ def run(policy: str, disk: str) -> Figures:
             with ThreadPoolExecutor(AGENTS) as pool:
                 builds = sorted(pool.map(farm.submit, [job] * BUILDS))
             delays: list[float] = []
-            follower = threading.Thread(target=follow_lines, args=(farm, builds[25::50], delays))
-            follower.start()
+            followers = [
+                threading.Thread(target=follow_lines, args=(farm, builds[first::AGENTS], delays))
+                for first in (5, 25, 45)
+            ]
+            for follower in followers:
+                follower.start()
             waits = []
             for build in builds:
                 while farm.show(build)["state"] != "finished":
                     waits.append(timed(lambda: farm.show(build)))
                     time.sleep(0.02)
             seconds, syncs = time.monotonic() - start, tally.stat().st_size - syncs_before
-            follower.join()
+            for follower in followers:
+                follower.join()
             require(syncs > 0 or disk == "ram", "the shim slowed no sync")
             require(all(farm.finish(build)["log"]["bytes"] > 2e6 for build in builds), "short logs")
             return Figures(

@@ -175,7 +175,7 @@ void Connection::pull_stream() {
   const Stream::Deliver deliver = [this, back = host_.way_back()](Result<Piece> piece) {
     back([this, piece = std::move(piece)] { push_stream(piece); });
   };
-  host_.run_on(Lane::read, [stream = exchange_->response.stream, deliver] {
+  host_.run_on(Lane::stream, [stream = exchange_->response.stream, deliver] {
     if (const auto asked = attempt([&] { stream->next(deliver); }); !asked) {
       deliver(asked.error());
     }

@@ -10,7 +10,7 @@
 namespace drover::http {
 
 /// The threads that a route runs on. Each lane has its own, so none can starve another.
-enum class Lane : std::uint8_t { read, slow_read, change };
+enum class Lane : std::uint8_t { read, slow_read, change, stream };
 
 constexpr std::optional<Role> anyone = std::nullopt;
 

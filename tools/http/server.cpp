@@ -23,6 +23,8 @@ using Code = boost::system::error_code;
 
 constexpr std::size_t read_threads = 16;
 constexpr std::size_t slow_read_threads = 8;
+/// Few, because one line can wake hundreds of followers, and they must leave room for the rest.
+constexpr std::size_t stream_threads = 3;
 constexpr std::size_t change_threads =
     128;  // Each waits for a commit that it shares with the rest.
 constexpr std::chrono::milliseconds accept_pause{50};
@@ -87,7 +89,8 @@ class Server::Loop {
   Descriptor listener_;
   asio::steady_timer pause_{context_};
   Peers peers_;  ///< Their only owner. Those whose deadline was set longest ago come first.
-  std::array<Pool, 3> pools_{Pool(read_threads), Pool(slow_read_threads), Pool(change_threads)};
+  std::array<Pool, 4> pools_{Pool(read_threads), Pool(slow_read_threads), Pool(change_threads),
+                             Pool(stream_threads)};
   std::thread thread_;
 };
 

@@ -150,6 +150,11 @@ TEST_CASE_FIXTURE(Pipeline, "a staged log is synced once, at its seal, beside it
   syncs.held = true;
   const auto sealed = request<LogStatus>(writer, SealLog{keeper->end()});
   CHECK(!sealed->has_value());
+  REQUIRE(syncs.waiting() == 1);  // The copy home.
+  syncs.held = false;
+  syncs.run_one();
+  syncs.held = true;
+  run();
   CHECK(syncs.waiting() == 4);
   syncs.held = false;
   run();

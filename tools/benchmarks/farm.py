@@ -54,13 +54,14 @@ class Farm:
         self,
         *options: str,
         home_in: str = "/var/tmp",
+        agents_in: str = "/var/tmp",
         variables: Mapping[str, str] | None = None,
         host: str = "127.0.0.1",
     ) -> None:
         self._options, self._variables = options, variables or {}
         self._stack = contextlib.ExitStack()
         self._connections = threading.local()
-        self.folder = self._stack.enter_context(scratch())
+        self.folder = self._stack.enter_context(scratch(agents_in))
         self.home = self._stack.enter_context(scratch(home_in)) / "master"
         self._staging = self._stack.enter_context(scratch("/dev/shm"))
         self._stack.callback(end_children)

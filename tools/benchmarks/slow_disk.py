@@ -45,7 +45,12 @@ def run(policy: str, disk: str) -> Figures:
         slow = {"LD_PRELOAD": str(PROGRAM.with_name("libslow_sync.so")), "SYNC_TALLY": str(tally)}
         if disk == "serial":
             slow["SYNC_SERIALLY"] = "1"
-        with Farm(home_in="/dev/shm") if disk == "ram" else Farm(variables=slow) as farm:
+        # Real agents have a disk each. Here they would all wait for one journal.
+        with Farm(
+            home_in="/dev/shm" if disk == "ram" else "/var/tmp",
+            agents_in="/dev/shm",
+            variables={} if disk == "ram" else slow,
+        ) as farm:
             farm.add_agents([f"a{number}" for number in range(AGENTS)])
             job = farm.add_job("load", CHATTER, log={"policy": policy})
             start, syncs_before = time.monotonic(), tally.stat().st_size

@@ -25,12 +25,18 @@ struct RevokeJars {
   BuildId build{};
 };
 
+/// An admin wants the agent to have these jars, ahead of any build.
+struct WarmCache {
+  std::vector<ClassPath> class_paths;
+};
+
 /// The agent's connection has gone. Its cache will introduce itself again.
 struct CacheGone {};
 
 using PrefetchActor =
     Interface<Takes<GrantJars>, Takes<RevokeJars>, Takes<CacheGone>, Takes<CacheHolds>,
-              Takes<JarDropped>, Takes<WantBytes>, Takes<WantJar>, Takes<BytesStored>>;
+              Takes<JarDropped>, Takes<WantBytes>, Takes<WantJar>, Takes<BytesStored>,
+              Takes<JvmReads>, Takes<WarmCache>, Takes<EvictJars>>;
 
 /// Names the prefetch actor, anew on each connection and after its restart. Null while offline.
 struct FetchFrom {
@@ -65,9 +71,10 @@ struct FinishJava {
 using ClassCacheActor =
     Interface<Takes<FetchFrom>, Takes<HoldJars>, Takes<ReleaseJars>,
               Answers<PrepareJava, Result<JavaLaunch>>, Answers<FinishJava, ClassTraffic>,
-              Takes<JarOutline>, Takes<JarBytes>, Takes<JarUnavailable>>;
+              Takes<JarOutline>, Takes<JarBytes>, Takes<JarUnavailable>, Takes<EvictJars>>;
 
-using ClassMessagesToMaster = WireList<CacheHolds, JarDropped, WantBytes, WantJar, BytesStored>;
-using ClassMessagesToAgent = WireList<JarOutline, JarBytes, JarUnavailable>;
+using ClassMessagesToMaster =
+    WireList<CacheHolds, JarDropped, WantBytes, WantJar, BytesStored, JvmReads>;
+using ClassMessagesToAgent = WireList<JarOutline, JarBytes, JarUnavailable, EvictJars>;
 
 }  // namespace drover

@@ -67,6 +67,24 @@ struct BytesStored {
   DROVER_WIRE(BytesStored, sequence)
 };
 
+struct EntryRead {
+  std::uint32_t jar = 0;     ///< An index into JvmReads::jars.
+  std::uint64_t offset = 0;  ///< Where the entry begins.
+
+  DROVER_WIRE(EntryRead, jar, offset)
+};
+
+/// The entries that a step's JVM read, in the order of first use. Profiles are learned from it.
+struct JvmReads {
+  static constexpr std::size_t limit = 100'000;
+
+  std::string main;
+  std::vector<Digest> jars;  ///< The class path's files.
+  std::vector<EntryRead> entries;
+
+  DROVER_WIRE(JvmReads, main, jars, entries)
+};
+
 /// The ranges that a JVM needs to open a jar. They follow unasked.
 struct JarOutline {
   JarRanges jar;
@@ -94,7 +112,14 @@ struct JarUnavailable {
   DROVER_WIRE(JarUnavailable, digest, why)
 };
 
-using FromCache = std::variant<CacheHolds, JarDropped, WantBytes, WantJar, BytesStored>;
+/// An admin wants the cache emptied of all that no build uses.
+struct EvictJars {
+  std::string by;
+
+  DROVER_WIRE(EvictJars, by)
+};
+
+using FromCache = std::variant<CacheHolds, JarDropped, WantBytes, WantJar, BytesStored, JvmReads>;
 using FromPrefetch = std::variant<JarOutline, JarBytes, JarUnavailable>;
 
 }  // namespace drover

@@ -35,7 +35,7 @@ void Prefetcher::grant(BuildId build, const std::vector<ClassPath>& class_paths,
     const std::string main = index < mains.size() ? mains[index] : "";
     push(grants_.emplace(build, Granted{class_paths[index].files, main})->second);
   }
-  for (const FromCache& want : std::exchange(early_wants_, {})) {
+  for (const Want& want : std::exchange(early_wants_, {})) {
     std::visit([this](const auto& message) { receive(message); }, want);
   }
 }
@@ -212,7 +212,7 @@ void Prefetcher::enqueue_hints(std::vector<Span> spans) {
   pump();
 }
 
-void Prefetcher::postpone(FromCache want) {
+void Prefetcher::postpone(Want want) {
   if (early_wants_.size() == early_want_limit) {
     early_wants_.erase(early_wants_.begin(), early_wants_.begin() + early_want_limit / 2);
   }

@@ -52,6 +52,8 @@ class Prefetcher {
  private:
   enum Lane : std::uint8_t { answers, outlines, hinted, awaited, background, lane_count };
 
+  using Want = std::variant<WantBytes, WantJar>;
+
   struct Granted {
     std::vector<ClassPathFile> files;
     std::string main;
@@ -64,7 +66,7 @@ class Prefetcher {
   void push(Granted& granted);
   void enqueue(Lane lane, Span span);
   void enqueue_hints(std::vector<Span> spans);
-  void postpone(FromCache want);
+  void postpone(Want want);
 
   /// Sends one batch at a time, so that a request that arrives meanwhile goes first.
   void pump();
@@ -80,7 +82,7 @@ class Prefetcher {
   std::multimap<BuildId, Granted> grants_;
   std::map<Digest, RangeSet> held_;  ///< What the cache has, or has been sent.
   std::array<std::deque<Span>, lane_count> lanes_;
-  std::vector<FromCache> early_wants_;  ///< After a restart they may come before their grant.
+  std::vector<Want> early_wants_;  ///< After a restart they may come before their grant.
   std::uint64_t requests_ = 0;
   std::uint64_t bytes_sent_ = 0;
 };

@@ -22,4 +22,5 @@ target_sources(drover_plain PRIVATE
   jar_analysis.cpp jar_cache.cpp jar_store.cpp java_guard.cpp java_run.cpp jvm.cpp launch.cpp
   manifest.cpp prefetcher.cpp range_set.cpp references.cpp send_window.cpp strand.cpp view.cpp
   zip_archive.cpp zip_index.cpp)
+target_sources(drover_plain PRIVATE archive_dump.cpp archive_recipe.cpp archives.cpp)
 target_sources(drover_actors PRIVATE cache_actor.cpp prefetch_actor.cpp)

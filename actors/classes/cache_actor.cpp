@@ -13,7 +13,7 @@ class Cache : public StrandActor<ClassCacheActor, ClassCache, PrefetchActor, Fro
 
   Cache(Self self, const fs::path& folder, std::uint64_t limit) : StrandActor(self), limit_(limit) {
     start(std::make_shared<ClassCache>(
-        folder, ClassCache::Outlets{outlet(), strand_, node().syncs, node().watcher}));
+        folder, limit, ClassCache::Outlets{outlet(), strand_, node().syncs, node().watcher}));
     on_strand([](ClassCache& cache) { cache.load(); });
   }
 
@@ -36,7 +36,7 @@ class Cache : public StrandActor<ClassCacheActor, ClassCache, PrefetchActor, Fro
         [this](PrepareJava& request) { return prepare(std::move(request)); },
         [this](FinishJava& request) { return finish(std::move(request)); },
         passing_on<JarOutline>(), passing_on<JarBytes>(), passing_on<JarUnavailable>(),
-        [](EvictJars&) {});
+        passing_on<EvictJars>());
   }
 
  private:
@@ -76,7 +76,7 @@ class Cache : public StrandActor<ClassCacheActor, ClassCache, PrefetchActor, Fro
     if (summary_.waiting_steps > 0) {
       return peer_ ? "fetching classes" : "waiting for the master";
     }
-    return "idle";
+    return summary_.archiving ? "making an archive" : "idle";
   }
 
   nlohmann::json state() const override {
@@ -86,7 +86,13 @@ class Cache : public StrandActor<ClassCacheActor, ClassCache, PrefetchActor, Fro
             {"limit", limit_},
             {"builds", summary_.builds},
             {"waiting_steps", summary_.waiting_steps},
-            {"waits", summary_.waits}};
+            {"archives", summary_.archives},
+            {"archiving", summary_.archiving},
+            {"hits", summary_.counts.hits},
+            {"misses", summary_.counts.misses},
+            {"evictions", summary_.counts.evictions},
+            {"bytes_fetched", summary_.counts.bytes_fetched},
+            {"waits", summary_.counts.waits}};
   }
 
   std::uint64_t limit_;

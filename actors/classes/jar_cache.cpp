@@ -22,7 +22,11 @@ void JarCache::load() {
   fs::create_directories(folder_);
   for (const fs::path& path : std::vector<fs::path>(fs::directory_iterator(folder_), {})) {
     const auto digest = Digest::from_hex(path.filename().string());
-    if (!digest || !attempt([&] { jars_.emplace(*digest, Jar{CachedJar::load(path)}); })) {
+    const auto take_up = [&] {
+      jars_.emplace(*digest,
+                    Jar{.file = CachedJar::load(path), .last_use = Usage::last_use_of(path)});
+    };
+    if (!digest || !attempt(take_up)) {
       remove_tree(path);
     }
   }
@@ -57,10 +61,23 @@ void JarCache::expect(const ClassPathFile& file) {
   verify_if_complete(file.digest);
 }
 
+void JarCache::release(const Digest& digest) {
+  Jar& jar = at(digest);
+  jar.is_expected = false;
+  jar.unreported_bytes = 0;
+  jar.last_use = Usage::use_now(jar.file.folder());
+}
+
+void JarCache::evict(const Digest& digest) {
+  attempt([&] { jars_.extract(digest).mapped().file.discard(); });
+  outlets_.send(JarDropped{digest});
+}
+
 void JarCache::receive(const JarOutline& message) {
   Jar& jar = find_or_add(message.jar.digest, message.jar.size);
   jar.outline = message.jar.ranges;
   jar.is_expected = true;
+  jar.last_use = Usage::Clock::now();
 }
 
 void JarCache::receive(const JarBytes& message) {

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "actors/classes/cached_jar.hpp"
+#include "actors/classes/usage.hpp"
 #include "actors/platform/pool.hpp"
 #include "messages/class_path.hpp"
 
@@ -22,6 +23,7 @@ class JarCache {
     bool fetched_again = false;
     std::uint64_t unreported_bytes = 0;  ///< Fetched, and not yet put down to a step.
     bool is_expected = false;            ///< A build is about to use it, or does.
+    Usage::Clock::time_point last_use = Usage::Clock::now();
 
     bool can_be_opened() const;
   };
@@ -40,6 +42,10 @@ class JarCache {
 
   /// A build needs the jar. One that isn't known to be sound is verified, or tried anew.
   void expect(const ClassPathFile& file);
+  /// No build needs it any more.
+  void release(const Digest& digest);
+  /// Forgets a jar that no build needs and that isn't being verified.
+  void evict(const Digest& digest);
   Jar& at(const Digest& digest) { return jars_.at(digest); }
 
   void receive(const JarOutline& message);

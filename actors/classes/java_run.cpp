@@ -12,8 +12,13 @@ constexpr std::size_t need_limit = 10'000;
 
 }  // namespace
 
-JavaRun::JavaRun(LaunchSite site, JavaStep step, JarCache& jars, Send send)
-    : site_(std::move(site)), step_(std::move(step)), jars_(jars), send_(std::move(send)) {
+JavaRun::JavaRun(LaunchSite site, JavaStep step, JarCache& jars, Send send,
+                 std::function<LaunchAids()> aids)
+    : site_(std::move(site)),
+      step_(std::move(step)),
+      jars_(jars),
+      send_(std::move(send)),
+      aids_(std::move(aids)) {
   if (const auto text = read_file_if_exists(site_.folder / layout::launch)) {
     launch_ = parse_java_launch(*text);
   }
@@ -80,7 +85,7 @@ void JavaRun::advance(bool was_requested) {
         for (const ClassPathFile& file : step_.class_path.files) {
           jars.push_back(&jars_.at(file.digest).file);
         }
-        const JavaLaunch launch = make_launch(site_, step_, jars);
+        const JavaLaunch launch = make_launch(site_, step_, jars, aids_());
         replace_file(site_.folder / layout::launch, write_java_launch(launch), 0600);
         launch_ = launch;
       }
@@ -104,6 +109,25 @@ ClassTraffic JavaRun::take_traffic() {
     traffic.bytes += std::exchange(jars_.at(file.digest).unreported_bytes, 0);
   }
   return traffic;
+}
+
+void JavaRun::report_reads() {
+  const auto trace = File::open_if_exists(site_.folder / layout::trace);
+  if (!trace) {
+    return;
+  }
+  JvmReads reads{.main = step_.main};
+  for (const ClassPathFile& file : step_.class_path.files) {
+    reads.jars.push_back(file.digest);
+  }
+  const std::string records = trace->read_at(0, JvmReads::limit * layout::Record::size);
+  for (std::string_view rest = records; rest.size() >= layout::Record::size;
+       rest.remove_prefix(layout::Record::size)) {
+    const auto record = layout::Record::decode(rest);
+    reads.entries.push_back({record.tag, record.offset});
+  }
+  fs::remove(trace->path());
+  send_(std::move(reads));
 }
 
 bool JavaRun::is_ready() {

@@ -18,7 +18,9 @@ class JavaRun {
   using Send = std::function<void(FromCache)>;
 
   /// Takes up the launch that `site.folder` has from an earlier agent, if any.
-  JavaRun(LaunchSite site, JavaStep step, JarCache& jars, Send send);
+  /// `aids` is asked when the JVM is about to start.
+  JavaRun(LaunchSite site, JavaStep step, JarCache& jars, Send send,
+          std::function<LaunchAids()> aids);
 
   /// `requested` is called on the watcher's thread.
   void listen(Watcher& watcher, Watcher::Reader requested);
@@ -32,6 +34,9 @@ class JavaRun {
   void ask_again();
 
   ClassTraffic take_traffic();
+  /// Tells the master what the JVM has read, if it was traced.
+  void report_reads();
+  const fs::path& folder() const { return site_.folder; }
   bool is_waiting() const { return !answers_.empty() || !needs_.empty(); }
   std::uint64_t waits() const { return waits_; }
 
@@ -47,6 +52,7 @@ class JavaRun {
   JavaStep step_;
   JarCache& jars_;
   Send send_;
+  std::function<LaunchAids()> aids_;
   std::vector<Answer> answers_;
   std::optional<JavaLaunch> launch_;
   Fd wakes_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "actors/classes/archive_recipe.hpp"
 #include "actors/classes/layout.hpp"
 #include "actors/classes/manifest.hpp"
 #include "actors/classes/view.hpp"
@@ -33,10 +34,11 @@ std::map<std::string, std::string> find_detours(const fs::path& view, const Clas
   return detours;
 }
 
-/// Fields that each end in a zero byte. Plan.java reads them.
+/// Fields that each end in a zero byte. Plan.java reads them. The launcher reads those of the
+/// class path's jars that `jars` has, and so traces them.
 std::string write_plan(const fs::path& view, const ClassPath& class_path,
                        const std::map<std::string, std::string>& detours,
-                       const std::vector<Placeholder>& placeholders) {
+                       const std::vector<CachedJar*>& jars) {
   std::string plan;
   const auto add = [&](const std::string& field) { plan.append(field).push_back('\0'); };
   add(std::to_string(detours.size()));
@@ -44,15 +46,19 @@ std::string write_plan(const fs::path& view, const ClassPath& class_path,
     add(from);
     add(to);
   }
-  add(std::to_string(placeholders.size()));
-  for (const Placeholder& placeholder : placeholders) {
-    const std::string& path = class_path.files[placeholder.jar].path;
-    add(std::to_string(placeholder.jar));
-    add(placeholder.jar_folder);
-    add(std::to_string(1 + std::ranges::count(class_path.links, path, &ClassPathLink::target)));
-    add(placeholder.path);
+  for (std::size_t index = 0; index < jars.size(); ++index) {
+    const ClassPathFile& file = class_path.files[index];
+    if (file.is_folder) {
+      continue;
+    }
+    add(std::to_string(index));
+    add(jars[index]->folder().string());
+    add(jars[index]->is_verified() ? "whole" : "arriving");
+    add(std::to_string(1 +
+                       std::ranges::count(class_path.links, file.path, &ClassPathLink::target)));
+    add((view / file.path).string());
     for (const ClassPathLink& link : class_path.links) {
-      if (link.target == path) {
+      if (link.target == file.path) {
         add((view / link.path).string());
       }
     }
@@ -71,6 +77,8 @@ std::vector<std::string> install_launcher(const fs::path& folder) {
   return {"-Xbootclasspath/a:" + classes.string(),
           "-javaagent:" + jar.string() + "=" + folder.string()};
 }
+
+}  // namespace
 
 std::string class_path_argument(const fs::path& folder, const fs::path& view,
                                 const ClassPath& class_path) {
@@ -93,15 +101,13 @@ std::string class_path_argument(const fs::path& folder, const fs::path& view,
   return "@" + (folder / "class-path").string();
 }
 
-}  // namespace
-
 bool can_stream(const LaunchSite& site) {
   // -javaagent ends its jar's path at the first equals sign.
   return site.jvm.takes_launcher && site.folder.string().find('=') == std::string::npos;
 }
 
 JavaLaunch make_launch(const LaunchSite& site, const JavaStep& step,
-                       const std::vector<CachedJar*>& jars) {
+                       const std::vector<CachedJar*>& jars, const LaunchAids& aids) {
   const ClassPath& class_path = step.class_path;
   // A program may write to its class folders, so each step gets its own.
   const bool is_shared = std::ranges::all_of(jars, &CachedJar::is_verified) &&
@@ -115,10 +121,17 @@ JavaLaunch make_launch(const LaunchSite& site, const JavaStep& step,
     launch.command.insert(launch.command.end(), arguments.begin(), arguments.end());
   };
   const auto detours = find_detours(view, class_path, jars);
-  if (can_stream(site) && !(launch.placeholders.empty() && detours.empty())) {
+  const bool traces = !launch.placeholders.empty() || (aids.trace && step.stream);
+  if (can_stream(site) && (traces || !detours.empty())) {
     replace_file(site.folder / layout::plan,
-                 write_plan(view, class_path, detours, launch.placeholders));
+                 write_plan(view, class_path, detours, traces ? jars : std::vector<CachedJar*>()));
     add(install_launcher(site.folder));
+  } else if (is_shared && !aids.archive.empty()) {
+    add(options_to_use_archive(site.jvm, aids.archive));
+  }
+  // The JVM that makes an archive takes no detours, so it might read the agent's own files.
+  if (aids.list_classes && detours.empty()) {
+    add(options_to_list_classes(site.jvm, site.folder / layout::classes));
   }
   add(step.options);
   add({"-cp", class_path_argument(site.folder, view, class_path), step.main});

@@ -13,12 +13,23 @@ struct LaunchSite {
   Jvm jvm;
 };
 
+/// What makes this run, or later ones, faster. Each is left out where it doesn't fit.
+struct LaunchAids {
+  fs::path archive;           ///< For class-data sharing, or empty.
+  bool list_classes = false;  ///< For the next archive.
+  bool trace = false;         ///< For the master's profile, even if no jar is missing.
+};
+
 /// Whether the JVM can start there with jars missing.
 bool can_stream(const LaunchSite& site);
 
 /// `jars` has one element for each of the class path's files. Each is verified, or has its outline.
 JavaLaunch make_launch(const LaunchSite& site, const JavaStep& step,
-                       const std::vector<CachedJar*>& jars);
+                       const std::vector<CachedJar*>& jars, const LaunchAids& aids);
+
+/// What follows `-cp`. A class path too long for one argument goes into a file in `folder`.
+std::string class_path_argument(const fs::path& folder, const fs::path& view,
+                                const ClassPath& class_path);
 
 /// The jar built from launcher/, which the build embeds.
 std::string_view launcher_jar();

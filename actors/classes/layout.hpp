@@ -21,6 +21,8 @@ constexpr auto wakes = "wakes";        ///< A pipe. A byte tells the JVM to look
 constexpr auto failure = "failure";    ///< Says why the jars won't come, if they won't.
 constexpr auto plan = "plan";          ///< Tells the launcher what to do.
 constexpr auto launch = "launch";      ///< The answer that the cache gave for this step.
+constexpr auto trace = "trace";        ///< Records of the entries that the JVM has begun to read.
+constexpr auto classes = "classes";    ///< The JVM's own list of what it has loaded.
 constexpr auto view = "view";
 
 /// Every jar has this time, because a class-data-sharing archive is void once a jar's changes.

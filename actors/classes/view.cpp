@@ -89,4 +89,12 @@ std::vector<Placeholder> lay_out_view(const fs::path& root, const ClassPath& cla
   return placeholders;
 }
 
+void remove_views(const fs::path& folder, const std::set<std::string>& kept) {
+  for (const fs::path& view : std::vector<fs::path>(fs::directory_iterator(folder), {})) {
+    if (!kept.contains(view.filename().string())) {
+      remove_tree(view);
+    }
+  }
+}
+
 }  // namespace drover

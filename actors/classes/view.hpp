@@ -2,6 +2,7 @@
 // names, links and relative Class-Path entries mean what they meant there.
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "actors/classes/cached_jar.hpp"
@@ -17,5 +18,8 @@ std::string view_name(const ClassPath& class_path);
 /// and any other a placeholder. What is right already stays untouched, so JVMs may share a view.
 std::vector<Placeholder> lay_out_view(const fs::path& root, const ClassPath& class_path,
                                       const std::vector<CachedJar*>& jars);
+
+/// Removes the views in `folder`, except those named.
+void remove_views(const fs::path& folder, const std::set<std::string>& kept);
 
 }  // namespace drover

@@ -63,6 +63,13 @@ struct Tool : TwoEnds {
     return outcome.output;
   }
 
+  fs::path await_archive() {
+    REQUIRE(eventually([&] { return figure(cache, "archives") == 1; }, std::chrono::minutes(3)));
+    const fs::recursive_directory_iterator files(scratch / "cache/v1/archives");
+    return *std::find_if(begin(files), end(files),
+                         [](const fs::path& file) { return file.extension() == ".jsa"; });
+  }
+
   void await_whole_jars(std::uint64_t count) {
     REQUIRE(eventually([&] { return figure(cache, "whole_jars") == count; }));
   }
@@ -94,21 +101,72 @@ TEST_CASE("a signed jar keeps its signers while it streams") {
   CHECK(streamed.traffic.bytes < mebibyte);
 }
 
-TEST_CASE("a warm agent runs plain java -cp and fetches nothing, even after a restart") {
+TEST_CASE("a warm agent runs from an archive and fetches nothing, even after a restart") {
   Tool tool(PrefetchMode::full);
   const std::string expected = tool.locally("look");
   CHECK(tool.execute(tool.step("look")).output == expected);
   tool.await_whole_jars(2);
   const auto sent = tool.figure(tool.prefetch, "bytes_sent");
   CHECK(sent <= tool.figure(tool.cache, "bytes"));
+  const fs::path archive = tool.await_archive();
 
   tool.stop_cache();
   tool.start_cache();
   const auto warm = tool.execute(tool.step("look"));
   CHECK(warm.output == expected);
   CHECK(warm.traffic == ClassTraffic{});
-  CHECK(warm.launch.command.at(1) == "-cp");
   CHECK(tool.figure(tool.prefetch, "bytes_sent") == sent);
+
+  std::vector<std::string> command = warm.launch.command;
+  CHECK(command.at(1) == "-XX:SharedArchiveFile=" + fs::canonical(archive).string());
+  command.insert(command.begin() + 1, "-Xshare:on");  // This refuses an archive that doesn't fit.
+  CHECK(run(command).output == expected);
+
+  tool.stop_cache();
+  const auto time = fs::last_write_time(archive);
+  fs::permissions(archive, fs::owner_all);
+  File(archive, O_WRONLY).write_at(mebibyte, noise(4 * mebibyte));
+  fs::last_write_time(archive, time);
+  tool.start_cache();
+  const auto without = tool.execute(tool.step("look"));
+  CHECK(without.output == expected);
+  CHECK(std::ranges::count(without.launch.command, warm.launch.command.at(1)) == 0);
+}
+
+TEST_CASE("a full cache evicts the jar unused for longest, and never one that a build holds") {
+  TwoEnds ends(PrefetchMode::full, 3 * mebibyte + mebibyte / 2);
+  std::vector<JavaStep> steps;
+  for (unsigned seed = 0; seed < 5; ++seed) {
+    const std::string name = std::to_string(seed) + ".jar";
+    make_jar(ends.scratch / name, {{"ballast", noise(mebibyte, seed)}});
+    steps.push_back(ends.step_for({name}, "Absent"));
+    steps.back().stream = false;
+  }
+  const auto holds_only = [&](const std::string& numbers) {
+    return eventually([&] {
+      std::string held;
+      for (std::size_t index = 0; index < steps.size(); ++index) {
+        const std::string digest = steps[index].class_path.files[0].digest.hex();
+        held += fs::exists(ends.scratch / "cache/v1/jars" / digest) ? std::to_string(index) : "";
+      }
+      return held == numbers;
+    });
+  };
+  const JavaLaunch running = ends.prepare(ends.assign(steps[0])).value();
+  for (const std::size_t index : {1U, 2U, 1U, 3U}) {
+    ends.execute(steps[index]);
+  }
+  CHECK(holds_only("013"));
+  ends.execute(steps[4]);
+  CHECK(holds_only("034"));
+  CHECK(ends.execute(steps[2]).traffic.bytes > mebibyte);
+
+  caf::anon_send(ends.cache, EvictJars{"admin"});
+  CHECK(holds_only("0"));
+  CHECK(eventually([&] {
+    return std::distance(fs::directory_iterator(ends.scratch / "cache/v1/views"), {}) == 1;
+  }));
+  CHECK(fs::exists(running.command.at(2)));
 }
 
 TEST_CASE("hints spare nine round trips in ten") {

@@ -22,8 +22,9 @@ class TwoEnds {
     JavaLaunch launch;
   };
 
-  explicit TwoEnds(PrefetchMode mode)
-      : prefetch(spawn_prefetch({runtime_.node(), ""}, "agent", store_, mode)) {
+  explicit TwoEnds(PrefetchMode mode, std::uint64_t cache_limit = gibibyte)
+      : cache_limit_(cache_limit),
+        prefetch(spawn_prefetch({runtime_.node(), ""}, "agent", store_, mode)) {
     std::signal(SIGIO, SIG_IGN);
     start_cache();
   }
@@ -94,7 +95,7 @@ class TwoEnds {
   }
 
   void start_cache() {
-    cache = spawn_class_cache({runtime_.node(), ""}, scratch / "cache", gibibyte);
+    cache = spawn_class_cache({runtime_.node(), ""}, scratch / "cache", cache_limit_);
     caf::anon_send(cache, FetchFrom{prefetch});
   }
 
@@ -118,6 +119,7 @@ class TwoEnds {
   std::shared_ptr<JarStore> store_ = std::make_shared<JarStore>(scratch / "store");
   Runtime runtime_{"node", Digest{{1}}};
   std::uint64_t builds_ = 0;
+  std::uint64_t cache_limit_;
 
  public:
   PrefetchActor prefetch;

@@ -84,6 +84,7 @@ JarDropped ae216c2e
 WantBytes 7bab96af
 WantJar ae216c2e
 BytesStored cd266215
+JvmReads 04ed9089
 Welcome 51715f0f
 Assign c8766a79
 Forget cd266215
@@ -95,6 +96,7 @@ LogAck 7236c00c
 JarOutline e579de2b
 JarBytes 114c1862
 JarUnavailable 1e88efb8
+EvictJars a0fa1b4a
 )");
 }
 

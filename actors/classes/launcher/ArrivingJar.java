@@ -36,7 +36,10 @@ final class ArrivingJar extends RandomAccessFile {
     this.index = jar.index;
     this.cache = cache;
     size = length();
-    journal = new RandomAccessFile(new File(jar.cacheFolder, "journal"), "r");
+    journal = jar.whole ? null : new RandomAccessFile(new File(jar.cacheFolder, "journal"), "r");
+    if (jar.whole) {
+      add(0, size);
+    }
   }
 
   @Override

@@ -10,11 +10,12 @@ import java.util.Map;
 
 /** What the agent's cache wants done in this JVM. launch.cpp writes it. */
 final class Plan {
-  /** A jar that hasn't wholly arrived. */
+  /** A jar that is read through the launcher. */
   static final class Jar {
     int index;
     File cacheFolder;
-    /** Its placeholder, and the links to that. */
+    boolean whole;
+    /** Its file in the view, and the links to that. */
     final List<File> names = new ArrayList<>();
   }
 
@@ -35,10 +36,11 @@ final class Plan {
     for (int count = number(); count > 0; count--) {
       detours.put(fields[next++], new File(fields[next++]));
     }
-    for (int count = number(); count > 0; count--) {
+    while (next < fields.length) {
       Jar jar = new Jar();
       jar.index = number();
       jar.cacheFolder = new File(fields[next++]);
+      jar.whole = fields[next++].equals("whole");
       for (int names = number(); names > 0; names--) {
         jar.names.add(new File(fields[next++]));
       }

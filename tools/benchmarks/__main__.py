@@ -7,9 +7,10 @@ import signal
 import sys
 from collections.abc import Callable, Mapping
 
-from . import logs, slow_disk
+from . import classes, logs, slow_disk
 
 BENCHMARKS: Mapping[str, Mapping[str, Callable[[], None]]] = {
+    "classes": classes.PARTS,
     "logs": logs.PARTS,
     "slow-disk": slow_disk.PARTS,
 }

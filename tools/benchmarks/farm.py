@@ -12,7 +12,7 @@ import tempfile
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from .measure import require, until
 
@@ -67,7 +67,7 @@ class Farm:
         self._stack.callback(end_children)
         self.http, self.cluster = "127.0.0.1:0", f"{host}:0"
 
-    def __enter__(self) -> "Farm":
+    def __enter__(self) -> Self:
         with self._stack:
             ctypes.CDLL(None).prctl(SET_CHILD_SUBREAPER, 1, 0, 0, 0)
             self.start_master()
@@ -170,7 +170,7 @@ class Farm:
 
     def finish(self, build: Build) -> Any:
         """Waits for the build, which must succeed with its whole log synced."""
-        until(lambda: self.show(build)["state"] == "finished", f"build {build}", 1800)
+        until(lambda: bool(self.show(build)["state"] == "finished"), f"build {build}", 1800)
         record = self.show(build)
         log = record["log"]
         require(record["result"] == "success" and log["durable_bytes"] == log["bytes"], record)

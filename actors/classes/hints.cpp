@@ -12,6 +12,9 @@ constexpr std::uint64_t request_budget = 256 * kibibyte;
 /// These travel while the JVM boots.
 constexpr std::uint64_t start_budget = 768 * kibibyte;
 constexpr std::uint64_t registry_budget = 256 * kibibyte;
+/// What a profile names is all but sure to be read.
+constexpr std::uint64_t profile_budget = 64 * mebibyte;
+constexpr std::uint64_t largest_profiled_entry = 8 * mebibyte;
 constexpr std::size_t unfinished_limit = 4096;
 
 }  // namespace
@@ -26,8 +29,18 @@ Hints::Hints(std::vector<std::shared_ptr<const JarAnalysis>> jars) : jars_(std::
   std::ranges::stable_sort(names_, {}, &Named::name);
 }
 
-std::vector<Span> Hints::at_start(std::string_view main_class) {
-  Walk registries{registry_budget};
+std::vector<Span> Hints::at_start(std::string_view main_class, const Profile& profile) {
+  if (!profile.empty()) {
+    Walk replay{profile_budget, largest_profiled_entry};
+    for (const NameHash name : profile) {
+      if (replay.budget > 0) {
+        take_named(name, replay);
+      }
+    }
+    return std::move(replay.spans);
+  }
+
+  Walk registries{registry_budget, request_budget};
   for (const Named& named : names_) {
     if (entry(named.place).is_registry && registries.budget > 0) {
       take(named.place, registries);
@@ -35,7 +48,7 @@ std::vector<Span> Hints::at_start(std::string_view main_class) {
   }
   unfinished_ = std::move(registries.frontier);
 
-  Walk walk{start_budget, std::move(registries.spans)};
+  Walk walk{start_budget, request_budget, std::move(registries.spans)};
   take_named(hash_of_name(entry_of_class(main_class)), walk);
   return finish(walk);
 }
@@ -51,7 +64,7 @@ std::vector<Span> Hints::after(const Digest& jar, std::uint64_t offset) {
   if (taken_[place.jar][place.entry]) {
     return {};  // The JVM has only caught up with the link, which more bytes wouldn't help.
   }
-  Walk walk{request_budget};
+  Walk walk{request_budget, request_budget};
   take(place, walk);
   return finish(walk);
 }
@@ -72,7 +85,7 @@ void Hints::take_named(NameHash name, Walk& walk) {
   for (const Named& match : matches) {
     // The first jar's class hides the others, but a program may list every jar's resource.
     const bool is_hidden = entry(match.place).is_class && match.place.jar != matches[0].place.jar;
-    if (!is_hidden && entry(match.place).range().size() <= request_budget) {
+    if (!is_hidden && entry(match.place).range().size() <= walk.largest_entry) {
       take(match.place, walk);
     }
   }

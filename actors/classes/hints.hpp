@@ -1,5 +1,6 @@
-// Guesses what a JVM on one class path will read next, by a breadth-first walk over references.
-// Each walk has a budget of bytes, and names no entry that an earlier walk has named.
+// Guesses what a JVM on one class path will read next: from a profile, or by a breadth-first walk
+// over references. Each walk has a budget of bytes, and names no entry that an earlier walk has
+// named.
 #pragma once
 
 #include <deque>
@@ -21,8 +22,9 @@ class Hints {
   /// `jars` are in the JVM's search order.
   explicit Hints(std::vector<std::shared_ptr<const JarAnalysis>> jars);
 
-  /// What a JVM is likely to need first: the main class and its kin, and the registries.
-  std::vector<Span> at_start(std::string_view main_class);
+  /// What a JVM is likely to need first: what the profile names, or without one
+  /// the main class and its kin, and the registries.
+  std::vector<Span> at_start(std::string_view main_class, const Profile& profile);
   /// What is likely to follow the entry at `offset`. Nothing for a jar of another class path.
   std::vector<Span> after(const Digest& jar, std::uint64_t offset);
 
@@ -37,6 +39,7 @@ class Hints {
   };
   struct Walk {
     std::uint64_t budget = 0;
+    std::uint64_t largest_entry = 0;
     std::vector<Span> spans;
     std::deque<Place> frontier;  ///< Named, but not all that they refer to is.
   };

@@ -45,10 +45,6 @@ std::vector<NameHash> hashes_of(const std::vector<std::string>& names) {
 
 }  // namespace
 
-NameHash hash_of_name(std::string_view entry_name) {
-  return std::hash<std::string_view>()(entry_name);
-}
-
 JarAnalysis::JarAnalysis(const Digest& digest, File file)
     : digest_(digest), file_(std::move(file)), size_(file_.size()) {
   const auto index = attempt([&] { return read_zip_index(file_); });

@@ -6,14 +6,11 @@
 #include <unordered_map>
 #include <vector>
 
+#include "actors/classes/profile_store.hpp"
 #include "actors/classes/zip_index.hpp"
 #include "messages/class_traffic.hpp"
 
 namespace drover {
-
-/// Stands for an entry's name. A collision costs a needless hint, and nothing more.
-using NameHash = std::size_t;
-NameHash hash_of_name(std::string_view entry_name);
 
 class JarAnalysis {
  public:

@@ -30,19 +30,37 @@ class Prefetch : public StrandActor<PrefetchActor, Prefetcher, ClassCacheActor, 
           on_strand([message](Prefetcher& prefetcher) { prefetcher.revoke(message.build); });
         },
         [this](CacheGone) {
-          change_peer({});
+          change_peer(cache_ = nullptr);
           on_strand([](Prefetcher& prefetcher) { prefetcher.disconnect(); });
         },
         [this](CacheHolds& message) {
-          change_peer(sender<ClassCacheActor>());
+          change_peer(cache_ = sender<ClassCacheActor>());
           passing_on<CacheHolds>()(message);
+          pass_on_eviction();
         },
         passing_on<JarDropped>(), passing_on<WantBytes>(), passing_on<WantJar>(),
-        passing_on<BytesStored>(), [](JvmReads&) {}, [](WarmCache&) {},
-        [this](EvictJars& order) { send(peer_, std::move(order)); });
+        passing_on<BytesStored>(), passing_on<JvmReads>(),
+        [this](WarmCache& order) {
+          on_strand([order = std::move(order)](Prefetcher& prefetcher) {
+            prefetcher.warm(order.class_paths);
+          });
+        },
+        [this](EvictJars& order) {
+          on_strand([](Prefetcher& prefetcher) { prefetcher.cool(); });
+          eviction_ = std::move(order);
+          pass_on_eviction();
+        });
   }
 
  private:
+  /// An agent is online a moment before its cache has introduced itself.
+  void pass_on_eviction() {
+    if (cache_ && eviction_) {
+      send(cache_, std::move(*eviction_));
+      eviction_.reset();
+    }
+  }
+
   std::string doing() const override {
     if (!summary_.connected) {
       return "waiting for the agent's cache";
@@ -53,16 +71,25 @@ class Prefetch : public StrandActor<PrefetchActor, Prefetcher, ClassCacheActor, 
   nlohmann::json state() const override {
     return {{"mode", names(mode_)[static_cast<std::size_t>(mode_)]},
             {"builds", summary_.builds},
-            {"requests", summary_.requests},
+            {"requests", summary_.counts.requests},
+            {"round_trips", summary_.counts.round_trips},
+            {"hints_sent", summary_.counts.hints_sent},
+            {"hints_used", summary_.counts.hints_used},
+            {"profiles", jars_->profiles().count()},
+            {"profiles_applied", summary_.counts.profiles_applied},
+            {"profiles_learned", summary_.counts.profiles_learned},
+            {"warming_jars", summary_.warming_jars},
             {"queued_spans", summary_.queued_spans},
-            {"bytes_sent", summary_.bytes_sent},
+            {"bytes_sent", summary_.counts.bytes_sent},
             {"bytes_in_flight", summary_.bytes_in_flight},
             {"background_window", summary_.background_window},
-            {"jars_analysed", jars_->analyses_made()}};
+            {"analyses", jars_->analyses_made()}};
   }
 
   std::shared_ptr<JarStore> jars_;
   PrefetchMode mode_;
+  ClassCacheActor cache_;
+  std::optional<EvictJars> eviction_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "actors/platform/compression.hpp"
+#include "actors/platform/diagnostics.hpp"
 #include "config/limits.hpp"
 #include "messages/result.hpp"
 
@@ -45,6 +46,23 @@ void Prefetcher::revoke(BuildId build) {
   for (const Lane lane : {answers, outlines, hinted, awaited}) {
     std::erase_if(lanes_[lane], [&](const Span& span) { return !is_granted(span.jar->digest()); });
   }
+  std::erase_if(unused_hints_, [&](const auto& jar) { return !is_granted(jar.first); });
+}
+
+void Prefetcher::warm(const std::vector<ClassPath>& class_paths) {
+  for (const ClassPath& class_path : class_paths) {
+    for (const ClassPathFile& file : class_path.files) {
+      if (warming_.size() < lane_limit && warming_.insert(file.digest).second && connected_) {
+        push_whole(file.digest);
+      }
+    }
+  }
+}
+
+void Prefetcher::cool() {
+  warming_.clear();
+  std::erase_if(lanes_[background],
+                [&](const Span& span) { return !is_granted(span.jar->digest()); });
 }
 
 void Prefetcher::disconnect() {
@@ -69,10 +87,16 @@ void Prefetcher::receive(const CacheHolds& message) {
   for (auto& [build, granted] : grants_) {
     push(granted);
   }
+  for (const Digest& digest : std::set(warming_)) {
+    push_whole(digest);
+  }
 }
 
 void Prefetcher::receive(const JarDropped& message) {
-  held_.erase(message.digest);
+  if (held_.erase(message.digest) > 0) {
+    store_->doubt(message.digest);  // It may have arrived damaged.
+  }
+  warming_.erase(message.digest);
   for (auto& lane : lanes_) {
     std::erase_if(lane, [&](const Span& span) { return span.jar->digest() == message.digest; });
   }
@@ -96,7 +120,8 @@ void Prefetcher::receive(const WantBytes& message) {
   if (!jar || wanted.begin >= wanted.end || wanted.end > jar->size()) {
     return;
   }
-  ++requests_;
+  ++counts_.requests;
+  counts_.round_trips += held_[message.digest].covers(wanted) ? 0 : 1;
   const auto index = jar->entry_at(wanted.begin);
   const std::uint64_t entry_end = index ? jar->entry(*index).extent.end : wanted.end;
   wanted.end = std::max(wanted.end, std::min(entry_end, wanted.begin + answer_size));
@@ -117,7 +142,7 @@ void Prefetcher::receive(const WantJar& message) {
     return postpone(message);
   }
   if (const auto jar = open(message.digest)) {
-    ++requests_;
+    ++counts_.requests;
     enqueue(awaited, {jar, {0, jar->size()}});
   }
 }
@@ -127,10 +152,42 @@ void Prefetcher::receive(const BytesStored& message) {
   pump();
 }
 
+void Prefetcher::receive(const JvmReads& message) {
+  const Granted* granted = grant_of(message);
+  if (granted == nullptr || message.entries.size() > JvmReads::limit) {
+    return;
+  }
+  const auto learned = attempt([&] {
+    std::vector<std::shared_ptr<const JarAnalysis>> jars;
+    for (const Digest& digest : message.jars) {
+      jars.push_back(store_->analysis_of(digest));
+    }
+    Profile run;
+    for (const auto& [jar, offset] : message.entries) {
+      if (const auto index = jar < jars.size() ? jars[jar]->entry_at(offset) : std::nullopt) {
+        run.push_back(jars[jar]->entry(*index).name);
+        if (auto& unused = unused_hints_[message.jars[jar]];
+            *index < unused.size() && unused[*index]) {
+          unused[*index] = false;
+          ++counts_.hints_used;
+        }
+      }
+    }
+    if (mode_ == PrefetchMode::full && !run.empty()) {
+      store_->profiles().learn(granted->main, run);
+      ++counts_.profiles_learned;
+    }
+  });
+  if (!learned) {
+    report_warning("cannot keep the profile of {}: {}", printable(granted->main),
+                   learned.error().what());
+  }
+}
+
 Prefetcher::Summary Prefetcher::summary() const {
-  Summary summary{.connected = connected_,
-                  .requests = requests_,
-                  .bytes_sent = bytes_sent_,
+  Summary summary{.counts = counts_,
+                  .connected = connected_,
+                  .warming_jars = warming_.size(),
                   .bytes_in_flight = window_.in_flight(),
                   .background_window = window_.background_size()};
   for (auto next = grants_.begin(); next != grants_.end();
@@ -148,6 +205,19 @@ bool Prefetcher::is_granted(const Digest& digest) const {
     const auto& files = grant.second.files;
     return std::ranges::find(files, digest, &ClassPathFile::digest) != files.end();
   });
+}
+
+const Prefetcher::Granted* Prefetcher::grant_of(const JvmReads& reads) const {
+  const Granted* found = nullptr;
+  for (const auto& [build, granted] : grants_) {
+    // The names differ if the job's has a variable in it.
+    if (std::ranges::equal(granted.files, reads.jars, {}, &ClassPathFile::digest) &&
+        (granted.main == reads.main ||
+         (found == nullptr && granted.main.find('$') != std::string::npos))) {
+      found = &granted;
+    }
+  }
+  return found;
 }
 
 std::shared_ptr<const JarAnalysis> Prefetcher::open(const Digest& digest) {
@@ -193,7 +263,31 @@ void Prefetcher::push(Granted& granted) {
   while (!lanes_[outlines].empty() && send_batch()) {
   }
   if (mode_ != PrefetchMode::off) {
-    enqueue_hints(granted.hints.emplace(std::move(jars)).at_start(granted.main));
+    // These go behind what a build's earlier steps need.
+    for (Span& span :
+         granted.hints.emplace(std::move(jars)).at_start(granted.main, profile_of(granted))) {
+      enqueue(hinted, std::move(span));
+    }
+  }
+}
+
+Profile Prefetcher::profile_of(const Granted& granted) {
+  if (mode_ != PrefetchMode::full) {
+    return {};
+  }
+  auto profile = attempt([&] { return store_->profiles().find(granted.main); });
+  if (!profile || profile.value().empty()) {
+    return {};
+  }
+  ++counts_.profiles_applied;
+  return std::move(profile.value());
+}
+
+void Prefetcher::push_whole(const Digest& digest) {
+  if (const auto jar = open(digest)) {
+    enqueue(background, {jar, {0, jar->size()}});
+  } else {
+    warming_.erase(digest);
   }
 }
 
@@ -237,7 +331,7 @@ bool Prefetcher::send_batch() {
     return false;
   }
   JarBytes batch{.compressed = !is_bulk, .requested = lane - lanes_.begin() == answers};
-  fill(batch, *lane);
+  fill(batch, static_cast<Lane>(lane - lanes_.begin()));
   if (batch.pieces.empty()) {
     return true;
   }
@@ -245,36 +339,64 @@ bool Prefetcher::send_batch() {
   if (batch.compressed) {
     batch.bytes = compress(batch.bytes);
   }
-  bytes_sent_ += batch.bytes.size();
+  counts_.bytes_sent += batch.bytes.size();
   batch.sequence = window_.sent(batch.bytes.size() + piece_overhead * batch.pieces.size(), is_bulk,
                                 SendWindow::Clock::now());
   outlets_.send(std::move(batch));
   return true;
 }
 
-void Prefetcher::fill(JarBytes& batch, std::deque<Span>& lane) {
-  while (!lane.empty() && batch.bytes.size() < JarBytes::size_limit) {
-    Span& span = lane.front();
+void Prefetcher::fill(JarBytes& batch, Lane lane) {
+  // A JVM hops between its jars, but a batch has one piece for each, which the cache stores at
+  // once.
+  std::map<Digest, std::pair<JarRanges, std::string>> pieces;
+  std::deque<Span>& spans = lanes_[lane];
+  for (std::uint64_t room = JarBytes::size_limit; !spans.empty() && room > 0;) {
+    const Span& span = spans.front();
     const Digest digest = span.jar->digest();
     RangeSet& held = held_[digest];
     auto gap = held.first_gap(span.range);
     if (!gap) {
-      lane.pop_front();
+      if (lane == background) {
+        warming_.erase(digest);
+      }
+      spans.pop_front();
       continue;
     }
-    gap->end = std::min(gap->end, gap->begin + JarBytes::size_limit - batch.bytes.size());
+    gap->end = std::min(gap->end, gap->begin + room);
     const auto bytes = attempt([&] { return span.jar->read(*gap); });
     if (!bytes) {
       outlets_.send(JarUnavailable{digest, bytes.error().what()});
-      lane.pop_front();
+      warming_.erase(digest);
+      spans.pop_front();
       continue;
     }
-    if (batch.pieces.empty() || batch.pieces.back().digest != digest) {
-      batch.pieces.push_back({digest, span.jar->size()});
+    auto& [piece, content] =
+        pieces.try_emplace(digest, JarRanges{digest, span.jar->size()}, "").first->second;
+    if (!piece.ranges.empty() && piece.ranges.back().end == gap->begin) {
+      piece.ranges.back().end = gap->end;
+    } else {
+      piece.ranges.push_back(*gap);
     }
-    batch.pieces.back().ranges.push_back(*gap);
-    batch.bytes += bytes.value();
+    content += bytes.value();
+    room -= gap->size();
     held.add(*gap);
+    if (lane == hinted) {
+      note_hint(span);
+    }
+  }
+  for (auto& [digest, piece] : pieces) {
+    batch.pieces.push_back(std::move(piece.first));
+    batch.bytes += piece.second;
+  }
+}
+
+void Prefetcher::note_hint(const Span& span) {
+  std::vector<bool>& unused = unused_hints_[span.jar->digest()];
+  unused.resize(span.jar->entry_count());
+  if (const auto index = span.jar->entry_at(span.range.begin); index && !unused[*index]) {
+    unused[*index] = true;
+    ++counts_.hints_sent;
   }
 }
 

@@ -1,5 +1,6 @@
 // Decides which bytes of which jars go to one agent, and in what order: answers first, then
-// outlines, then hints, then jars that a step waits for, and last the rest of every granted jar.
+// outlines, then a profile or hints, then jars that a step waits for, and last the rest of every
+// granted jar.
 //
 // It blocks on the disk, so it runs on a strand. It trusts nothing that a cache says.
 #pragma once
@@ -7,6 +8,7 @@
 #include <array>
 #include <functional>
 #include <map>
+#include <set>
 
 #include "actors/classes/hints.hpp"
 #include "actors/classes/jar_store.hpp"
@@ -23,12 +25,21 @@ class Prefetcher {
     /// Runs a task on this object's strand, after those that wait there.
     std::function<void(std::function<void()>)> later;
   };
+  struct Counts {
+    std::uint64_t requests = 0;
+    std::uint64_t round_trips = 0;  ///< Requests for an entry that wasn't on its way yet.
+    std::uint64_t bytes_sent = 0;
+    std::uint64_t hints_sent = 0;  ///< Entries, whether a profile named them or a walk.
+    std::uint64_t hints_used = 0;
+    std::uint64_t profiles_applied = 0;
+    std::uint64_t profiles_learned = 0;
+  };
   struct Summary {
+    Counts counts;
     bool connected = false;
     std::size_t builds = 0;
     std::size_t queued_spans = 0;
-    std::uint64_t requests = 0;
-    std::uint64_t bytes_sent = 0;
+    std::size_t warming_jars = 0;
     std::uint64_t bytes_in_flight = 0;
     std::uint64_t background_window = 0;
   };
@@ -39,6 +50,10 @@ class Prefetcher {
              const std::vector<std::string>& mains);
   /// Background transfers that have been queued go on, so that the next build is warm.
   void revoke(BuildId build);
+  /// Sends whole jars in the background, and goes on after a reconnection.
+  void warm(const std::vector<ClassPath>& class_paths);
+  /// Sends no more of the jars that no build has been granted.
+  void cool();
   void disconnect();
 
   void receive(const CacheHolds& message);
@@ -46,6 +61,7 @@ class Prefetcher {
   void receive(const WantBytes& message);
   void receive(const WantJar& message);
   void receive(const BytesStored& message);
+  void receive(const JvmReads& message);
 
   Summary summary() const;
 
@@ -61,9 +77,13 @@ class Prefetcher {
   };
 
   bool is_granted(const Digest& digest) const;
+  /// The step that `reads` are of. Null if the agent has been granted none such.
+  const Granted* grant_of(const JvmReads& reads) const;
   /// Tells the cache, and returns null, if the jar can't be had.
   std::shared_ptr<const JarAnalysis> open(const Digest& digest);
   void push(Granted& granted);
+  Profile profile_of(const Granted& granted);
+  void push_whole(const Digest& digest);
   void enqueue(Lane lane, Span span);
   void enqueue_hints(std::vector<Span> spans);
   void postpone(Want want);
@@ -71,7 +91,8 @@ class Prefetcher {
   /// Sends one batch at a time, so that a request that arrives meanwhile goes first.
   void pump();
   bool send_batch();
-  void fill(JarBytes& batch, std::deque<Span>& lane);
+  void fill(JarBytes& batch, Lane lane);
+  void note_hint(const Span& span);
 
   std::shared_ptr<JarStore> store_;
   PrefetchMode mode_;
@@ -83,8 +104,9 @@ class Prefetcher {
   std::map<Digest, RangeSet> held_;  ///< What the cache has, or has been sent.
   std::array<std::deque<Span>, lane_count> lanes_;
   std::vector<Want> early_wants_;  ///< After a restart they may come before their grant.
-  std::uint64_t requests_ = 0;
-  std::uint64_t bytes_sent_ = 0;
+  std::set<Digest> warming_;
+  std::map<Digest, std::vector<bool>> unused_hints_;  ///< By entry, for granted jars.
+  Counts counts_;
 };
 
 }  // namespace drover

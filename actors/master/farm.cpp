@@ -15,6 +15,7 @@
 #include "actors/platform/hash.hpp"
 #include "config/labels.hpp"
 #include "config/rules.hpp"
+#include "config/wording.hpp"
 
 namespace drover {
 namespace {
@@ -107,7 +108,7 @@ void add_progress(const MasterContext& context, std::vector<BuildRecord>& builds
   }
 }
 
-void check_jars(const JarStore& jars, const Job& job) {
+void check_jars(JarStore& jars, const Job& job) {
   for (const ClassPath& class_path : job.class_paths()) {
     for (const ClassPathFile& file : class_path.files) {
       if (!jars.has(file.digest, file.size)) {
@@ -117,6 +118,28 @@ void check_jars(const JarStore& jars, const Job& job) {
       }
     }
   }
+}
+
+void require_online(const std::vector<AgentView>& agents, const std::string& name) {
+  const auto agent = std::ranges::find(agents, name, &AgentView::name);
+  if (agent == agents.end()) {
+    throw Error(
+        Error::Kind::not_found,
+        fmt::format("there is no agent {}; `drover agents` lists them", wording::quote(name)));
+  }
+  if (agent->state == AgentState::offline) {
+    throw Error(Error::Kind::conflict,
+                fmt::format("agent \"{}\" is offline; try again once it has connected", name));
+  }
+}
+
+template <class Order>
+void tell_prefetch(const MasterContext& context, const std::string& agent, Order order) {
+  const auto prefetch = find<PrefetchActor>(context, "prefetch", agent);
+  if (!prefetch) {
+    throw restarting();
+  }
+  caf::anon_send(prefetch, std::move(order));
 }
 
 LogExtent stored_extent(const MasterContext& context, const BuildRecord& build) {
@@ -187,6 +210,17 @@ std::vector<BuildRecord> Farm::builds(const BuildQuery& query) const {
 
 std::vector<ActorStatus> Farm::actors(const std::optional<std::string>& node) const {
   return call<Inspection>(find<InspectorActor>(context_, "inspector"), Inspect{true, node}).actors;
+}
+
+ActorStatus Farm::cache(const std::string& agent) const {
+  require_online(agents(), agent);
+  for (ActorStatus& actor : actors(agent)) {
+    if (actor.kind == "class-cache" && actor.answered) {
+      return std::move(actor);
+    }
+  }
+  throw Error(Error::Kind::unavailable,
+              fmt::format("the cache of agent \"{}\" doesn't answer; try again", agent));
 }
 
 void Farm::await_log(BuildId id, ByteOffset offset, bool wait,
@@ -299,6 +333,22 @@ void Farm::drain_agent(const std::string& name, bool draining) const {
 void Farm::remove_agent(const std::string& name) const {
   commit(context_, [name](Sql& sql) { delete_agent(sql, name); });
   call<Done>(find<MasterActor>(context_, "master"), AgentRemoved{name});
+}
+
+void Farm::warm_cache(const std::string& agent, const std::string& name) const {
+  require_online(agents(), agent);
+  const Job warming = job(name).job;
+  if (warming.class_paths().empty()) {
+    throw Error(Error::Kind::conflict,
+                fmt::format("job \"{}\" has no java step, and so no jars to send", name));
+  }
+  check_jars(jars(), warming);
+  tell_prefetch(context_, agent, WarmCache{warming.class_paths()});
+}
+
+void Farm::evict_cache(const std::string& agent, const std::string& by) const {
+  require_online(agents(), agent);
+  tell_prefetch(context_, agent, EvictJars{by});
 }
 
 JarStore& Farm::jars() const { return *context_.jars; }

@@ -43,6 +43,8 @@ class Farm {
   std::vector<BuildRecord> builds(const BuildQuery& query) const;
   /// The actors of every node, or of one. Takes up to two seconds if a node doesn't answer.
   std::vector<ActorStatus> actors(const std::optional<std::string>& node = {}) const;
+  /// The status of an agent's class cache. Takes as long as actors().
+  ActorStatus cache(const std::string& agent) const;
 
   /// Returns after a brief read, and calls `then` from any thread: at once unless `wait` is set,
   /// and otherwise as AwaitLog is answered, whatever state the build is in. An extent that is
@@ -67,6 +69,9 @@ class Farm {
   void pause_queue(bool paused) const;
   void drain_agent(const std::string& name, bool draining) const;
   void remove_agent(const std::string& name) const;
+  /// These two return once the order is on its way. The agent must be connected.
+  void warm_cache(const std::string& agent, const std::string& job) const;
+  void evict_cache(const std::string& agent, const std::string& by) const;
 
   JarStore& jars() const;
 

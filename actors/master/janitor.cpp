@@ -1,6 +1,7 @@
 // The janitor actor: retention, in the background. It deletes files before their records, so that
 // it frees a full disk, and a crash between the two leaves nothing that isn't found again.
 
+#include "actors/classes/jar_store.hpp"
 #include "actors/logs/log_store.hpp"
 #include "actors/master/master_actors.hpp"
 #include "actors/master/state/database.hpp"
@@ -13,6 +14,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration sweep_interval = 2s;
+/// Finding the jars that are needed means reading every definition.
+constexpr Duration jar_interval = 5min;
 /// Time for whoever followed a build to read its result.
 constexpr Duration shortest_keep = 5s;
 constexpr std::size_t batch_size = 1000;
@@ -50,7 +53,10 @@ class Janitor : public StoreClient<AnyActor> {
  public:
   static constexpr auto kind = "janitor";
 
-  Janitor(Self self, Core core) : StoreClient(self), core_(std::move(core)) { rest(); }
+  Janitor(Self self, Core core) : StoreClient(self), core_(std::move(core)) {
+    rest();
+    after(sweep_interval, [this] { collect_jars(); });
+  }
 
   Behavior behavior() override { return handlers(); }
 
@@ -87,6 +93,22 @@ class Janitor : public StoreClient<AnyActor> {
         });
   }
 
+  void collect_jars() {
+    offload(
+        node().syncs,
+        [context = core_.context] {
+          return context->jars->collect(context->database.read(needed_jars));
+        },
+        [this](const Result<std::size_t>& count) {
+          if (count) {
+            deleted_jars_ += count.value();
+          } else {
+            report_warning("cannot delete unused jars: {}", count.error().what());
+          }
+          after(jar_interval, [this] { collect_jars(); });
+        });
+  }
+
   void rest(const std::string& trouble = "") {
     if (std::exchange(trouble_, trouble) != trouble && !trouble.empty()) {
       report_warning("cannot delete old builds: {}", trouble);
@@ -99,6 +121,7 @@ class Janitor : public StoreClient<AnyActor> {
 
   nlohmann::json state() const override {
     return {{"deleted_builds", deleted_},
+            {"deleted_jars", deleted_jars_},
             {"history_limit", core_.context->settings.history_limit},
             {"trouble", trouble_}};
   }
@@ -106,6 +129,7 @@ class Janitor : public StoreClient<AnyActor> {
   Core core_;
   bool is_sweeping_ = false;
   std::uint64_t deleted_ = 0;
+  std::uint64_t deleted_jars_ = 0;
   std::string trouble_;
 };
 

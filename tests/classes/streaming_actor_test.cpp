@@ -276,7 +276,7 @@ TEST_CASE("a step that can't start is told why") {
         ends.scratch / "store" / (step.class_path.files[0].digest.hex() + ".jar");
     File(stored, O_WRONLY).write_at(10, "damage");
     step.stream = false;
-    expected = "a.jar: it arrived damaged";
+    expected = "a.jar: the master doesn't have it, or its copy was damaged";
   }
   SUBCASE("a path that leaves the view") {
     step.class_path.files[0].path = "../a.jar";

@@ -3,6 +3,7 @@
 
 #include <csignal>
 #include <deque>
+#include <numeric>
 #include <random>
 
 #include "actors/classes/cached_jar.hpp"
@@ -43,17 +44,108 @@ TEST_CASE("the store keeps an upload only if it is committed with the right dige
   const Scratch scratch;
   JarStore store(scratch.path());
   const Digest digest{sha256("right")};
-  const auto upload = [&](const char* bytes) {
+  const auto begin = [&](const char* bytes) {
     auto begun = store.begin_upload(digest);
     begun->append(bytes);
     return begun;
   };
-  upload("right");
-  CHECK_THROWS_AS(upload("wrong")->commit(), Error);
+  begin("right");
+  CHECK_THROWS_AS(begin("wrong")->commit(), Error);
   CHECK(!store.has(digest, 5));
-  upload("right")->commit();
+  begin("right")->commit();
   CHECK(store.has(digest, 5));
   CHECK(fs::is_empty(scratch / "uploads"));
+}
+
+Digest upload(JarStore& store, const std::string& content) {
+  const Digest digest{sha256(content)};
+  const auto begun = store.begin_upload(digest);
+  begun->append(content);
+  begun->commit();
+  return digest;
+}
+
+TEST_CASE("the store drops a jar that isn't needed, but only after its grace") {
+  const Scratch scratch;
+  JarStore store(scratch.path());
+  const auto old_jar = [&](const std::string& content) {
+    const Digest digest = upload(store, content);
+    fs::last_write_time(scratch / (digest.hex() + ".jar"), 1000);
+    return digest;
+  };
+  const Digest needed = old_jar("needed");
+  const Digest unused = old_jar("unused");
+  const Digest asked = old_jar("asked");
+  upload(store, "fresh");
+  REQUIRE(store.has(asked, 5));
+  CHECK(store.collect({needed}) == 1);
+  CHECK(!store.has(unused, 6));
+  CHECK(store.collect({needed}, wall_clock() + JarStore::grace + 1min) == 2);
+  CHECK(store.has(needed, 6));
+}
+
+TEST_CASE("the store notices a damaged jar, and the next upload replaces it") {
+  const Scratch scratch;
+  std::optional<JarStore> store(scratch.path());
+  const Digest digest = upload(*store, "right");
+  const fs::path file = scratch / (digest.hex() + ".jar");
+  fs::last_write_time(file, 1000);
+  store->analysis_of(digest);
+  fs::remove(file);
+  replace_file(file, "wrong");
+  fs::last_write_time(file, 1000);
+  SUBCASE("by its time") { fs::last_write_time(file, 2000); }
+  SUBCASE("on an agent's word") { store->doubt(digest); }
+  SUBCASE("after a restart") { store.emplace(scratch.path()); }
+  CHECK_THROWS_AS(store->analysis_of(digest), Error);
+  CHECK(!store->has(digest, 5));
+  upload(*store, "right");
+  CHECK(store->analysis_of(digest)->read({0, 5}) == "right");
+}
+
+TEST_CASE("a profile merges its runs, forgets what they no longer read, and survives a restart") {
+  CHECK(hash_of_name("foobar") == 0x85944171f73967e8);  // From FNV's own test vectors.
+  const Scratch scratch;
+  ProfileStore(scratch.path()).learn("Tool", {1, 2, 3, 2});
+  ProfileStore profiles(scratch.path());
+  CHECK(profiles.find("Other").empty());
+  for (int run = 1; run < ProfileStore::age_limit; ++run) {
+    profiles.learn("Tool", {4, 2});
+  }
+  CHECK(profiles.find("Tool") == Profile{4, 2, 1, 3});
+  profiles.learn("Tool", {3});
+  CHECK(profiles.find("Tool") == Profile{3, 4, 2});
+}
+
+TEST_CASE("a profile is dropped if any byte of it is cut or changed") {
+  const Scratch scratch;
+  ProfileStore profiles(scratch.path());
+  profiles.learn("Tool", {1, 2});
+  const fs::path file = *fs::directory_iterator(scratch.path());
+  const std::string sound = read_file(file);
+  for (std::size_t at = 0; at < sound.size(); ++at) {
+    std::string changed = sound;
+    changed[at] ^= 1;
+    for (const std::string& damaged : {sound.substr(0, at), changed}) {
+      replace_file(file, damaged);
+      REQUIRE(profiles.find("Tool").empty());
+      REQUIRE(profiles.count() == 0);
+    }
+  }
+}
+
+TEST_CASE("profiles are bounded in size and in number") {
+  const Scratch scratch;
+  ProfileStore profiles(scratch.path(), 2);
+  profiles.learn("Old", {1});
+  fs::last_write_time(*fs::directory_iterator(scratch.path()), 1000);
+  Profile huge(ProfileStore::entry_limit + 1);
+  std::iota(huge.begin(), huge.end(), 0);
+  profiles.learn("Huge", huge);
+  profiles.learn("New", {1});
+  CHECK(profiles.count() == 2);
+  CHECK(profiles.find("Old").empty());
+  CHECK(profiles.find("Huge").size() == ProfileStore::entry_limit);
 }
 
 TEST_CASE("after a restart a partial jar keeps the parts that are sound") {
@@ -108,11 +200,7 @@ struct Serving {
       [this](std::function<void()> task) { tasks.push_back(std::move(task)); }};
   Prefetcher prefetcher{store, PrefetchMode::full, outlets};
 
-  Serving() {
-    const auto upload = store->begin_upload(digest);
-    upload->append(content);
-    upload->commit();
-  }
+  Serving() { upload(*store, content); }
 
   void settle() {
     for (; !tasks.empty(); tasks.pop_front()) {
@@ -140,7 +228,7 @@ TEST_CASE_FIXTURE(Serving, "a request overtakes background bytes, and no byte tr
   prefetcher.grant(BuildId{1}, {class_path}, {});
   settle();
   const std::size_t before = batches.size();
-  CHECK(prefetcher.summary().bytes_sent < 2 * mebibyte);
+  CHECK(prefetcher.summary().counts.bytes_sent < 2 * mebibyte);
   prefetcher.receive(WantBytes{digest, {5 * mebibyte, 5 * mebibyte + 30}});
   CHECK(batches.at(before).requested);
   CHECK(batches.at(before).pieces.at(0).ranges.at(0).begin == 5 * mebibyte);
@@ -163,13 +251,57 @@ TEST_CASE_FIXTURE(Serving, "a request overtakes background bytes, and no byte tr
   CHECK((copy == content));
 }
 
+TEST_CASE_FIXTURE(Serving, "a profile is learned only from a grant, and applies to a changed jar") {
+  const auto offset_of = [&](const Digest& jar, const char* name) {
+    const auto analysis = store->analysis_of(jar);
+    std::size_t index = 0;
+    while (analysis->entry(index).name != hash_of_name(name)) {
+      REQUIRE(++index < analysis->entry_count());
+    }
+    return analysis->entry(index).extent.begin;
+  };
+  const JvmReads reads{"Tool", {digest}, {{0, offset_of(digest, "b")}, {7, 0}, {0, gibibyte}}};
+  prefetcher.receive(reads);
+  prefetcher.grant(BuildId{1}, {class_path}, {"Tool"});
+  prefetcher.receive(JvmReads{"Other", reads.jars, reads.entries});
+  CHECK(store->profiles().count() == 0);
+  prefetcher.receive(reads);
+  CHECK(store->profiles().find("Tool") == Profile{hash_of_name("b")});
+
+  const std::string changed = read_file(
+      make_jar(scratch / "b.jar", {{"a", noise(mebibyte)}, {"b", noise(2 * mebibyte, 3)}}));
+  const Digest next = upload(*store, changed);
+  const std::uint64_t begin = offset_of(next, "b");
+  Prefetcher other(store, PrefetchMode::full, outlets);
+  other.receive(CacheHolds{});
+  other.grant(BuildId{2}, {{.files = {{"a.jar", next, changed.size()}}}}, {"Tool"});
+  settle();
+  CHECK(batches.at(1).pieces.at(0).ranges.at(0).begin == begin);
+  CHECK(other.summary().counts.bytes_sent < 2 * mebibyte + 64 * kibibyte);
+  other.receive(WantBytes{next, {begin, begin + 2 * mebibyte}});
+  other.receive(JvmReads{"Tool", {next}, {{0, begin}, {0, offset_of(next, "a")}}});
+  CHECK(other.summary().counts.round_trips == 0);
+  CHECK(other.summary().counts.hints_sent == 1);
+  CHECK(other.summary().counts.hints_used == 1);
+}
+
+TEST_CASE_FIXTURE(Serving, "warming sends whole jars, and goes on after a reconnection") {
+  prefetcher.warm({class_path});
+  prefetcher.receive(CacheHolds{{{digest, 0, {{0, mebibyte}}}}});
+  for (settle(); prefetcher.summary().bytes_in_flight > 0; settle()) {
+    prefetcher.receive(BytesStored{batches.back().sequence});
+  }
+  CHECK(prefetcher.summary().counts.bytes_sent == content.size() - mebibyte);
+  CHECK(prefetcher.summary().warming_jars == 0);
+}
+
 TEST_CASE_FIXTURE(Serving, "fifty silent agents share one analysis and one budget") {
   std::deque<Prefetcher> agents;
   for (int count = 0; count < 50; ++count) {
     agents.emplace_back(store, PrefetchMode::full, outlets).receive(CacheHolds{});
     agents.back().grant(BuildId{1}, {class_path}, {});
     settle();
-    CHECK(agents.back().summary().bytes_sent >= SendWindow::smallest / 2);
+    CHECK(agents.back().summary().counts.bytes_sent >= SendWindow::smallest / 2);
   }
   CHECK(store->analyses_made() == 1);
   CHECK(store->bytes_in_flight() < SendWindow::shared_limit);

@@ -86,6 +86,11 @@ std::vector<Command> make_table() {
      drain_agent, {agent}},
     {"agents resume", "Give a drained agent builds again", "drover agents resume a1", resume_agent, {agent}},
     {"agents remove", "Take an agent out of the farm", "drover agents remove a1", remove_agent, {agent}},
+    {"cache", "Show an agent's class cache, warm it with a job's jars, or empty it",
+     "drover cache a1\n  drover cache a1 warm service\n  drover cache a1 evict", manage_cache,
+     {operand("AGENT", "The agent's name"),
+      operand("ACTION", "warm, or evict: drop all that no build uses", Count::optional),
+      operand("JOB", "The job to warm it with", Count::optional), json}},
 
     {"tokens", "List or manage tokens", "drover tokens", list_tokens, {json}},
     {"tokens create", "Make a token and print it; it can't be shown again",

@@ -37,6 +37,9 @@ int list_tokens(const Arguments& arguments);
 int create_token(const Arguments& arguments);
 int revoke_token(const Arguments& arguments);
 
+// cache_command.cpp
+int manage_cache(const Arguments& arguments);
+
 // actor_commands.cpp
 int list_actors(const Arguments& arguments);
 int inspect_actor(const Arguments& arguments);

@@ -258,6 +258,20 @@ Response remove_agent(const Farm& farm, const Request& request) {
   return no_content();
 }
 
+Response show_cache(const Farm& farm, const Request& request) {
+  return json_response(json_of(farm.cache(request.captures.at("agent"))).at("state"));
+}
+
+Response warm_cache(const Farm& farm, const Request& request) {
+  farm.warm_cache(request.captures.at("agent"), required_text(parse_body(request, {"job"}), "job"));
+  return no_content();
+}
+
+Response evict_cache(const Farm& farm, const Request& request) {
+  farm.evict_cache(request.captures.at("agent"), request.caller.name);
+  return no_content();
+}
+
 // Tokens
 
 Response list_tokens(const Farm& farm, const Request&) { return listing(farm.tokens()); }
@@ -340,6 +354,9 @@ std::vector<Route> api_routes(const Farm& farm) {
     {"POST",   "/api/v1/agents/{agent}/drain",              admin,  change,    to(drain_agent<true>)},
     {"POST",   "/api/v1/agents/{agent}/resume",             admin,  change,    to(drain_agent<false>)},
     {"DELETE", "/api/v1/agents/{agent}",                    admin,  change,    to(remove_agent)},
+    {"GET",    "/api/v1/agents/{agent}/cache",              viewer, slow_read, to(show_cache)},
+    {"POST",   "/api/v1/agents/{agent}/cache/warm",         admin,  change,    to(warm_cache)},
+    {"POST",   "/api/v1/agents/{agent}/cache/evict",        admin,  change,    to(evict_cache)},
 
     {"GET",    "/api/v1/tokens",                            admin,  read,      to(list_tokens)},
     {"POST",   "/api/v1/tokens",                            admin,  change,    to(create_token)},

@@ -4,13 +4,15 @@
 #include <map>
 #include <set>
 
+#include "config/job_file.hpp"
+
 namespace drover {
 namespace {
 
-const std::string unused_definitions =
-    "FROM definitions WHERE digest NOT IN (SELECT definition FROM jobs WHERE definition NOT NULL) "
-    "AND digest NOT IN (SELECT definition FROM builds INDEXED BY unfinished_builds "
-    "WHERE finished_at IS NULL)";
+const std::string is_used =
+    "(digest IN (SELECT definition FROM jobs WHERE definition NOT NULL) OR digest IN "
+    "(SELECT definition FROM builds INDEXED BY unfinished_builds WHERE finished_at IS NULL))";
+const std::string unused_definitions = "FROM definitions WHERE NOT " + is_used;
 
 struct History {
   std::string job;
@@ -104,5 +106,19 @@ bool has_unused_definitions(Sql& sql) {
 }
 
 void delete_unused_definitions(Sql& sql) { sql.run("DELETE " + unused_definitions); }
+
+std::set<Digest> needed_jars(Sql& sql) {
+  std::set<Digest> needed;
+  for (const auto& class_paths :
+       sql.all("SELECT text FROM definitions WHERE " + is_used, {},
+               [](Row& row) { return parse_definition(row.text()).class_paths(); })) {
+    for (const ClassPath& class_path : class_paths) {
+      for (const ClassPathFile& file : class_path.files) {
+        needed.insert(file.digest);
+      }
+    }
+  }
+  return needed;
+}
 
 }  // namespace drover

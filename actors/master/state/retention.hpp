@@ -1,6 +1,8 @@
 // Which finished builds are no longer kept. The cost of asking doesn't grow with the history.
 #pragma once
 
+#include <set>
+
 #include "actors/master/state/sql.hpp"
 #include "messages/build.hpp"
 
@@ -23,5 +25,8 @@ void delete_builds(Sql& sql, const std::vector<ExpiredBuild>& builds);
 /// Definitions that neither a job nor an unfinished build refers to.
 bool has_unused_definitions(Sql& sql);
 void delete_unused_definitions(Sql& sql);
+
+/// The jars of every job and unfinished build. It reads all their definitions.
+std::set<Digest> needed_jars(Sql& sql);
 
 }  // namespace drover

@@ -1,0 +1,63 @@
+// What an admin can do to an agent's cache, and what the master does with its own jars.
+#include <nlohmann/json.hpp>
+
+#include "tests/support/eventually.hpp"
+#include "tests/support/farm.hpp"
+#include "tests/support/refusal.hpp"
+
+namespace drover::test {
+namespace {
+
+constexpr auto tool_source = "public class Tool { public static void main(String[] words) {} }";
+constexpr auto tool_job = R"({"steps": [{"java": {"classpath": ["Tool.jar"], "main": "Tool"}}]})";
+
+TEST_CASE_FIXTURE(Farm, "a warmed agent runs a job without class traffic") {
+  make_jar("Tool", tool_source);
+  add_job("tool", tool_job);
+  add_job("plain", R"({"steps": [{"sh": "true"}]})");
+  Program& agent = add_agent("a");
+  CHECK(json({"cache", "a"}).at("whole_jars") == 0);
+  command({"cache", "a", "warm", "tool"});
+  REQUIRE(eventually([&] { return json({"cache", "a"}).at("whole_jars") == 1; }));
+  command({"run", "tool"});
+  CHECK(show("tool").at("steps").at(0).at("classes").at("bytes") == 0);
+  CHECK(command({"cache", "a"}) == Mentions{"whole_jars"});
+
+  CHECK(attempt({"cache", "b"}).errors == Mentions{"no agent"});
+  CHECK(attempt({"cache", "a", "warm", "plain"}).errors == Mentions{"no java step"});
+  CHECK(attempt({"cache", "a", "warm"}).status == 2);
+  CHECK(attempt({"cache", "a", "melt"}).status == 2);
+  agent.stop();
+  REQUIRE(eventually([&] { return agent_state("a") == "offline"; }));
+  CHECK(attempt({"cache", "a", "evict"}).errors == Mentions{"offline"});
+}
+
+TEST_CASE_FIXTURE(Farm, "the janitor drops an old jar unless a job or a queued build needs it") {
+  const auto jars = [&] {
+    std::vector<fs::path> found(fs::directory_iterator(home() / "jars"), {});
+    std::erase_if(found, [](const fs::path& path) { return path.extension() != ".jar"; });
+    return found;
+  };
+  make_jar("Tool", tool_source);
+  for (const std::string version : {"queued", "replaced", "current"}) {
+    File(folder / "Tool.jar", O_WRONLY | O_APPEND).write(version);
+    add_job("tool", tool_job);
+    if (version == "queued") {
+      command({"run", "tool", "--detach"});
+    }
+  }
+  master().stop();
+  REQUIRE(jars().size() == 3);
+  for (const fs::path& jar : jars()) {
+    fs::last_write_time(jar, 1000);
+  }
+  start_master();
+  REQUIRE(eventually([&] { return jars().size() < 3; }));
+  REQUIRE(jars().size() == 2);
+  for (const fs::path& jar : jars()) {
+    CHECK(!read_file(jar).ends_with("replaced"));
+  }
+}
+
+}  // namespace
+}  // namespace drover::test

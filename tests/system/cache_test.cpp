@@ -11,7 +11,7 @@ namespace {
 constexpr auto tool_source = "public class Tool { public static void main(String[] words) {} }";
 constexpr auto tool_job = R"({"steps": [{"java": {"classpath": ["Tool.jar"], "main": "Tool"}}]})";
 
-TEST_CASE_FIXTURE(Farm, "a warmed agent runs a job without class traffic") {
+TEST_CASE_FIXTURE(Farm, "a warmed agent runs a job without class traffic, and can be emptied") {
   make_jar("Tool", tool_source);
   add_job("tool", tool_job);
   add_job("plain", R"({"steps": [{"sh": "true"}]})");
@@ -22,6 +22,10 @@ TEST_CASE_FIXTURE(Farm, "a warmed agent runs a job without class traffic") {
   command({"run", "tool"});
   CHECK(show("tool").at("steps").at(0).at("classes").at("bytes") == 0);
   CHECK(command({"cache", "a"}) == Mentions{"whole_jars"});
+  CHECK(eventually([&] {
+    command({"cache", "a", "evict"});  // It spares a jar while an archive is made of it.
+    return json({"cache", "a"}).at("whole_jars") == 0;
+  }));
 
   CHECK(attempt({"cache", "b"}).errors == Mentions{"no agent"});
   CHECK(attempt({"cache", "a", "warm", "plain"}).errors == Mentions{"no java step"});

@@ -137,9 +137,7 @@ class ClassPathResolver::Search {
     fs::path source = real;
     if (urls != manifest.class_path()) {
       source = resolver_.new_scratch_file();
-      fs::copy_file(real, source);
-      fs::permissions(source, fs::owner_read | fs::owner_write);
-      replace_zip_entry(source, manifest.entry_name, manifest.with_class_path(urls));
+      copy_zip_with_entry(real, source, manifest.entry_name, manifest.with_class_path(urls));
     }
     add_file(real, source, false);
   }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "actors/classes/jar_store.hpp"
+#include "actors/classes/zip_index.hpp"
 #include "messages/result.hpp"
 
 namespace drover {
@@ -134,8 +135,15 @@ void zip_folder(const fs::path& folder, const fs::path& zip) {
   }
 }
 
-void replace_zip_entry(const fs::path& zip, const std::string& name, std::string_view content) {
-  Archive archive(zip, 0);
+void copy_zip_with_entry(const fs::path& zip, const fs::path& copy, const std::string& name,
+                         std::string_view content) {
+  const File source(zip, O_RDONLY);
+  const File target(copy, O_WRONLY | O_CREAT | O_TRUNC);
+  // Unlike the JDK, libzip finds no zip behind a prefix.
+  for (std::uint64_t at = read_zip_index(source).prefix; at < source.size(); at += mebibyte) {
+    target.write(source.read_at(at, mebibyte));
+  }
+  Archive archive(copy, 0);
   archive.put(name, zip_source_buffer(archive.get(), content.data(), content.size(), 0));
   archive.close();
 }

@@ -12,8 +12,10 @@ constexpr std::size_t class_folder_file_limit = 200'000;
 /// Packs what is below `folder`, following links. Throws Error past the limits on files and size.
 void zip_folder(const fs::path& folder, const fs::path& zip);
 
-/// Gives an entry new content. The others keep their order and their compressed bytes.
-void replace_zip_entry(const fs::path& zip, const std::string& name, std::string_view content);
+/// Copies a zip, without any script in front of it, and gives one entry new content. The others
+/// keep their order and their compressed bytes.
+void copy_zip_with_entry(const fs::path& zip, const fs::path& copy, const std::string& name,
+                         std::string_view content);
 
 /// Makes only plain files and folders, and none outside `folder`.
 void unzip(const fs::path& zip, const fs::path& folder);

@@ -144,7 +144,7 @@ ZipIndex read_zip_index(const File& zip) {
   if (directory.size > zip_directory_limit) {
     refuse("its zip directory is larger than 128 MiB");
   }
-  ZipIndex index{.directory_begin = directory.begin()};
+  ZipIndex index{.directory_begin = directory.begin(), .prefix = directory.prefix()};
   const std::string records = zip.read_at(directory.begin(), directory.size);
   for (std::string_view rest = records; rest.size() >= central_size;) {
     ZipEntry& entry = index.entries.emplace_back(take_entry(rest));

@@ -30,6 +30,7 @@ struct ZipEntry {
 struct ZipIndex {
   std::vector<ZipEntry> entries;  ///< In the order of their bytes.
   std::uint64_t directory_begin = 0;
+  std::uint64_t prefix = 0;  ///< Bytes in front that the zip's offsets don't count, as of a script.
 };
 
 /// Throws an Error that says what is wrong, but doesn't name the file.

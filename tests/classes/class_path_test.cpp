@@ -72,6 +72,8 @@ TEST_CASE_FIXTURE(Submitter, "absolute manifest entries become relative, the sam
   CHECK(manifest.text.ends_with("\nName-After: kept\n"));
   fs::last_write_time(scratch / "bin/a.jar", 1'000'000'000);
   CHECK(resolve({"bin/a.jar"}).files.at(0).digest == digest);
+  scratch.write("bin/a.jar", "#!/bin/sh\nexec java -jar $0\n" + read_file(scratch / "bin/a.jar"));
+  CHECK(resolve({"bin/a.jar"}).files.at(0).digest == digest);
 }
 
 TEST_CASE_FIXTURE(Submitter, "a class folder's digest depends on its content alone") {
@@ -90,7 +92,7 @@ TEST_CASE_FIXTURE(Submitter,
   fs::create_directory(scratch / "empty");
   unzip(resolver.source_of(resolve({"empty"}).files.at(0).digest), scratch / "out");
   CHECK(fs::is_empty(scratch / "out"));
-  replace_zip_entry(make_jar(scratch / "a.jar", {}), "../escaped", "x");
+  copy_zip_with_entry(make_jar(scratch / "plain.jar", {}), scratch / "a.jar", "../escaped", "x");
   CHECK_THROWS_AS(unzip(scratch / "a.jar", scratch / "out"), Error);
   CHECK(!fs::exists(scratch / "escaped"));
 }

@@ -46,6 +46,7 @@ foreach(folder messages config platform node logs classes admin master agent too
   endif()
   if(folder STREQUAL system)
     add_dependencies(${tests} faulty_disk)
+    target_sources(${tests} PRIVATE classes/jars.cpp)
   endif()
   if(folder STREQUAL tools)
     target_link_libraries(${tests} PRIVATE drover_tools)

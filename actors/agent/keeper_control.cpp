@@ -59,7 +59,7 @@ void cancel_keeper(const BuildFolder& folder, const std::string& by) {
 }
 
 void dismiss_keeper(const BuildFolder& folder) {
-  File(folder.discard(), O_WRONLY | O_CREAT);
+  const File marker(folder.discard(), O_WRONLY | O_CREAT);
   cancel_keeper(folder, "the master");
 }
 

@@ -27,7 +27,8 @@ public class Probe implements Runnable {
         List<String> command = new ArrayList<>();
         command.add(System.getProperty("java.home") + "/bin/java");
         command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
-        Collections.addAll(command, "-cp", System.getProperty("java.class.path"), "probe.Probe", "look");
+        Collections.addAll(
+            command, "-cp", System.getProperty("java.class.path"), "probe.Probe", "look");
         System.out.println(new ProcessBuilder(command).inheritIO().start().waitFor());
         break;
       case "pause":
@@ -66,7 +67,8 @@ public class Probe implements Runnable {
       int part = index;
       threads.add(new Thread(() -> {
         Thread.currentThread().interrupt();
-        sums[part] = sum(Probe.class.getResourceAsStream("/part" + part)) + (Thread.interrupted() ? 0 : 1);
+        sums[part] =
+            sum(Probe.class.getResourceAsStream("/part" + part)) + (Thread.interrupted() ? 0 : 1);
       }));
       threads.get(index).start();
     }

@@ -301,6 +301,7 @@ class Agent : public Actor<AgentSupervisor> {
         [this](const Result<std::string>& found) {
           set_trouble(found ? found.value() : found.error().what());
           if (!trouble_.empty()) {
+            send(cache_, EvictJars{});
             sweep_workspaces();
           }
         });

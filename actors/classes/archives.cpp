@@ -51,10 +51,7 @@ void Archives::load() {
 }
 
 LaunchAids Archives::aids_for(const ArchiveRecipe& recipe) {
-  const auto found = entries_.find(recipe.key);
-  if (found == entries_.end()) {
-    return {.list_classes = true, .trace = true};
-  }
+  const auto [found, is_new] = entries_.try_emplace(recipe.key);
   Entry& entry = found->second;
   if (!entry.file.empty() && !is_sound(entry)) {
     report_warning("the archive {} is damaged, and will be made again", entry.file.string());
@@ -62,7 +59,8 @@ LaunchAids Archives::aids_for(const ArchiveRecipe& recipe) {
     return {.list_classes = true};
   }
   entry.usage.last_use = Usage::use_now(folder_ / recipe.key);
-  return {.archive = entry.file, .list_classes = ++entry.uses % uses_between_lists == 0};
+  const bool is_time = ++entry.uses % uses_between_lists == 0;
+  return {entry.file, is_time || (entry.file.empty() && !entry.has_failed), is_new};
 }
 
 void Archives::learn(const ArchiveRecipe& recipe, const fs::path& list) {
@@ -130,7 +128,12 @@ void Archives::conclude() {
       }
       fs::rename(folder / unfinished, entry.file = file);
       entry.verified = true;
+    } else {
+      report_warning("{} could not make an archive; its steps run without",
+                     printable(making_.jvm.program.string()));
+      fs::remove(folder / classes);  // One torn line is enough, so the next try starts afresh.
     }
+    entry.has_failed = !succeeded;
     fs::remove(folder / unfinished);
     entry.usage.bytes = bytes_in(folder);
   });

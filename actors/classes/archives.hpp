@@ -46,6 +46,7 @@ class Archives {
   struct Entry {
     fs::path file;  ///< Empty until the archive is made.
     bool verified = false;
+    bool has_failed = false;
     unsigned uses = 0;
     Usage usage;
   };

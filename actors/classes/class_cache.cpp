@@ -4,7 +4,6 @@
 
 #include "actors/classes/layout.hpp"
 #include "actors/classes/view.hpp"
-#include "actors/platform/diagnostics.hpp"
 #include "config/rules.hpp"
 
 namespace drover {
@@ -31,12 +30,7 @@ ClassCache::ClassCache(const fs::path& folder, std::uint64_t limit, Outlets outl
       limit_(limit),
       outlets_(std::move(outlets)),
       jars_(folder_ / "jars", {.send = outlets_.send,
-                               .changed =
-                                   [this](const Digest&) {
-                                     for_each_run([](JavaRun& run) { run.advance(); });
-                                     archives_.make_next();
-                                     outlets_.strand->post([this] { trim_to(limit_); });
-                                   },
+                               .changed = [this](const Digest&) { take_up_change(); },
                                .strand = outlets_.strand,
                                .slow = outlets_.slow}),
       archives_(folder_ / "archives",
@@ -80,6 +74,11 @@ void ClassCache::release(BuildId build) {
     counts_.waits += run.waits();
   }
   trim_to(limit_);
+  attempt([&] {
+    if (has_too_many_views(folder_ / "views")) {
+      sweep_views(folder_ / "views", in_use().views);
+    }
+  });
 }
 
 void ClassCache::prepare(BuildId build, const std::string& folder, const JavaStep& step,
@@ -118,11 +117,6 @@ void ClassCache::receive(const JarBytes& message) {
   counts_.bytes_fetched += message.bytes.size();
   for_each_run([&](JavaRun& run) { run.advance(message.requested); });
   trim_to(limit_);
-}
-
-void ClassCache::receive(const EvictJars& message) {
-  report_info("emptying the class cache for {}", printable(message.by));
-  trim_to(0);
 }
 
 ClassCache::Summary ClassCache::summary() const {
@@ -186,6 +180,15 @@ void ClassCache::for_each_run(const std::function<void(JavaRun&)>& visit) {
     for (auto& [folder, run] : holder.runs) {
       visit(run);
     }
+  }
+}
+
+void ClassCache::take_up_change() {
+  for_each_run([](JavaRun& run) { run.advance(); });
+  archives_.make_next();
+  // Just after a restart, jars are verified while some builds have yet to say what they hold.
+  if (counts_.bytes_fetched > 0) {
+    outlets_.strand->post([this] { trim_to(limit_); });
   }
 }
 
@@ -263,8 +266,7 @@ void ClassCache::trim_to(std::uint64_t limit) {
     next->second();
     ++counts_.evictions;
   }
-  // A view's links would keep the evicted jars on the disk. It is soon laid out again.
-  attempt([&] { remove_views(folder_ / "views", used.views); });
+  attempt([&] { sweep_views(folder_ / "views", used.views); });
 }
 
 }  // namespace drover

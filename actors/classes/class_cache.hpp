@@ -54,7 +54,7 @@ class ClassCache {
   void receive(const JarOutline& message);
   void receive(const JarBytes& message);
   void receive(const JarUnavailable& message) { jars_.receive(message); }
-  void receive(const EvictJars& message);
+  void receive(const EvictJars&) { trim_to(0); }
 
   Summary summary() const;
 
@@ -75,6 +75,7 @@ class ClassCache {
   JavaRun& start_run(BuildId build, const std::string& folder, const JavaStep& step,
                      const Variables& environment);
   void for_each_run(const std::function<void(JavaRun&)>& visit);
+  void take_up_change();
   std::optional<fs::path> shared_view(const ClassPath& class_path);
 
   std::uint64_t bytes() const;

@@ -1,11 +1,21 @@
 #include "actors/classes/view.hpp"
 
+#include <algorithm>
+
 #include "actors/classes/layout.hpp"
 #include "actors/classes/zip_archive.hpp"
 #include "actors/platform/hash.hpp"
 
 namespace drover {
 namespace {
+
+constexpr int view_limit = 256;
+
+bool has_dropped_jar(const fs::path& view) {
+  return std::any_of(fs::recursive_directory_iterator(view), {}, [](const fs::path& file) {
+    return fs::is_regular_file(fs::symlink_status(file)) && fs::hard_link_count(file) == 1;
+  });
+}
 
 void make_room(const fs::path& path) {
   fs::create_directories(path.parent_path());
@@ -89,12 +99,17 @@ std::vector<Placeholder> lay_out_view(const fs::path& root, const ClassPath& cla
   return placeholders;
 }
 
-void remove_views(const fs::path& folder, const std::set<std::string>& kept) {
+void sweep_views(const fs::path& folder, const std::set<std::string>& in_use) {
+  const bool has_too_many = has_too_many_views(folder);
   for (const fs::path& view : std::vector<fs::path>(fs::directory_iterator(folder), {})) {
-    if (!kept.contains(view.filename().string())) {
+    if (!in_use.contains(view.filename().string()) && (has_too_many || has_dropped_jar(view))) {
       remove_tree(view);
     }
   }
+}
+
+bool has_too_many_views(const fs::path& folder) {
+  return std::distance(fs::directory_iterator(folder), {}) > view_limit;
 }
 
 }  // namespace drover

@@ -19,7 +19,9 @@ std::string view_name(const ClassPath& class_path);
 std::vector<Placeholder> lay_out_view(const fs::path& root, const ClassPath& class_path,
                                       const std::vector<CachedJar*>& jars);
 
-/// Removes the views in `folder`, except those named.
-void remove_views(const fs::path& folder, const std::set<std::string>& kept);
+/// Of the views in `folder` that aren't in use, removes those whose links alone keep a jar on the
+/// disk. The others stay for the daemons that builds have left running, unless there are too many.
+void sweep_views(const fs::path& folder, const std::set<std::string>& in_use);
+bool has_too_many_views(const fs::path& folder);
 
 }  // namespace drover

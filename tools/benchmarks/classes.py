@@ -59,9 +59,10 @@ class Comparison:
                 self._add(COPY, tool, copy_and_run(tool, self._link))
                 with JavaFarm(self._link) as farm:
                     farm.add_tool(tool)
-                    for way, agent in zip((FIRST, KNOWN), farm.empty_agents(2)):
-                        self._add(way, tool, farm.run(tool, agent))
-                        farm.settle(agent)
+                    pioneer, agent = farm.empty_agents(2)
+                    self._add(FIRST, tool, farm.run(tool, pioneer))
+                    farm.retire(pioneer)
+                    self._add(KNOWN, tool, farm.run(tool, agent))
                     if warm and not remaining:
                         farm.warm_up(tool, agent)
                         for _ in range(rounds):
@@ -226,7 +227,7 @@ def crowd() -> None:
         row(
             f"{CROWD}, running Groovy",
             f"{seconds:.0f}",
-            farm.settle(agents[0])["whole_jars"],
+            len({jar.resolve() for jar in GROOVY.jars()}),
             max(prefetch["analyses"] for prefetch in farm.states("prefetch")),
             f"{peak_mib(farm.master.pid):.0f}",
             f"{percentile(delays, 0.5) * 1000:.0f}, {max(delays) * 1000:.0f}",

@@ -9,7 +9,7 @@ import threading
 from dataclasses import dataclass
 from typing import Any
 
-from .farm import Build, Farm, scratch
+from .farm import Build, Farm, Process, scratch
 from .java_tools import Tool
 from .links import Link
 from .measure import require, timed, until
@@ -66,23 +66,22 @@ class JavaFarm(Farm):
     def __init__(self, link: Link, prefetch: str = "full") -> None:
         super().__init__("--prefetch", prefetch, host=link.host)
         self._link = link
-        self._agents = 0
+        self._agents: dict[str, Process] = {}
 
     def add_tool(self, tool: Tool) -> None:
         """The java step is the first, so that no other step hides the wait for its jars."""
         self.add_job(tool.name, tool.step(), parameters={"PROJECT": ""})
 
     def empty_agents(self, count: int = 1) -> list[str]:
-        names = [f"far-{self._agents + number}" for number in range(count)]
-        self._agents += count
+        names = [f"far-{len(self._agents) + number}" for number in range(count)]
         if self._link.prefix:  # Agents enrol through the API, which only the near side reaches.
             for agent in self.add_agents(names):
                 agent.terminate()
                 agent.wait()
             until(lambda: self.online().isdisjoint(names), "the agents to leave")
         for name in names:
-            address = self._link.reach(self.cluster)
-            self.start_agent(name, "--connect", address, prefix=self._link.prefix)
+            far = "--connect", self._link.reach(self.cluster)
+            self._agents[name] = self.start_agent(name, *far, prefix=self._link.prefix)
         until(lambda: self.online() >= set(names), "the agents")
         return names
 
@@ -118,9 +117,14 @@ class JavaFarm(Farm):
 
         return until(at_rest, f"the cache of {agent}")
 
+    def retire(self, agent: str) -> None:
+        """Stops an agent that has its jars, and with it the archive that it has begun."""
+        until(lambda: not self.states("class-cache", agent)[0]["partial_jars"], f"{agent}'s jars")
+        self._agents[agent].terminate()
+        self._agents[agent].wait()
+
     def warm_up(self, tool: Tool, agent: str) -> None:
-        for _ in range(4):
-            if self.settle(agent)["archives"]:
-                return
-            self.run(tool, agent)
+        """The first run with an archive may still add to it."""
+        self.settle(agent)
+        self.run(tool, agent)
         require(self.settle(agent)["archives"], f"{tool.name} got no archive")

@@ -19,8 +19,10 @@ const ProbeTool& tool() {
   return made;
 }
 
+fs::path home_of(const fs::path& java) { return fs::canonical(java).parent_path().parent_path(); }
+
 Words jvm_homes() {
-  Words homes{fs::canonical(jdk_tool("java")).parent_path().parent_path().string()};
+  Words homes{home_of(jdk_tool("java")).string()};
   std::istringstream more(current_environment()["DROVER_TEST_JDKS"]);
   for (std::string home; std::getline(more, home, ':');) {
     homes.push_back(home);
@@ -93,7 +95,7 @@ struct ProbedFarm : Farm {
   }
 
   /// Java 8 neither streams nor gets archives.
-  bool is_past_java_8() const { return fs::exists(jvm + "/lib/modules"); }
+  bool is_past_java_8() const { return fs::exists(home_of(jvm + "/bin/java") / "lib/modules"); }
 
   std::string jvm;
   Words class_path;

@@ -83,14 +83,17 @@ struct ProbedFarm : Farm {
   /// The state of the agent's cache, once it has no work left.
   Json settled_cache(const std::string& agent) {
     Json cache;
-    REQUIRE(eventually([&] {
+    const auto is_settled = [&] {
+      // An archive is made in what time others leave over, so asking without a pause starves it.
+      std::this_thread::sleep_for(std::chrono::milliseconds(200));
       for (const Json& actor : json({"actors"})) {
         if (actor.at("kind") == "class-cache" && actor.at("node") == agent) {
           cache = actor.at("state");
         }
       }
       return cache.at("partial_jars") == 0 && cache.at("archiving") == false;
-    }));
+    };
+    REQUIRE_MESSAGE(eventually(is_settled, std::chrono::minutes(5)), cache);
     return cache;
   }
 
@@ -138,10 +141,11 @@ TEST_CASE(
     ProbedFarm farm(home, "full", false);
     const Probe all = farm.add_probe("all");
     check_is_thorough(all.local);
-    for (const char* agent : {"first", "second"}) {
-      farm.add_agent(agent);
-      CHECK(farm.compare(all, agent).at("bytes") > 0);
-    }
+    Program& first = farm.add_agent("first");
+    CHECK(farm.compare(all, "first").at("bytes") > 0);
+    first.stop();
+    farm.add_agent("second");
+    CHECK(farm.compare(all, "second").at("bytes") > 0);
     farm.settled_cache("second");
     CHECK(farm.compare(all, "second").at("bytes") == 0);
     CHECK(farm.settled_cache("second").at("archives") == (farm.is_past_java_8() ? 1 : 0));

@@ -185,8 +185,8 @@ Value parse_json(std::string_view text, const Source& source, std::size_t most_b
   }
   Progress progress;
   TreeBuilder builder(source, progress);
-  Json::sax_parse(CountingIterator(text.data(), progress),
-                  CountingIterator(text.data() + text.size(), progress), &builder,
+  Json::sax_parse(CountingIterator(text.begin(), progress),
+                  CountingIterator(text.end(), progress), &builder,
                   Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
   return builder.take();
 }

@@ -13,7 +13,7 @@ std::optional<Digest> Digest::from_hex(std::string_view text) {
     return std::nullopt;
   }
   for (auto& byte : digest.bytes) {
-    std::from_chars(text.data(), text.data() + 2, byte, 16);
+    std::from_chars(text.begin(), text.begin() + 2, byte, 16);
     text.remove_prefix(2);
   }
   return digest;

@@ -53,7 +53,7 @@ KeeperHandle start_or_find_keeper(const BuildFolder& folder, const Plan& plan,
 
 void cancel_keeper(const BuildFolder& folder, const std::string& by) {
   if (!attempt([&] { replace_file(folder.cancel(), by); })) {
-    File(folder.cancel(), O_WRONLY | O_CREAT);  // An empty file fits on a full disk.
+    const File marker(folder.cancel(), O_WRONLY | O_CREAT);  // An empty file fits on a full disk.
   }
   alert(folder);
 }

@@ -146,7 +146,7 @@ class Server::Loop::Peer final : public Connection::Host,
     if (socket_.is_open()) {
       const auto self = shared_from_this();
       Code ignored;
-      socket_.close(ignored);
+      std::ignore = socket_.close(ignored);
       loop_.peers_.erase(place_);
       attempt([this] { connection_.drop_exchange(); });
     }

@@ -2,69 +2,22 @@
 
 #include <doctest/doctest.h>
 
-#include "actors/classes/jar_store.hpp"
-#include "actors/logs/log_store.hpp"
-#include "actors/master/master_actors.hpp"
-#include "actors/master/master_home.hpp"
-#include "actors/master/state/agent_table.hpp"
-#include "actors/master/state/build_table.hpp"
-#include "actors/node/link.hpp"
-#include "tests/support/paths.hpp"
-#include "tests/support/test_node.hpp"
+#include "tests/master/running_master.hpp"
 
 namespace drover {
 namespace {
 
 using namespace std::chrono_literals;
+using test::ScriptedLink;
 
-struct ScriptedLink : AgentLink {
-  const Peer& peer() const override { return identity; }
-  Duration silence() const override { return silent_for; }
-  void on_close(std::function<void()> callback) override { closed = std::move(callback); }
-  void close() override {
-    is_open = false;
-    if (closed) {
-      std::exchange(closed, nullptr)();
-    }
-  }
-  void serve(const caf::strong_actor_ptr& actor) override {
-    session = caf::actor_cast<caf::actor>(actor);
-  }
-  void refuse(const std::string& why) override { refusal = why; }
-  void allow(caf::actor_id actor) override { allowed.insert(actor); }
-  void forbid(caf::actor_id actor) override { allowed.erase(actor); }
-
-  Peer identity{"a"};
-  Duration silent_for{};
-  bool is_open = true;
-  std::function<void()> closed;
-  caf::actor session;
-  std::string refusal;
-  std::set<caf::actor_id> allowed;
-};
-
-/// What the actors use, and so must outlive their node.
-struct Belongings {
-  test::Scratch scratch;
-  MasterHome home{scratch / "home"};
-  std::optional<MasterContext> context;
+/// What the agent's stand-in writes to, and so must outlive its node.
+struct Orders {
   std::vector<Assign> assigned;
   std::vector<BuildId> forgotten;
 };
 
-struct Master : Belongings, test::TestNode {
-  Master() {
-    context.emplace(
-        MasterContext{{.grace = 1min},
-                      "http://master",
-                      {},
-                      node,
-                      home.database,
-                      home.authority,
-                      std::make_shared<LogStore>(scratch / "builds", scratch / "staging", mebibyte),
-                      std::make_shared<JarStore>(scratch / "jars")});
-    home.database.commit({[](Sql& sql) { put_agent(sql, "a", {}); }});
-    master = spawn_master(root(), *context);
+struct Master : Orders, test::MasterDisk, test::RunningMaster {
+  Master() : RunningMaster(static_cast<MasterDisk&>(*this)) {
     agent = node.system.spawn([this](caf::event_based_actor* self) -> caf::behavior {
       self->set_default_handler(caf::drop);
       self->set_error_handler([](caf::error&) {});
@@ -87,21 +40,11 @@ struct Master : Belongings, test::TestNode {
     run();
   }
 
-  SchedulerActor scheduler() const {
-    return node.directory.find<SchedulerActor>("master/scheduler");
-  }
-
   test::Later<Result<BuildRecord>> offer() {
-    const Job job{.name = "job", .steps = {ShellStep{"true"}}};
-    return request<Result<BuildRecord>>(scheduler(), Submission{"job", job});
+    return request<Result<BuildRecord>>(scheduler(), submission());
   }
   BuildId submit() { return offer()->value().value().id; }
 
-  BuildRecord stored(BuildId id) {
-    return home.database.read([&](Sql& sql) { return find_build(sql, id).value(); });
-  }
-
-  MasterActor master;
   caf::actor agent;
   std::shared_ptr<ScriptedLink> link;
 };

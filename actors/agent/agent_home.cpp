@@ -1,7 +1,9 @@
 #include "actors/agent/agent_home.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include <nlohmann/json.hpp>
 
@@ -63,9 +65,13 @@ void AgentHome::forget_identity() const {
 
 Holdings AgentHome::holdings() const {
   // The ledger's name goes with the records if they are deleted. It includes the boot, because a
-  // machine may come back from a snapshot that lacks some of them.
-  Holdings holdings{read_or_make(home_ / "builds/ledger", [] { return random_hex(8); }) + "/" +
-                    boot_id()};
+  // machine may come back from a snapshot that lacks some of them, and the inode, which a copy of
+  // the home doesn't share.
+  const fs::path file = home_ / "builds/ledger";
+  const std::string name = read_or_make(file, [] { return random_hex(8); });
+  struct stat status {};
+  ::stat(file.c_str(), &status);
+  Holdings holdings{fmt::format("{}/{}/{}", name, boot_id(), status.st_ino)};
   for (const auto& entry : fs::directory_iterator(home_ / "builds")) {
     if (const auto number = std::strtoull(entry.path().filename().c_str(), nullptr, 10)) {
       const BuildId id{number};
@@ -90,6 +96,12 @@ std::string AgentHome::disk_trouble(std::uint64_t min_free) const {
   }
   if (disk.f_files > 0 && disk.f_favail < min_free_inodes) {
     return fmt::format("its disk has run out of inodes for {}", folder);
+  }
+  for (const fs::path& needed : {home_ / "builds", workspaces()}) {
+    ::mkdir(needed.c_str(), 0700);
+    if (::access((needed / ".").c_str(), W_OK) != 0) {
+      return fmt::format("it cannot write to {}", needed.string());
+    }
   }
   return "";
 }

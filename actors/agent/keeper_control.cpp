@@ -1,8 +1,10 @@
 #include "actors/agent/keeper_control.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <csignal>
+#include <set>
 
 #include "actors/classes/java_guard.hpp"
 #include "actors/logs/spool_writer.hpp"
@@ -13,17 +15,27 @@ namespace {
 
 void alert(const BuildFolder& folder) { poke(open_named_pipe(folder.control(), O_RDWR)); }
 
-/// With no keeper above them, a build's processes can be known only by their environment.
+/// With no keeper above them, a build's processes can be known only by their environment, or by
+/// sharing a session with one that still has it.
 void kill_strays(const Plan& plan) {
   const Variables variables = build_variables(plan);
+  std::multimap<pid_t, pid_t> by_session;
+  std::set<pid_t> sessions;
   for (const auto& entry : fs::directory_iterator("/proc")) {
     const auto pid = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
+    const pid_t session = pid > 0 ? ::getsid(pid) : -1;
     const auto environment = attempt([&] { return '\0' + read_file(entry.path() / "environ"); });
     const auto has = [&](const char* name) {
       const std::string variable = fmt::format("{0}{1}={2}{0}", '\0', name, variables.at(name));
       return environment.value().find(variable) != std::string::npos;
     };
-    if (pid > 0 && environment && has("BUILD_URL") && has("WORKSPACE")) {
+    by_session.emplace(session, pid);
+    if (session > 0 && environment && has("BUILD_URL") && has("WORKSPACE")) {
+      sessions.insert(session);
+    }
+  }
+  for (const auto& [session, pid] : by_session) {
+    if (sessions.contains(session)) {
       ::kill(pid, SIGKILL);
     }
   }

@@ -101,6 +101,13 @@ class Session : public StoreClient<SessionActor> {
       send(sender<AgentActor>(), Dismiss{sound.error().what()});
       return;
     }
+    if (is_from_copy(bounded(hello.ledger))) {
+      send(sender<AgentActor>(),
+           Dismiss{fmt::format("the name \"{}\" is in use by an agent whose home this one is a "
+                               "copy of; start it with an empty home and another --name",
+                               name())});
+      return;
+    }
     agent_ = sender<AgentActor>();
     version_ = bounded(hello.version);
     heard_at_ = now();
@@ -121,6 +128,18 @@ class Session : public StoreClient<SessionActor> {
     }
     send(core_.scheduler, presence_);
     ping();
+  }
+
+  /// An agent never goes back to an earlier ledger. If it seems to, two are taking turns with one
+  /// identity, and the one that came between is the copy.
+  bool is_from_copy(const std::string& ledger) {
+    if (ledger == copy_ledger_) {
+      return true;
+    }
+    if (ledger != presence_.ledger && std::exchange(former_ledger_, presence_.ledger) == ledger) {
+      copy_ledger_ = presence_.ledger;
+    }
+    return false;
   }
 
   void welcome() {
@@ -288,6 +307,8 @@ class Session : public StoreClient<SessionActor> {
   std::shared_ptr<AgentLink> link_;
   AgentActor agent_;  ///< Set from its Hello until its link closes.
   std::string version_;
+  std::optional<std::string> former_ledger_;
+  std::optional<std::string> copy_ledger_;
   bool leaving_ = false;
   std::uint64_t connections_ = 0;
   Time offline_since_ = now();

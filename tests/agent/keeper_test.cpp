@@ -168,7 +168,7 @@ TEST_CASE_FIXTURE(Kept, "a build whose keeper is stopped or killed is lost, and 
   int signal = 0;
   SUBCASE("TERM") { signal = SIGTERM; }
   SUBCASE("KILL") { signal = SIGKILL; }
-  start({"echo $$ > pid; exec sleep 600"});
+  start({"env -i /bin/sh -c 'echo $$ > pid; exec /bin/sleep 600' & wait"});
   const std::string step = note("pid");
   ::kill(keeper.child, signal);
   CHECK(finish().result == BuildResult::lost);

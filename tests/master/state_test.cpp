@@ -110,6 +110,7 @@ TEST_CASE_FIXTURE(State, "only a lost build is retried, and only as often as its
   }
   CHECK(stored(id).parameters.at("WHO") == "me");
   CHECK(stored(id).cause == "retry of lost build 4");
+  CHECK(stored(BuildId{to_number(id) - 1}).outcome->why == "gone; build 5 repeats it");
   CHECK(!finish(id, Outcome::lost("gone")));
 }
 

@@ -113,6 +113,25 @@ TEST_CASE_FIXTURE(Farm, "actors, inspect and the console show the actors of ever
   }
 }
 
+TEST_CASE_FIXTURE(Farm, "an agent with a copy of another's home is sent away") {
+  Program& original = add_agent("a");
+  fs::copy(folder / "a", folder / "copy", fs::copy_options::recursive);
+  const Finished copy = run({"agent", "--home", (folder / "copy").string()});
+  CHECK(copy.status == 1);
+  CHECK(copy.errors == Mentions{"a copy of"});
+  command({"run", "--", "true"});
+  CHECK(!original.has_ended());
+}
+
+TEST_CASE_FIXTURE(Farm, "an agent that cannot make workspaces takes no builds, and says why") {
+  add_agent("a");
+  fs::remove(folder / "a/workspaces");
+  folder.write("a/workspaces", "");
+  CHECK(eventually([&] { return command({"agents"}) == Mentions{"cannot write to"}; }));
+  fs::remove(folder / "a/workspaces");
+  command({"run", "--", "true"});
+}
+
 TEST_CASE_FIXTURE(Farm, "a node that doesn't answer still has an entry among the actors") {
   add_agent("frozen").signal(SIGSTOP);
   std::set<std::string> nodes;

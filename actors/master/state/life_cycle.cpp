@@ -27,6 +27,22 @@ void finish_unstarted(Sql& sql, BuildRecord& build) {
 
 QueuedBuild queued(const BuildRecord& build) { return {build.id, build.name, build.labels}; }
 
+std::optional<QueuedBuild> queue_retry(Sql& sql, const BuildRecord& lost) {
+  if (!lost.cancelled_by.empty() ||
+      lost.retries >= parse_definition(get_definition(sql, lost.definition)).retries_when_lost) {
+    return std::nullopt;
+  }
+  const BuildRecord retry{.name = {lost.name.job},
+                          .definition = lost.definition,
+                          .parameters = lost.parameters,
+                          .labels = lost.labels,
+                          .cause = fmt::format("retry of lost build {}", lost.name.number),
+                          .retries = lost.retries + 1,
+                          .log = {lost.log.policy},
+                          .queued_at = wall_clock()};
+  return queued(insert_build(sql, retry, ""));
+}
+
 }  // namespace
 
 Acceptance accept_build(Sql& sql, const Submission& submission, LogPolicy default_policy) {
@@ -106,27 +122,17 @@ std::optional<QueuedBuild> finish_build(Sql& sql, BuildId id, const Ending& endi
   if (!build || build->state == BuildState::finished) {
     return std::nullopt;
   }
-  const LogPolicy policy_asked_for = build->log.policy;
+  Outcome outcome = ending.outcome;
+  const auto retry = outcome.result == BuildResult::lost ? queue_retry(sql, *build) : std::nullopt;
+  if (retry) {
+    outcome.why += fmt::format("; build {} repeats it", retry->name.number);
+  }
   build->steps = ending.steps;
   build->log = ending.log;
-  finish(sql, *build, ending.outcome);
+  finish(sql, *build, outcome);
   // In the same change, so that no crash can give a disposable agent a second build.
   delete_disposable_agent(sql, build->agent);
-
-  if (ending.outcome.result != BuildResult::lost || !build->cancelled_by.empty() ||
-      build->retries >=
-          parse_definition(get_definition(sql, build->definition)).retries_when_lost) {
-    return std::nullopt;
-  }
-  const BuildRecord retry{.name = {build->name.job},
-                          .definition = build->definition,
-                          .parameters = build->parameters,
-                          .labels = build->labels,
-                          .cause = fmt::format("retry of lost build {}", build->name.number),
-                          .retries = build->retries + 1,
-                          .log = {policy_asked_for},
-                          .queued_at = wall_clock()};
-  return queued(insert_build(sql, retry, ""));
+  return retry;
 }
 
 }  // namespace drover

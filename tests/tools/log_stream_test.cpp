@@ -88,6 +88,15 @@ TEST_CASE("a log that has nothing yet shows its opening line") {
   CHECK(log.has_ended);
 }
 
+TEST_CASE("a build that never started has its opening line for a log, and no file") {
+  Log log;
+  log.extent = {(log.scratch / "absent").string(), ByteOffset{opening.size()}, true};
+  log.open(0, true, opening.size());
+  CHECK(log.stream->start_of_last(10) == ByteOffset{});
+  CHECK(log.read_on() == opening);
+  CHECK(log.has_ended);
+}
+
 TEST_CASE("an offset past the end of a finished log gives nothing") {
   Log log;
   log.publish(opening, true);

@@ -168,6 +168,12 @@ class Farm:
     def show(self, build: Build) -> Any:
         return self.api("jobs/%s/builds/%d" % build)
 
+    def builds(self, job: str) -> Iterator[Any]:
+        before = ""
+        while page := self.api(f"jobs/{job}/builds?limit=1000{before}"):
+            yield from page
+            before = f"&before={page[-1]['id']}"
+
     def finish(self, build: Build) -> Any:
         """Waits for the build, which must succeed with its whole log synced."""
         until(lambda: bool(self.show(build)["state"] == "finished"), f"build {build}", 1800)

@@ -29,7 +29,7 @@ void LogStream::stamp_from(fs::path index) {
 }
 
 ByteOffset LogStream::start_of_last(std::uint64_t lines) const {
-  if (to_number(extent_.readable) < opening_line_.size()) {
+  if (to_number(extent_.readable) <= opening_line_.size()) {
     return lines == 0 ? end_ : ByteOffset{};
   }
   const auto file = File::open_if_exists(extent_.file);
@@ -82,7 +82,7 @@ void LogStream::require(ByteOffset size) const {
 
 std::string LogStream::read_block() {
   for (int attempts = 0; offset_ < end_; ++attempts) {
-    std::string bytes = to_number(extent_.readable) < opening_line_.size()
+    std::string bytes = to_number(extent_.readable) <= opening_line_.size()
                             ? opening_line_.substr(to_number(offset_))
                             : read_file(std::min(block_size, end_ - offset_));
     if (!bytes.empty()) {

@@ -1,0 +1,142 @@
+"""What a build costs apart from its steps, and what a large farm costs."""
+
+import concurrent.futures
+import contextlib
+import sqlite3
+import statistics
+import time
+from pathlib import Path
+
+from . import chaos
+from .farm import Farm
+from .measure import cpu_seconds, heading, peak_mib, percentile, require, row, timed, until
+
+BUILDS, QUEUED, HISTORY = 1500, 10_000, 1_000_000
+AGENTS, IDLE_SECONDS = 500, 15
+RATE_COLUMNS = "empty builds", "a second", "master CPU, ms a build", "master's peak MiB"
+
+
+def latency() -> None:
+    heading("`drover run -- true`", "median, ms", "p90, ms", "longest, ms")
+    with Farm() as farm:
+        farm.add_agents(["a"])
+        runs = [1000 * timed(lambda: farm.cli("run", "--", "true")) for _ in range(100)]
+    figures = statistics.median(runs), percentile(runs, 0.9), max(runs)
+    row(f"{len(runs)} in a row", *(f"{figure:.0f}" for figure in figures))
+
+
+def submit_many(farm: Farm, job: str, count: int) -> None:
+    with concurrent.futures.ThreadPoolExecutor(8) as clients:
+        list(clients.map(farm.submit, [job] * count))
+
+
+def measure_rate(farm: Farm, title: str) -> None:
+    """From the first submission until the last build has finished."""
+    job = farm.add_job(f"empty-{time.monotonic_ns()}", "true", keep={"builds": BUILDS})
+    before = farm.api("status")
+    start, cpu = time.monotonic(), cpu_seconds(farm.master.pid)
+    submit_many(farm, job, BUILDS)
+    until(lambda: bool(farm.api("status") == before), "the builds")
+    seconds, cpu = time.monotonic() - start, cpu_seconds(farm.master.pid) - cpu
+    results = [build["result"] for build in farm.builds(job)]
+    require(results == ["success"] * BUILDS, set(results))
+    peak = peak_mib(farm.master.pid)
+    row(title, f"{BUILDS / seconds:.0f}", f"{1000 * cpu / BUILDS:.1f}", f"{peak:.0f}")
+
+
+def copy_build(state: Path, job: str, total: int) -> None:
+    """Repeats the record of the job's only build, without its log, until there are `total`."""
+    with contextlib.closing(sqlite3.connect(state)) as store, store:
+        names = [column[1] for column in store.execute("PRAGMA table_info(builds)")]
+        same = ", ".join(name for name in names if name not in ("id", "number"))
+        store.execute(
+            f"""WITH RECURSIVE copies(n) AS
+                  (SELECT 2 UNION ALL SELECT n + 1 FROM copies WHERE n < :total)
+                INSERT INTO builds (number, {same}) SELECT n, {same}
+                FROM copies, builds WHERE job = :job AND number = 1""",
+            {"job": job, "total": total},
+        )
+        store.execute(
+            """UPDATE jobs SET next_number = :total + 1, finished_builds = :total,
+                               log_bytes = log_bytes * :total WHERE name = :job""",
+            {"job": job, "total": total},
+        )
+
+
+def throughput() -> None:
+    heading(*RATE_COLUMNS)
+    names = ["a", "b", "c", "d"]
+    with Farm() as farm:
+        farm.add_agents(names, "--executors=4")
+        measure_rate(farm, "a new farm")
+
+        oldest = farm.submit(farm.add_job("old", "true", keep={"builds": HISTORY}))
+        farm.finish(oldest)
+        farm.kill_master()
+        copy_build(farm.home / "state.db", "old", HISTORY)
+        farm.start_master()
+        submit_many(farm, farm.add_job("waiting", "true", labels="absent"), QUEUED)
+        until(lambda: farm.online() == set(names), "the agents")
+        measure_rate(farm, f"{QUEUED:,} queued, {HISTORY:,} in history")
+        require(farm.api("status")["queued"] == QUEUED, "the queue has changed")
+        for build in oldest, ("old", HISTORY):
+            require(farm.show(build)["result"] == "success", "the history has changed")
+
+
+def agents() -> None:
+    """One farm is idle, then busy, then loses its master, because enrolling it takes long."""
+    with Farm() as farm:
+        processes = []
+        for first in range(0, AGENTS, 50):
+            processes += farm.add_agents([f"a{index}" for index in range(first, first + 50)])
+        pids = [process.pid for process in (farm.master, *processes)]
+
+        time.sleep(2)  # The last agents are still settling.
+        before = [cpu_seconds(pid) for pid in pids]
+        seconds = timed(lambda: time.sleep(IDLE_SECONDS))
+        cores = [(cpu_seconds(pid) - used) / seconds for pid, used in zip(pids, before)]
+        require(len(farm.online()) == AGENTS, "idle agents went offline")
+        heading(f"{AGENTS} idle agents", "cores", "peak MiB of one process")
+        row("the master", f"{cores[0]:.3f}", f"{peak_mib(pids[0]):.0f}")
+        row("all agents", f"{sum(cores[1:]):.3f}", f"{max(map(peak_mib, pids[1:])):.0f}")
+        print()
+        heading(*RATE_COLUMNS)
+        measure_rate(farm, f"on {AGENTS} agents")
+        print()
+        restart(farm)
+
+
+def restart(farm: Farm) -> None:
+    heading(
+        "master killed, and down for",
+        "serves after, s",
+        f"all {AGENTS} back after, s",
+        "API median and longest, ms",
+        "master's peak MiB",
+    )
+    for pause in 0, 10:
+        farm.kill_master()
+        time.sleep(pause)
+        start = time.monotonic()
+        serving = timed(farm.start_master)
+        answers: list[float] = []
+
+        def all_are_back() -> bool:
+            asked = time.monotonic()
+            online = farm.online()
+            answers.append(1000 * (time.monotonic() - asked))
+            time.sleep(0.1)
+            return len(online) == AGENTS
+
+        until(all_are_back, "the agents")
+        row(
+            f"{pause} s",
+            f"{serving:.2f}",
+            f"{time.monotonic() - start:.1f}",
+            f"{statistics.median(answers):.0f}, {max(answers):.0f}",
+            f"{peak_mib(farm.master.pid):.0f}",
+        )
+    farm.finish(farm.submit(farm.add_job("after", "true")))
+
+
+PARTS = {"latency": latency, "throughput": throughput, "agents": agents, "chaos": chaos.run}

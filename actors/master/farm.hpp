@@ -48,7 +48,7 @@ class Farm {
 
   /// Returns after a brief read, and calls `then` from any thread: at once unless `wait` is set,
   /// and otherwise as AwaitLog is answered, whatever state the build is in. An extent that is
-  /// shorter than opening_line() stands for that line.
+  /// no longer than opening_line() stands for that line.
   void await_log(BuildId build, ByteOffset offset, bool wait,
                  std::function<void(Result<LogExtent>)> then) const;
   /// Where a build's log ends up, beside its index.

@@ -34,7 +34,8 @@ class Caller {
 
  private:
   /// How often a wait looks for an abort.
-  static constexpr Duration slice{5};
+  /// Any shorter, and the wakeups of hundreds of callers starve a master on the same machine.
+  static constexpr Duration slice{200};
 
   std::vector<Endpoint> look_up(Time deadline);
   TlsSocket connect(const Endpoint& endpoint, Time deadline) const;

@@ -13,6 +13,7 @@ target_sources(drover_tools PRIVATE
 
 add_executable(drover cli/main.cpp)
 target_link_libraries(drover PRIVATE drover_tools)
+add_dependencies(drover drover-keeper)
 
 add_library(slow_sync MODULE benchmarks/slow_sync.cpp)
 set_target_properties(slow_sync PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -2,3 +2,8 @@ target_sources(drover_plain PRIVATE
   agent_home.cpp build_folder.cpp keeper_control.cpp plan.cpp workspaces.cpp
   keeper/keeper.cpp keeper/output.cpp keeper/processes.cpp)
 target_sources(drover_actors PRIVATE agent.cpp agent_node.cpp runner.cpp)
+
+add_executable(drover-keeper keeper/main.cpp)
+target_link_libraries(drover-keeper PRIVATE drover_plain)
+# mold would take more of the library than the keeper calls, and so need more shared libraries.
+target_link_options(drover-keeper PRIVATE -fuse-ld=bfd)

@@ -15,6 +15,13 @@ namespace {
 
 void alert(const BuildFolder& folder) { poke(open_named_pipe(folder.control(), O_RDWR)); }
 
+/// drover works without its small companion, only more slowly.
+fs::path lightest_keeper(const fs::path& program) {
+  boost::system::error_code replaced;
+  const fs::path companion = fs::canonical(program, replaced).parent_path() / "drover-keeper";
+  return !replaced && fs::exists(companion) ? companion : program;
+}
+
 /// With no keeper above them, a build's processes can be known only by their environment, or by
 /// sharing a session with one that still has it.
 void kill_strays(const Plan& plan) {
@@ -59,7 +66,7 @@ KeeperHandle start_or_find_keeper(const BuildFolder& folder, const Plan& plan,
                                 .environment = inherited_environment(),
                                 .folder = "/",
                                 .extra = keepers_end.get(),
-                                .program = program});
+                                .program = lightest_keeper(program)});
   return keeper;
 }
 

@@ -17,6 +17,11 @@ struct MasterSettings {
   boost::filesystem::path home;
   Address http{"127.0.0.1", 7380};
   Address cluster{"127.0.0.1", 7381};
+  /// The operator's own, for HTTP. Both are empty for the master's authority.
+  boost::filesystem::path http_certificate;
+  boost::filesystem::path http_key;
+  bool http_plain = false;  ///< No TLS even beyond loopback, as behind a proxy.
+  std::string url;          ///< Where users reach the master. Empty to make it from `http`.
   std::uint32_t local_agents = 0;
   LogPolicy log_policy = LogPolicy::batched;
   boost::filesystem::path staging;  ///< Empty for /dev/shm. The master uses a folder below it.

@@ -112,8 +112,9 @@ struct Assignment {
   std::string definition;  ///< The job, as config/job_file.hpp writes it.
   Variables parameters;
   std::string master_url;
+  Variables secrets;  ///< They stay in memory, and reach the keeper through a pipe.
 
-  DROVER_WIRE(Assignment, id, name, definition, parameters, master_url)
+  DROVER_WIRE(Assignment, id, name, definition, parameters, master_url, secrets)
 };
 
 }  // namespace drover

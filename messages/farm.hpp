@@ -56,6 +56,11 @@ struct TokenRecord {
   std::string name;
   Role role = Role::viewer;
   Timestamp created_at;
+  std::optional<Timestamp> expires_at;
+  // An empty list sets no limit.
+  std::vector<std::string> jobs;    ///< Those that a user token may run and cancel.
+  std::vector<std::string> names;   ///< Those that an agent token may enrol, as globs.
+  std::vector<std::string> labels;  ///< Those that its agents may offer.
 };
 
 struct FarmStatus {

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <caf/allowed_unsafe_message_type.hpp>
+#include <caf/is_actor_handle.hpp>
 #include <caf/typed_actor.hpp>
 #include <type_traits>
 #include <vector>

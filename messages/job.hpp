@@ -53,6 +53,7 @@ struct Job {
   std::string labels;  ///< A label expression. Empty for any agent.
   Variables parameters;
   Variables environment;
+  std::vector<std::string> secrets;  ///< Their names.
   std::optional<Duration> timeout;
   std::optional<LogPolicy> log_policy;  ///< The master's if unset.
   std::uint64_t log_limit = gibibyte;

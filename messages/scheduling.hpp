@@ -17,6 +17,7 @@ struct AgentRecord {
   std::uint32_t executors = 0;
   bool once = false;
   bool draining = false;
+  std::vector<std::string> allowed_labels;  ///< Its join token's limit. Empty for none.
 };
 
 /// What a session knows of its agent just now.

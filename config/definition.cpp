@@ -61,6 +61,7 @@ Json write_job(const Job& job) {
                {"labels", job.labels},
                {"parameters", job.parameters},
                {"env", job.environment},
+               {"secrets", job.secrets},
                {"steps", write_steps(job.steps)},
                {"finally", write_steps(job.finally)},
                {"priority", job.priority},

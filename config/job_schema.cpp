@@ -29,6 +29,18 @@ Variables read_variables(const Field& field) {
   return variables;
 }
 
+std::vector<std::string> read_secrets(const Field& field, const Job& job) {
+  std::vector<std::string> names;
+  for (const Field& item : field.items(limits::secrets_of_a_job)) {
+    const std::string& name = names.emplace_back(item.text());
+    item.check_on_line([&] { check_variables(field.key(), {{name, ""}}); });
+    if (job.parameters.contains(name) || job.environment.contains(name)) {
+      item.refuse(name + " is a parameter or in env too; give the secret a name of its own");
+    }
+  }
+  return names;
+}
+
 std::vector<Step> read_steps(const Field& field, JobForm form) {
   std::vector<Step> steps;
   for (const Field& item : field.items(limits::steps)) {
@@ -50,6 +62,9 @@ void read_work(const Field& root, JobForm form, Job& job) {
   }
   if (const auto environment = root.find("env")) {
     job.environment = read_variables(*environment);
+  }
+  if (const auto secrets = root.find("secrets")) {
+    job.secrets = read_secrets(*secrets, job);
   }
   const Field steps = root.require("steps");
   job.steps = read_steps(steps, form);
@@ -115,9 +130,10 @@ Retention read_retention(const Field& field) {
 }  // namespace
 
 Job read_job(const Field& root, JobForm form) {
-  std::vector<std::string_view> keys{
-      "name", "steps", "finally",  "labels",         "parameters", "env",   "timeout",
-      "log",  "keep",  "priority", "max_concurrent", "retry",      "clean", "leave_running"};
+  std::vector<std::string_view> keys{"name",       "steps",         "finally",        "labels",
+                                     "parameters", "env",           "timeout",        "log",
+                                     "keep",       "priority",      "max_concurrent", "retry",
+                                     "clean",      "leave_running", "secrets"};
   if (form == JobForm::definition) {
     keys.emplace_back("format");
   }

@@ -10,6 +10,7 @@ target_sources(drover_tools PRIVATE
   cli/served_master.cpp cli/stamped_lines.cpp
 
   console/console.cpp console/words.cpp)
+target_sources(drover_tools PRIVATE cli/secret_commands.cpp http/secret_routes.cpp)
 
 add_executable(drover cli/main.cpp)
 target_link_libraries(drover PRIVATE drover_tools)

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <set>
 
+#include "actors/agent/secrets.hpp"
 #include "actors/classes/java_guard.hpp"
 #include "actors/logs/spool_writer.hpp"
 #include "actors/platform/watcher.hpp"
@@ -61,10 +62,12 @@ KeeperHandle start_or_find_keeper(const BuildFolder& folder, const Plan& plan,
     cancel_keeper(folder, cancelled_by);
   }
   const Fd keepers_end = open_named_pipe(folder.wake(), O_RDWR);
+  const Fd secrets = secrets_for_keeper(plan.assignment.secrets);
   KeeperHandle keeper{open_named_pipe(folder.wake(), O_RDONLY)};
   keeper.child = start_process({.arguments = {"drover", "keeper", folder.path().string()},
                                 .environment = inherited_environment(),
                                 .folder = "/",
+                                .input = secrets.get(),
                                 .extra = keepers_end.get(),
                                 .program = lightest_keeper(program)});
   return keeper;

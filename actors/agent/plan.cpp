@@ -49,6 +49,7 @@ Environment step_environment(const Plan& plan, const Job& job, std::optional<Bui
     environment["BUILD_RESULT"] = name_of(*result);
   }
   overlay(environment, plan.assignment.parameters);
+  overlay(environment, plan.assignment.secrets);
   Variables own = job.environment;
   for (auto& [name, value] : own) {
     value = expand_variables(value, environment);

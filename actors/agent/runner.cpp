@@ -5,6 +5,7 @@
 
 #include "actors/agent/agent_actors.hpp"
 #include "actors/agent/keeper_control.hpp"
+#include "actors/agent/secrets.hpp"
 #include "actors/logs/log_actors.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "config/job_file.hpp"
@@ -180,6 +181,7 @@ class Runner : public Actor<RunnerActor> {
       return;
     }
     prepared_ = index;
+    plan_.assignment.secrets = stand_ins_for(job_.secrets);  // The keeper has the real ones.
     const auto result = progress_.outcome ? std::optional(progress_.outcome->result) : std::nullopt;
     const auto answer = [this, index](const Result<JavaLaunch>& launch) {
       insist([folder = folder_, index, launch] { answer_java_step(folder, index, launch); });

@@ -10,7 +10,6 @@
 #include "actors/logs/log_actors.hpp"
 #include "actors/master/master_actors.hpp"
 #include "actors/master/state/life_cycle.hpp"
-#include "config/job_file.hpp"
 
 namespace drover {
 namespace {
@@ -36,7 +35,10 @@ class Build : public StoreClient<BuildActor> {
         placement_(std::move(placement)),
         session_(std::move(session)) {
     insist(
-        core_.store, [placement = placement_](Sql& sql) { return start_build(sql, placement); },
+        core_.store,
+        [placement = placement_, home = core_.context->settings.home](Sql& sql) {
+          return start_build(sql, placement, home);
+        },
         [this](Start start) { begin(std::move(start)); });
   }
 
@@ -72,7 +74,8 @@ class Build : public StoreClient<BuildActor> {
     stage_ = Stage::running;
     record_ = std::move(*start.build);
     definition_ = std::move(start.definition);
-    job_ = parse_definition(definition_);
+    job_ = std::move(start.job);
+    secrets_ = std::move(start.secrets);
     is_first_ = start.is_first;
     cancelled_by_ = record_.cancelled_by;
     ending_.log = record_.log;
@@ -105,8 +108,8 @@ class Build : public StoreClient<BuildActor> {
       }
       return;
     }
-    const Assignment assignment{record_.id, record_.name, definition_, record_.parameters,
-                                core_.context->url};
+    const Assignment assignment{record_.id,         record_.name,       definition_,
+                                record_.parameters, core_.context->url, secrets_};
     send(session_, Expect{handle(),
                           {assignment, writer_, cancelled_by_},
                           jars_of(record_.id, job_),
@@ -259,6 +262,7 @@ class Build : public StoreClient<BuildActor> {
   BuildRecord record_;
   std::string definition_;
   Job job_;
+  Variables secrets_;
   bool is_first_ = false;
   std::string cancelled_by_;
   Ending ending_;

@@ -5,6 +5,7 @@
 #include "actors/classes/jar_store.hpp"
 #include "actors/logs/log_store.hpp"
 #include "actors/master/master_actors.hpp"
+#include "actors/master/secrets.hpp"
 #include "actors/master/state/agent_table.hpp"
 #include "actors/master/state/build_table.hpp"
 #include "actors/master/state/database.hpp"
@@ -352,5 +353,7 @@ void Farm::evict_cache(const std::string& agent, const std::string& by) const {
 }
 
 JarStore& Farm::jars() const { return *context_.jars; }
+
+Secrets Farm::secrets() const { return {context_.database, context_.settings.home}; }
 
 }  // namespace drover

@@ -19,6 +19,7 @@
 namespace drover {
 
 class JarStore;
+class Secrets;
 struct MasterContext;
 
 struct Enrolment {
@@ -74,6 +75,7 @@ class Farm {
   void evict_cache(const std::string& agent, const std::string& by) const;
 
   JarStore& jars() const;
+  Secrets secrets() const;
 
  private:
   const MasterContext& context_;

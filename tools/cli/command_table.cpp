@@ -100,6 +100,12 @@ std::vector<Command> make_table() {
     {"tokens revoke", "Make a token useless at once", "drover tokens revoke alice", revoke_token,
      {operand("NAME", "The token's name")}},
 
+    {"secrets", "List or manage secrets; their values are never shown", "drover secrets", list_secrets, {json}},
+    {"secrets set", "Set a secret from standard input", "drover secrets set DEPLOY_KEY < key.pem", set_secret,
+     {operand("NAME", "The variable in which steps will find it")}},
+    {"secrets remove", "Remove a secret", "drover secrets remove DEPLOY_KEY", remove_secret,
+     {operand("NAME", "The secret's name")}},
+
     {"status", "Show the farm at a glance", "drover status", show_status, {json}},
     {"actors", "Show the live actor tree of every node", "drover actors --node master", list_actors,
      {{"--node", "Only this node's: master, or an agent's name", "NODE"}, json}},

@@ -37,6 +37,11 @@ int list_tokens(const Arguments& arguments);
 int create_token(const Arguments& arguments);
 int revoke_token(const Arguments& arguments);
 
+// secret_commands.cpp
+int list_secrets(const Arguments& arguments);
+int set_secret(const Arguments& arguments);
+int remove_secret(const Arguments& arguments);
+
 // cache_command.cpp
 int manage_cache(const Arguments& arguments);
 

@@ -7,6 +7,7 @@
 
 #include "actors/platform/diagnostics.hpp"
 #include "tools/http/api.hpp"
+#include "tools/http/secret_routes.hpp"
 
 namespace drover::cli {
 namespace {
@@ -32,6 +33,7 @@ http::Url url_for(const Address& address) {
 http::Router router_for(const Farm& farm, const Address& cluster) {
   http::Router router([&farm](const std::string& token) { return farm.authenticate(token); });
   router.add(http::api_routes(farm));
+  router.add(http::secret_routes(farm.secrets()));
   router.add({http::cluster_route(cluster.text())});
   return router;
 }

@@ -43,17 +43,6 @@ void check_depth(std::string_view text) {
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 /// RFC 3339, in UTC.
-Json time_of(const std::optional<Timestamp>& moment) {
-  if (!moment) {
-    return nullptr;
-  }
-  const std::time_t seconds = std::chrono::system_clock::to_time_t(*moment);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%FT%T", ::gmtime_r(&seconds, &parts));
-  return fmt::format("{}.{:03}Z", text.data(), moment->time_since_epoch().count() % 1000);
-}
-
 Json json_of(const StepRecord& step) {
   Json json{
       {"index", step.index}, {"exit_code", step.exit_code}, {"duration_ms", step.duration.count()}};
@@ -64,6 +53,17 @@ Json json_of(const StepRecord& step) {
 }
 
 }  // namespace
+
+Json time_of(const std::optional<Timestamp>& moment) {
+  if (!moment) {
+    return nullptr;
+  }
+  const std::time_t seconds = std::chrono::system_clock::to_time_t(*moment);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%FT%T", ::gmtime_r(&seconds, &parts));
+  return fmt::format("{}.{:03}Z", text.data(), moment->time_since_epoch().count() % 1000);
+}
 
 std::string json_text(const Json& value, int indent) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);

@@ -21,6 +21,9 @@ Json parse_body(const Request& request, std::initializer_list<std::string_view> 
 /// Nothing if the key is absent or null. Throws Error if its value is not a string.
 std::optional<std::string> text_field(const Json& object, const std::string& key);
 
+/// In RFC 3339's form, or null.
+Json time_of(const std::optional<Timestamp>& moment);
+
 Json json_of(const BuildRecord& build);
 Json json_of(const JobRecord& job);
 Json json_of(const AgentView& agent);

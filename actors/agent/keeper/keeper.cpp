@@ -13,6 +13,7 @@
 #include "actors/agent/build_folder.hpp"
 #include "actors/agent/keeper/output.hpp"
 #include "actors/agent/keeper/processes.hpp"
+#include "actors/agent/secrets.hpp"
 #include "actors/agent/workspaces.hpp"
 #include "actors/classes/java_guard.hpp"
 #include "actors/platform/watcher.hpp"
@@ -63,7 +64,7 @@ class Keeper {
         plan_(std::move(plan)),
         job_(parse_definition(plan_.assignment.definition)),
         control_(open_named_pipe(folder_.control(), O_RDWR)),
-        output_(folder_.spool(), plan_.spool_limit, job_.log_limit),
+        output_(folder_.spool(), plan_.spool_limit, job_.log_limit, plan_.assignment.secrets),
         processes_(plan_.open_file_limit) {}
 
   void run() {
@@ -74,6 +75,11 @@ class Keeper {
     if (!prepared) {
       progress_.outcome =
           Outcome::fault(fmt::format("cannot prepare the workspace: {}", prepared.error().what()));
+    } else if (const auto secret = missing_secret()) {
+      progress_.outcome = Outcome::fault(fmt::format(
+          "the secret {0} has been removed, or the master's secrets.key doesn't open it; "
+          "`drover secrets set {0}` sets it again",
+          *secret));
     } else if (interruption_) {
       progress_.outcome = interruption_;
     } else {
@@ -84,6 +90,15 @@ class Keeper {
   }
 
  private:
+  std::optional<std::string> missing_secret() const {
+    for (const std::string& name : job_.secrets) {
+      if (!plan_.assignment.secrets.contains(name)) {
+        return name;
+      }
+    }
+    return std::nullopt;
+  }
+
   void run_steps() {
     set_time_limit(job_.timeout);
     Outcome outcome;
@@ -186,7 +201,10 @@ class Keeper {
     if (interruption_) {
       return {};
     }
-    const JavaLaunch launch = parse_java_launch(*answer);
+    JavaLaunch launch = parse_java_launch(*answer);
+    for (std::string& argument : launch.command) {
+      argument = with_secrets(argument, plan_.assignment.secrets);
+    }
     guard_.add(launch);
     advice_ = guard_.attend();
     wait_until([&] { return !advice_.hold || interruption_; });
@@ -351,7 +369,11 @@ class Keeper {
 
 int run_keeper(const std::string& build_folder) {
   const BuildFolder folder(build_folder);
-  const auto ran = attempt([&] { Keeper(folder, folder.read_plan().value()).run(); });
+  const auto ran = attempt([&] {
+    Plan plan = folder.read_plan().value();
+    plan.assignment.secrets = take_secrets_from(STDIN_FILENO);
+    Keeper(folder, std::move(plan)).run();
+  });
   if (!ran) {
     attempt([&] { replace_file(folder.failure(), ran.error().what()); });
   }

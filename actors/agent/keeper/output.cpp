@@ -18,9 +18,11 @@ constexpr std::uint64_t flood_size = 4 * mebibyte;
 constexpr std::chrono::microseconds gathering_time{500};
 constexpr std::size_t own_line_limit = 2000;
 
-BuildOutput::BuildOutput(const fs::path& spool, std::uint64_t spool_limit, std::uint64_t log_limit)
+BuildOutput::BuildOutput(const fs::path& spool, std::uint64_t spool_limit, std::uint64_t log_limit,
+                         const Variables& secrets)
     : spool_(spool, spool_limit),
       log_limit_(log_limit),
+      masker_(secrets),
       block_(usual_pipe_size),
       pipe_size_(block_.size()) {
   ::fcntl(pipe_.read.get(), F_SETFL, O_NONBLOCK);
@@ -66,7 +68,10 @@ std::string_view BuildOutput::read(std::size_t most) {
   if (count <= 0 || discarding_) {
     return {};
   }
-  std::string_view bytes(block_.data(), static_cast<std::size_t>(count));
+  return within_limit(masker_.pass({block_.data(), static_cast<std::size_t>(count)}));
+}
+
+std::string_view BuildOutput::within_limit(std::string_view bytes) {
   if (const std::uint64_t room = log_limit_ - std::min(taken_, log_limit_); bytes.size() > room) {
     bytes = bytes.substr(0, room);
     passed_limit_ = true;
@@ -82,6 +87,7 @@ void BuildOutput::say(const std::string& text) {
 
 void BuildOutput::add_line(const std::string& line) {
   if (!discarding_) {
+    unwritten_ += within_limit(masker_.flush());
     const std::string text = (std::exchange(at_line_start_, true) ? "" : "\n") + line;
     unwritten_ += text;
     taken_ += text.size();

@@ -1,18 +1,22 @@
 // Carries a build's output from its steps' pipe into the spool, between drover's own lines.
-// While the spool has no room the pipe is left to fill, so the steps block and nothing is dropped.
+// Secrets are masked on the way. While the spool has no room the pipe is left to fill, so the steps
+// block and nothing is dropped.
 #pragma once
 
 #include <string>
 #include <vector>
 
+#include "actors/logs/masker.hpp"
 #include "actors/logs/spool_writer.hpp"
 #include "actors/platform/process.hpp"
+#include "messages/job.hpp"
 
 namespace drover {
 
 class BuildOutput {
  public:
-  BuildOutput(const fs::path& spool, std::uint64_t spool_limit, std::uint64_t log_limit);
+  BuildOutput(const fs::path& spool, std::uint64_t spool_limit, std::uint64_t log_limit,
+              const Variables& secrets);
 
   /// What the steps write to.
   int sink() const { return pipe_.write.get(); }
@@ -41,9 +45,11 @@ class BuildOutput {
   void gather();
   /// What of the pipe's next bytes belongs in the log.
   std::string_view read(std::size_t most);
+  std::string_view within_limit(std::string_view bytes);
 
   SpoolWriter spool_;
   std::uint64_t log_limit_;
+  Masker masker_;
   Pipe pipe_ = make_pipe();
   std::vector<char> block_;
   std::size_t pipe_size_;

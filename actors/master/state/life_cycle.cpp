@@ -5,7 +5,9 @@
 #include "actors/master/state/agent_table.hpp"
 #include "actors/master/state/build_table.hpp"
 #include "actors/master/state/job_table.hpp"
+#include "actors/master/state/secret_table.hpp"
 #include "config/job_file.hpp"
+#include "config/labels.hpp"
 #include "config/rules.hpp"
 #include "messages/result.hpp"
 
@@ -23,6 +25,22 @@ void finish(Sql& sql, BuildRecord& build, Outcome outcome) {
 void finish_unstarted(Sql& sql, BuildRecord& build) {
   finish(sql, build,
          Outcome::cancelled(fmt::format("cancelled by {} before it started", build.cancelled_by)));
+}
+
+/// A job's labels decide which agents see its secrets, so a submitter can only narrow them.
+std::string labels_for(const Job& job, const Submission& submission) {
+  const auto is_blank = [](const std::string& labels) {
+    return labels.find_first_not_of(" \t\r\n") == std::string::npos;
+  };
+  if (job.secrets.empty() || is_blank(job.labels)) {
+    return submission.labels.value_or(job.labels);
+  }
+  if (is_blank(submission.labels.value_or(""))) {
+    return job.labels;
+  }
+  std::string both = fmt::format("({}) && ({})", job.labels, *submission.labels);
+  LabelExpression::parse(both);  // Together they may pass a limit.
+  return both;
 }
 
 QueuedBuild queued(const BuildRecord& build) { return {build.id, build.name, build.labels}; }
@@ -58,17 +76,18 @@ Acceptance accept_build(Sql& sql, const Submission& submission, LogPolicy defaul
                 fmt::format("job \"{0}\" is disabled; `drover jobs enable {0}` lets it run again",
                             submission.job));
   }
+  require_secrets(sql, record.job);
   const BuildRecord build{.name = {submission.job},
                           .definition = current_definition(sql, submission.job),
                           .parameters = fill_parameters(record.job, submission.parameters),
-                          .labels = submission.labels.value_or(record.job.labels),
+                          .labels = labels_for(record.job, submission),
                           .cause = submission.cause,
                           .log = {record.job.log_policy.value_or(default_policy)},
                           .queued_at = wall_clock()};
   return {insert_build(sql, build, submission.idempotency_key), rules_of(record), true};
 }
 
-Start start_build(Sql& sql, const Placement& placement) {
+Start start_build(Sql& sql, const Placement& placement, const fs::path& home) {
   std::optional<BuildRecord> build = find_build(sql, placement.id);
   if (!build || build->state == BuildState::finished) {
     return {};
@@ -83,7 +102,10 @@ Start start_build(Sql& sql, const Placement& placement) {
   } else if (build->agent != placement.agent) {
     return {};
   }
-  return {build, get_definition(sql, build->definition), is_first};
+  Start start{build, get_definition(sql, build->definition), is_first};
+  start.job = parse_definition(start.definition);
+  start.secrets = open_secrets(sql, home, start.job.secrets);
+  return start;
 }
 
 BuildRecord cancel_build(Sql& sql, const BuildName& name, const std::string& by) {

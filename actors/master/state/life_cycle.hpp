@@ -20,8 +20,11 @@ struct Start {
   std::optional<BuildRecord> build;
   std::string definition;
   bool is_first = false;  ///< It was queued until now.
+  Job job;
+  Variables secrets;
 };
-Start start_build(Sql& sql, const Placement& placement);
+/// `home` has the key to the secrets.
+Start start_build(Sql& sql, const Placement& placement, const fs::path& home = {});
 
 /// Finishes a queued build, and marks a running one. Throws if the build has finished.
 BuildRecord cancel_build(Sql& sql, const BuildName& name, const std::string& by);

@@ -30,6 +30,8 @@ CREATE TABLE agents (
   draining INTEGER NOT NULL DEFAULT 0
 );
 
+CREATE TABLE secrets (name TEXT PRIMARY KEY, sealed TEXT NOT NULL, set_at INTEGER NOT NULL);
+
 -- A build runs its job as it stood at submission, so definitions are kept by digest.
 CREATE TABLE definitions (digest TEXT PRIMARY KEY, text TEXT NOT NULL);
 

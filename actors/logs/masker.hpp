@@ -1,0 +1,35 @@
+// Replaces secrets in a stream of output with ****, however the stream is cut into pieces.
+//
+// It holds back only an ending that could be the start of a secret, so its memory is bounded by the
+// longest one. Secrets that touch or overlap become one mask.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace drover {
+
+class Masker {
+ public:
+  /// Each longer line of a secret is masked by itself too, since scripts often reflow a key.
+  explicit Masker(const std::map<std::string, std::string>& secrets);
+
+  /// Returns what may be shown by now. That stays valid until the next call.
+  std::string_view pass(std::string_view bytes);
+  /// Returns what was held back, which has turned out to be no secret.
+  std::string_view flush() { return release(held_.size()); }
+
+ private:
+  std::size_t length_of_open_ending() const;
+  std::string_view release(std::size_t count);
+
+  std::vector<std::string> patterns_;
+  std::string held_;
+  std::size_t covered_ = 0;  ///< So much of `held_` is the rest of a secret that began before it.
+  bool in_mask_ = false;
+  std::string shown_;
+};
+
+}  // namespace drover

@@ -1,0 +1,93 @@
+// `drover secrets`.
+#include <fmt/core.h>
+#include <poll.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "config/limits.hpp"
+#include "config/units.hpp"
+#include "tools/cli/cells.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/remote.hpp"
+#include "tools/http/interrupts.hpp"
+
+namespace drover::cli {
+namespace {
+
+/// Keeps a terminal from showing what is typed, for as long as it lives.
+class Unechoed {
+ public:
+  Unechoed() {
+    ::tcgetattr(STDIN_FILENO, &usual_);
+    termios quiet = usual_;
+    quiet.c_lflag &= ~tcflag_t{ECHO};
+    ::tcsetattr(STDIN_FILENO, TCSANOW, &quiet);
+  }
+  ~Unechoed() { ::tcsetattr(STDIN_FILENO, TCSANOW, &usual_); }
+
+ private:
+  termios usual_{};
+};
+
+std::string read_input() {
+  std::string text;
+  std::array<char, 4096> block{};
+  while (text.size() <= limits::secret_bytes + 2) {
+    wait_until_ready(STDIN_FILENO, POLLIN);
+    const ssize_t count = ::read(STDIN_FILENO, block.data(), block.size());
+    if (count <= 0) {
+      return text;
+    }
+    text.append(block.data(), static_cast<std::size_t>(count));
+  }
+  throw Error(Error::Kind::too_large,
+              fmt::format("a secret may have {} at most", describe_size(limits::secret_bytes)));
+}
+
+std::string read_secret(const Arguments& arguments) {
+  if (::isatty(STDIN_FILENO) == 1) {
+    const CatchSignals signals;
+    const Unechoed unechoed;
+    say("type the secret, which isn't shown, then Enter and Ctrl-D");
+    return read_input();
+  }
+  if (arguments.in_console) {
+    throw UsageError("the value comes from standard input, which holds the console's commands");
+  }
+  return read_input();
+}
+
+/// The end of a single line comes from echo or Enter. That of a longer text, such as a key, counts.
+std::string without_stray_line_end(std::string text) {
+  if (text.ends_with('\n') && text.find('\n') == text.size() - 1) {
+    text.resize(text.size() - (text.ends_with("\r\n") ? 2 : 1));
+  }
+  return text;
+}
+
+Table::Row secret_row(const Json& secret) {
+  return {cell(secret.at("name")), age_cell(secret.at("set_at"))};
+}
+
+}  // namespace
+
+int list_secrets(const Arguments& arguments) {
+  return print_listing(arguments, Remote(arguments).get("/secrets"), {"SECRET", "SET"}, secret_row);
+}
+
+int set_secret(const Arguments& arguments) {
+  Remote master(arguments);
+  master.tell("PUT", path_of("secrets", arguments.at("NAME")),
+              without_stray_line_end(read_secret(arguments)));
+  return 0;
+}
+
+int remove_secret(const Arguments& arguments) {
+  Remote(arguments).tell("DELETE", path_of("secrets", arguments.at("NAME")));
+  return 0;
+}
+
+}  // namespace drover::cli

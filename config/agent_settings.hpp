@@ -15,7 +15,8 @@ struct AgentSettings {
   std::string name;  ///< Empty for the name that the home has, or else the machine's.
   std::vector<std::string> labels;
   std::uint32_t executors = 1;
-  std::optional<Address> connect;  ///< In place of the cluster address that the master gave.
+  std::optional<Address> connect;        ///< In place of the cluster address that the master gave.
+  boost::filesystem::path connect_file;  ///< Holds such an address, and is read at each dial.
   std::uint64_t cache_limit = 5 * gibibyte;
   std::uint64_t spool_limit = 256 * mebibyte;          ///< For each build.
   std::uint64_t min_free_disk = 64 * mebibyte;         ///< Below this the agent takes no builds.

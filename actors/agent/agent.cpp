@@ -19,6 +19,7 @@ using namespace std::chrono_literals;
 constexpr Duration shortest_backoff = 100ms;
 constexpr Duration longest_backoff = 4s;
 constexpr Duration sweep_interval = 1h;
+constexpr Duration renewal_interval = 24h;
 
 class Agent : public Actor<AgentSupervisor> {
  public:
@@ -78,6 +79,7 @@ class Agent : public Actor<AgentSupervisor> {
     });
     sweep_workspaces();
     every(sweep_interval, [this] { sweep_workspaces(); });
+    every(renewal_interval, [this] { renew_certificate(); });
   }
 
   ClassCacheActor start_cache() {
@@ -139,6 +141,20 @@ class Agent : public Actor<AgentSupervisor> {
     }
     send(session_, hello);
     report_info("agent {} is connected to {}", node().name, context_.master);
+    if (connections_ == 1) {
+      renew_certificate();
+    }
+  }
+
+  void renew_certificate() {
+    if (!link_ || context_.settings.once) {
+      return;
+    }
+    offload(node().syncs, context_.renew_certificate, [](const Result<Done>& done) {
+      if (!done) {
+        report_warning("cannot renew this agent's certificate today: {}", done.error().what());
+      }
+    });
   }
 
   void check_link() {

@@ -18,6 +18,7 @@ struct AgentContext {
   std::function<Connection()> dial;
   AgentNode::Ended ended;
   std::uint64_t open_file_limit = 0;
+  std::function<void()> renew_certificate;
 };
 
 AgentSupervisor spawn_agent(const Place& place, const AgentContext& context);

@@ -58,6 +58,12 @@ AgentIdentity AgentHome::identity(const std::string& name, const AgentNode::Enro
   return identity;
 }
 
+void AgentHome::keep_certificate(const std::string& renewed) const {
+  auto member = nlohmann::json::parse(read_file(home_ / "membership.json"));
+  member["certificate"] = renewed;
+  replace_file_durably(home_ / "membership.json", member.dump(2), 0600);
+}
+
 void AgentHome::forget_identity() const {
   fs::remove(home_ / "membership.json");
   fs::remove(home_ / "agent.key");

@@ -27,6 +27,7 @@ class AgentHome {
 
   /// The identity that the home has, or a new one. Throws if the home has another name.
   AgentIdentity identity(const std::string& name, const AgentNode::Enrol& enrol) const;
+  void keep_certificate(const std::string& renewed) const;
   /// The next agent in this home will enrol afresh.
   void forget_identity() const;
 

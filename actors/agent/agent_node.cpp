@@ -1,37 +1,98 @@
 #include "actors/agent/agent_node.hpp"
 
 #include "actors/agent/agent_actors.hpp"
+#include "actors/agent/upkeep.hpp"
 #include "actors/node/runtime.hpp"
+#include "actors/platform/diagnostics.hpp"
+#include "messages/version.hpp"
 
 namespace drover {
 
 struct AgentNode::Parts {
-  Parts(const AgentSettings& settings, const Enrol& enrol, Ended ended)
+  Parts(const AgentSettings& settings, const Enrol& enrol, Ended ended, Superseded on_superseded)
       : home(settings.home),
         identity(home.identity(settings.name, enrol)),
-        master(settings.connect.value_or(identity.cluster)),
+        upkeep(settings, home, identity),
+        superseded(std::move(on_superseded)),
         runtime(std::in_place, identity.name, fingerprint_of(identity.credentials.certificate)),
-        dialer(runtime->node().system, identity.credentials, master),
-        context{settings,         home,
-                master.text(),    [this] { return dialer.dial(); },
-                std::move(ended), raise_open_file_limit()} {}
+        dialer(runtime->node().system, identity.credentials, identity.cluster),
+        context{settings,
+                home,
+                upkeep.describe_master(),
+                [this] { return connect(); },
+                std::move(ended),
+                raise_open_file_limit(),
+                [this] { upkeep.renew_certificate(); }} {}
 
   ~Parts() {
     dialer.abort();
+    upkeep.abort();
     runtime.reset();  // The actors use the context, so they go first.
+  }
+
+  /// As Dialer::dial, but a master of another version is first asked for its program.
+  Connection connect() {
+    dialer.redirect(upkeep.credentials(), upkeep.master());
+    auto dialled = attempt([this] { return dialer.dial(); });
+    if (!superseded) {
+      return dialled.value();
+    }
+    if (!dialled && dialled.error().kind() == Error::Kind::conflict) {
+      const Error obstacle = upgrade();
+      throw Error(obstacle.kind(), fmt::format("{}; {}", dialled.error().what(), obstacle.what()));
+    }
+    const std::string version = dialled.value().master_version;
+    if (version == program_version()) {
+      std::call_once(settled, [this] { attempt([this] { Programs(home.path()).settle(); }); });
+    } else if (version != unattainable_version) {
+      dialled.value().link->close();
+      return upgrade_or_make_do(version);
+    }
+    return dialled.value();
+  }
+
+  /// The protocol is the same, so an old program is better than none.
+  Connection upgrade_or_make_do(const std::string& version) {
+    const Error obstacle = upgrade();
+    if (is_superseded) {
+      throw Error(obstacle);
+    }
+    report_warning("staying at version {}, though the master has {}: {}", program_version(),
+                   version, obstacle.what());
+    if (obstacle.kind() == Error::Kind::conflict) {
+      unattainable_version = version;
+    }
+    return dialer.dial();
+  }
+
+  /// Returns why this program can't go on as the master's, which after success is a `conflict`.
+  Error upgrade() {
+    report_info("the master is of another version; fetching its program");
+    const auto bundle = attempt([this] { return upkeep.fetch_program(); });
+    if (!bundle) {
+      return bundle.error();
+    }
+    is_superseded = true;
+    superseded(bundle.value());
+    return {Error::Kind::conflict, "this agent is switching to the master's program"};
   }
 
   AgentHome home;
   AgentIdentity identity;
-  Address master;
+  Upkeep upkeep;
+  Superseded superseded;
+  bool is_superseded = false;
+  std::string unattainable_version;
+  std::once_flag settled;
   std::optional<Runtime> runtime;
   Dialer dialer;
   AgentContext context;
 };
 
-AgentNode::AgentNode(const AgentSettings& settings, const Enrol& enrol, Ended ended) {
+AgentNode::AgentNode(const AgentSettings& settings, const Enrol& enrol, Ended ended,
+                     Superseded superseded) {
   check_offer(settings.labels, settings.executors);
-  parts_ = std::make_unique<Parts>(settings, enrol, std::move(ended));
+  parts_ = std::make_unique<Parts>(settings, enrol, std::move(ended), std::move(superseded));
   Node& node = parts_->runtime->node();
   supervise_root(node, [&node, &context = parts_->context]() -> AnyActor {
     return spawn_agent({node, ""}, context);

@@ -24,9 +24,13 @@ class AgentNode {
   /// Called from any thread when the agent has ended by itself: with an error if the master has
   /// refused it for good, and without one after the only build of a `once` agent.
   using Ended = std::function<void(Result<Done>)>;
+  /// Called from any thread with the folder of the master's program, once that is installed. The
+  /// owner is to destroy the agent and switch to it. Without one, the agent keeps its program.
+  using Superseded = std::function<void(const boost::filesystem::path& bundle)>;
 
   /// Locks the home, enrols if need be, and starts connecting. Throws Error if it can't.
-  AgentNode(const AgentSettings& settings, const Enrol& enrol, Ended ended);
+  AgentNode(const AgentSettings& settings, const Enrol& enrol, Ended ended,
+            Superseded superseded = {});
   /// Stops the actors. Builds go on under their keepers, for the next agent in this home to find.
   ~AgentNode();
 

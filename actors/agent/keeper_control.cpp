@@ -9,6 +9,7 @@
 #include "actors/agent/secrets.hpp"
 #include "actors/classes/java_guard.hpp"
 #include "actors/logs/spool_writer.hpp"
+#include "actors/node/bundle.hpp"
 #include "actors/platform/watcher.hpp"
 
 namespace drover {
@@ -17,10 +18,15 @@ namespace {
 void alert(const BuildFolder& folder) { poke(open_named_pipe(folder.control(), O_RDWR)); }
 
 /// drover works without its small companion, only more slowly.
-fs::path lightest_keeper(const fs::path& program) {
+Command lightest_keeper(const fs::path& program) {
+  if (const auto& bundle = running_bundle()) {
+    return {bundle_command(*bundle,
+                           fs::exists(*bundle / "drover-keeper") ? "drover-keeper" : "drover")};
+  }
   boost::system::error_code replaced;
   const fs::path companion = fs::canonical(program, replaced).parent_path() / "drover-keeper";
-  return !replaced && fs::exists(companion) ? companion : program;
+  return {.arguments = {"drover"},
+          .program = !replaced && fs::exists(companion) ? companion : program};
 }
 
 /// With no keeper above them, a build's processes can be known only by their environment, or by
@@ -64,12 +70,13 @@ KeeperHandle start_or_find_keeper(const BuildFolder& folder, const Plan& plan,
   const Fd keepers_end = open_named_pipe(folder.wake(), O_RDWR);
   const Fd secrets = secrets_for_keeper(plan.assignment.secrets);
   KeeperHandle keeper{open_named_pipe(folder.wake(), O_RDONLY)};
-  keeper.child = start_process({.arguments = {"drover", "keeper", folder.path().string()},
-                                .environment = inherited_environment(),
-                                .folder = "/",
-                                .input = secrets.get(),
-                                .extra = keepers_end.get(),
-                                .program = lightest_keeper(program)});
+  Command command = lightest_keeper(program);
+  command.arguments.insert(command.arguments.end(), {"keeper", folder.path().string()});
+  command.environment = inherited_environment();
+  command.folder = "/";
+  command.input = secrets.get();
+  command.extra = keepers_end.get();
+  keeper.child = start_process(command);
   return keeper;
 }
 

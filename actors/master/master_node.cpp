@@ -4,6 +4,8 @@
 #include "actors/logs/log_store.hpp"
 #include "actors/master/master_actors.hpp"
 #include "actors/master/master_home.hpp"
+#include "actors/master/state/agent_table.hpp"
+#include "actors/node/depot.hpp"
 #include "actors/node/runtime.hpp"
 #include "actors/node/transport.hpp"
 #include "actors/platform/process.hpp"
@@ -21,6 +23,11 @@ std::vector<std::string> host_names(const MasterSettings& settings) {
     }
   }
   return {names.begin(), names.end()};
+}
+
+bool is_member(Database& database, const Peer& peer) {
+  const auto agent = database.read([&](Sql& sql) { return find_agent(sql, peer.name); });
+  return agent && agent->fingerprint == peer.fingerprint;
 }
 
 }  // namespace
@@ -50,6 +57,8 @@ struct MasterNode::Parts {
   Credentials credentials;
   std::optional<Runtime> runtime;
   MasterContext context;
+  Depot depot{Bundle::own(), home.authority,
+              [this](const Peer& peer) { return is_member(home.database, peer); }};
   std::optional<Listener> listener;
   Farm farm{context};
 };
@@ -69,12 +78,14 @@ MasterNode::MasterNode(const MasterSettings& settings, const std::string& url)
                      Error::Kind::unavailable,
                      "the master cannot start: " + node.directory.entry(root_id).status.last_crash);
                });
-  parts_->listener.emplace(node.system, parts_->credentials, settings.cluster,
-                           [master](std::shared_ptr<AgentLink> link) {
-                             if (const MasterActor root = master()) {
-                               caf::anon_send(root, Arrival{std::move(link)});
-                             }
-                           });
+  parts_->listener.emplace(
+      node.system, parts_->credentials, settings.cluster,
+      [master](std::shared_ptr<AgentLink> link) {
+        if (const MasterActor root = master()) {
+          caf::anon_send(root, Arrival{std::move(link)});
+        }
+      },
+      &parts_->depot);
   parts_->context.cluster = parts_->listener->address();
 }
 

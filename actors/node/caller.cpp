@@ -10,13 +10,33 @@ namespace drover {
 
 using Clock = std::chrono::steady_clock;
 
-Caller::Caller(const Credentials& credentials, Address master)
-    : context_(TlsContext::Side::agent, credentials), master_(std::move(master)) {}
+Caller::Caller(const Credentials& credentials, Address master, const std::atomic<bool>* stopping)
+    : context_(TlsContext::Side::agent, credentials),
+      master_(std::move(master)),
+      stopping_(stopping) {}
+
+void Caller::redirect(const Credentials& credentials, Address master) {
+  context_ = TlsContext(TlsContext::Side::agent, credentials);
+  if (master != master_) {
+    master_ = std::move(master);
+    lookup_ = {};
+  }
+}
 
 TlsSocket Caller::call(Time deadline) {
   check(deadline);
-  TlsSocket socket = connect_to_any(look_up(deadline), deadline);
-  check_greeting(read_line(socket, deadline));
+  TlsSocket socket = connect_to_any(look_up(deadline), Purpose::session, deadline);
+  master_version_ = check_greeting(read_line(socket, deadline));
+  return socket;
+}
+
+TlsSocket Caller::call_for_errand(Time deadline) {
+  check(deadline);
+  TlsSocket socket = connect_to_any(look_up(deadline), Purpose::errand, deadline);
+  if (!socket.is_errand()) {
+    throw Error(Error::Kind::conflict,
+                "the master takes no errands; run the same release of drover on both");
+  }
   return socket;
 }
 
@@ -33,12 +53,13 @@ std::vector<Endpoint> Caller::look_up(Time deadline) {
   return await(lookup_, deadline);
 }
 
-TlsSocket Caller::connect_to_any(const std::vector<Endpoint>& endpoints, Time deadline) const {
+TlsSocket Caller::connect_to_any(const std::vector<Endpoint>& endpoints, Purpose purpose,
+                                 Time deadline) const {
   for (auto endpoint = endpoints.begin();; ++endpoint) {
     // Each gets a share of the time, so that one that swallows packets doesn't hide the others.
     const auto left = endpoints.end() - endpoint;
     try {
-      return connect(*endpoint, Clock::now() + (deadline - Clock::now()) / left);
+      return connect(*endpoint, purpose, Clock::now() + (deadline - Clock::now()) / left);
     } catch (const Error&) {
       if (left == 1) {
         throw;
@@ -47,11 +68,14 @@ TlsSocket Caller::connect_to_any(const std::vector<Endpoint>& endpoints, Time de
   }
 }
 
-TlsSocket Caller::connect(const Endpoint& endpoint, Time deadline) const {
+TlsSocket Caller::connect(const Endpoint& endpoint, Purpose purpose, Time deadline) const {
   Fd plain = begin_connecting(endpoint);
   await(plain.get(), POLLOUT, deadline);
   finish_connecting(plain);
   TlsSocket socket(context_, std::move(plain), master_);
+  if (purpose == Purpose::errand) {
+    socket.announce_errand();
+  }
   while (!socket.shake_hands()) {
     await(socket.fd(), socket.awaited(), deadline);
   }
@@ -78,7 +102,7 @@ void Caller::await(int socket, short event, Time deadline) const {
 }
 
 void Caller::check(Time deadline) const {
-  if (aborted_) {
+  if (aborted_ || (stopping_ != nullptr && *stopping_)) {
     throw Error(Error::Kind::unavailable, "this agent is stopping");
   }
   if (Clock::now() >= deadline) {

@@ -17,7 +17,9 @@ using openssl::require;
 
 constexpr std::size_t name_limit = 64;  // X.509's own, for a common name.
 constexpr int serial_bits = 127;
-// Nothing may depend on clocks agreeing. The end is RFC 5280's way to say "never".
+constexpr std::chrono::days agent_term{90};
+constexpr std::chrono::days renewal_margin{30};
+// The end is RFC 5280's way to say "never".
 constexpr auto valid_from = "19700101000000Z";
 constexpr auto valid_until = "99991231235959Z";
 
@@ -32,6 +34,8 @@ bool is_p256(const EVP_PKEY* key) {
   return key != nullptr && EVP_PKEY_get_group_name(key, group.data(), group.size(), nullptr) == 1 &&
          std::string_view(group.data()) == SN_X9_62_prime256v1;
 }
+
+std::time_t to_time(Timestamp moment) { return std::chrono::system_clock::to_time_t(moment); }
 
 void set_common_name(X509_NAME* subject, const std::string& name) {
   if (name.empty() || name.size() > name_limit) {
@@ -74,6 +78,12 @@ class Draft {
     extend(NID_key_usage, "critical,digitalSignature");
     extend(NID_ext_key_usage, usage);
     extend(NID_authority_key_identifier, "keyid");
+  }
+
+  void serve_an_agent(Timestamp now) {
+    serve_only_for("clientAuth");
+    require(ASN1_TIME_set(X509_getm_notAfter(draft_.get()), to_time(now + agent_term)) != nullptr,
+            "date a certificate");
   }
 
   void name_hosts(const std::set<std::string>& hosts) {
@@ -163,7 +173,8 @@ Credentials Authority::issue_to_master(const std::vector<std::string>& hosts) co
           .authority = certificate_};
 }
 
-std::string Authority::issue_to_agent(const std::string& name, const std::string& request) const {
+std::string Authority::issue_to_agent(const std::string& name, const std::string& request,
+                                      Timestamp now) const {
   const auto parsed = openssl::read_request(request);
   EVP_PKEY* key = X509_REQ_get0_pubkey(parsed.get());
   // The signature keeps an agent from claiming another's key, and with it that one's node id.
@@ -174,7 +185,22 @@ std::string Authority::issue_to_agent(const std::string& name, const std::string
   }
   const auto issuer = openssl::read_certificate(certificate_);
   Draft draft(name, key, issuer.get());
-  draft.serve_only_for("clientAuth");
+  draft.serve_an_agent(now);
+  return draft.sign(openssl::read_key(key_).get());
+}
+
+std::optional<std::string> Authority::renew(const std::string& name, const std::string& certificate,
+                                            Timestamp now) const {
+  const auto old = openssl::read_certificate(certificate);
+  const auto outlasts = [&](std::chrono::days time) {
+    return ASN1_TIME_cmp_time_t(X509_get0_notAfter(old.get()), to_time(now + time)) > 0;
+  };
+  if (outlasts(renewal_margin) && !outlasts(agent_term)) {
+    return std::nullopt;
+  }
+  const auto issuer = openssl::read_certificate(certificate_);
+  Draft draft(name, X509_get0_pubkey(old.get()), issuer.get());
+  draft.serve_an_agent(now);
   return draft.sign(openssl::read_key(key_).get());
 }
 

@@ -19,15 +19,16 @@ std::string greeting(std::string_view verdict) {
 
 }  // namespace
 
-std::string welcoming_greeting() { return greeting("ok"); }
+std::string welcoming_greeting() { return greeting(fmt::format("ok {}", program_version())); }
 
 std::string refusing_greeting(std::string_view why) {
   return greeting("refused " + printable(why));
 }
 
-void check_greeting(std::string_view line) {
-  if (line == welcoming_greeting()) {
-    return;
+std::string check_greeting(std::string_view line) {
+  const std::string welcome = fmt::format("{}{} ok ", opening, protocol_version);
+  if (line.starts_with(welcome) && line.ends_with('\n')) {
+    return printable(line.substr(welcome.size(), line.size() - welcome.size() - 1));
   }
   int version = protocol_version;
   if (line.starts_with(opening)) {
@@ -36,7 +37,7 @@ void check_greeting(std::string_view line) {
   if (version != protocol_version) {
     throw Error(Error::Kind::conflict,
                 fmt::format("the master speaks protocol version {} and this agent speaks version "
-                            "{}; run the same release of drover on both",
+                            "{}",
                             version, protocol_version));
   }
   const std::string refusal = fmt::format("{}{} refused ", opening, protocol_version);

@@ -1,7 +1,7 @@
 // The one line that the master sends after TLS and before CAF's protocol:
 //
-//     drover VERSION ok
-//     drover VERSION refused REASON
+//     drover PROTOCOL ok PROGRAM_VERSION
+//     drover PROTOCOL refused REASON
 //
 // Its first two words are the same in every version, so that any two can tell that they differ.
 #pragma once
@@ -17,7 +17,8 @@ constexpr std::size_t greeting_size_limit = 1024;
 std::string welcoming_greeting();
 std::string refusing_greeting(std::string_view why);
 
-/// Takes a line with its newline. Unless it is a welcome, throws the Error that Dialer::dial names.
-void check_greeting(std::string_view line);
+/// Takes a line with its newline, and returns the version of the master's program. Unless it is a
+/// welcome, throws the Error that Dialer::dial names.
+std::string check_greeting(std::string_view line);
 
 }  // namespace drover

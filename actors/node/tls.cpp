@@ -15,6 +15,19 @@ namespace {
 
 using openssl::require;
 
+/// As ALPN lists it: after its length.
+constexpr std::string_view errand_protocol = "\017drover-errand/1";
+
+int choose_protocol(SSL*, const unsigned char** chosen, unsigned char* chosen_size,
+                    const unsigned char* offered, unsigned int offered_size, void*) {
+  if (std::string_view(reinterpret_cast<const char*>(offered), offered_size) != errand_protocol) {
+    return SSL_TLSEXT_ERR_NOACK;
+  }
+  *chosen_size = offered[0];
+  *chosen = offered + 1;
+  return SSL_TLSEXT_ERR_OK;
+}
+
 bool rejects_our_certificate(unsigned long error) {
   switch (ERR_GET_REASON(error)) {
     case SSL_R_SSLV3_ALERT_BAD_CERTIFICATE:
@@ -55,6 +68,7 @@ TlsContext::TlsContext(Side side, const Credentials& credentials)
   SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
   // OpenSSL's first choice, AES-256, is slower and no safer beside P-256 keys.
   SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256:TLS_CHACHA20_POLY1305_SHA256");
+  SSL_CTX_set_alpn_select_cb(context, choose_protocol, nullptr);
   // No resumption: every connection proves itself anew.
   SSL_CTX_set_num_tickets(context, 0);
   SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
@@ -76,6 +90,13 @@ TlsSocket::TlsSocket(const TlsContext& context, Fd socket, Address remote)
   } else {
     SSL_set_connect_state(session_.get());
   }
+}
+
+void TlsSocket::announce_errand() {
+  require(SSL_set_alpn_protos(session_.get(),
+                              reinterpret_cast<const unsigned char*>(errand_protocol.data()),
+                              errand_protocol.size()) == 0,
+          "start TLS");
 }
 
 // OpenSSL's queue of errors belongs to the thread. Anything left in it would be taken for a failure
@@ -108,6 +129,19 @@ Peer TlsSocket::peer() const {
   return {.name = common_name(certificate),
           .fingerprint = openssl::fingerprint(X509_get0_pubkey(certificate)),
           .address = remote_.text()};
+}
+
+std::string TlsSocket::peer_certificate() const {
+  const X509* certificate = SSL_get0_peer_certificate(session_.get());
+  require(certificate != nullptr, "find the peer's certificate");
+  return openssl::to_pem(*certificate);
+}
+
+bool TlsSocket::is_errand() const {
+  const unsigned char* chosen = nullptr;
+  unsigned int size = 0;
+  SSL_get0_alpn_selected(session_.get(), &chosen, &size);
+  return size > 0;
 }
 
 bool TlsSocket::succeeded(int result) {

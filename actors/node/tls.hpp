@@ -40,6 +40,8 @@ class TlsSocket {
  public:
   TlsSocket(const TlsContext& context, Fd socket, Address remote);
 
+  /// Before the handshake, says that this connection is for an errand and not for CAF.
+  void announce_errand();
   /// Whether the handshake is complete. If not, wait for awaited() and call again.
   bool shake_hands();
   /// Both return how many bytes they moved. After 0, wait for awaited().
@@ -50,8 +52,10 @@ class TlsSocket {
   short awaited() const;
   /// Whether bytes are waiting that have left the socket, so that polling it can't tell.
   bool has_unread() const;
-  /// Known once the handshake is complete.
+  /// These three are known once the handshake is complete.
   Peer peer() const;
+  std::string peer_certificate() const;
+  bool is_errand() const;
   int fd() const { return socket_.get(); }
 
  private:

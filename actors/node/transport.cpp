@@ -5,6 +5,7 @@
 
 #include "actors/node/acceptor.hpp"
 #include "actors/node/caller.hpp"
+#include "actors/node/depot.hpp"
 #include "actors/node/scribe.hpp"
 #include "actors/node/wire_types.hpp"
 
@@ -68,11 +69,15 @@ struct Listener::Parts : Acceptor {
 };
 
 Listener::Listener(caf::actor_system& system, const Credentials& credentials,
-                   const Address& address, Arrived arrived)
-    : parts_(std::make_unique<Parts>(credentials, address,
-                                     [&system, arrived = std::move(arrived)](TlsSocket socket) {
-                                       arrived(link_to_agent(system, std::move(socket)));
-                                     })) {}
+                   const Address& address, Arrived arrived, Depot* depot)
+    : parts_(std::make_unique<Parts>(
+          credentials, address, [&system, depot, arrived = std::move(arrived)](TlsSocket socket) {
+            if (!socket.is_errand()) {
+              arrived(link_to_agent(system, std::move(socket)));
+            } else if (depot != nullptr) {
+              depot->serve(std::move(socket));
+            }
+          })) {}
 
 Listener::~Listener() = default;
 
@@ -96,13 +101,18 @@ Connection Dialer::dial() {
         std::make_shared<LinkEnd<Link>>(parts_->system, parts_->caller.call(deadline));
     auto given = link->scribe().join();
     if (const auto session = parts_->caller.await(given, deadline)) {
-      return {link, session};
+      return {link, session, parts_->caller.master_version()};
     }
     throw Error(Error::Kind::unavailable, "it closed the connection");
   } catch (const Error& error) {
     throw Error(error.kind(),
                 "cannot connect to the master at " + parts_->master.text() + ": " + error.what());
   }
+}
+
+void Dialer::redirect(const Credentials& credentials, const Address& master) {
+  parts_->master = master;
+  parts_->caller.redirect(credentials, master);
 }
 
 void Dialer::abort() { parts_->caller.abort(); }

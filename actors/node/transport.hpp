@@ -11,15 +11,17 @@
 
 namespace drover {
 
+class Depot;
+
 /// The master's cluster port.
 class Listener {
  public:
   /// Called on the listener's thread for each agent that has proved who it is.
   using Arrived = std::function<void(std::shared_ptr<AgentLink>)>;
 
-  /// Throws Error if the address can't be bound.
+  /// Throws Error if the address can't be bound. Errands go to `depot`, or are dropped.
   Listener(caf::actor_system& system, const Credentials& credentials, const Address& address,
-           Arrived arrived);
+           Arrived arrived, Depot* depot = nullptr);
   ~Listener();
 
   /// With the port that was picked, if it was given as 0.
@@ -33,6 +35,7 @@ class Listener {
 struct Connection {
   std::shared_ptr<Link> link;
   caf::strong_actor_ptr session;
+  std::string master_version;
 };
 
 /// An agent's way to its master.
@@ -45,6 +48,8 @@ class Dialer {
   /// agent, `conflict` if it speaks another protocol version, and `unavailable` if it is worth
   /// trying again.
   Connection dial();
+  /// For the dials to come. Not while one is under way.
+  void redirect(const Credentials& credentials, const Address& master);
   /// Makes dial() fail at once, now and from now on. Any thread may call it.
   void abort();
 

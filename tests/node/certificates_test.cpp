@@ -40,11 +40,24 @@ TEST_CASE_FIXTURE(FarmKeys, "the master's certificate names its hosts and its ad
   CHECK(X509_check_host(certificate.get(), "b", 0, 0, nullptr) == 0);
 }
 
-TEST_CASE_FIXTURE(FarmKeys, "a certificate is valid by any clock") {
-  const auto certificate = openssl::read_certificate(agent_keys.certificate);
+TEST_CASE_FIXTURE(FarmKeys, "the master's certificate is valid by any clock") {
+  const auto certificate = openssl::read_certificate(master_keys.certificate);
   constexpr std::time_t year = 365L * 24 * 3600;
   CHECK(ASN1_TIME_cmp_time_t(X509_get0_notBefore(certificate.get()), 1) == -1);
   CHECK(ASN1_TIME_cmp_time_t(X509_get0_notAfter(certificate.get()), 1000 * year) == 1);
+}
+
+TEST_CASE_FIXTURE(FarmKeys, "a certificate is renewed near its end, or if the clock went back") {
+  const auto renew_after = [&](int days, const std::string& certificate) {
+    return authority.renew("linux-1", certificate, wall_clock() + std::chrono::days(days));
+  };
+  CHECK(!renew_after(0, agent_keys.certificate));
+  CHECK(!renew_after(59, agent_keys.certificate));
+  for (const int days : {61, 5000, -2}) {
+    const std::string renewed = renew_after(days, agent_keys.certificate).value_or("");
+    CHECK(fingerprint_of(renewed) == fingerprint_of(agent_keys.certificate));
+    CHECK(!renew_after(days, renewed));
+  }
 }
 
 TEST_CASE_FIXTURE(FarmKeys, "a name has 1 to 64 characters") {

@@ -41,6 +41,7 @@ std::vector<Command> make_table() {
       {"--labels", "What jobs can ask for", "A,B", Count::any},
       {"--executors", "How many builds it runs at once (default: 1)", "N"},
       {"--connect", "The way to the cluster port, through a tunnel or NAT", "HOST:PORT"},
+      {"--connect-file", "As --connect, from a file that is read before each attempt", "FILE"},
       {"--cache-limit", "How much its jars may take (default: 5GiB)", "SIZE"},
       {"--spool-limit", "How much of a build's log may wait for the master (default: 256MiB)", "SIZE"},
       {"--min-free-disk", "It takes no builds with less free than this (default: 64MiB)", "SIZE"},

@@ -2,11 +2,13 @@
 #include <fmt/core.h>
 #include <poll.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <future>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "actors/agent/programs.hpp"
 #include "actors/node/token.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "actors/platform/process.hpp"
@@ -98,6 +100,8 @@ AgentSettings agent_settings_in(const Arguments& arguments) {
   arguments.read("--labels", settings.labels,
                  [&](const std::string&) { return parse_labels(arguments.all("--labels")); });
   arguments.read("--connect", settings.connect, Address::parse);
+  arguments.read("--connect-file", settings.connect_file,
+                 [](const std::string& file) { return fs::absolute(file); });
   arguments.read("--cache-limit", settings.cache_limit, parse_size);
   arguments.read("--spool-limit", settings.spool_limit, parse_size);
   arguments.read("--min-free-disk", settings.min_free_disk, parse_size);
@@ -130,6 +134,33 @@ Membership enrol_with(const Whereabouts& master, const std::string& name,
   return membership;
 }
 
+/// Returns once the agent has stopped: with the master's program, if that is to take over.
+std::optional<fs::path> serve_as_agent(const AgentSettings& settings,
+                                       const AgentNode::Enrol& enrol) {
+  using Outcome = Result<std::optional<fs::path>>;
+  const Pipe has_ended = make_pipe();
+  std::once_flag first_ending;
+  std::promise<Outcome> outcome;
+  const auto end = [&](Outcome result) {
+    std::call_once(first_ending, [&] {
+      outcome.set_value(std::move(result));
+      poke(has_ended.write);
+    });
+  };
+
+  const CatchSignals stop_signals;
+  try {
+    const AgentNode agent(
+        settings, enrol, [&](const Result<Done>& done) { end(done ? Outcome() : done.error()); },
+        [&](const fs::path& bundle) { end(std::optional(bundle)); });
+    wait_until_ready(has_ended.read.get(), POLLIN);
+    return outcome.get_future().get().value();
+  } catch (const Interrupted&) {
+    report_info("stopped; running builds go on, for the next agent in this home to find");
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 int run_master(const Arguments& arguments) {
@@ -152,7 +183,12 @@ int run_master(const Arguments& arguments) {
 }
 
 int run_agent(const Arguments& arguments) {
+  shun_host_modules();
   const AgentSettings settings = agent_settings_in(arguments);
+  if (const auto successor = Programs(settings.home).successor()) {
+    switch_to(*successor);
+  }
+  reap_inherited_children();
   std::optional<http::Url> url;
   arguments.read("--master", url, http::Url::parse);
   const auto inherited_token = environment_variable("DROVER_TOKEN");
@@ -169,25 +205,12 @@ int run_agent(const Arguments& arguments) {
     }
     const std::string token =
         file ? read_token_file(*file) : clean_token(*inherited_token, "DROVER_TOKEN");
-    return enrol_with({*url, token}, name, request, settings.connect.has_value());
+    return enrol_with({*url, token}, name, request,
+                      settings.connect || !settings.connect_file.empty());
   };
-  const Pipe has_ended = make_pipe();
-  std::once_flag first_ending;
-  std::promise<Result<Done>> outcome;
-  const auto ended = [&](Result<Done> result) {
-    std::call_once(first_ending, [&] {
-      outcome.set_value(std::move(result));
-      poke(has_ended.write);
-    });
-  };
-
-  const CatchSignals stop_signals;
-  try {
-    const AgentNode agent(settings, enrol, ended);
-    wait_until_ready(has_ended.read.get(), POLLIN);
-    outcome.get_future().get().value();
-  } catch (const Interrupted&) {
-    report_info("stopped; running builds go on, for the next agent in this home to find");
+  if (const auto successor = serve_as_agent(settings, enrol);
+      successor && !was_caught(SIGTERM) && !was_caught(SIGINT)) {
+    switch_to(*successor);
   }
   return 0;
 }

@@ -1,0 +1,77 @@
+#include "actors/agent/upkeep.hpp"
+
+#include <sstream>
+
+#include "actors/node/caller.hpp"
+#include "actors/platform/diagnostics.hpp"
+
+namespace drover {
+namespace {
+
+constexpr std::chrono::seconds connect_patience{8};
+/// A whole farm may be waiting for its turn.
+constexpr std::chrono::minutes answer_patience{2};
+constexpr std::size_t address_limit = 1024;
+constexpr std::uint64_t certificate_limit = 16384;
+
+}  // namespace
+
+Upkeep::Upkeep(const AgentSettings& settings, const AgentHome& home, const AgentIdentity& identity)
+    : home_(home),
+      master_(settings.connect.value_or(identity.cluster)),
+      connect_file_(settings.connect_file),
+      credentials_(identity.credentials) {}
+
+Address Upkeep::master() const {
+  if (connect_file_.empty()) {
+    return master_;
+  }
+  const auto address = attempt([&] {
+    std::string word;
+    std::istringstream(File(connect_file_, O_RDONLY).read_at(0, address_limit)) >> word;
+    return Address::parse(word);
+  });
+  if (!address) {
+    throw Error(Error::Kind::unavailable,
+                fmt::format("{} holds no address of the master: {}", connect_file_.string(),
+                            address.error().what()));
+  }
+  return address.value();
+}
+
+std::string Upkeep::describe_master() const {
+  return connect_file_.empty() ? master_.text() : "the address in " + connect_file_.string();
+}
+
+Credentials Upkeep::credentials() const {
+  const std::lock_guard lock(mutex_);
+  return credentials_;
+}
+
+fs::path Upkeep::fetch_program() const {
+  return Programs(home_.path()).fetch(std::bind_front(&Upkeep::ask, this));
+}
+
+void Upkeep::renew_certificate() {
+  std::string certificate;
+  ask("certificate", certificate_limit, [&](std::string_view bytes) { certificate += bytes; });
+  if (certificate.empty()) {
+    return;
+  }
+  const std::lock_guard lock(mutex_);
+  if (fingerprint_of(certificate) != fingerprint_of(credentials_.certificate)) {
+    throw Error(Error::Kind::invalid, "the master sent a certificate for another key");
+  }
+  home_.keep_certificate(certificate);
+  credentials_.certificate = certificate;
+  report_info("renewed this agent's certificate");
+}
+
+void Upkeep::ask(const std::string& request, std::uint64_t limit, const Errand::Sink& sink) const {
+  Caller caller(credentials(), master(), &aborted_);
+  Errand(caller.call_for_errand(std::chrono::steady_clock::now() + connect_patience),
+         answer_patience, aborted_)
+      .ask(request, limit, sink);
+}
+
+}  // namespace drover

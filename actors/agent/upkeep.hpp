@@ -1,0 +1,40 @@
+// Keeps an agent's program and certificate in step with its master, by errands.
+// Any thread may call, and every call but abort() blocks.
+#pragma once
+
+#include <mutex>
+
+#include "actors/agent/agent_home.hpp"
+#include "actors/agent/programs.hpp"
+
+namespace drover {
+
+class Upkeep {
+ public:
+  Upkeep(const AgentSettings& settings, const AgentHome& home, const AgentIdentity& identity);
+
+  /// Where the master is now. Throws `unavailable` while the connect file holds no address.
+  Address master() const;
+  /// Names that address, or the file that holds it.
+  std::string describe_master() const;
+  Credentials credentials() const;
+
+  /// See Programs::fetch.
+  fs::path fetch_program() const;
+  /// Asks for a new certificate, and keeps it if the master thinks that one is due.
+  void renew_certificate();
+  /// Ends every errand, now and from now on.
+  void abort() { aborted_ = true; }
+
+ private:
+  void ask(const std::string& request, std::uint64_t limit, const Errand::Sink& sink) const;
+
+  const AgentHome& home_;
+  Address master_;
+  fs::path connect_file_;
+  mutable std::mutex mutex_;
+  Credentials credentials_;
+  std::atomic<bool> aborted_ = false;
+};
+
+}  // namespace drover

@@ -176,6 +176,37 @@ TEST_CASE_FIXTURE(TwoNodes, "an agent reaches another actor only while it is all
   CHECK(!prefetch->has_next_message());
 }
 
+TEST_CASE_FIXTURE(TwoNodes, "an agent reaches neither another agent nor what only that one may") {
+  const Ends honest = connect();
+  worker->send(honest.session, Pong{});
+  const caf::actor honest_worker = next<Pong>(session).sender;
+  const caf::scoped_actor writer(master.node().system);
+  honest.at_master->allow(writer->id());
+
+  const Credentials keys = enrol("linux-2");
+  Runtime other("linux-2", fingerprint_of(keys.certificate));
+  Dialer other_dialer(other.node().system, keys, listener.address());
+  const Ends rogue = connect(other_dialer, serve);
+  const caf::scoped_actor intruder(other.node().system);
+  intruder->send(rogue.session, Pong{});
+  const caf::actor at_master = next<Pong>(session).sender;
+  const auto leak = [&](const auto& target) {
+    session->send(at_master, Welcome{caf::actor_cast<PrefetchActor>(target)});
+    return caf::actor_cast<caf::actor>(next<Welcome>(intruder).message.prefetch);
+  };
+
+  intruder->send(leak(writer->ctrl()), Pong{1});
+  intruder->send(rogue.session, Pong{2});
+  CHECK(next<Pong>(session).message.number == 2);  // So the gate has judged the first.
+  CHECK(!writer->has_next_message());
+
+  intruder->send(leak(honest_worker), Ping{3});
+  intruder->send(rogue.session, Pong{4});
+  CHECK(next<Pong>(session).message.number == 4);
+  check_both_ways(honest, 5);
+  CHECK(!worker->has_next_message());
+}
+
 TEST_CASE_FIXTURE(TwoNodes, "a violation closes the link, and nothing is delivered") {
   const Ends ends = connect();
   SUBCASE("an order to end") { worker->send_exit(ends.session, caf::exit_reason::kill); }

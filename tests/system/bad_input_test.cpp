@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "actors/node/acceptor.hpp"
+#include "actors/node/errand.hpp"
 #include "tests/support/farm.hpp"
 #include "tests/support/refusal.hpp"
 
@@ -88,14 +89,19 @@ TEST_CASE_FIXTURE(Farm, "an unreachable master is named, and never replaced by a
   check_refused(run({"run", "--", "true"}, elsewhere), 125, silent.address());
 }
 
-TEST_CASE_FIXTURE(Farm, "an agent gives up on a master of another protocol version") {
+TEST_CASE_FIXTURE(Farm, "an agent gives up on a master of another protocol and architecture") {
   const Authority authority = Authority::load(read_file(home() / "authority.pem"));
   const Acceptor newer_master(
-      authority.issue_to_master({}), {"127.0.0.1", 0},
-      [](TlsSocket socket) { socket.write(std::string_view("drover 9999 ok\n")); });
+      authority.issue_to_master({}), {"127.0.0.1", 0}, [](TlsSocket socket) {
+        const std::atomic<bool> never = false;
+        Errand call(std::move(socket), std::chrono::seconds(60), never);
+        const bool wants_manifest = call.socket().is_errand() && call.read_line() == "manifest";
+        call.write(wants_manifest ? "ok 24\ndrover-bundle 1 vax 9.0\n" : "drover 9999 ok\n");
+      });
   const Finished agent = start_agent("a", {"--connect", newer_master.address().text()}).wait();
   CHECK(agent.status == 1);
   CHECK(agent.errors == Mentions{"protocol version 9999"});
+  CHECK(agent.errors == Mentions{"is for vax"});
 }
 
 TEST_CASE_FIXTURE(Machine, "every command has help with an example, and wrong usage ends with 2") {

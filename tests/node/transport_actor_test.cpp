@@ -201,9 +201,8 @@ TEST_CASE_FIXTURE(TwoNodes, "an agent reaches neither another agent nor what onl
   CHECK(!writer->has_next_message());
 
   intruder->send(leak(honest_worker), Ping{3});
-  intruder->send(rogue.session, Pong{4});
-  CHECK(next<Pong>(session).message.number == 4);
-  check_both_ways(honest, 5);
+  CHECK(closes(*rogue.at_master));
+  check_both_ways(honest, 4);
   CHECK(!worker->has_next_message());
 }
 

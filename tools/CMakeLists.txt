@@ -1,4 +1,5 @@
 target_sources(drover_tools PRIVATE
+  http/access_api.cpp cli/access_commands.cpp
   http/api.cpp http/channel.cpp http/client.cpp http/connection.cpp http/interrupts.cpp
   http/json.cpp http/log_stream.cpp http/message.cpp http/router.cpp http/server.cpp
   http/socket.cpp http/wire.cpp

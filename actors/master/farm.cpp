@@ -7,12 +7,14 @@
 #include "actors/master/master_actors.hpp"
 #include "actors/master/secrets.hpp"
 #include "actors/master/state/agent_table.hpp"
+#include "actors/master/state/audit_table.hpp"
 #include "actors/master/state/build_table.hpp"
 #include "actors/master/state/database.hpp"
 #include "actors/master/state/job_table.hpp"
 #include "actors/master/state/token_table.hpp"
 #include "actors/node/certificates.hpp"
 #include "actors/node/token.hpp"
+#include "actors/platform/diagnostics.hpp"
 #include "actors/platform/hash.hpp"
 #include "config/labels.hpp"
 #include "config/rules.hpp"
@@ -26,6 +28,8 @@ using namespace std::chrono_literals;
 constexpr Duration read_patience = 5s;
 constexpr Duration change_patience = 60s;
 constexpr Duration follow_patience = 15s;
+/// How long an audit entry waits for a commit to ride with.
+constexpr Duration audit_delay = 1s;
 /// How long an agent must be offline before another may take its name.
 constexpr Duration name_protection = 30s;
 constexpr std::size_t idempotency_key_limit = 256;
@@ -73,6 +77,11 @@ void change(const MasterContext& context, Request request) {
 void commit(const MasterContext& context, Database::Change change) {
   call<Result<Done>>(find<StoreActor>(context, "store"), Commit{std::move(change)}, change_patience)
       .value();
+}
+
+/// Takes along deferred changes that are due. Without any, it costs no sync.
+Commit empty_commit() {
+  return {[](Sql&) {}};
 }
 
 /// Adds what is not stored: how far unfinished builds have got, and what they wait for.
@@ -181,6 +190,13 @@ std::optional<TokenRecord> Farm::authenticate(const std::string& token) const {
 
 std::vector<TokenRecord> Farm::tokens() const { return context_.database.read(list_tokens); }
 
+std::vector<AuditEntry> Farm::audit(std::optional<std::uint64_t> before, std::size_t limit) const {
+  if (!before && context_.database.hurry()) {
+    try_call<Result<Done>>(find<StoreActor>(context_, "store"), empty_commit(), read_patience);
+  }
+  return context_.database.read([&](Sql& sql) { return list_audit_entries(sql, before, limit); });
+}
+
 FarmStatus Farm::status() const {
   auto status = call<FarmStatus>(scheduler(context_), GetFarmStatus{});
   status.store_trouble = context_.database.trouble();
@@ -244,13 +260,28 @@ void Farm::await_log(BuildId id, ByteOffset offset, bool wait,
 
 fs::path Farm::log_file(const BuildName& build) const { return context_.logs->file_of(build); }
 
-std::string Farm::create_token(Role role, const std::string& name) const {
-  const TokenRecord record{name.empty() ? fmt::format("{}-{}", name_of(role), random_hex(4)) : name,
-                           role, wall_clock()};
-  check_name("token", record.name);
-  std::string token = make_token(fingerprint_of(context_.authority.certificate()));
+void Farm::record(const AuditEntry& entry) const {
+  const auto deferred = attempt([&] {
+    context_.database.defer([entry](Sql& sql) { add_audit_entry(sql, entry); }, audit_delay);
+  });
+  const auto store = find<StoreActor>(context_, "store");
+  if (!deferred) {
+    report_error("the audit log lacks {} by {}: {}", entry.deed, entry.who,
+                 deferred.error().what());
+  } else if (store) {  // A store that is restarting begins with a commit anyway.
+    const caf::scoped_actor self(store.home_system(), true);
+    self->delayed_anon_send(store, audit_delay, empty_commit());
+  }
+}
+
+NewToken Farm::create_token(TokenRecord record) const {
+  if (record.name.empty()) {
+    record.name = fmt::format("{}-{}", name_of(record.role), random_hex(4));
+  }
+  check_token(record);
+  const std::string token = make_token(fingerprint_of(context_.authority.certificate()));
   commit(context_, [record, token](Sql& sql) { add_token(sql, record, token); });
-  return token;
+  return {record, token};
 }
 
 void Farm::revoke_token(const std::string& name) const {
@@ -262,7 +293,8 @@ void Farm::revoke_token(const std::string& name) const {
   });
 }
 
-Enrolment Farm::enrol(const std::string& name, const std::string& request) const {
+Enrolment Farm::enrol(const std::string& name, const std::string& request,
+                      const std::vector<std::string>& allowed_labels) const {
   check_name("agent", name);
   if (name == context_.node.name) {
     throw Error(Error::Kind::invalid, "an agent cannot be named \"master\"; choose another --name");
@@ -286,7 +318,7 @@ Enrolment Farm::enrol(const std::string& name, const std::string& request) const
                               "or free this one with `drover agents remove {0}`",
                               name));
     }
-    put_agent(sql, name, fingerprint);
+    put_agent(sql, name, fingerprint, allowed_labels);
     *admitted = find_agent(sql, name).value();
   });
   call<Done>(find<MasterActor>(context_, "master"), AgentAdmitted{*admitted});

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "actors/platform/file.hpp"
+#include "messages/audit.hpp"
 #include "messages/farm.hpp"
 #include "messages/log.hpp"
 #include "messages/result.hpp"
@@ -28,6 +29,11 @@ struct Enrolment {
   std::string cluster;      ///< HOST:PORT as the master listens, so the host may be a wildcard.
 };
 
+struct NewToken {
+  TokenRecord record;
+  std::string token;  ///< The master keeps only its hash.
+};
+
 class Farm {
  public:
   explicit Farm(const MasterContext& context) : context_(context) {}
@@ -35,6 +41,8 @@ class Farm {
   // Reads.
   std::optional<TokenRecord> authenticate(const std::string& token) const;
   std::vector<TokenRecord> tokens() const;
+  /// Newest first. Waits for a commit if entries are on their way.
+  std::vector<AuditEntry> audit(std::optional<std::uint64_t> before, std::size_t limit) const;
   FarmStatus status() const;
   std::vector<AgentView> agents() const;
   std::vector<JobRecord> jobs() const;
@@ -56,11 +64,14 @@ class Farm {
   fs::path log_file(const BuildName& build) const;
 
   // Changes.
-  /// Returns the token itself, which is not kept. An empty name gets a made-up one.
-  std::string create_token(Role role, const std::string& name) const;
+  /// Doesn't block. The entry goes with the next commit, which begins within a second.
+  void record(const AuditEntry& entry) const;
+  /// An empty name gets a made-up one.
+  NewToken create_token(TokenRecord record) const;
   void revoke_token(const std::string& name) const;
-  /// Signs an agent's certificate request, given as PEM.
-  Enrolment enrol(const std::string& agent, const std::string& request) const;
+  /// Signs an agent's certificate request, given as PEM. An empty list allows any label.
+  Enrolment enrol(const std::string& agent, const std::string& request,
+                  const std::vector<std::string>& allowed_labels = {}) const;
   /// The master must have the job's jars.
   void put_job(const Job& job) const;
   void enable_job(const std::string& name, bool enabled) const;

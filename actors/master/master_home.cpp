@@ -1,5 +1,6 @@
 #include "actors/master/master_home.hpp"
 
+#include "actors/master/state/audit_table.hpp"
 #include "actors/master/state/token_table.hpp"
 #include "actors/node/token.hpp"
 #include "actors/platform/hash.hpp"
@@ -18,16 +19,13 @@ Authority open_authority(const fs::path& file) {
   return authority;
 }
 
-/// Whoever can write to the home owns the master, so a missing file is replaced by a new token.
-void provide_admin_token(const fs::path& file, const Authority& authority, Database& database) {
-  const bool has_tokens = database.read([](Sql& sql) { return !list_tokens(sql).empty(); });
-  if (has_tokens && fs::exists(file)) {
-    return;
-  }
+/// Whoever can write to the home owns the master, so this asks for no other proof.
+void replace_admin_token(const fs::path& file, const Authority& authority, Database& database) {
   const std::string token = make_token(fingerprint_of(authority.certificate()));
   const auto replace = [&](Sql& sql) {
     delete_token(sql, "admin");
     add_token(sql, {"admin", Role::admin, wall_clock()}, token);
+    add_audit_entry(sql, {.time = wall_clock(), .who = "(the home)", .deed = "write admin.token"});
   };
   database.commit({replace}).front().value();
   replace_file_durably(file, token + "\n", 0600);
@@ -39,7 +37,22 @@ MasterHome::MasterHome(const fs::path& path)
     : folder(path, "master", home_format),
       authority(open_authority(folder / "authority.pem")),
       database(folder / "state.db") {
-  provide_admin_token(folder / "admin.token", authority, database);
+  const bool has_tokens = database.read([](Sql& sql) { return !list_tokens(sql).empty(); });
+  if (!has_tokens || !fs::exists(folder / "admin.token")) {
+    replace_admin_token(folder / "admin.token", authority, database);
+  }
+}
+
+fs::path recover_admin_token(const fs::path& home) {
+  if (!fs::exists(home / "state.db")) {
+    throw Error(Error::Kind::not_found,
+                home.string() + " is not a master's home; name the right folder with --home");
+  }
+  // A master looks each token up afresh, and SQLite lets two processes take turns at writing.
+  const Authority authority = Authority::load(read_file(home / "authority.pem"));
+  Database database(home / "state.db");
+  replace_admin_token(home / "admin.token", authority, database);
+  return home / "admin.token";
 }
 
 fs::path MasterHome::staging_folder(const fs::path& root) const {

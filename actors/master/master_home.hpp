@@ -19,4 +19,7 @@ struct MasterHome {
   Database database;
 };
 
+/// Replaces the token named "admin", whether or not the master runs. Returns the new one's file.
+fs::path recover_admin_token(const fs::path& home);
+
 }  // namespace drover

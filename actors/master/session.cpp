@@ -32,6 +32,7 @@ class Session : public StoreClient<SessionActor> {
       : StoreClient(self),
         core_(std::move(core)),
         presence_{record.name, false, record.labels, record.executors, record.once},
+        allowed_labels_(record.allowed_labels),
         roster_(std::move(builds)) {
     send(core_.scheduler, presence_);
     supervise([this] { return start_prefetch(); });
@@ -97,7 +98,7 @@ class Session : public StoreClient<SessionActor> {
     if (!link_ || leaving_) {
       return;
     }
-    if (const auto sound = attempt([&] { check_offer(hello.labels, hello.executors); }); !sound) {
+    if (const auto sound = attempt([&] { check(hello); }); !sound) {
       send(sender<AgentActor>(), Dismiss{sound.error().what()});
       return;
     }
@@ -128,6 +129,19 @@ class Session : public StoreClient<SessionActor> {
     }
     send(core_.scheduler, presence_);
     ping();
+  }
+
+  void check(const Hello& hello) const {
+    check_offer(hello.labels, hello.executors);
+    for (const std::string& label : hello.labels) {
+      if (!allowed_labels_.empty() && label != name() &&
+          std::ranges::count(allowed_labels_, label) == 0) {
+        throw Error(Error::Kind::forbidden,
+                    fmt::format("the token that enrolled agent {} doesn't allow the label \"{}\"; "
+                                "start it without that label",
+                                name(), label));
+      }
+    }
   }
 
   /// An agent never goes back to an earlier ledger. If it seems to, two are taking turns with one
@@ -301,6 +315,7 @@ class Session : public StoreClient<SessionActor> {
 
   Core core_;
   Presence presence_;
+  std::vector<std::string> allowed_labels_;  ///< Empty for any.
   Roster roster_;
   std::map<BuildId, Expect> builds_;
   PrefetchActor prefetch_;

@@ -4,6 +4,7 @@
 #include <doctest/doctest.h>
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "actors/platform/hash.hpp"
 #include "config/job_file.hpp"
@@ -55,13 +56,24 @@ TEST_CASE("every route refuses the roles below its own, and only those") {
   for (const Role role : {Role::admin, Role::user, Role::viewer, Role::agent}) {
     tokens[role] = master.as(std::string(name_of(role))).token;
   }
-  for (const http::Route& route : http::api_routes(master.served.farm())) {
+  const std::set<std::string> changes_below_admin{"/api/v1/jobs/{job}/builds",
+                                                  "/api/v1/jobs/{job}/builds/{number}/cancel",
+                                                  "/api/v1/agents/{agent}/enrol"};
+  const http::Router& router = master.served.router();
+  REQUIRE(router.routes().size() > http::api_routes(master.served.farm()).size());
+  for (const http::Route& route : router.routes()) {
+    const std::string path = with_captures_filled(route.pattern);
+    // Only what will be refused is sent, so that no route acts on a made-up name.
     const auto is_refused = [&](const std::string& token, Error::Kind kind) {
-      const auto outcome = attempt([&] {
-        http::Client(master.served.local_url(), token)
-            .send(route.method, with_captures_filled(route.pattern));
-      });
-      return !outcome && outcome.error().kind() == kind;
+      http::Request request{route.method, path, {{"Authorization", "Bearer " + token}}};
+      if (attempt([&] { router.admit(request); })) {
+        return false;
+      }
+      const auto outcome =
+          attempt([&] { http::Client(master.served.local_url(), token).send(route.method, path); });
+      REQUIRE_FALSE(outcome);
+      CHECK(outcome.error().kind() == kind);
+      return true;
     };
     INFO(route.method, " ", route.pattern);
     CHECK(is_refused("", Error::Kind::unauthorised) == (route.pattern != "/healthz"));
@@ -69,7 +81,10 @@ TEST_CASE("every route refuses the roles below its own, and only those") {
       CHECK(is_refused(token, Error::Kind::forbidden) ==
             (route.role && !http::may_act_as(role, *route.role)));
     }
-    CHECK((route.method == "GET" || is_refused(tokens[Role::viewer], Error::Kind::forbidden)));
+    if (route.method != "GET") {
+      CHECK(is_refused(tokens[Role::viewer], Error::Kind::forbidden));
+      CHECK((route.role == Role::admin || changes_below_admin.contains(route.pattern)));
+    }
   }
 }
 

@@ -320,7 +320,7 @@ TEST_CASE("run repeats a submission under the same key after a 503") {
                }}});
   auto listener = http::Listener::open({"127.0.0.1", 0});
   const std::string url = "http://" + listener.address.text();
-  const http::Server server(std::move(listener), std::move(router), std::nullopt, {});
+  const http::Server server(std::move(listener), std::move(router), nullptr, {});
   Drover run(user, "run a -d --token-file token --url " + url);
   CHECK(run.result() == "a 7\n");
   CHECK(has(run.errors(), "the disk is slow"));

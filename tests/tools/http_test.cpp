@@ -92,7 +92,8 @@ struct Site {
     router.add(std::move(routes));
     Listener listener = Listener::open({"127.0.0.1", 0});
     url = {credentials.has_value(), listener.address};
-    server.emplace(std::move(listener), std::move(router), credentials, limits);
+    server.emplace(std::move(listener), std::move(router),
+                   credentials ? server_tls(*credentials) : nullptr, limits);
   }
 
   Client client(const std::string& token = "admin") const { return {url, token}; }

@@ -68,7 +68,7 @@ struct Command {
     client,   ///< Talks to a master, so it takes --url, --token-file and --home.
     build,    ///< A client that takes "-- COMMAND...", and whose own failures all exit with 125.
     console,  ///< A client that the console doesn't offer.
-    process,  ///< Runs until it is stopped, so the console doesn't offer it either.
+    process,  ///< Works on a home, and not through a master. Not in the console either.
   };
 
   std::string name;  ///< "jobs", or "jobs add", which must come after it in the table.

@@ -33,9 +33,13 @@ int list_agents(const Arguments& arguments);
 int drain_agent(const Arguments& arguments);
 int resume_agent(const Arguments& arguments);
 int remove_agent(const Arguments& arguments);
+
+// access_commands.cpp
 int list_tokens(const Arguments& arguments);
 int create_token(const Arguments& arguments);
 int revoke_token(const Arguments& arguments);
+int recover_token(const Arguments& arguments);
+int list_audit(const Arguments& arguments);
 
 // secret_commands.cpp
 int list_secrets(const Arguments& arguments);

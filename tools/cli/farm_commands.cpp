@@ -1,4 +1,4 @@
-// The commands about jobs, agents, tokens and the farm as a whole.
+// The commands about jobs, agents and the farm as a whole.
 #include <fmt/core.h>
 
 #include <list>
@@ -36,10 +36,6 @@ Table::Row agent_row(const Json& agent) {
   return {cell(agent.at("name")), cell(agent.at("state")),
           fmt::format("{} of {}", cell(agent.at("busy")), cell(agent.at("executors"))),
           cell(agent.at("labels")), cell(agent.at("why"))};
-}
-
-Table::Row token_row(const Json& token) {
-  return {cell(token.at("name")), cell(token.at("role")), age_cell(token.at("created_at"))};
 }
 
 /// A script has a row for each of its lines.
@@ -143,26 +139,6 @@ int resume_agent(const Arguments& arguments) {
 
 int remove_agent(const Arguments& arguments) {
   return tell(arguments, "DELETE", agent_path(arguments));
-}
-
-int list_tokens(const Arguments& arguments) {
-  return print_listing(arguments, Remote(arguments).get("/tokens"), {"TOKEN", "ROLE", "CREATED"},
-                       token_row);
-}
-
-int create_token(const Arguments& arguments) {
-  if (!from_name<Role>(arguments.at("--role"))) {
-    throw UsageError("--role must be admin, user, viewer or agent");
-  }
-  const Json made = Remote(arguments).post(
-      "/tokens",
-      {{"role", arguments.at("--role")}, {"name", arguments.find("--name").value_or("")}});
-  print(cell(made.at("token")) + "\n");
-  return 0;
-}
-
-int revoke_token(const Arguments& arguments) {
-  return tell(arguments, "DELETE", path_of("tokens", arguments.at("NAME")));
 }
 
 }  // namespace drover::cli

@@ -97,7 +97,7 @@ EndpointsFile::~EndpointsFile() { ::unlink(endpoints_in(home_).c_str()); }
 void EndpointsFile::publish(const http::Url& url, const http::Url& local_url,
                             const Address& cluster) const {
   http::Json endpoints{{"url", url.text()}, {"cluster", cluster.text()}};
-  if (local_url.address != url.address) {
+  if (local_url.text() != url.text()) {
     endpoints["local_url"] = local_url.text();
   }
   replace_file(endpoints_in(home_), http::json_text(endpoints) + "\n");

@@ -57,6 +57,18 @@ MasterSettings master_settings_in(const Arguments& arguments) {
   const auto named = environment_variable("DROVER_HOME");
   MasterSettings settings{home_in(arguments, named ? fs::path(*named) : default_home("master"))};
   arguments.read("--http", settings.http, Address::parse);
+  settings.http_certificate = arguments.find("--http-certificate").value_or("");
+  settings.http_key = arguments.find("--http-key").value_or("");
+  settings.http_plain = arguments.has("--http-plain");
+  const bool has_own = arguments.has("--http-certificate") || arguments.has("--http-key");
+  if (has_own && (settings.http_certificate.empty() || settings.http_key.empty())) {
+    throw UsageError("--http-certificate and --http-key go together, and each names a file");
+  }
+  if (has_own && settings.http_plain) {
+    throw UsageError("--http-plain serves no TLS, so it has no use for --http-certificate");
+  }
+  arguments.read("--url", settings.url,
+                 [](const std::string& text) { return http::Url::parse(text).text(); });
   arguments.read("--cluster", settings.cluster, Address::parse);
   arguments.read("--log-policy", settings.log_policy, parse_name<LogPolicy>);
   arguments.read("--staging", settings.staging, parse_folder);

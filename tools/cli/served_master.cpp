@@ -6,6 +6,7 @@
 #include <climits>
 
 #include "actors/platform/diagnostics.hpp"
+#include "tools/http/access_api.hpp"
 #include "tools/http/api.hpp"
 #include "tools/http/secret_routes.hpp"
 
@@ -25,13 +26,35 @@ Address from_this_machine(Address address) {
   return address;
 }
 
-http::Url url_for(const Address& address) {
-  return {!address.is_loopback(),
-          {address.is_wildcard() ? host_name() : address.host, address.port}};
+bool is_secure(const MasterSettings& settings) {
+  return !settings.http_plain &&
+         (!settings.http.is_loopback() || !settings.http_certificate.empty());
+}
+
+http::Url url_for(const MasterSettings& settings, const Address& address) {
+  if (!settings.url.empty()) {
+    return http::Url::parse(settings.url);
+  }
+  return {is_secure(settings), {address.is_wildcard() ? host_name() : address.host, address.port}};
+}
+
+/// No client sends a token in the clear beyond loopback, so there it must go through the proxy.
+http::Url local_url_for(const MasterSettings& settings, const Address& address) {
+  const http::Url direct{is_secure(settings), from_this_machine(address)};
+  return direct.is_secure || direct.address.is_loopback() ? direct : url_for(settings, address);
+}
+
+http::TlsContext tls_for(const MasterSettings& settings, const Credentials& credentials) {
+  const http::TlsContext own = http::server_tls(credentials);
+  return settings.http_certificate.empty()
+             ? own
+             : http::operator_tls(settings.http_certificate, settings.http_key, own);
 }
 
 http::Router router_for(const Farm& farm, const Address& cluster) {
-  http::Router router([&farm](const std::string& token) { return farm.authenticate(token); });
+  http::Router router([&farm](const std::string& token) { return farm.authenticate(token); },
+                      [&farm](const AuditEntry& entry) { farm.record(entry); });
+  router.add(http::access_routes(farm));
   router.add(http::api_routes(farm));
   router.add(http::secret_routes(farm.secrets()));
   router.add({http::cluster_route(cluster.text())});
@@ -41,11 +64,11 @@ http::Router router_for(const Farm& farm, const Address& cluster) {
 }  // namespace
 
 ServedMaster::ServedMaster(const MasterSettings& settings, http::Listener listener)
-    : url_(url_for(listener.address)),
-      local_url_{url_.is_secure, from_this_machine(listener.address)},
+    : url_(url_for(settings, listener.address)),
+      local_url_(local_url_for(settings, listener.address)),
       node_(settings, url_.text()),
       server_(std::move(listener), router_for(node_.farm(), cluster_address()),
-              url_.is_secure ? std::optional(node_.credentials()) : std::nullopt) {
+              is_secure(settings) ? tls_for(settings, node_.credentials()) : nullptr) {
   for (std::uint32_t number = 1; number <= settings.local_agents; ++number) {
     const std::string name = "local-" + std::to_string(number);
     start_agent(settings.home / "local-agents" / name, name);

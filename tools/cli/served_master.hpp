@@ -19,6 +19,7 @@ class ServedMaster {
   /// For other machines, which know a master on every interface by its host name.
   const http::Url& url() const { return url_; }
   const http::Url& local_url() const { return local_url_; }
+  const http::Router& router() const { return server_.router(); }
   const Farm& farm() const { return node_.farm(); }
   Address cluster_address() const { return node_.cluster_address(); }
 

@@ -133,12 +133,16 @@ Response submit_build(const Farm& farm, const Request& request) {
   Response response = json_response(json_of(build), 201);
   response.headers["Location"] =
       fmt::format("/api/v1/jobs/{}/builds/{}", percent_encode(build.name.job), build.name.number);
+  response.audit_detail =
+      fmt::format("build {}{}", build.name.number,
+                  submission.definition ? ", with a definition of the job" : "");
   return response;
 }
 
 Response cancel_build(const Farm& farm, const Request& request) {
-  farm.cancel(build_in(farm, request).name, request.caller.name);
-  return no_content();
+  const BuildName build = build_in(farm, request).name;
+  farm.cancel(build, request.caller.name);
+  return {.status = 204, .audit_detail = fmt::format("build {}", build.number)};
 }
 
 bool switch_in(const Request& request, const std::string& name) {
@@ -240,7 +244,8 @@ Response list_agents(const Farm& farm, const Request&) { return listing(farm.age
 
 Response enrol_agent(const Farm& farm, const Request& request) {
   const Json body = parse_body(request, {"request"});
-  const Enrolment given = farm.enrol(request.captures.at("agent"), required_text(body, "request"));
+  const Enrolment given = farm.enrol(request.captures.at("agent"), required_text(body, "request"),
+                                     request.caller.labels);
   return json_response({{"certificate", given.certificate},
                         {"authority", given.authority},
                         {"cluster", given.cluster}},
@@ -269,27 +274,6 @@ Response warm_cache(const Farm& farm, const Request& request) {
 
 Response evict_cache(const Farm& farm, const Request& request) {
   farm.evict_cache(request.captures.at("agent"), request.caller.name);
-  return no_content();
-}
-
-// Tokens
-
-Response list_tokens(const Farm& farm, const Request&) { return listing(farm.tokens()); }
-
-Response create_token(const Farm& farm, const Request& request) {
-  const Json body = parse_body(request, {"role", "name"});
-  const auto role = from_name<Role>(required_text(body, "role"));
-  if (!role) {
-    throw invalid("a token's role must be admin, user, viewer or agent");
-  }
-  const std::string token = farm.create_token(*role, text_field(body, "name").value_or(""));
-  Json json = json_of(farm.authenticate(token).value_or(TokenRecord{.role = *role}));
-  json["token"] = token;
-  return json_response(json, 201);
-}
-
-Response revoke_token(const Farm& farm, const Request& request) {
-  farm.revoke_token(request.captures.at("token"));
   return no_content();
 }
 
@@ -346,7 +330,7 @@ std::vector<Route> api_routes(const Farm& farm) {
     {"DELETE", "/api/v1/jobs/{job}",                        admin,  change,    to(remove_job)},
     {"POST",   "/api/v1/jobs/{job}/enable",                 admin,  change,    to(enable_job<true>)},
     {"POST",   "/api/v1/jobs/{job}/disable",                admin,  change,    to(enable_job<false>)},
-    {"POST",   "/api/v1/jars/missing",                      admin,  slow_read, to(missing_jars), definition_limit},
+    {"POST",   "/api/v1/jars/missing",                      admin,  slow_read, to(missing_jars), definition_limit, nullptr, Audit::skip},
     {"PUT",    "/api/v1/jars/{digest}",                     admin,  change,    nullptr, jar_size_limit, receive_jar},
 
     {"GET",    "/api/v1/agents",                            viewer, read,      to(list_agents)},
@@ -357,10 +341,6 @@ std::vector<Route> api_routes(const Farm& farm) {
     {"GET",    "/api/v1/agents/{agent}/cache",              viewer, slow_read, to(show_cache)},
     {"POST",   "/api/v1/agents/{agent}/cache/warm",         admin,  change,    to(warm_cache)},
     {"POST",   "/api/v1/agents/{agent}/cache/evict",        admin,  change,    to(evict_cache)},
-
-    {"GET",    "/api/v1/tokens",                            admin,  read,      to(list_tokens)},
-    {"POST",   "/api/v1/tokens",                            admin,  change,    to(create_token)},
-    {"DELETE", "/api/v1/tokens/{token}",                    admin,  change,    to(revoke_token)},
   };
   // clang-format on
 }

@@ -1,5 +1,6 @@
 #include "tools/http/channel.hpp"
 
+#include <fmt/core.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
@@ -9,10 +10,14 @@
 #include <cerrno>
 #include <csignal>
 
+#include "actors/node/openssl.hpp"
 #include "messages/result.hpp"
 
 namespace drover::http {
 namespace {
+
+/// As ALPN spells them. The first asks for the pinned authority, and a proxy picks the second.
+constexpr std::string_view client_protocols = "\006drover\010http/1.1";
 
 template <class Thing, class Free>
 std::unique_ptr<Thing, Free> own(Thing* thing, Free free) {
@@ -46,6 +51,21 @@ bool issued_to_server(X509* certificate, X509* authority) {
          X509_STORE_CTX_init(check.get(), trusted.get(), certificate, nullptr) == 1 &&
          X509_STORE_CTX_set_purpose(check.get(), X509_PURPOSE_SSL_SERVER) == 1 &&
          X509_verify_cert(check.get()) == 1;
+}
+
+bool is_ip_address(const std::string& host) {
+  return openssl::Owned<ASN1_STRING>(a2i_IPADDRESS(host.c_str())) != nullptr;
+}
+
+int switch_for_own_clients(SSL* session, int*, void* own_context) {
+  const unsigned char* list = nullptr;
+  std::size_t size = 0;
+  if (SSL_client_hello_get0_ext(session, TLSEXT_TYPE_application_layer_protocol_negotiation, &list,
+                                &size) == 1 &&
+      std::string_view(reinterpret_cast<const char*>(list), size).ends_with(client_protocols)) {
+    SSL_set_SSL_CTX(session, static_cast<SSL_CTX*>(own_context));
+  }
+  return SSL_CLIENT_HELLO_SUCCESS;
 }
 
 TlsContext make_context(const SSL_METHOD* method) {
@@ -83,7 +103,33 @@ TlsContext server_tls(const Credentials& credentials) {
   return context;
 }
 
-TlsContext client_tls() { return make_context(TLS_client_method()); }
+TlsContext operator_tls(const fs::path& chain, const fs::path& key, const TlsContext& own) {
+  const TlsContext context = make_context(TLS_server_method());
+  const auto require = [](bool succeeded, const fs::path& file, std::string_view content) {
+    ERR_clear_error();
+    if (!succeeded) {
+      const File readable(file, O_RDONLY);  // Throws the plainer reason, if that is the one.
+      throw Error(Error::Kind::invalid,
+                  fmt::format("{} must hold {}, as PEM", file.string(), content));
+    }
+  };
+  SSL_CTX_set_default_passwd_cb(context.get(), [](char*, int, int, void*) { return -1; });
+  require(SSL_CTX_use_certificate_chain_file(context.get(), chain.c_str()) == 1, chain,
+          "a certificate and then those of its issuers");
+  require(SSL_CTX_use_PrivateKey_file(context.get(), key.c_str(), SSL_FILETYPE_PEM) == 1 &&
+              SSL_CTX_check_private_key(context.get()) == 1,
+          key, "the key of that certificate, with no passphrase");
+  SSL_CTX_set_client_hello_cb(context.get(), switch_for_own_clients, own.get());
+  return {std::make_shared<std::pair<TlsContext, TlsContext>>(context, own), context.get()};
+}
+
+TlsContext client_tls() {
+  TlsContext context = make_context(TLS_client_method());
+  SSL_CTX_set_alpn_protos(context.get(),
+                          reinterpret_cast<const unsigned char*>(client_protocols.data()),
+                          client_protocols.size());
+  return context;
+}
 
 Channel::Channel(int socket, const TlsContext& tls) : socket_(socket), tls_(nullptr, SSL_free) {
   if (tls) {
@@ -93,9 +139,13 @@ Channel::Channel(int socket, const TlsContext& tls) : socket_(socket), tls_(null
   }
 }
 
-Channel::Progress Channel::shake_hands() {
+Channel::Progress Channel::shake_hands(const std::string& host) {
   if (!tls_) {
     return {};
+  }
+  if (SSL_in_before(tls_.get()) != 0 && !is_ip_address(host)) {
+    SSL_ctrl(tls_.get(), SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name,
+             std::string(host).data());
   }
   ERR_clear_error();
   return tls_progress(SSL_do_handshake(tls_.get()), 0);
@@ -137,6 +187,24 @@ bool Channel::is_master_under(const Digest& authority) const {
     }
   }
   return false;
+}
+
+std::optional<std::string> Channel::distrust_as(const std::string& host) const {
+  auto* chain = tls_ ? SSL_get_peer_cert_chain(tls_.get()) : nullptr;
+  const auto trusted = own(X509_STORE_new(), X509_STORE_free);
+  const auto check = own(X509_STORE_CTX_new(), X509_STORE_CTX_free);
+  if (sk_X509_num(chain) < 1 || X509_STORE_set_default_paths(trusted.get()) != 1 ||
+      X509_STORE_CTX_init(check.get(), trusted.get(), sk_X509_value(chain, 0), chain) != 1 ||
+      X509_STORE_CTX_set_purpose(check.get(), X509_PURPOSE_SSL_SERVER) != 1) {
+    return "no certificate";
+  }
+  X509_VERIFY_PARAM* wanted = X509_STORE_CTX_get0_param(check.get());
+  const int named = is_ip_address(host) ? X509_VERIFY_PARAM_set1_ip_asc(wanted, host.c_str())
+                                        : X509_VERIFY_PARAM_set1_host(wanted, host.c_str(), 0);
+  if (named == 1 && X509_verify_cert(check.get()) == 1) {
+    return std::nullopt;
+  }
+  return X509_verify_cert_error_string(X509_STORE_CTX_get_error(check.get()));
 }
 
 Channel::Progress Channel::tls_progress(int result, std::size_t bytes) const {

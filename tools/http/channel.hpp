@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -18,7 +19,10 @@ using TlsContext = std::shared_ptr<ssl_ctx_st>;
 
 /// Presents the certificate together with its authority's. Throws Error.
 TlsContext server_tls(const Credentials& credentials);
-/// Checks nothing by itself: ask Channel::is_master_under() before sending anything.
+/// Presents the operator's chain, except to drover's own clients: they ask for `own`, which their
+/// tokens pin, and so need neither a file nor the right host name. Throws Error.
+TlsContext operator_tls(const fs::path& chain, const fs::path& key, const TlsContext& own);
+/// Checks nothing by itself: ask the Channel about its peer before sending anything.
 TlsContext client_tls();
 
 class Channel {
@@ -35,7 +39,7 @@ class Channel {
   bool is_secure() const { return tls_ != nullptr; }
 
   /// Reading and writing shake hands by themselves, so only a client needs this.
-  Progress shake_hands();
+  Progress shake_hands(const std::string& host);
   Progress read(std::span<char> room);
   /// After a wait, call it again with the same bytes.
   Progress write(std::string_view bytes);
@@ -44,6 +48,8 @@ class Channel {
 
   /// Whether the peer has proved to be a master whose authority has this fingerprint.
   bool is_master_under(const Digest& authority) const;
+  /// Why the system's trust store doesn't vouch for the peer as `host`. Nothing if it does.
+  std::optional<std::string> distrust_as(const std::string& host) const;
 
  private:
   Progress tls_progress(int result, std::size_t bytes) const;

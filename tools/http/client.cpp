@@ -75,7 +75,7 @@ class Client::Link {
         socket_(reach(url)),
         channel_(socket_.get(), url.is_secure ? client_tls() : nullptr) {
     if (url.is_secure) {
-      verify(token);
+      verify(token, url.address.host);
     }
   }
 
@@ -156,24 +156,28 @@ class Client::Link {
             true};
   }
 
-  void verify(const std::string& token) {
+  void verify(const std::string& token, const std::string& host) {
     const auto authority = authority_pinned_by(token);
     if (!authority) {
       throw Error(Error::Kind::unauthorised,
                   "the token is not one of drover's; check that all of it was copied");
     }
-    const auto progress = persist([&] { return channel_.shake_hands(); }, connect_time);
+    const auto progress = persist([&] { return channel_.shake_hands(host); }, connect_time);
     if (!progress || progress->state != State::ready) {
       throw NoAnswer(fmt::format("can't start TLS with {}; a master that listens on loopback "
                                  "speaks plain http://",
                                  url_),
                      false);
     }
-    if (!channel_.is_master_under(*authority)) {
-      throw Error(Error::Kind::unauthorised,
-                  fmt::format("the server at {} is not the master that issued this token, so the "
-                              "token was not sent; check both",
-                              url_));
+    if (channel_.is_master_under(*authority)) {
+      return;
+    }
+    if (const auto reason = channel_.distrust_as(host)) {
+      throw Error(
+          Error::Kind::unauthorised,
+          fmt::format("the server at {} is not the master that issued this token, nor a "
+                      "proxy that this system trusts ({}), so the token was not sent; check both",
+                      url_, *reason));
     }
   }
 

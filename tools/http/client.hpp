@@ -1,5 +1,6 @@
 // A blocking client of one master. It keeps its connection between requests, and over TLS sends
-// nothing until the server has proved to hold the authority that the token pins.
+// nothing until the server has proved to hold the authority that the token pins, or else a
+// certificate for its host name that the system trusts, as a proxy has.
 #pragma once
 
 #include <functional>

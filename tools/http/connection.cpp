@@ -119,17 +119,19 @@ void Connection::read_body() {
   if (!is_done && (!route.begin_upload || exchange_->request.body.size() < upload_block)) {
     return receive(&Connection::read_body);
   }
-  const auto work = [&route, is_done](Exchange& exchange) {
+  const auto work = [&router = router_, &route, is_done](Exchange& exchange) {
+    const Request& request = exchange.request;
     if (!route.begin_upload) {
-      exchange.response = route.handle(exchange.request);
+      exchange.response = router.serve(route, request, [&] { return route.handle(request); });
       return;
     }
     if (!exchange.upload) {
-      exchange.upload = route.begin_upload(exchange.request);
+      exchange.upload = route.begin_upload(request);
     }
     exchange.upload->append(std::exchange(exchange.request.body, {}));
     if (is_done) {
-      exchange.response = std::exchange(exchange.upload, nullptr)->finish();
+      exchange.response = router.serve(
+          route, request, [&] { return std::exchange(exchange.upload, nullptr)->finish(); });
     }
   };
   offload(route.lane, work, is_done ? &Connection::respond : &Connection::resume_upload);

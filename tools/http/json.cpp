@@ -42,6 +42,8 @@ void check_depth(std::string_view text) {
 
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
+Json or_null(const std::vector<std::string>& list) { return list.empty() ? Json() : Json(list); }
+
 /// RFC 3339, in UTC.
 Json json_of(const StepRecord& step) {
   Json json{
@@ -186,7 +188,19 @@ Json json_of(const AgentView& agent) {
 Json json_of(const TokenRecord& token) {
   return {{"name", token.name},
           {"role", name_of(token.role)},
-          {"created_at", time_of(token.created_at)}};
+          {"created_at", time_of(token.created_at)},
+          {"expires_at", time_of(token.expires_at)},
+          {"jobs", or_null(token.jobs)},
+          {"names", or_null(token.names)},
+          {"labels", or_null(token.labels)}};
+}
+
+Json json_of(const AuditEntry& entry) {
+  return {{"id", entry.id},
+          {"time", time_of(entry.time)},
+          {"who", entry.who},
+          {"deed", entry.deed},
+          {"detail", or_null(entry.detail)}};
 }
 
 Json json_of(const ActorStatus& actor) {

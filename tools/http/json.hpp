@@ -3,6 +3,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "messages/audit.hpp"
 #include "messages/status.hpp"
 #include "tools/http/message.hpp"
 
@@ -28,6 +29,7 @@ Json json_of(const BuildRecord& build);
 Json json_of(const JobRecord& job);
 Json json_of(const AgentView& agent);
 Json json_of(const TokenRecord& token);
+Json json_of(const AuditEntry& entry);
 Json json_of(const ActorStatus& actor);
 Json json_of(const FarmStatus& status);
 

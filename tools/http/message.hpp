@@ -51,6 +51,8 @@ struct Response {
   Headers headers;
   std::string body;
   std::shared_ptr<Stream> stream;  ///< In place of `body`.
+  /// For the audit log: what the path doesn't tell. Never a value that may be secret.
+  std::string audit_detail;
 };
 
 /// Takes a request body of any length. Both calls may block.

@@ -1,6 +1,7 @@
 #include "tools/http/router.hpp"
 
 #include <fmt/core.h>
+#include <fnmatch.h>
 #include <strings.h>
 
 #include <algorithm>
@@ -40,6 +41,46 @@ Variables parse_query(std::string text) {
   return query;
 }
 
+/// A user's route that names no job is closed to a token that is limited to jobs.
+void require_within_limits(const TokenRecord& caller, Role needed, const Variables& captures) {
+  const auto require = [&](const std::vector<std::string>& patterns, const std::string& kind) {
+    const std::string name = lookup(captures, kind).value_or("");
+    std::string all;
+    for (const std::string& pattern : patterns) {
+      if (::fnmatch(pattern.c_str(), name.c_str(), 0) == 0) {
+        return;
+      }
+      all += (all.empty() ? "" : ", ") + pattern;
+    }
+    if (!patterns.empty()) {
+      throw Error(
+          Error::Kind::forbidden,
+          fmt::format("the token \"{}\" is limited to these {}s: {}", caller.name, kind, all));
+    }
+  };
+  if (needed == Role::user) {
+    require(caller.jobs, "job");
+  } else if (needed == Role::agent && captures.contains("agent")) {
+    require(caller.names, "agent");
+  }
+}
+
+class GuardedStream final : public Stream {
+ public:
+  /// `check` throws to end the stream.
+  GuardedStream(std::shared_ptr<Stream> stream, std::function<void()> check)
+      : stream_(std::move(stream)), check_(std::move(check)) {}
+
+  void next(Deliver deliver) override {
+    check_();
+    stream_->next(std::move(deliver));
+  }
+
+ private:
+  std::shared_ptr<Stream> stream_;
+  std::function<void()> check_;
+};
+
 }  // namespace
 
 bool may_act_as(Role held, Role needed) {
@@ -69,6 +110,7 @@ const Route& Router::admit(Request& request) const {
       if (route.role) {
         request.caller = identify(request.headers);
         require_role(request.caller, *route.role, fmt::format("{} {}", method, path));
+        require_within_limits(request.caller, *route.role, *captures);
       }
       request.captures = std::move(*captures);
       request.query = parse_query(std::string(query));
@@ -77,6 +119,27 @@ const Route& Router::admit(Request& request) const {
   }
   throw Error(Error::Kind::not_found,
               fmt::format("there is no route {} {}{}", method, path, other_methods));
+}
+
+Response Router::serve(const Route& route, const Request& request,
+                       const std::function<Response()>& answer) const {
+  const bool is_change = route.method != "GET" && route.audit == Audit::record;
+  if (is_change && route.role) {
+    identify(request.headers);  // The body may have taken long to arrive.
+  }
+  Response response = answer();
+  if (is_change && response.status < 400) {
+    const std::string path = percent_decode(request.target.substr(0, request.target.find('?')));
+    record_({.time = wall_clock(),
+             .who = request.caller.name,
+             .deed = fmt::format("{} {}", route.method, path),
+             .detail = response.audit_detail});
+  }
+  if (response.stream && route.role) {
+    response.stream = std::make_shared<GuardedStream>(
+        response.stream, [this, headers = request.headers] { identify(headers); });
+  }
+  return response;
 }
 
 TokenRecord Router::identify(const Headers& headers) const {
@@ -90,8 +153,8 @@ TokenRecord Router::identify(const Headers& headers) const {
     return *caller;
   }
   throw Error(Error::Kind::unauthorised,
-              "the master doesn't accept this token: it is mistyped, revoked or another master's; "
-              "an admin can make a new one with `drover tokens create`");
+              "the master doesn't accept this token: it is mistyped, expired, revoked or another "
+              "master's; an admin can make a new one with `drover tokens create`");
 }
 
 }  // namespace drover::http

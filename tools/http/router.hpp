@@ -5,12 +5,16 @@
 #include <string>
 #include <vector>
 
+#include "messages/audit.hpp"
 #include "tools/http/message.hpp"
 
 namespace drover::http {
 
 /// The threads that a route runs on. Each lane has its own, so none can starve another.
 enum class Lane : std::uint8_t { read, slow_read, change, stream };
+
+/// Whatever succeeds with a method other than GET is recorded, unless its route only asks.
+enum class Audit : std::uint8_t { record, skip };
 
 constexpr std::optional<Role> anyone = std::nullopt;
 
@@ -29,23 +33,33 @@ struct Route {
   std::uint64_t body_limit = 64 * kibibyte;
   /// In place of `handle`, for a body that is too large to hold.
   std::function<std::unique_ptr<Upload>(const Request&)> begin_upload;
+  Audit audit = Audit::record;
 };
 
 class Router {
  public:
   using Authenticate = std::function<std::optional<TokenRecord>(const std::string& token)>;
-  explicit Router(Authenticate authenticate) : authenticate_(std::move(authenticate)) {}
+  using Record = std::function<void(const AuditEntry&)>;
+  explicit Router(
+      Authenticate authenticate, Record record = [](const AuditEntry&) {})
+      : authenticate_(std::move(authenticate)), record_(std::move(record)) {}
 
   void add(std::vector<Route> table);
+  const std::vector<Route>& routes() const { return routes_; }
 
-  /// Finds the route, checks the caller's role and completes the request, all without its body.
-  /// HEAD finds the routes for GET. Throws Error. May block briefly.
+  /// Finds the route, checks the caller's role and limits, and completes the request, all without
+  /// its body. HEAD finds the routes for GET. Throws Error. May block briefly.
   const Route& admit(Request& request) const;
+  /// Gets an admitted request its answer, and records it. The token must still be good now, and
+  /// for each piece of a stream.
+  Response serve(const Route& route, const Request& request,
+                 const std::function<Response()>& answer) const;
 
  private:
   TokenRecord identify(const Headers& headers) const;
 
   Authenticate authenticate_;
+  Record record_;
   std::vector<Route> routes_;
 };
 

@@ -74,6 +74,8 @@ class Server::Loop {
     }
   }
 
+  const Router& router() const { return router_; }
+
  private:
   class Peer;
   using Peers = std::list<std::shared_ptr<Peer>>;
@@ -213,11 +215,12 @@ bool Server::Loop::close_an_idle_peer() {
   return true;
 }
 
-Server::Server(Listener listener, Router router, const std::optional<Credentials>& credentials,
-               const ServerLimits& limits)
-    : loop_(std::make_unique<Loop>(std::move(listener), std::move(router),
-                                   credentials ? server_tls(*credentials) : nullptr, limits)) {}
+Server::Server(Listener listener, Router router, TlsContext tls, const ServerLimits& limits)
+    : loop_(
+          std::make_unique<Loop>(std::move(listener), std::move(router), std::move(tls), limits)) {}
 
 Server::~Server() = default;
+
+const Router& Server::router() const { return loop_->router(); }
 
 }  // namespace drover::http

@@ -5,9 +5,8 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
-#include "actors/node/certificates.hpp"
+#include "tools/http/channel.hpp"
 #include "tools/http/router.hpp"
 #include "tools/http/socket.hpp"
 
@@ -25,11 +24,12 @@ struct ServerLimits {
 
 class Server {
  public:
-  /// Serves TLS if it is given credentials.
-  Server(Listener listener, Router router, const std::optional<Credentials>& credentials = {},
-         const ServerLimits& limits = {});
+  /// Plain if `tls` is null.
+  Server(Listener listener, Router router, TlsContext tls = {}, const ServerLimits& limits = {});
   /// Cuts every connection, and waits for the routes that have begun.
   ~Server();
+
+  const Router& router() const;
 
  private:
   class Loop;

@@ -11,7 +11,7 @@ namespace drover {
 namespace {
 
 const std::string select_agents =
-    "SELECT name, fingerprint, labels, executors, once, draining FROM agents ";
+    "SELECT name, fingerprint, labels, executors, once, draining, allowed_labels FROM agents ";
 
 AgentRecord read_agent(Row& row) {
   return {row.text(),
@@ -19,7 +19,8 @@ AgentRecord read_agent(Row& row) {
           nlohmann::json::parse(row.text()).get<std::vector<std::string>>(),
           row.number<std::uint32_t>(),
           row.number<bool>(),
-          row.number<bool>()};
+          row.number<bool>(),
+          nlohmann::json::parse(row.text()).get<std::vector<std::string>>()};
 }
 
 void require_agent(std::int64_t changed, const std::string& name) {
@@ -37,11 +38,13 @@ std::optional<AgentRecord> find_agent(Sql& sql, const std::string& name) {
 
 std::vector<AgentRecord> list_agents(Sql& sql) { return sql.all(select_agents, {}, read_agent); }
 
-void put_agent(Sql& sql, const std::string& name, const Digest& fingerprint) {
+void put_agent(Sql& sql, const std::string& name, const Digest& fingerprint,
+               const std::vector<std::string>& allowed_labels) {
   sql.run(
-      "INSERT INTO agents (name, fingerprint) VALUES (?1, ?2) "
-      "ON CONFLICT (name) DO UPDATE SET fingerprint = ?2",
-      {name, fingerprint});
+      "INSERT INTO agents (name, fingerprint, allowed_labels) VALUES (?1, ?2, ?3) "
+      "ON CONFLICT (name) DO UPDATE SET fingerprint = ?2, allowed_labels = ?3 "
+      "WHERE fingerprint != ?2",
+      {name, fingerprint, to_text(allowed_labels)});
 }
 
 void describe_agent(Sql& sql, const Presence& presence) {

@@ -9,8 +9,9 @@ namespace drover {
 std::optional<AgentRecord> find_agent(Sql& sql, const std::string& name);
 std::vector<AgentRecord> list_agents(Sql& sql);
 
-/// Adds the agent, or gives its name to a new key.
-void put_agent(Sql& sql, const std::string& name, const Digest& fingerprint);
+/// Adds the agent, or gives its name to a new key. A key keeps the limit that it first came with.
+void put_agent(Sql& sql, const std::string& name, const Digest& fingerprint,
+               const std::vector<std::string>& allowed_labels = {});
 /// Remembers what the agent offers, to list it while it is offline.
 void describe_agent(Sql& sql, const Presence& presence);
 /// These two throw if there is no such agent.

@@ -5,8 +5,15 @@
 namespace drover {
 
 constexpr std::size_t idle_reader_limit = 16;
+constexpr std::size_t deferred_limit = 10'000;
 
 Database::Database(fs::path file) : file_(std::move(file)), writer_(file_) { migrate(writer_); }
+
+Database::~Database() {
+  if (hurry()) {
+    attempt([this] { commit({}); });
+  }
+}
 
 std::vector<Result<Done>> Database::commit(const std::vector<Change>& changes) {
   const std::lock_guard lock(writer_mutex_);
@@ -17,7 +24,12 @@ std::vector<Result<Done>> Database::commit(const std::vector<Change>& changes) {
     for (const Change& change : changes) {
       results.push_back(apply(change));
     }
+    const auto taken = riders(writer_.number("SELECT total_changes()") != written_before);
+    for (const Change& change : taken) {
+      apply(change);
+    }
     writer_.run("COMMIT");
+    forget_riders(taken.size());
     if (writer_.number("SELECT total_changes()") != written_before) {
       set_trouble("");
     }
@@ -29,6 +41,38 @@ std::vector<Result<Done>> Database::commit(const std::vector<Change>& changes) {
     set_trouble(std::string("the master cannot store its state: ") + failure.what());
     throw Error(Error::Kind::unavailable, trouble());
   }
+}
+
+void Database::defer(Change change, Duration patience) {
+  const std::lock_guard lock(mutex_);
+  if (deferred_.size() >= deferred_limit) {
+    throw Error(Error::Kind::unavailable, "too many changes are waiting for the master's disk");
+  }
+  deferred_.push_back({std::move(change), std::chrono::steady_clock::now() + patience});
+}
+
+bool Database::hurry() {
+  const std::lock_guard lock(mutex_);
+  for (Deferred& deferred : deferred_) {
+    deferred.due = {};
+  }
+  return !deferred_.empty();
+}
+
+std::vector<Database::Change> Database::riders(bool is_writing) const {
+  const std::lock_guard lock(mutex_);
+  const auto now = std::chrono::steady_clock::now();
+  std::vector<Change> changes;
+  for (const Deferred& deferred : deferred_) {
+    changes.push_back(deferred.change);
+    is_writing = is_writing || deferred.due <= now;
+  }
+  return is_writing ? changes : std::vector<Change>();
+}
+
+void Database::forget_riders(std::size_t count) {
+  const std::lock_guard lock(mutex_);
+  deferred_.erase(deferred_.begin(), deferred_.begin() + static_cast<std::ptrdiff_t>(count));
 }
 
 Result<Done> Database::apply(const Change& change) {

@@ -18,7 +18,19 @@ CREATE TABLE tokens (
   name TEXT PRIMARY KEY,
   hash TEXT NOT NULL UNIQUE,
   role TEXT NOT NULL,
-  created_at INTEGER NOT NULL
+  created_at INTEGER NOT NULL,
+  expires_at INTEGER,
+  jobs TEXT NOT NULL,
+  names TEXT NOT NULL,
+  labels TEXT NOT NULL
+);
+
+CREATE TABLE audit (
+  id INTEGER PRIMARY KEY,
+  time INTEGER NOT NULL,
+  who TEXT NOT NULL,
+  deed TEXT NOT NULL,
+  detail TEXT NOT NULL
 );
 
 CREATE TABLE agents (
@@ -27,7 +39,8 @@ CREATE TABLE agents (
   labels TEXT NOT NULL DEFAULT '[]',
   executors INTEGER NOT NULL DEFAULT 0,
   once INTEGER NOT NULL DEFAULT 0,
-  draining INTEGER NOT NULL DEFAULT 0
+  draining INTEGER NOT NULL DEFAULT 0,
+  allowed_labels TEXT NOT NULL DEFAULT '[]'
 );
 
 CREATE TABLE secrets (name TEXT PRIMARY KEY, sealed TEXT NOT NULL, set_at INTEGER NOT NULL);

@@ -6,9 +6,12 @@
 
 namespace drover {
 
+/// Throws Error unless its name is sound and its limits fit its role.
+void check_token(const TokenRecord& record);
 void add_token(Sql& sql, const TokenRecord& record, const std::string& token);
 /// False if there is none of that name.
 bool delete_token(Sql& sql, const std::string& name);
+/// Nothing if it has expired.
 std::optional<TokenRecord> find_token(Sql& sql, const std::string& token);
 std::vector<TokenRecord> list_tokens(Sql& sql);
 

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "messages/ids.hpp"
+
+namespace drover {
+
+/// One change that somebody made. It holds names and numbers, and never a value.
+struct AuditEntry {
+  std::uint64_t id = 0;  ///< Given by the store.
+  Timestamp time;
+  std::string who;     ///< A token's name.
+  std::string deed;    ///< "POST /api/v1/jobs/service/builds"
+  std::string detail;  ///< "build 12"
+};
+
+}  // namespace drover

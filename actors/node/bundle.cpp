@@ -23,8 +23,9 @@ constexpr std::size_t file_limit = 256;
 constexpr std::uint64_t size_limit = 4 * gibibyte;
 
 bool is_plain_word(const std::string& word) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::string_view("._+-").find(letter) != std::string::npos;
+  const auto is_plain = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+           std::string_view("._+-").find(letter) != std::string::npos;
   };
   return !word.empty() && word[0] != '.' && std::ranges::all_of(word, is_plain);
 }

@@ -2,13 +2,13 @@ target_sources(drover_tools PRIVATE
   http/access_api.cpp cli/access_commands.cpp
   http/api.cpp http/channel.cpp http/client.cpp http/connection.cpp http/interrupts.cpp
   http/json.cpp http/log_stream.cpp http/message.cpp http/router.cpp http/server.cpp
-  http/socket.cpp http/wire.cpp
+  http/socket.cpp http/spawn_routes.cpp http/wire.cpp
 
   cli/actor_commands.cpp cli/build_commands.cpp cli/cache_command.cpp cli/cells.cpp
   cli/command.cpp cli/command_table.cpp
   cli/embedded_farm.cpp cli/farm_commands.cpp cli/follower.cpp cli/homes.cpp cli/local_job.cpp
   cli/output.cpp cli/parser.cpp cli/process_commands.cpp cli/remote.cpp cli/run_command.cpp
-  cli/served_master.cpp cli/stamped_lines.cpp
+  cli/served_master.cpp cli/spawn_command.cpp cli/stamped_lines.cpp
 
   console/console.cpp console/words.cpp)
 target_sources(drover_tools PRIVATE cli/secret_commands.cpp http/secret_routes.cpp)

@@ -4,6 +4,8 @@
 #include "actors/logs/log_store.hpp"
 #include "actors/master/master_actors.hpp"
 #include "actors/master/master_home.hpp"
+#include "actors/master/spawn/fleet.hpp"
+#include "actors/master/spawn/spawner.hpp"
 #include "actors/master/state/agent_table.hpp"
 #include "actors/node/depot.hpp"
 #include "actors/node/runtime.hpp"
@@ -49,6 +51,7 @@ struct MasterNode::Parts {
                 std::make_shared<JarStore>(home.folder / "jars")} {}
 
   ~Parts() {
+    fleet.disband();
     listener.reset();
     runtime.reset();  // The actors use the context, so they go first.
   }
@@ -61,6 +64,7 @@ struct MasterNode::Parts {
               [this](const Peer& peer) { return is_member(home.database, peer); }};
   std::optional<Listener> listener;
   Farm farm{context};
+  Fleet fleet{context, farm};
 };
 
 MasterNode::MasterNode(const MasterSettings& settings, const std::string& url)
@@ -87,11 +91,14 @@ MasterNode::MasterNode(const MasterSettings& settings, const std::string& url)
       },
       &parts_->depot);
   parts_->context.cluster = parts_->listener->address();
+  start_spawner(node, root_id, parts_->fleet);
 }
 
 MasterNode::~MasterNode() = default;
 
 const Farm& MasterNode::farm() const { return parts_->farm; }
+
+Fleet& MasterNode::fleet() const { return parts_->fleet; }
 
 Address MasterNode::cluster_address() const { return parts_->context.cluster; }
 

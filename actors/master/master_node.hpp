@@ -10,6 +10,8 @@
 
 namespace drover {
 
+class Fleet;
+
 class MasterNode {
  public:
   /// Locks the home, makes what a first start needs, and listens. `url` is where users reach the
@@ -19,6 +21,7 @@ class MasterNode {
   ~MasterNode();
 
   const Farm& farm() const;
+  Fleet& fleet() const;
   /// With the port that was picked, if the settings gave 0.
   Address cluster_address() const;
   /// For serving HTTP over TLS under the master's own authority.

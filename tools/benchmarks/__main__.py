@@ -7,13 +7,14 @@ import signal
 import sys
 from collections.abc import Callable, Mapping
 
-from . import classes, logs, scale, slow_disk
+from . import classes, logs, scale, slow_disk, spawn
 
 BENCHMARKS: Mapping[str, Mapping[str, Callable[[], None]]] = {
     "classes": classes.PARTS,
     "farm": scale.PARTS,
     "logs": logs.PARTS,
     "slow-disk": slow_disk.PARTS,
+    "spawn": spawn.PARTS,
 }
 
 

@@ -9,6 +9,10 @@ namespace drover::cli {
 int run_master(const Arguments& arguments);
 int run_agent(const Arguments& arguments);
 
+// spawn_command.cpp
+int spawn_agents(const Arguments& arguments);
+int enrol_over_streams(const Arguments& arguments);
+
 // run_command.cpp
 int run_build(const Arguments& arguments);
 

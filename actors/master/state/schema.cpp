@@ -45,6 +45,15 @@ CREATE TABLE agents (
 
 CREATE TABLE secrets (name TEXT PRIMARY KEY, sealed TEXT NOT NULL, set_at INTEGER NOT NULL);
 
+CREATE TABLE spawned_hosts (
+  name TEXT PRIMARY KEY,
+  fingerprint TEXT NOT NULL,
+  spawn_order TEXT NOT NULL
+);
+CREATE TRIGGER agent_deleted AFTER DELETE ON agents BEGIN
+  DELETE FROM spawned_hosts WHERE name = old.name;
+END;
+
 -- A build runs its job as it stood at submission, so definitions are kept by digest.
 CREATE TABLE definitions (digest TEXT PRIMARY KEY, text TEXT NOT NULL);
 

@@ -10,6 +10,7 @@ from .links import CLONE_NEWNET
 from .measure import heading, require, row, timed, until
 
 RUNS = 5
+WAYS: dict[str, list[str]] = {"tunnel": [], "direct": ["--direct"]}
 
 
 def start_host(folder: Path) -> None:
@@ -45,7 +46,7 @@ def online() -> None:
     with Farm(host="0.0.0.0") as farm:
         start_host(farm.folder)
         heading("until online", "median, s", "longest, s")
-        for way, options in {"tunnel": [], "direct": ["--direct"]}.items():
+        for way, options in WAYS.items():
             for turn in "first", "second":
                 times = [time_spawn(farm, f"{way}-{run}", *options) for run in range(RUNS)]
                 row(f"{turn} spawn, {way}", f"{statistics.median(times):.2f}", f"{max(times):.2f}")

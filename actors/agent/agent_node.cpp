@@ -54,7 +54,9 @@ struct AgentNode::Parts {
   /// The protocol is the same, so an old program is better than none.
   Connection upgrade_or_make_do(const std::string& version) {
     const Error obstacle = upgrade();
-    if (is_superseded) {
+    // When a whole farm upgrades at once, the master serves a few agents at a time.
+    if (is_superseded ||
+        (obstacle.kind() == Error::Kind::unavailable && ++failed_fetches % 20 != 0)) {
       throw Error(obstacle);
     }
     report_warning("staying at version {}, though the master has {}: {}", program_version(),
@@ -82,6 +84,7 @@ struct AgentNode::Parts {
   Upkeep upkeep;
   Superseded superseded;
   bool is_superseded = false;
+  unsigned failed_fetches = 0;
   std::string unattainable_version;
   std::once_flag settled;
   std::optional<Runtime> runtime;

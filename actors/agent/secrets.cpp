@@ -1,6 +1,7 @@
 #include "actors/agent/secrets.hpp"
 
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <array>
@@ -36,6 +37,9 @@ Variables take_secrets_from(int descriptor) {
   Variables secrets;
   for (std::string name; std::getline(text, name, '=');) {
     std::getline(text, secrets[name], '\0');
+  }
+  if (!secrets.empty()) {
+    ::prctl(PR_SET_DUMPABLE, 0);  // A core file would hold them.
   }
   return secrets;
 }

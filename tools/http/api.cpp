@@ -331,7 +331,7 @@ std::vector<Route> api_routes(const Farm& farm) {
     {"POST",   "/api/v1/jobs/{job}/enable",                 admin,  change,    to(enable_job<true>)},
     {"POST",   "/api/v1/jobs/{job}/disable",                admin,  change,    to(enable_job<false>)},
     {"POST",   "/api/v1/jars/missing",                      admin,  slow_read, to(missing_jars), definition_limit, nullptr, Audit::skip},
-    {"PUT",    "/api/v1/jars/{digest}",                     admin,  change,    nullptr, jar_size_limit, receive_jar},
+    {"PUT",    "/api/v1/jars/{digest}",                     admin,  change,    nullptr, jar_size_limit, receive_jar, Audit::skip},
 
     {"GET",    "/api/v1/agents",                            viewer, read,      to(list_agents)},
     {"POST",   "/api/v1/agents/{agent}/enrol",              agent,  change,    to(enrol_agent)},

@@ -46,10 +46,8 @@ class Spawner : public Actor<AnyActor> {
   nlohmann::json state() const override {
     auto hosts = nlohmann::json::object();
     for (const SpawnReport& host : hosts_) {
-      hosts[host.name] = {{"host", host.host},
-                          {"state", name_of(host.state)},
-                          {"restarts", host.restarts},
-                          {"trouble", host.trouble}};
+      // Viewers read this, so logins and what ssh said are left to the admins' route.
+      hosts[host.name] = {{"state", name_of(host.state)}, {"restarts", host.restarts}};
     }
     return {{"hosts", hosts}, {"trouble", trouble_}};
   }

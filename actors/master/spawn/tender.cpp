@@ -139,10 +139,11 @@ void Tender::spawn(RemoteHome& home) {
         return enrolment;
       });
     }
-    home.start_agent();
-    await_online(home);
+    // This comes first, so that no stop of the master leaves an agent that nobody tends.
     const auto remember = [this](Sql& sql) { put_spawned_host(sql, order_); };
     context_.master.database.commit({remember}).front().value();
+    home.start_agent();
+    await_online(home);
   } catch (const std::exception&) {
     if (has_enrolled) {  // Leave the name free for the next try.
       attempt([&] { context_.farm.remove_agent(order_.name); });
@@ -158,12 +159,16 @@ void Tender::await_online(RemoteHome& home) {
     return agent.name == order_.name && agent.state != AgentState::offline;
   };
   const auto deadline = Clock::now() + online_patience;
-  while (std::ranges::none_of(context_.farm.agents(), is_online)) {
+  for (Duration interval = 20ms;; interval = std::min(interval * 5 / 4, watch_interval)) {
+    const auto agents = attempt([this] { return context_.farm.agents(); });
+    if (agents && std::ranges::any_of(agents.value(), is_online)) {
+      return;
+    }
     if (!home.is_agent_running() || Clock::now() > deadline) {
       throw Error(Error::Kind::unavailable,
                   "the agent did not come online; it said: " + home.last_words());
     }
-    pause(20ms);
+    pause(interval);
   }
 }
 

@@ -12,6 +12,7 @@ target_sources(drover_tools PRIVATE
 
   console/console.cpp console/words.cpp)
 target_sources(drover_tools PRIVATE cli/secret_commands.cpp http/secret_routes.cpp)
+target_sources(drover_tools PRIVATE cli/doctor_command.cpp http/health_routes.cpp)
 
 add_executable(drover cli/main.cpp)
 target_link_libraries(drover PRIVATE drover_tools)

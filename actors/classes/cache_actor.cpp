@@ -91,6 +91,8 @@ class Cache : public StrandActor<ClassCacheActor, ClassCache, PrefetchActor, Fro
             {"hits", summary_.counts.hits},
             {"misses", summary_.counts.misses},
             {"evictions", summary_.counts.evictions},
+            {"refetches", summary_.counts.refetches},
+            {"transfers", summary_.transfers},
             {"bytes_fetched", summary_.counts.bytes_fetched},
             {"waits", summary_.counts.waits}};
   }

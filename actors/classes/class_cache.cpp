@@ -9,6 +9,8 @@
 namespace drover {
 namespace {
 
+constexpr std::size_t remembered_evictions = 10'000;
+
 fs::path real_folder(const fs::path& folder) {
   fs::create_directories(folder);
   return fs::canonical(folder);
@@ -126,6 +128,7 @@ ClassCache::Summary ClassCache::summary() const {
                   .builds = holders_.size(),
                   .counts = counts_};
   for (const auto& [digest, jar] : jars_.jars()) {
+    summary.transfers += jar.is_expected && !jar.file.is_complete() ? 1 : 0;
     if (jar.file.present().bytes() > 0) {
       ++(jar.file.is_complete() ? summary.whole_jars : summary.partial_jars);
     }
@@ -155,6 +158,7 @@ JavaRun& ClassCache::start_run(BuildId build, const std::string& folder, const J
   hold(build, {step.class_path});
   for (const ClassPathFile& file : step.class_path.files) {
     ++(jars_.at(file.digest).file.is_complete() ? counts_.hits : counts_.misses);
+    counts_.refetches += evicted_.erase(file.digest);
   }
   std::optional<ArchiveRecipe> recipe;
   if (leaves_room_for_archive(step.class_path, limit_)) {
@@ -255,12 +259,18 @@ void ClassCache::trim_to(std::uint64_t limit) {
     if (size > 0 && !jar.verifying && !used.jars.contains(digest)) {
       evictions.emplace(jar.last_use, [&, digest = digest, size] {
         jars_.evict(digest);
+        if (limit > 0) {
+          evicted_.insert(digest);
+        }
         total -= size;
       });
     }
   }
   if (evictions.empty()) {
     return;
+  }
+  if (evicted_.size() > remembered_evictions) {
+    evicted_.clear();
   }
   for (auto next = evictions.begin(); next != evictions.end() && total > limit; ++next) {
     next->second();

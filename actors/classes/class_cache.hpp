@@ -23,12 +23,14 @@ class ClassCache {
     std::uint64_t hits = 0;  ///< Jars that were whole when a step needed them.
     std::uint64_t misses = 0;
     std::uint64_t evictions = 0;
+    std::uint64_t refetches = 0;  ///< Misses of jars that had been evicted for want of room.
     std::uint64_t bytes_fetched = 0;
     std::uint64_t waits = 0;
   };
   struct Summary {
     std::size_t whole_jars = 0;
     std::size_t partial_jars = 0;
+    std::size_t transfers = 0;  ///< Jars that a build needs, and that are still arriving.
     std::size_t archives = 0;
     bool archiving = false;
     std::uint64_t bytes = 0;
@@ -89,6 +91,7 @@ class ClassCache {
   Archives archives_;
   std::map<BuildId, Holder> holders_;
   Counts counts_;
+  std::set<Digest> evicted_;
 };
 
 }  // namespace drover

@@ -5,6 +5,7 @@
 #include "actors/logs/log_files.hpp"
 #include "actors/logs/writer_state.hpp"
 #include "actors/platform/diagnostics.hpp"
+#include "actors/platform/meters.hpp"
 
 namespace drover {
 namespace {
@@ -35,6 +36,7 @@ class LogWriter : public Actor<LogWriterActor> {
 
   /// Closing the files is work for the disk.
   ~LogWriter() override {
+    meters().unsynced_log_bytes -= metered_lag_;
     node().io.post([files = std::move(files_)]() mutable { files.reset(); });
   }
 
@@ -88,6 +90,7 @@ class LogWriter : public Actor<LogWriterActor> {
     }
     answer_waiters(time);
     report_changes();
+    update_meters();
     if (const auto deadline = state_.next_deadline(time)) {
       wake_at(*deadline);
     }
@@ -123,6 +126,7 @@ class LogWriter : public Actor<LogWriterActor> {
     }
     if (--syncing_.calls_left == 0) {
       ++sync_count_;
+      meters().log_syncs.add(now() - syncing_.began);
       last_sync_ = std::chrono::duration_cast<Duration>(now() - syncing_.began);
       slowest_sync_ = std::max(slowest_sync_, last_sync_);
       state_.sync_ended(syncing_.outcome, now());
@@ -195,6 +199,17 @@ class LogWriter : public Actor<LogWriterActor> {
     }
   }
 
+  void update_meters() {
+    const ByteOffset written = state_.written();
+    const ByteOffset durable = std::min(state_.status().durable, written);
+    // What is durable at first sight was written, and counted, before a restart.
+    const ByteOffset counted = metered_end_ == ByteOffset{} ? durable : metered_end_;
+    metered_end_ = std::max(counted, written);
+    meters().log_bytes += metered_end_ - counted;
+    meters().unsynced_log_bytes +=
+        (written - durable) - std::exchange(metered_lag_, written - durable);
+  }
+
   LogExtent extent() const {
     const auto file = state_.is_staged() ? store_->staged_file_of(build_) : store_->file_of(build_);
     return {file.string(), state_.readable(), state_.is_sealed()};
@@ -249,6 +264,8 @@ class LogWriter : public Actor<LogWriterActor> {
   std::uint64_t sync_count_ = 0;
   Duration last_sync_{};
   Duration slowest_sync_{};
+  ByteOffset metered_end_{};
+  std::uint64_t metered_lag_ = 0;
   std::string reported_trouble_;
   bool has_reported_move_ = false;
 };

@@ -10,6 +10,7 @@
 #include "actors/logs/log_actors.hpp"
 #include "actors/master/master_actors.hpp"
 #include "actors/master/state/life_cycle.hpp"
+#include "actors/platform/meters.hpp"
 
 namespace drover {
 namespace {
@@ -174,7 +175,10 @@ class Build : public StoreClient<BuildActor> {
     insist(
         core_.store,
         [id = record_.id, ending = ending_](Sql& sql) { return finish_build(sql, id, ending); },
-        [this](const std::optional<QueuedBuild>& retry) { leave(true, retry); });
+        [this](const std::optional<QueuedBuild>& retry) {
+          meters().results.add(name_of(ending_.outcome.result));
+          leave(true, retry);
+        });
   }
 
   void requeue() {

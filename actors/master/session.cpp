@@ -19,6 +19,7 @@ using namespace std::chrono_literals;
 constexpr Duration disposable_grace = 1min;
 /// Time for a last message to leave before its link is closed.
 constexpr Duration farewell_time = 1s;
+constexpr Duration recent_past = 10min;
 constexpr Duration survey_patience = 2s;
 constexpr std::size_t agent_text_limit = 4096;
 
@@ -69,6 +70,10 @@ class Session : public StoreClient<SessionActor> {
   void connect(std::shared_ptr<AgentLink> link) {
     disconnect("it has connected again");
     link_ = std::move(link);
+    shortest_round_trip_ = {};
+    if (connections_ > 0) {
+      reconnected_at_.push_back(now());
+    }
     link_->on_close([this, connection = ++connections_, home = mailbox()] {
       home.post([this, connection] {
         if (connection == connections_) {
@@ -231,6 +236,7 @@ class Session : public StoreClient<SessionActor> {
     heard_at_ = now();
     if (pong.number == pings_) {
       round_trip_ = std::chrono::duration_cast<std::chrono::microseconds>(now() - pinged_at_);
+      shortest_round_trip_ = std::min(shortest_round_trip_.value_or(round_trip_), round_trip_);
     }
     if (agent_ && presence_.trouble != bounded(pong.trouble)) {
       presence_.trouble = bounded(pong.trouble);
@@ -239,6 +245,7 @@ class Session : public StoreClient<SessionActor> {
   }
 
   void tick() {
+    std::erase_if(reconnected_at_, [this](Time time) { return now() - time > recent_past; });
     if (link_ && link_->silence() > silence_limit) {
       disconnect(fmt::format("nothing has come from it for {}", describe_duration(silence_limit)));
     }
@@ -308,8 +315,10 @@ class Session : public StoreClient<SessionActor> {
             {"version", version_},
             {"builds", builds_.size()},
             {"round_trip_ms", static_cast<double>(round_trip_.count()) / 1000},
+            {"shortest_round_trip_ms", shortest_round_trip_.value_or(0us) / 1.0ms},
             {"last_heartbeat_ms_ago", (now() - heard_at_) / 1ms},
             {"reconnections", std::max<std::uint64_t>(connections_, 1) - 1},
+            {"recent_reconnections", reconnected_at_.size()},
             {"trouble", presence_.trouble}};
   }
 
@@ -331,6 +340,8 @@ class Session : public StoreClient<SessionActor> {
   Time pinged_at_;
   std::uint64_t pings_ = 0;
   std::chrono::microseconds round_trip_{};
+  std::optional<std::chrono::microseconds> shortest_round_trip_;  ///< On this connection.
+  std::vector<Time> reconnected_at_;
   std::map<std::uint64_t, caf::typed_response_promise<Inspection>> surveys_;
   std::uint64_t last_survey_ = 0;
 };

@@ -1,3 +1,3 @@
 target_sources(drover_plain PRIVATE
   compression.cpp diagnostics.cpp file.cpp hash.cpp pool.cpp process.cpp watcher.cpp)
-target_sources(drover_plain PRIVATE cipher.cpp printable.cpp)
+target_sources(drover_plain PRIVATE cipher.cpp meters.cpp printable.cpp)

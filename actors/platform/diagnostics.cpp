@@ -5,6 +5,9 @@
 
 #include <array>
 #include <atomic>
+#include <nlohmann/json.hpp>
+
+#include "actors/platform/diagnostics_format.hpp"
 
 namespace drover {
 namespace {
@@ -12,6 +15,7 @@ namespace {
 constexpr std::size_t queued_lines = 512;
 
 std::atomic<Level> threshold = Level::info;
+std::atomic<bool> as_json = false;
 
 spdlog::logger& logger() {
   static const auto made = [] {
@@ -28,11 +32,20 @@ spdlog::logger& logger() {
 
 void report_from(Level level) { threshold = level; }
 
+void report_as_json() {
+  logger().set_pattern(R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l","message":%v})",
+                       spdlog::pattern_time_type::utc);
+  as_json = true;
+}
+
 void report(Level level, const std::string& text) {
   static constexpr std::array levels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
                                      spdlog::level::err};
   if (level >= threshold) {
-    logger().log(levels.at(static_cast<std::size_t>(level)), printable(text));
+    const nlohmann::json line = printable(text);
+    logger().log(levels.at(static_cast<std::size_t>(level)),
+                 as_json ? line.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)
+                         : line.get<std::string>());
   }
 }
 

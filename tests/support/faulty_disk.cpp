@@ -1,6 +1,6 @@
 // A library for LD_PRELOAD that breaks the disk under the folder $FAULTY_FOLDER, for SQLite too.
 // While FOLDER.full exists, writes fail with ENOSPC. While FOLDER.unsyncable does, syncs fail with
-// EIO.
+// EIO. While FOLDER.slow does, each sync takes 120 ms more.
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -19,6 +19,7 @@ struct Fault {
 };
 constexpr Fault full{".full", ENOSPC};
 constexpr Fault unsyncable{".unsyncable", EIO};
+constexpr Fault slow{".slow", 0};
 
 bool is_within(const std::string& folder, int fd) {
   std::array<char, PATH_MAX> path{};
@@ -36,6 +37,13 @@ bool strikes(const Fault& fault, int fd) {
                     is_within(folder, fd);
   errno = does ? fault.error : earlier_error;
   return does;
+}
+
+bool fails_to_sync(int fd) {
+  if (strikes(slow, fd)) {
+    ::usleep(120'000);
+  }
+  return strikes(unsyncable, fd);
 }
 
 template <class Function>
@@ -65,12 +73,12 @@ ssize_t pwrite64(int fd, const void* bytes, size_t count, off64_t offset) {
 
 int fsync(int fd) {
   static auto* const next = real<decltype(fsync)>("fsync");
-  return strikes(unsyncable, fd) ? -1 : next(fd);
+  return fails_to_sync(fd) ? -1 : next(fd);
 }
 
 int fdatasync(int fd) {
   static auto* const next = real<decltype(fdatasync)>("fdatasync");
-  return strikes(unsyncable, fd) ? -1 : next(fd);
+  return fails_to_sync(fd) ? -1 : next(fd);
 }
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -17,6 +17,10 @@ std::vector<Command> make_table() {
   const Parameter latest =
       operand("N", "The build's number (default: the latest)", Count::optional);
   const Parameter agent = operand("NAME", "The agent's name");
+  const Parameter log_level{
+      "--log-level", "Of its own output: debug, info, warning or error (default: info)", "LEVEL"};
+  const Parameter log_format{"--log-format", "Of its own output: text or json (default: text)",
+                             "FORMAT"};
   // clang-format off
   return {
     {"master", "Run a master, until SIGTERM or Ctrl-C",
@@ -34,7 +38,8 @@ std::vector<Command> make_table() {
       {"--staging-quota", "How much may wait there (default: 1GiB)", "SIZE"},
       {"--history-limit", "How much the logs of finished builds may take (default: 100GiB)", "SIZE"},
       {"--grace", "How long an agent may be away and keep its builds (default: 15m)", "TIME"},
-      {"--prefetch", "How much is pushed to agents early: off, hints or full (default: full)", "MODE"}},
+      {"--prefetch", "How much is pushed to agents early: off, hints or full (default: full)", "MODE"},
+      log_level, log_format},
      Kind::process},
     {"agent", "Run an agent, until SIGTERM or Ctrl-C",
      "drover agent --master https://ci.example.org:7380 --token-file join.token --labels linux", run_agent,
@@ -50,7 +55,8 @@ std::vector<Command> make_table() {
       {"--spool-limit", "How much of a build's log may wait for the master (default: 256MiB)", "SIZE"},
       {"--min-free-disk", "It takes no builds with less free than this (default: 64MiB)", "SIZE"},
       {"--workspace-age", "How long an unused workspace is kept (default: 14d)", "TIME"},
-      {"--once", "Run one build, then leave the farm"}},
+      {"--once", "Run one build, then leave the farm"},
+      log_level, log_format},
      Kind::process},
     {"spawn", "Make agents of machines over SSH. The master runs ssh, with its own user's keys, "
               "~/.ssh/config and known_hosts",
@@ -133,6 +139,8 @@ std::vector<Command> make_table() {
      Kind::process},
     {"audit", "List who ran, cancelled or changed what, newest first", "drover audit --limit 10", list_audit,
      {json, {"--limit", "At most this many (default: 50 in a table, all in JSON)", "N"}}},
+
+    {"doctor", "Say what is slow or wrong, and what to do", "drover doctor", consult_doctor, {json}},
 
     {"secrets", "List or manage secrets; their values are never shown", "drover secrets", list_secrets, {json}},
     {"secrets set", "Set a secret from standard input", "drover secrets set DEPLOY_KEY < key.pem", set_secret,

@@ -45,6 +45,9 @@ int revoke_token(const Arguments& arguments);
 int recover_token(const Arguments& arguments);
 int list_audit(const Arguments& arguments);
 
+// doctor_command.cpp
+int consult_doctor(const Arguments& arguments);
+
 // secret_commands.cpp
 int list_secrets(const Arguments& arguments);
 int set_secret(const Arguments& arguments);

@@ -11,6 +11,7 @@
 #include "actors/agent/programs.hpp"
 #include "actors/node/token.hpp"
 #include "actors/platform/diagnostics.hpp"
+#include "actors/platform/diagnostics_format.hpp"
 #include "actors/platform/process.hpp"
 #include "actors/platform/watcher.hpp"
 #include "config/limits.hpp"
@@ -36,6 +37,25 @@ Enum parse_name(const std::string& text) {
   const auto all = names(Enum{});
   throw Error(Error::Kind::invalid, fmt::format("there is no {}; {}", wording::quote(text),
                                                 wording::suggest(text, {all.begin(), all.end()})));
+}
+
+enum class Verbosity : std::uint8_t { debug, info, warning, error };
+constexpr auto names(Verbosity) {
+  return std::to_array<std::string_view>({"debug", "info", "warning", "error"});
+}
+
+enum class Format : std::uint8_t { text, json };
+constexpr auto names(Format) { return std::to_array<std::string_view>({"text", "json"}); }
+
+void set_up_diagnostics(const Arguments& arguments) {
+  Verbosity verbosity = Verbosity::info;
+  Format format = Format::text;
+  arguments.read("--log-level", verbosity, parse_name<Verbosity>);
+  arguments.read("--log-format", format, parse_name<Format>);
+  report_from(static_cast<Level>(verbosity));
+  if (format == Format::json) {
+    report_as_json();
+  }
 }
 
 fs::path parse_folder(const std::string& text) {
@@ -177,6 +197,7 @@ std::optional<fs::path> serve_as_agent(const AgentSettings& settings,
 
 int run_master(const Arguments& arguments) {
   const MasterSettings settings = master_settings_in(arguments);
+  set_up_diagnostics(arguments);
   ::unsetenv("DROVER_TOKEN");  // The builds of local agents must not inherit it.
   raise_open_file_limit();
   const CatchSignals stop_signals;
@@ -197,6 +218,7 @@ int run_master(const Arguments& arguments) {
 int run_agent(const Arguments& arguments) {
   shun_host_modules();
   const AgentSettings settings = agent_settings_in(arguments);
+  set_up_diagnostics(arguments);
   if (const auto successor = Programs(settings.home).successor()) {
     switch_to(*successor);
   }

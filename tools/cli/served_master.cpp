@@ -8,6 +8,7 @@
 #include "actors/platform/diagnostics.hpp"
 #include "tools/http/access_api.hpp"
 #include "tools/http/api.hpp"
+#include "tools/http/health_routes.hpp"
 #include "tools/http/secret_routes.hpp"
 #include "tools/http/spawn_routes.hpp"
 
@@ -52,11 +53,13 @@ http::TlsContext tls_for(const MasterSettings& settings, const Credentials& cred
              : http::operator_tls(settings.http_certificate, settings.http_key, own);
 }
 
-http::Router router_for(const Farm& farm, Fleet& fleet, const Address& cluster) {
+http::Router router_for(const Farm& farm, Fleet& fleet, const fs::path& home,
+                        const Address& cluster) {
   http::Router router([&farm](const std::string& token) { return farm.authenticate(token); },
                       [&farm](const AuditEntry& entry) { farm.record(entry); });
   router.add(http::access_routes(farm));
   router.add(http::api_routes(farm));
+  router.add(http::health_routes(farm, home));
   router.add(http::secret_routes(farm.secrets()));
   router.add(http::spawn_routes(fleet));
   router.add({http::cluster_route(cluster.text())});
@@ -69,7 +72,8 @@ ServedMaster::ServedMaster(const MasterSettings& settings, http::Listener listen
     : url_(url_for(settings, listener.address)),
       local_url_(local_url_for(settings, listener.address)),
       node_(settings, url_.text()),
-      server_(std::move(listener), router_for(node_.farm(), node_.fleet(), cluster_address()),
+      server_(std::move(listener),
+              router_for(node_.farm(), node_.fleet(), settings.home, cluster_address()),
               is_secure(settings) ? tls_for(settings, node_.credentials()) : nullptr) {
   for (std::uint32_t number = 1; number <= settings.local_agents; ++number) {
     const std::string name = "local-" + std::to_string(number);

@@ -1,6 +1,7 @@
 #include "actors/master/state/database.hpp"
 
 #include "actors/master/state/schema.hpp"
+#include "actors/platform/meters.hpp"
 
 namespace drover {
 
@@ -18,6 +19,7 @@ Database::~Database() {
 std::vector<Result<Done>> Database::commit(const std::vector<Change>& changes) {
   const std::lock_guard lock(writer_mutex_);
   try {
+    const auto began = std::chrono::steady_clock::now();
     std::vector<Result<Done>> results;
     const auto written_before = writer_.number("SELECT total_changes()");
     writer_.run("BEGIN IMMEDIATE");
@@ -31,6 +33,7 @@ std::vector<Result<Done>> Database::commit(const std::vector<Change>& changes) {
     writer_.run("COMMIT");
     forget_riders(taken.size());
     if (writer_.number("SELECT total_changes()") != written_before) {
+      meters().commits.add(std::chrono::steady_clock::now() - began);
       set_trouble("");
     }
     return results;

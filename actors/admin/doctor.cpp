@@ -1,0 +1,217 @@
+#include "actors/admin/doctor.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "config/labels.hpp"
+#include "config/units.hpp"
+#include "messages/result.hpp"
+
+namespace drover {
+namespace {
+
+using namespace std::chrono_literals;
+using Findings = std::vector<Finding>;
+
+constexpr auto slow_sync = 50ms;
+constexpr double far_round_trip_ms = 100;
+constexpr double flapping_reconnections = 3;
+constexpr double thrashing_refetches = 10;
+constexpr double full_spool_share = 0.9;
+constexpr std::uint64_t deep_mailbox = 1000;
+constexpr std::size_t findings_of_a_kind = 5;
+
+std::string time_of(Latencies::Seconds time) {
+  return describe_duration(std::chrono::round<Duration>(time));
+}
+
+std::string size_in(const ExaminedActor& actor, const std::string& key) {
+  return describe_size(static_cast<std::uint64_t>(actor.number(key)));
+}
+
+std::string build_of(const ExaminedActor& actor) {
+  return fmt::format("{} {:.0f}", actor.text("job"), actor.number("build"));
+}
+
+void examine_disk(const Examination& farm, Findings& found) {
+  if (!farm.farm.store_trouble.empty()) {
+    found.push_back(
+        {"failing-disk", "No build can start or end: " + farm.farm.store_trouble + ".",
+         "Make room or repair the disk. The master goes on by itself, and loses nothing."});
+  }
+  if (farm.free_bytes < std::min<std::uint64_t>(farm.disk_bytes / 20, 5 * gibibyte)) {
+    found.push_back({"full-disk",
+                     fmt::format("The master's disk is nearly full: {} is free for {}.",
+                                 describe_size(farm.free_bytes), farm.home),
+                     "Make room, or lower --history-limit or the jobs' \"keep\"."});
+  }
+  const bool logs_are_slower = farm.log_syncs.recent_median > farm.commits.recent_median;
+  const Latencies::Reading& syncs = logs_are_slower ? farm.log_syncs : farm.commits;
+  if (syncs.recent_median >= slow_sync) {
+    found.push_back(
+        {"slow-disk",
+         fmt::format("The master's disk is slow to sync: recent syncs of {} in {} took {} at the "
+                     "median, and up to {}. Each build waits for a few at its start and its end.",
+                     logs_are_slower ? "logs" : "state", farm.home, time_of(syncs.recent_median),
+                     time_of(syncs.recent_longest)),
+         "Move the home to a faster or less busy disk. Until then, prefer the log policies staged "
+         "and batched to durable."});
+  }
+}
+
+void examine_logs(const Examination& farm, Findings& found) {
+  for (const ExaminedActor* writer : farm.of_kind("log-writer")) {
+    if (const std::string trouble = writer->text("trouble"); !trouble.empty()) {
+      found.push_back({"held-log",
+                       fmt::format("The log of {} is held up: {}.", build_of(*writer), trouble),
+                       "Make room or repair the disk. The agent keeps the bytes until then."});
+    }
+    if (const std::string fault = writer->text("staging_fault"); !fault.empty()) {
+      found.push_back(
+          {"full-staging",
+           fmt::format("The log of {} is no longer staged: {}.", build_of(*writer), fault),
+           "Raise --staging-quota, or give --staging more room."});
+    }
+  }
+  for (const ExaminedActor* shipper : farm.of_kind("log-shipper")) {
+    if (shipper->number("spool_bytes") > full_spool_share * shipper->number("spool_limit")) {
+      found.push_back(
+          {"full-spool",
+           fmt::format("The spool of {} on {} is full at {}, so its step is slowed.",
+                       build_of(*shipper), shipper->status.node, size_in(*shipper, "spool_bytes")),
+           "It prints faster than the link or the master's disk can take. Print less, "
+           "or raise the agent's --spool-limit."});
+    }
+  }
+}
+
+bool matches(const std::string& labels, const AgentView& agent) {
+  std::set<std::string> offered(agent.labels.begin(), agent.labels.end());
+  offered.insert(agent.name);
+  return LabelExpression::parse(labels).matches(offered);
+}
+
+void examine_queue(const Examination& farm, Findings& found) {
+  if (farm.farm.queue_paused) {
+    found.push_back({"paused-queue",
+                     fmt::format("The queue is paused, and holds {}.", farm.farm.queued),
+                     "`drover queue resume` lets builds start."});
+  }
+  std::map<std::string, BuildName> by_labels;
+  for (const BuildRecord& build : farm.queued) {
+    by_labels[build.labels] = build.name;
+  }
+  for (const auto& [labels, build] : by_labels) {
+    const auto fits = [&labels = labels](const AgentView& agent) {
+      return agent.state == AgentState::online && matches(labels, agent);
+    };
+    if (std::ranges::none_of(farm.agents, fits)) {
+      found.push_back({"unmatched-labels",
+                       fmt::format("{} {} can't start: no online agent {}.", build.job,
+                                   build.number, labels.empty() ? "is there" : "matches " + labels),
+                       "Start or resume such an agent, or correct the labels. `drover agents` "
+                       "lists what each one offers."});
+    }
+  }
+}
+
+void examine_agents(const Examination& farm, Findings& found) {
+  for (const AgentView& agent : farm.agents) {
+    if (agent.state == AgentState::offline) {
+      found.push_back({"offline-agent",
+                       fmt::format("Agent {} has been offline for {}.", agent.name,
+                                   describe_duration(agent.offline_for)),
+                       "Start it again, or take it out with `drover agents remove`."});
+    } else if (!agent.why.empty()) {
+      found.push_back({"troubled-agent",
+                       fmt::format("Agent {} takes no builds: {}.", agent.name, agent.why),
+                       "Put that right on its machine. It then comes back by itself."});
+    }
+  }
+  for (const ExaminedActor* session : farm.of_kind("session")) {
+    const std::string agent = session->text("agent");
+    if (const double count = session->number("recent_reconnections");
+        count >= flapping_reconnections) {
+      found.push_back(
+          {"flapping-agent",
+           fmt::format("Agent {} has reconnected {} times in ten minutes.", agent, count),
+           "Its own output says why. Look for a firewall that drops connections, an "
+           "overloaded machine, or a service that keeps restarting it."});
+    }
+    if (const double time = session->number("shortest_round_trip_ms"); time >= far_round_trip_ms) {
+      found.push_back(
+          {"far-agent",
+           fmt::format("Agent {} is far away: a round trip takes {:.0f} ms.", agent, time),
+           fmt::format("A JVM tool's first run there is slower. `drover cache {} warm "
+                       "JOB` sends its jars ahead.",
+                       agent)});
+    }
+  }
+  for (const ExaminedActor* cache : farm.of_kind("class-cache")) {
+    if (const double count = cache->number("refetches");
+        count >= thrashing_refetches && 10 * count >= cache->number("hits")) {
+      found.push_back({"thrashing-cache",
+                       fmt::format("The cache of {} is too small at {}: {} times it fetched a jar "
+                                   "that it had evicted.",
+                                   cache->status.node, size_in(*cache, "limit"), count),
+                       "Raise its --cache-limit, or use labels to give it fewer tools."});
+    }
+  }
+}
+
+void examine_actors(const Examination& farm, Findings& found) {
+  for (const ExaminedActor& examined : farm.actors) {
+    const ActorStatus& actor = examined.status;
+    const auto is_away = [&](const AgentView& agent) {
+      return agent.name == actor.node && agent.state == AgentState::offline;
+    };
+    if (!actor.answered && std::ranges::none_of(farm.agents, is_away)) {
+      found.push_back({"silent-actor", fmt::format("{} doesn't answer.", actor.id),
+                       "Its machine may be frozen or overloaded, or its link silent."});
+    }
+    if (actor.mailbox >= deep_mailbox) {
+      found.push_back({"deep-mailbox",
+                       fmt::format("{} is {} messages behind.", actor.id, actor.mailbox),
+                       "Its machine is probably short of processor time."});
+    }
+    if (actor.restarts > 0) {
+      found.push_back({"crashed-actor",
+                       fmt::format("{} has crashed and been restarted, {} so far: {}.", actor.id,
+                                   actor.restarts, actor.last_crash),
+                       "Unless that names a fault of the machine, it is a bug worth reporting."});
+    }
+  }
+}
+
+Findings abridged(const Findings& all) {
+  std::map<std::string, std::size_t> totals;
+  for (const Finding& finding : all) {
+    ++totals[finding.kind];
+  }
+  Findings kept;
+  std::map<std::string, std::size_t> counts;
+  for (Finding finding : all) {
+    const std::size_t count = ++counts[finding.kind];
+    if (count == findings_of_a_kind && totals[finding.kind] > count) {
+      finding.problem += fmt::format(" The same goes for {} more.", totals[finding.kind] - count);
+    }
+    if (count <= findings_of_a_kind) {
+      kept.push_back(finding);
+    }
+  }
+  return kept;
+}
+
+}  // namespace
+
+std::vector<Finding> diagnose(const Examination& farm) {
+  Findings found;
+  for (const auto examine :
+       {examine_disk, examine_logs, examine_queue, examine_agents, examine_actors}) {
+    examine(farm, found);
+  }
+  return abridged(found);
+}
+
+}  // namespace drover

@@ -1,0 +1,39 @@
+#include "actors/admin/examination.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace drover {
+
+ExaminedActor::ExaminedActor(ActorStatus given) : status(std::move(given)) {
+  using Json = nlohmann::json;
+  const auto is_at_top = [](int depth, Json::parse_event_t, const Json&) { return depth <= 1; };
+  const Json state = Json::parse(status.state, is_at_top, false);
+  for (const auto& [key, value] : state.items()) {
+    if (value.is_number()) {
+      numbers_[key] = value.get<double>();
+    } else if (value.is_string()) {
+      texts_[key] = value.get<std::string>();
+    }
+  }
+}
+
+double ExaminedActor::number(const std::string& key) const {
+  constexpr double largest_exact = 0x1p53;
+  return numbers_.contains(key) ? std::clamp(numbers_.at(key), 0.0, largest_exact) : 0;
+}
+
+std::string ExaminedActor::text(const std::string& key) const {
+  return texts_.contains(key) ? texts_.at(key) : "";
+}
+
+std::vector<const ExaminedActor*> Examination::of_kind(std::string_view kind) const {
+  std::vector<const ExaminedActor*> found;
+  for (const ExaminedActor& actor : actors) {
+    if (actor.status.kind == kind && actor.status.answered) {
+      found.push_back(&actor);
+    }
+  }
+  return found;
+}
+
+}  // namespace drover

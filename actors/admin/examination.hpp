@@ -1,0 +1,43 @@
+// A farm's condition at one moment: all that the doctor and the metrics work from.
+#pragma once
+
+#include "actors/platform/meters.hpp"
+#include "messages/farm.hpp"
+#include "messages/status.hpp"
+
+namespace drover {
+
+/// An actor's status, with its state parsed. An agent wrote it, so a key may hold anything.
+class ExaminedActor {
+ public:
+  explicit ExaminedActor(ActorStatus given);
+
+  /// Zero, and empty, if the state has no such value.
+  double number(const std::string& key) const;
+  std::string text(const std::string& key) const;
+
+  ActorStatus status;
+
+ private:
+  std::map<std::string, double> numbers_;
+  std::map<std::string, std::string> texts_;
+};
+
+struct Examination {
+  std::string home;
+  std::uint64_t disk_bytes = 0;
+  std::uint64_t free_bytes = 0;
+  FarmStatus farm;
+  std::vector<AgentView> agents;
+  std::vector<BuildRecord> queued;  ///< The latest of them.
+  std::vector<ExaminedActor> actors;
+  Latencies::Reading log_syncs;
+  Latencies::Reading commits;
+  std::uint64_t log_bytes = 0;
+  std::uint64_t unsynced_log_bytes = 0;
+  std::map<std::string, std::uint64_t> results;
+
+  std::vector<const ExaminedActor*> of_kind(std::string_view kind) const;
+};
+
+}  // namespace drover

@@ -1,0 +1,140 @@
+#include "actors/admin/metrics.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace drover {
+namespace {
+
+using Samples = std::map<std::string, double>;
+
+/// A label's values are names, but an agent may call its actors anything.
+std::string as_label(std::string text) {
+  const auto is_odd = [](char c) { return c < ' ' || c > '~' || c == '"' || c == '\\'; };
+  std::ranges::replace_if(text, is_odd, '?');
+  return text.substr(0, 64);
+}
+
+class Page {
+ public:
+  void add(std::string_view name, std::string_view help, auto value) {
+    begin(name, help);
+    text += fmt::format("drover_{} {}\n", name, value);
+  }
+
+  void add(std::string_view name, std::string_view help, std::string_view label,
+           const Samples& samples) {
+    begin(name, help);
+    for (const auto& [key, value] : samples) {
+      text += fmt::format("drover_{}{{{}=\"{}\"}} {}\n", name, label, key, value);
+    }
+  }
+
+  void add(std::string_view name, std::string_view help, const Latencies::Reading& reading) {
+    begin(name, help);
+    for (std::size_t index = 0; index < Latencies::bounds.size(); ++index) {
+      text += fmt::format("drover_{}_bucket{{le=\"{}\"}} {}\n", name, Latencies::bounds.at(index),
+                          reading.within.at(index));
+    }
+    text += fmt::format(
+        "drover_{0}_bucket{{le=\"+Inf\"}} {1}\ndrover_{0}_sum {2}\n"
+        "drover_{0}_count {1}\n",
+        name, reading.count, reading.sum.count());
+  }
+
+  std::string text;
+
+ private:
+  /// By Prometheus's conventions, the name gives the type.
+  void begin(std::string_view name, std::string_view help) {
+    const char* type = name.ends_with("_total")              ? "counter"
+                       : name.ends_with("_duration_seconds") ? "histogram"
+                                                             : "gauge";
+    text += fmt::format("# HELP drover_{0} {1}\n# TYPE drover_{0} {2}\n", name, help, type);
+  }
+};
+
+/// An actor on the master that serves one agent has that agent's name as its own.
+Samples by_agent(const Examination& farm, std::string_view kind, const std::string& key,
+                 double scale = 1) {
+  Samples samples;
+  for (const ExaminedActor* actor : farm.of_kind(kind)) {
+    const ActorStatus& status = actor->status;
+    const bool is_on_master = kind == "prefetch" || kind == "session";
+    if (is_on_master == (status.node == "master")) {
+      samples[as_label(is_on_master ? status.id.substr(status.id.rfind('/') + 1) : status.node)] +=
+          actor->number(key) * scale;
+    }
+  }
+  return samples;
+}
+
+void add_builds(Page& page, const Examination& farm) {
+  page.add("queue_length", "Builds that wait.", farm.farm.queued);
+  page.add("queue_paused", "1 while the queue is paused.", farm.farm.queue_paused ? 1 : 0);
+  page.add("builds_running", "Builds that have an executor.", farm.farm.running);
+  Samples results;
+  for (const std::string_view result : names(BuildResult{})) {
+    const auto count = farm.results.find(std::string(result));
+    results.emplace(result, count == farm.results.end() ? 0 : count->second);
+  }
+  page.add("builds_total", "Builds that have ended on an agent.", "result", results);
+
+  Samples agents{{"online", 0}, {"offline", 0}, {"draining", 0}};
+  std::uint64_t executors = 0;
+  for (const AgentView& agent : farm.agents) {
+    ++agents[std::string(name_of(agent.state))];
+    executors += agent.state == AgentState::online ? agent.executors : 0;
+  }
+  page.add("agents", "Agents in the farm.", "state", agents);
+  page.add("executors", "Executors of the online agents.", executors);
+  page.add("agent_round_trip_seconds", "The latest heartbeat's round trip.", "agent",
+           by_agent(farm, "session", "round_trip_ms", 1e-3));
+}
+
+void add_disk(Page& page, const Examination& farm) {
+  page.add("log_bytes_total", "Bytes written to logs.", farm.log_bytes);
+  page.add("log_lag_bytes", "Bytes of logs that are written and not yet synced.",
+           farm.unsynced_log_bytes);
+  page.add("spool_bytes", "Bytes of logs that an agent holds.", "agent",
+           by_agent(farm, "log-shipper", "spool_bytes"));
+  page.add("log_sync_duration_seconds", "Syncs of logs.", farm.log_syncs);
+  page.add("store_commit_duration_seconds", "Group commits of state.", farm.commits);
+  page.add("disk_free_bytes", "Room on the disk of the master's home.", farm.free_bytes);
+}
+
+void add_classes(Page& page, const Examination& farm) {
+  const auto of_caches = [&](const char* key) { return by_agent(farm, "class-cache", key); };
+  page.add("cache_bytes", "Jars and archives on an agent.", "agent", of_caches("bytes"));
+  page.add("cache_hits_total", "Jars that were whole when a step needed them.", "agent",
+           of_caches("hits"));
+  page.add("cache_misses_total", "Jars that were not.", "agent", of_caches("misses"));
+  page.add("cache_evictions_total", "Evicted jars and archives.", "agent", of_caches("evictions"));
+  page.add("class_round_trips_total", "Requests for classes that no hint had covered.", "agent",
+           by_agent(farm, "prefetch", "round_trips"));
+}
+
+void add_actors(Page& page, const Examination& farm) {
+  Samples deepest;
+  std::size_t silent = 0;
+  for (const ExaminedActor& actor : farm.actors) {
+    double& depth = deepest[as_label(actor.status.kind)];
+    depth = std::max(depth, static_cast<double>(actor.status.mailbox));
+    silent += actor.status.answered ? 0 : 1;
+  }
+  page.add("mailbox_depth", "The deepest mailbox among the actors of a kind.", "kind", deepest);
+  page.add("actors_silent", "Actors and nodes that did not answer.", silent);
+}
+
+}  // namespace
+
+std::string write_metrics(const Examination& farm) {
+  Page page;
+  for (const auto add : {add_builds, add_disk, add_classes, add_actors}) {
+    add(page, farm);
+  }
+  return page.text;
+}
+
+}  // namespace drover

@@ -1,0 +1,46 @@
+#include "actors/platform/meters.hpp"
+
+#include <algorithm>
+
+namespace drover {
+
+void Latencies::add(Seconds latency) {
+  const std::lock_guard lock(mutex_);
+  ++totals_.count;
+  totals_.sum += latency;
+  for (std::size_t index = 0; index < bounds.size(); ++index) {
+    totals_.within.at(index) += latency.count() <= bounds.at(index) ? 1 : 0;
+  }
+  recent_.push_back(latency);
+  if (recent_.size() > recent_count) {
+    recent_.pop_front();
+  }
+}
+
+Latencies::Reading Latencies::read() const {
+  const std::lock_guard lock(mutex_);
+  Reading reading = totals_;
+  if (std::deque<Seconds> sorted = recent_; !sorted.empty()) {
+    std::ranges::sort(sorted);
+    reading.recent_median = sorted[(sorted.size() - 1) / 2];
+    reading.recent_longest = sorted.back();
+  }
+  return reading;
+}
+
+void Tally::add(std::string_view name) {
+  const std::lock_guard lock(mutex_);
+  ++counts_[std::string(name)];
+}
+
+std::map<std::string, std::uint64_t> Tally::read() const {
+  const std::lock_guard lock(mutex_);
+  return counts_;
+}
+
+Meters& meters() {
+  static Meters own;
+  return own;
+}
+
+}  // namespace drover

@@ -1,0 +1,60 @@
+// What a master counts over its whole life, and so beyond the life of any one actor. Thread-safe.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <string>
+
+namespace drover {
+
+class Latencies {
+ public:
+  using Seconds = std::chrono::duration<double>;
+  static constexpr std::array bounds{0.001, 0.005, 0.025, 0.1, 0.25, 1.0, 5.0};
+  static constexpr std::size_t recent_count = 64;
+
+  struct Reading {
+    std::uint64_t count = 0;
+    Seconds sum{};
+    std::array<std::uint64_t, bounds.size()> within{};  ///< How many took at most each bound.
+    Seconds recent_median{};
+    Seconds recent_longest{};
+  };
+
+  void add(Seconds latency);
+  Reading read() const;
+
+ private:
+  mutable std::mutex mutex_;
+  Reading totals_;
+  std::deque<Seconds> recent_;
+};
+
+class Tally {
+ public:
+  void add(std::string_view name);
+  std::map<std::string, std::uint64_t> read() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<std::string, std::uint64_t> counts_;
+};
+
+struct Meters {
+  const std::chrono::steady_clock::time_point since = std::chrono::steady_clock::now();
+  std::atomic<std::uint64_t> log_bytes = 0;
+  std::atomic<std::uint64_t> unsynced_log_bytes = 0;
+  Latencies log_syncs;
+  Latencies commits;
+  Tally results;
+};
+
+/// This process's.
+Meters& meters();
+
+}  // namespace drover

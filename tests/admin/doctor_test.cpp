@@ -1,0 +1,91 @@
+#include "actors/admin/doctor.hpp"
+
+#include <doctest/doctest.h>
+
+#include "actors/admin/metrics.hpp"
+#include "tests/support/refusal.hpp"
+
+namespace drover::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Healthy : Examination {
+  Healthy() {
+    disk_bytes = 100 * gibibyte;
+    free_bytes = 50 * gibibyte;
+    agents = {{"a", AgentState::online, {"linux"}, 1}};
+    queued = {{.name = {"job", 1}, .labels = "linux && a"}};
+    commits.recent_median = 5ms;
+    add("session", R"({"agent": "a", "shortest_round_trip_ms": 40, "recent_reconnections": 1})");
+    add("log-shipper", R"({"spool_bytes": 10, "spool_limit": 100})");
+    add("class-cache", R"({"refetches": 20, "hits": 5000})");
+  }
+
+  void add(const std::string& kind, const std::string& state) {
+    actors.emplace_back(ActorStatus{.id = "a/" + kind, .kind = kind, .node = "a", .state = state});
+  }
+
+  /// Of the only finding.
+  std::string problem() const {
+    const auto findings = diagnose(*this);
+    REQUIRE(findings.size() == 1);
+    return findings.front().problem;
+  }
+};
+
+TEST_CASE_FIXTURE(Healthy, "the doctor finds nothing in a healthy farm, and names each trouble") {
+  REQUIRE(diagnose(*this).empty());
+  std::string words;
+  SUBCASE("slow syncs") {
+    log_syncs.recent_median = 127ms;
+    words = "127 ms";
+  }
+  SUBCASE("a full disk") {
+    free_bytes = gibibyte;
+    words = "nearly full";
+  }
+  SUBCASE("a full spool") {
+    add("log-shipper", R"({"job": "j", "build": 7, "spool_bytes": 99, "spool_limit": 100})");
+    words = "spool of j 7 on a";
+  }
+  SUBCASE("a far agent") {
+    add("session", R"({"agent": "b", "shortest_round_trip_ms": 240.2})");
+    words = "b is far away: a round trip takes 240 ms";
+  }
+  SUBCASE("a flapping agent") {
+    add("session", R"({"agent": "b", "recent_reconnections": 4})");
+    words = "b has reconnected 4 times";
+  }
+  SUBCASE("a label that nobody has") {
+    queued.push_back({.name = {"gpu", 2}, .labels = "cuda12"});
+    words = "no online agent matches cuda12";
+  }
+  SUBCASE("a thrashing cache") {
+    add("class-cache", R"({"refetches": 40, "hits": 50})");
+    words = "cache of a is too small";
+  }
+  CHECK(problem() == Mentions{words});
+}
+
+TEST_CASE_FIXTURE(Healthy, "a trouble that hundreds of agents share takes a few lines") {
+  agents.resize(301, {"gone", AgentState::offline});
+  const auto findings = diagnose(*this);
+  REQUIRE(findings.size() == 5);
+  CHECK(findings.back().problem == Mentions{"295 more"});
+}
+
+TEST_CASE_FIXTURE(Healthy,
+                  "what an agent says of itself can't break the doctor or forge a metric") {
+  for (const char* state : {"", "[1]", "7", R"({"hits": "many", "bytes": -1e300, "limit": {}})"}) {
+    add("class-cache", state);
+  }
+  add("x\"} 1\ndrover_forged", "{}");
+  CHECK(diagnose(*this).empty());
+  const std::string metrics = write_metrics(*this);
+  CHECK(metrics == Mentions{"drover_cache_hits_total{agent=\"a\"} 5000\n"});
+  CHECK(metrics.find("\ndrover_forged") == std::string::npos);
+}
+
+}  // namespace
+}  // namespace drover::test

@@ -1,0 +1,64 @@
+#include "tools/http/health_routes.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "actors/admin/doctor.hpp"
+#include "actors/admin/metrics.hpp"
+#include "tools/http/json.hpp"
+
+namespace drover::http {
+namespace {
+
+Examination examine(const Farm& farm, const fs::path& home) {
+  const fs::space_info disk = fs::space(home);
+  const std::vector<ActorStatus> actors = farm.actors();
+  return {.home = home.string(),
+          .disk_bytes = disk.capacity,
+          .free_bytes = disk.available,
+          .farm = farm.status(),
+          .agents = farm.agents(),
+          .queued = farm.builds({.state = BuildState::queued, .limit = 1000}),
+          .actors{actors.begin(), actors.end()},
+          .log_syncs = meters().log_syncs.read(),
+          .commits = meters().commits.read(),
+          .log_bytes = meters().log_bytes,
+          .unsynced_log_bytes = meters().unsynced_log_bytes,
+          .results = meters().results.read()};
+}
+
+Response show_activity(const Request&) {
+  using namespace std::chrono_literals;
+  const Latencies::Reading syncs = meters().log_syncs.read();
+  const Latencies::Reading commits = meters().commits.read();
+  return json_response({{"uptime_ms", (std::chrono::steady_clock::now() - meters().since) / 1ms},
+                        {"log_bytes", meters().log_bytes.load()},
+                        {"log_lag_bytes", meters().unsynced_log_bytes.load()},
+                        {"syncs", syncs.count},
+                        {"sync_ms", syncs.sum / 1ms},
+                        {"commits", commits.count},
+                        {"commit_ms", commits.sum / 1ms}});
+}
+
+}  // namespace
+
+std::vector<Route> health_routes(const Farm& farm, const fs::path& home) {
+  const auto consult_doctor = [&farm, home](const Request&) {
+    Json findings = Json::array();
+    for (const auto& [kind, problem, advice] : diagnose(examine(farm, home))) {
+      findings.push_back({{"kind", kind}, {"problem", problem}, {"advice", advice}});
+    }
+    return json_response(findings);
+  };
+  const auto show_metrics = [&farm, home](const Request&) {
+    return Response{200,
+                    {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}},
+                    write_metrics(examine(farm, home))};
+  };
+  return {
+      {"GET", "/api/v1/activity", Role::viewer, Lane::read, show_activity},
+      {"GET", "/api/v1/doctor", Role::viewer, Lane::slow_read, consult_doctor},
+      {"GET", "/metrics", Role::viewer, Lane::slow_read, show_metrics},
+  };
+}
+
+}  // namespace drover::http

@@ -1,0 +1,11 @@
+// The routes that tell how a farm is doing: its activity, the doctor's findings and its metrics.
+#pragma once
+
+#include "actors/master/farm.hpp"
+#include "tools/http/router.hpp"
+
+namespace drover::http {
+
+std::vector<Route> health_routes(const Farm& farm, const fs::path& home);
+
+}  // namespace drover::http

@@ -14,6 +14,11 @@ target_sources(drover_tools PRIVATE
 target_sources(drover_tools PRIVATE cli/secret_commands.cpp http/secret_routes.cpp)
 target_sources(drover_tools PRIVATE cli/doctor_command.cpp http/health_routes.cpp)
 
+find_library(NCURSES_LIBRARY ncursesw REQUIRED)
+target_link_libraries(drover_tools PRIVATE ${NCURSES_LIBRARY})
+target_sources(drover_tools PRIVATE top/feeds.cpp top/gauges.cpp top/line.cpp top/log_tail.cpp
+  top/model.cpp top/pane.cpp top/screen.cpp top/terminal.cpp top/top.cpp)
+
 add_executable(drover cli/main.cpp)
 target_link_libraries(drover PRIVATE drover_tools)
 add_dependencies(drover drover-keeper)

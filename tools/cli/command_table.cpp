@@ -1,5 +1,6 @@
 #include "tools/cli/commands.hpp"
 #include "tools/console/console.hpp"
+#include "tools/top/top.hpp"
 
 namespace drover::cli {
 namespace {
@@ -153,6 +154,7 @@ std::vector<Command> make_table() {
      {{"--node", "Only this node's: master, or an agent's name", "NODE"}, json}},
     {"inspect", "Show one actor's state", "drover inspect master/scheduler", inspect_actor,
      {operand("ACTOR", "An id, as `actors` shows it"), json}},
+    {"top", "Watch the farm live, on the whole screen", "drover top", top::run_top, {}, Kind::console},
     {"console", "Take commands from a prompt or a pipe", "echo agents | drover console",
      console::run_console, {}, Kind::console},
   };

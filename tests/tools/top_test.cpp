@@ -47,7 +47,7 @@ TEST_CASE_FIXTURE(InUtf8, "top keeps no control code, and never shows half a cha
 
 TEST_CASE_FIXTURE(InUtf8, "top's sparklines scale to what they show, and fall back on ASCII") {
   const Series series{1000, 7, std::nullopt, 0, 3};
-  CHECK(text_of(sparkline(series, 4)) == L"█▁▁▄");
+  CHECK(text_of(sparkline(series, 4)) == L"▇▁▁▄");
   std::setlocale(LC_CTYPE, "C");
   CHECK(text_of(sparkline(series, 4)) == L"#__-");
 }

@@ -29,7 +29,13 @@ Line meter(int used, int total) {
 Line trend(std::string_view name, const Series& series, std::string (*describe)(double),
            int width) {
   constexpr int value_width = 11;
-  const Line value(series.empty() || !series.back() ? "-" : describe(*series.back()), Tone::strong);
+  // A slow disk may finish no sync between two polls, and that is when its figure matters.
+  const auto last =
+      std::find_if(series.rbegin(), series.rend(), [](auto value) { return value.has_value(); });
+  const Line value =
+      last == series.rend()
+          ? Line("-", Tone::faint)
+          : Line(describe(**last), last == series.rbegin() ? Tone::strong : Tone::faint);
   Line line = label(name).add(repeated(" ", value_width - value.width())).add(value).add(" ");
   return line.add(sparkline(series, width - line.width() - 1));
 }
@@ -37,7 +43,8 @@ Line trend(std::string_view name, const Series& series, std::string (*describe)(
 }  // namespace
 
 Line sparkline(const Series& series, int width) {
-  constexpr std::array bars{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  constexpr std::array bars{"▁", "▂", "▃", "▄",
+                            "▅", "▆", "▇"};  // A full block would touch the line above.
   const int count = std::min(static_cast<int>(series.size()), std::max(width, 0));
   const Series shown(series.end() - count, series.end());
   const double highest = shown.empty() ? 0 : std::ranges::max(shown).value_or(0);

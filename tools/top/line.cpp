@@ -38,8 +38,8 @@ wchar_t showable(wchar_t character) {
   if (character != 0 && ::wcwidth(character) >= 0 && !sets_direction(character)) {
     return character;
   }
-  constexpr std::wstring_view drawn = L"─…·▲▼■▁▂▃▄▅▆▇█";
-  constexpr std::wstring_view ascii = L"-~.^v|_.,-=+*#";
+  constexpr std::wstring_view drawn = L"─…·▲▼■▁▂▃▄▅▆▇";
+  constexpr std::wstring_view ascii = L"-~.^v|_.,-=*#";
   const std::size_t index = drawn.find(character);
   return index == std::wstring_view::npos ? L'?' : ascii[index];
 }

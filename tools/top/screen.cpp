@@ -11,6 +11,8 @@ using Fields = std::vector<std::pair<std::string, std::string>>;
 
 constexpr int far = 1'000'000;
 constexpr int least_pane_height = 3;
+constexpr int least_height_for_gauges = 16;
+constexpr int least_height_for_gaps = 26;
 constexpr std::size_t filter_limit = 200;
 
 const Fields help{
@@ -120,7 +122,7 @@ void Screen::open_selected() {
   }
   if (focus_ == agents_pane) {
     focus_ = actors_pane;
-    panes_[focus_].filter = row->key;
+    panes_[focus_].filter = row->key + "/";
   } else if (focus_ == actors_pane) {
     turn_to(Page::actor);
     actor_ = row->key;
@@ -145,7 +147,6 @@ int Screen::stride(Key key) const {
 }
 
 Lines Screen::draw(int width, int height, Clock::time_point now) {
-  constexpr int least_height_for_gauges = 16;
   Lines lines{draw_title(model_, now, width)};
   if (height >= least_height_for_gauges && model_.heard_at) {
     append(lines, draw_gauges(model_, width));
@@ -168,19 +169,21 @@ Lines Screen::draw(int width, int height, Clock::time_point now) {
 
 Lines Screen::draw_panes(int width, int height) {
   std::vector<int> heights(pane_count);
+  const bool has_gaps = !is_zoomed_ && height >= least_height_for_gaps;
   if (is_zoomed_ || height < pane_count * least_pane_height) {
     heights[focus_] = height;
   } else {
     std::ranges::transform(model_.tables, heights.begin(), [](const Table& table) {
       return std::max(static_cast<int>(table.rows.size()) + 2, least_pane_height);
     });
-    heights = share(heights, height);
+    heights = share(heights, height - (has_gaps ? pane_count - 1 : 0));
   }
   page_height_ = std::max(heights[focus_] - 2, 1);
   Lines lines;
   for (std::size_t index = 0; index < pane_count; ++index) {
     append(lines,
            panes_[index].draw(static_cast<int>(index) + 1, index == focus_, width, heights[index]));
+    append(lines, Lines(has_gaps ? 1 : 0));
   }
   return lines;
 }

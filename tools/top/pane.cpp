@@ -10,6 +10,7 @@ namespace drover::top {
 namespace {
 
 constexpr int gap = 2;
+constexpr int least_last_width = 10;
 constexpr int number_width = 9;  ///< So that columns stand still while their numbers change.
 
 bool comes_before(const Cell& one, const Cell& other) {
@@ -17,7 +18,7 @@ bool comes_before(const Cell& one, const Cell& other) {
                                 : ::strverscmp(one.text.c_str(), other.text.c_str()) < 0;
 }
 
-/// As wide as their cells. The widest give way until all fit.
+/// As wide as their cells. Until all fit, the last gives way, and then the widest.
 std::vector<int> column_widths(const Table& table, const std::vector<const Row*>& rows, int room) {
   std::vector<int> widths;
   for (const Column& column : table.columns) {
@@ -29,7 +30,7 @@ std::vector<int> column_widths(const Table& table, const std::vector<const Row*>
     room -= gap;
   }
   for (int excess = std::reduce(widths.begin(), widths.end()) - room; excess > 0; --excess) {
-    --*std::ranges::max_element(widths);
+    --(widths.back() > least_last_width ? widths.back() : *std::ranges::max_element(widths));
   }
   return widths;
 }

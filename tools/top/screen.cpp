@@ -89,7 +89,7 @@ void Screen::press_in_filter(Key key) {
   } else if (key == erase && !filter.empty()) {
     filter.pop_back();
   } else if (key >= ' ' && filter.size() < filter_limit) {
-    filter += key;
+    filter += static_cast<char>(key);
   }
 }
 

@@ -10,7 +10,9 @@ target_sources(drover_tools PRIVATE
   cli/output.cpp cli/parser.cpp cli/process_commands.cpp cli/remote.cpp cli/run_command.cpp
   cli/served_master.cpp cli/spawn_command.cpp cli/stamped_lines.cpp
 
-  console/console.cpp console/words.cpp)
+  console/completion.cpp console/console.cpp console/history.cpp console/prompt.cpp
+  console/watch.cpp console/words.cpp)
+target_link_libraries(drover_tools PRIVATE ${EDIT_LIBRARY})
 target_sources(drover_tools PRIVATE cli/secret_commands.cpp http/secret_routes.cpp)
 target_sources(drover_tools PRIVATE cli/doctor_command.cpp http/health_routes.cpp)
 

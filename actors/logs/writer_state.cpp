@@ -39,7 +39,8 @@ void WriterState::receive(LogChunk chunk) {
 }
 
 void WriterState::receive(const FlushLog& flush) {
-  flush_at_ = std::min(flush.offset, inbox_.limit());
+  flush_at_ = flush.offset == ByteOffset{} ? std::max(flush_at_, written_)
+                                           : std::min(flush.offset, inbox_.limit());
 }
 
 /// Whether the log is to end with what has been received.

@@ -28,6 +28,7 @@ class WriterState {
 
   void receive(const OpenLog& open);
   void receive(LogChunk chunk);
+  /// An offset of zero takes the log as it stands, and never cancels the shipper's own request.
   void receive(const FlushLog& flush);
   /// As SealLog describes. is_sealed() says when it is done.
   void seal(ByteOffset size) { seal_at_ = size; }

@@ -357,6 +357,18 @@ void Farm::cancel(const BuildName& build, const std::string& by) const {
   change(context_, CancelBuild{build, by});
 }
 
+void Farm::flush_log(const BuildRecord& build) const {
+  if (build.state == BuildState::queued) {
+    throw Error(Error::Kind::conflict,
+                fmt::format("{} is still queued, so it has no log to flush", build.name.text()));
+  }
+  if (const auto writer = find<LogWriterActor>(context_, "log-writer", build.name.text())) {
+    caf::anon_send(writer, FlushLog{});
+  } else if (this->build(build.name.job, build.name.number).state != BuildState::finished) {
+    throw restarting();
+  }
+}
+
 void Farm::pause_queue(bool paused) const { change(context_, PauseQueue{paused}); }
 
 void Farm::drain_agent(const std::string& name, bool draining) const {

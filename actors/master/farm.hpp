@@ -78,6 +78,8 @@ class Farm {
   void remove_job(const std::string& name) const;
   BuildRecord submit(const Submission& submission) const;
   void cancel(const BuildName& build, const std::string& by) const;
+  /// Tells the writer to sync what it has, and doesn't wait. A finished log is durable already.
+  void flush_log(const BuildRecord& build) const;
   void pause_queue(bool paused) const;
   void drain_agent(const std::string& name, bool draining) const;
   void remove_agent(const std::string& name) const;

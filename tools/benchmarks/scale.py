@@ -100,10 +100,24 @@ def agents() -> None:
         row("the master", f"{cores[0]:.3f}", f"{peak_mib(pids[0]):.0f}")
         row("all agents", f"{sum(cores[1:]):.3f}", f"{max(map(peak_mib, pids[1:])):.0f}")
         print()
+        actor_tree(farm)
+        print()
         heading(*RATE_COLUMNS)
         measure_rate(farm, f"on {AGENTS} agents")
         print()
         restart(farm)
+
+
+def actor_tree(farm: Farm) -> None:
+    """From the command's start to its end. Only a tree in which every node answered counts."""
+    trees: list[bytes] = []
+    runs = [timed(lambda: trees.append(farm.cli("actors"))) for _ in range(10)]
+    for tree in trees:
+        require(b"no answer" not in tree, "an actor didn't answer")
+        require(tree.count(b"/class-cache") == AGENTS, "the tree lacks agents")
+    heading("`drover actors`, 10 in a row", "actors", "median, s", "longest, s")
+    actors = len(trees[-1].splitlines()) - 1
+    row(f"{AGENTS} agents", f"{actors:,}", f"{statistics.median(runs):.2f}", f"{max(runs):.2f}")
 
 
 def restart(farm: Farm) -> None:

@@ -22,6 +22,53 @@ std::string doing(const Json& actor) {
   return actor.at("answered") == true ? said : "no answer" + (said.empty() ? "" : ": " + said);
 }
 
+std::string slowest_handler(const Json& actor) {
+  return fmt::format("{:.1f} ms", actor.at("slowest_handler_us").get<double>() / 1000);
+}
+
+Table actor_table() { return Table({"ACTOR", "MESSAGES", "MAILBOX", "SLOWEST", "DOING"}); }
+
+Table::Row row_of(const Json& actor, const std::string& branch = {}) {
+  return {branch + cell(actor.at("id")), cell(actor.at("messages")), cell(actor.at("mailbox")),
+          slowest_handler(actor), doing(actor)};
+}
+
+/// The figure that an order goes by. Load is the work that waits.
+std::string figure_for(const std::string& order) {
+  static const std::map<std::string, std::string> figures{{"load", "mailbox"},
+                                                          {"messages", "messages"},
+                                                          {"slowest", "slowest_handler_us"},
+                                                          {"restarts", "restarts"}};
+  if (!figures.contains(order)) {
+    throw UsageError("--sort must be load, messages, slowest or restarts");
+  }
+  return figures.at(order);
+}
+
+/// An actor that is too busy to answer has no figures, and comes first.
+void sort_by(const std::string& figure, Json::array_t& actors) {
+  std::ranges::stable_sort(actors, std::greater(), [&](const Json& actor) {
+    return std::tuple(actor.at("answered") == false, actor.at(figure).get<std::uint64_t>(),
+                      actor.at("messages").get<std::uint64_t>());
+  });
+}
+
+/// Says so where the result could be mistaken for the whole truth.
+void keep_kind(const std::string& kind, Json::array_t& actors) {
+  std::set<std::string> kinds;
+  for (const Json& actor : actors) {
+    kinds.insert(cell(actor.at("kind")));
+    if (actor.at("kind") == "agent" && kind != "agent" && actor.at("answered") == false) {
+      say(fmt::format("{} doesn't answer, so its actors are missing", cell(actor.at("node"))));
+    }
+  }
+  if (!kinds.empty() && !kinds.contains(kind)) {
+    say(fmt::format("no actor is of the kind {} now; {}", wording::quote(kind),
+                    wording::suggest(kind, {kinds.begin(), kinds.end()})));
+  }
+  std::erase_if(actors, [&](const Json& actor) { return actor.at("kind") != kind; });
+}
+
 /// Shows every actor exactly once, even if its parent is missing or parents form a circle.
 class Tree {
  public:
@@ -47,9 +94,8 @@ class Tree {
     if (!shown_.insert(&actor).second) {
       return;
     }
-    const std::string id = cell(actor.at("id"));
-    table_.add({branch + id, cell(actor.at("messages")), cell(actor.at("mailbox")), doing(actor)});
-    const std::vector<const Json*>& children = children_[id];
+    table_.add(row_of(actor, branch));
+    const std::vector<const Json*>& children = children_[cell(actor.at("id"))];
     for (const Json* child : children) {
       const bool is_last = child == children.back();
       add(*child, indent + (is_last ? "└─ " : "├─ "), indent + (is_last ? "   " : "│  "));
@@ -58,7 +104,7 @@ class Tree {
 
   std::map<std::string, std::vector<const Json*>> children_;
   std::set<const Json*> shown_;
-  Table table_{{"ACTOR", "MESSAGES", "MAILBOX", "DOING"}};
+  Table table_ = actor_table();
 };
 
 /// One row for each leaf, named by its path.
@@ -74,9 +120,23 @@ void add_state(Table& table, const std::string& path, const Json& value) {
 }  // namespace
 
 int list_actors(const Arguments& arguments) {
-  const Json actors = Remote(arguments).get(actors_path(arguments.find("--node")));
+  std::optional<std::string> figure;
+  arguments.read("--sort", figure, figure_for);
+  Json actors = Remote(arguments).get(actors_path(arguments.find("--node")));
+  if (const auto kind = arguments.find("--kind")) {
+    keep_kind(*kind, actors.get_ref<Json::array_t&>());
+  }
+  if (figure) {
+    sort_by(*figure, actors.get_ref<Json::array_t&>());
+  }
   if (arguments.has("--json")) {
     print_json(actors);
+  } else if (figure) {
+    Table table = actor_table();
+    for (const Json& actor : actors) {
+      table.add(row_of(actor));
+    }
+    print(table.text());
   } else {
     print(Tree(actors).text());
   }
@@ -104,8 +164,7 @@ int inspect_actor(const Arguments& arguments) {
   if (!actor->at("last_crash").is_null()) {
     table.add({"last crash", cell(actor->at("last_crash"))});
   }
-  table.add({"slowest handler",
-             fmt::format("{:.1f} ms", actor->at("slowest_handler_us").get<double>() / 1000)});
+  table.add({"slowest handler", slowest_handler(*actor)});
   table.add({"doing", doing(*actor)});
   add_state(table, "state", actor->at("state"));
   print(table.text());

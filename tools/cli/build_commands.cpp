@@ -7,12 +7,14 @@
 #include "tools/cli/cells.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/follower.hpp"
+#include "tools/http/interrupts.hpp"
 
 namespace drover::cli {
 namespace {
 
 constexpr std::size_t table_length = 50;
 constexpr std::size_t page_length = 1000;
+constexpr Duration flush_patience = std::chrono::seconds(60);
 constexpr Duration tail_patience = std::chrono::seconds(10);
 
 std::string build_path_in(const Arguments& arguments) {
@@ -132,6 +134,26 @@ int print_log(const Arguments& arguments) {
 int cancel_build(const Arguments& arguments) {
   const std::string path = build_path_in(arguments);
   Remote(arguments).tell("POST", path + "/cancel");
+  return 0;
+}
+
+int flush_log(const Arguments& arguments) {
+  const std::string path = build_path_in(arguments);
+  Remote master(arguments);
+  Json build = master.post(path + "/flush", Json::object());
+  const Json wanted = build.at("log").at("bytes");
+  const auto deadline = std::chrono::steady_clock::now() + flush_patience;
+  while (build.at("state") != "finished" && build.at("log").at("durable_bytes") < wanted) {
+    if (std::chrono::steady_clock::now() > deadline) {
+      throw Error(Error::Kind::unavailable,
+                  fmt::format("the log is not durable yet; `drover inspect master/log-writer/{}` "
+                              "shows what its writer is doing",
+                              name_in(build).text()));
+    }
+    pause_for(std::chrono::milliseconds(50));
+    build = master.get(path);
+  }
+  print(size_cell(build.at("log").at("durable_bytes")) + " durable\n");
   return 0;
 }
 

@@ -20,6 +20,7 @@ int run_build(const Arguments& arguments);
 int show_build(const Arguments& arguments);
 int print_log(const Arguments& arguments);
 int cancel_build(const Arguments& arguments);
+int flush_log(const Arguments& arguments);
 int list_builds(const Arguments& arguments);
 int list_queue(const Arguments& arguments);
 

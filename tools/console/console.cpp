@@ -9,6 +9,8 @@
 #include "messages/build.hpp"
 #include "tools/cli/homes.hpp"
 #include "tools/cli/output.hpp"
+#include "tools/console/prompt.hpp"
+#include "tools/console/watch.hpp"
 #include "tools/console/words.hpp"
 #include "tools/http/interrupts.hpp"
 
@@ -16,6 +18,16 @@ namespace drover::console {
 namespace {
 
 constexpr std::size_t line_limit = mebibyte;
+
+constexpr std::string_view own_help = R"(Only in the console:
+  watch [--every TIME] [--times N] COMMAND
+                Repeat a command that lists or shows something, every 2s until Ctrl-C
+  help [COMMAND]
+                Explain a command. Leave out the "drover" of its example
+  exit          Leave, as Ctrl-D does
+
+Tab completes a word, Up and Down recall lines, and Ctrl-R searches them.
+)";
 
 /// Standard input by lines, in a way that Ctrl-C can interrupt.
 class Lines {
@@ -59,7 +71,8 @@ class Console {
   }
 
   int read_pipe() {
-    while (take_line()) {
+    Lines lines;
+    while (obey(lines.next())) {
       if (was_caught(SIGINT) || was_caught(SIGTERM)) {  // By `run`, to cancel its build first.
         return exit_cancelled;
       }
@@ -69,26 +82,24 @@ class Console {
 
   int converse() {
     const CatchSignals interrupts({SIGINT});
-    cli::print("Type help for the commands, and exit or Ctrl-D to leave.\n");
-    for (bool goes_on = true; goes_on;) {
+    Prompt prompt(cli::default_home("console-history"), lookup_at_master(arguments_));
+    cli::print(
+        "Type help for the commands, Tab to complete a word, and exit or Ctrl-D to leave.\n");
+    while (!was_caught(SIGTERM)) {
       try {
-        cli::print("drover> ");
-        goes_on = take_line();
+        if (!obey(prompt.next())) {
+          return 0;
+        }
       } catch (const Interrupted&) {
         cli::print("\n");
       }
-      if (was_caught(SIGTERM)) {
-        return exit_cancelled;
-      }
     }
-    cli::print("\n");
-    return 0;
+    return exit_cancelled;
   }
 
  private:
   /// False at the end.
-  bool take_line() {
-    const auto line = lines_.next();
+  bool obey(const std::optional<std::string>& line) {
     const auto words = attempt([&] { return split_words(line.value_or("exit")); });
     if (!words) {
       cli::say(words.error().what());
@@ -97,13 +108,33 @@ class Console {
       if (words.value().front() == "exit" || words.value().front() == "quit") {
         return false;
       }
-      has_failed_ = cli::execute(words.value(), arguments_) != 0 || has_failed_;
+      has_failed_ = execute(words.value()) != 0 || has_failed_;
     }
     return true;
   }
 
+  int execute(const Words& words) const {
+    if (words == Words{"help", "watch"} || words == Words{"watch", "--help"} ||
+        words == Words{"help", "exit"}) {
+      cli::print(own_help);
+      return 0;
+    }
+    if (words.front() == "watch") {
+      try {
+        return watch({words.begin() + 1, words.end()}, arguments_);
+      } catch (const cli::UsageError& error) {
+        cli::say(std::string(error.what()) + " (see `help watch`)");
+        return cli::exit_usage;
+      }
+    }
+    const int status = cli::execute(words, arguments_);
+    if (words == Words{"help"}) {
+      cli::print("\n" + std::string(own_help));
+    }
+    return status;
+  }
+
   cli::Arguments arguments_;
-  Lines lines_;
   bool has_failed_ = false;
 };
 

@@ -145,6 +145,12 @@ Response cancel_build(const Farm& farm, const Request& request) {
   return {.status = 204, .audit_detail = fmt::format("build {}", build.number)};
 }
 
+Response flush_log(const Farm& farm, const Request& request) {
+  const BuildRecord build = build_in(farm, request);
+  farm.flush_log(build);
+  return json_response(json_of(build), 202);
+}
+
 bool switch_in(const Request& request, const std::string& name) {
   const std::string value = lookup(request.query, name).value_or("0");
   if (value != "0" && value != "1") {
@@ -323,6 +329,7 @@ std::vector<Route> api_routes(const Farm& farm) {
     {"GET",    "/api/v1/jobs/{job}/builds/{number}/log",    viewer, read,      to(read_log)},
     {"GET",    "/api/v1/jobs/{job}/builds/{number}/tail",   viewer, slow_read, to(find_tail)},
     {"POST",   "/api/v1/jobs/{job}/builds/{number}/cancel", user,   change,    to(cancel_build)},
+    {"POST",   "/api/v1/jobs/{job}/builds/{number}/flush",  admin,  change,    to(flush_log)},
 
     {"GET",    "/api/v1/jobs",                              viewer, read,      to(list_jobs)},
     {"GET",    "/api/v1/jobs/{job}",                        viewer, read,      to(show_job)},

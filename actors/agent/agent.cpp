@@ -362,7 +362,8 @@ class Agent : public Actor<AgentSupervisor> {
 
   std::string doing() const override {
     return dismissal_ ? "leaving the farm"
-           : link_    ? fmt::format("connected, with {} builds", builds_.size())
+           : link_    ? fmt::format("connected, with {} build{}", builds_.size(),
+                                 builds_.size() == 1 ? "" : "s")
                       : "connecting";
   }
 

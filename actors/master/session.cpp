@@ -305,7 +305,9 @@ class Session : public StoreClient<SessionActor> {
   }
 
   std::string doing() const override {
-    return agent_ ? fmt::format("online, with {} builds", builds_.size()) : "waiting for its agent";
+    return agent_ ? fmt::format("online, with {} build{}", builds_.size(),
+                                builds_.size() == 1 ? "" : "s")
+                  : "waiting for its agent";
   }
 
   nlohmann::json state() const override {

@@ -30,7 +30,7 @@ TEST_CASE("the first format keeps its bytes, because stores hold it and digests 
   const std::string stored =
       R"({"clean":false,"env":{},"finally":[],"format":1,"keep":{"builds":200},"labels":"",)"
       R"("leave_running":false,"log":{"limit":"1GiB"},"name":"job","parameters":{},"priority":0,)"
-      R"("retry":{"lost":0},"steps":[{"java":{"args":[],"classpath":["*.jar"],"home":"",)"
+      R"("retry":{"lost":0},"secrets":[],"steps":[{"java":{"args":[],"classpath":["*.jar"],"home":"",)"
       R"("main":"A","options":[],"resolved":{"entries":["b"],"files":[{"folder":true,"path":"a",)"
       R"("sha256":")" +
       std::string(64, '0') +

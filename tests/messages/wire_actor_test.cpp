@@ -86,7 +86,7 @@ WantJar ae216c2e
 BytesStored cd266215
 JvmReads 04ed9089
 Welcome 51715f0f
-Assign c8766a79
+Assign d9d4f0ff
 Forget cd266215
 Ping cd266215
 Survey cd266215

@@ -15,6 +15,7 @@ using namespace std::chrono_literals;
 using Findings = std::vector<Finding>;
 
 constexpr auto slow_sync = 50ms;
+constexpr auto stalled_sync = 2s;
 constexpr double far_round_trip_ms = 100;
 constexpr double flapping_reconnections = 3;
 constexpr double thrashing_refetches = 10;
@@ -45,6 +46,13 @@ void examine_disk(const Examination& farm, Findings& found) {
                      fmt::format("The master's disk is nearly full: {} is free for {}.",
                                  describe_size(farm.free_bytes), farm.home),
                      "Make room, or lower --history-limit or the jobs' \"keep\"."});
+  }
+  if (const auto longest = std::max(farm.log_syncs.longest_running, farm.commits.longest_running);
+      longest >= stalled_sync) {
+    found.push_back(
+        {"stalled-disk",
+         fmt::format("A sync in {} has not returned for {}.", farm.home, time_of(longest)),
+         "Look at that disk, and at what else writes to it. Running builds go on."});
   }
   const bool logs_are_slower = farm.log_syncs.recent_median > farm.commits.recent_median;
   const Latencies::Reading& syncs = logs_are_slower ? farm.log_syncs : farm.commits;
@@ -86,10 +94,10 @@ void examine_logs(const Examination& farm, Findings& found) {
   }
 }
 
-bool matches(const std::string& labels, const AgentView& agent) {
+bool matches(const LabelExpression& labels, const AgentView& agent) {
   std::set<std::string> offered(agent.labels.begin(), agent.labels.end());
   offered.insert(agent.name);
-  return LabelExpression::parse(labels).matches(offered);
+  return labels.matches(offered);
 }
 
 void examine_queue(const Examination& farm, Findings& found) {
@@ -103,8 +111,8 @@ void examine_queue(const Examination& farm, Findings& found) {
     by_labels[build.labels] = build.name;
   }
   for (const auto& [labels, build] : by_labels) {
-    const auto fits = [&labels = labels](const AgentView& agent) {
-      return agent.state == AgentState::online && matches(labels, agent);
+    const auto fits = [wanted = LabelExpression::parse(labels)](const AgentView& agent) {
+      return agent.state == AgentState::online && matches(wanted, agent);
     };
     if (std::ranges::none_of(farm.agents, fits)) {
       found.push_back({"unmatched-labels",

@@ -115,7 +115,11 @@ class LogWriter : public Actor<LogWriterActor> {
     syncing_ = {.began = now(), .calls_left = calls.size()};
     for (const auto& call : calls) {
       offload(
-          node().syncs, [kept_open = files_, call] { call(); },
+          node().syncs,
+          [kept_open = files_, call] {
+            const auto running = meters().log_syncs.running();
+            call();
+          },
           [this](const Result<Done>& outcome) { sync_call_ended(outcome); });
     }
   }

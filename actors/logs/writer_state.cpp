@@ -39,8 +39,11 @@ void WriterState::receive(LogChunk chunk) {
 }
 
 void WriterState::receive(const FlushLog& flush) {
-  flush_at_ = flush.offset == ByteOffset{} ? std::max(flush_at_, written_)
-                                           : std::min(flush.offset, inbox_.limit());
+  if (flush.offset == ByteOffset{}) {
+    operators_flush_at_ = written_;
+  } else {
+    flush_at_ = std::min(flush.offset, inbox_.limit());
+  }
 }
 
 /// Whether the log is to end with what has been received.
@@ -171,7 +174,8 @@ bool WriterState::wants_sync(SteadyTime now) const {
   }
   const bool is_batch_due = written_ - durable_ >= tuning_.batch_size ||
                             (unsynced_since_ && now >= *unsynced_since_ + tuning_.batch_time);
-  return (durable_ < flush_at_ && flush_at_ <= written_) || policy_ == LogPolicy::durable ||
+  const auto is_due = [this](ByteOffset offset) { return durable_ < offset && offset <= written_; };
+  return is_due(flush_at_) || is_due(operators_flush_at_) || policy_ == LogPolicy::durable ||
          (policy_ == LogPolicy::batched && is_batch_due);
 }
 

@@ -85,6 +85,7 @@ class WriterState {
   ByteOffset inherited_{};    ///< What earlier writers left at home, synced or not.
   ByteOffset home_extent_{};  ///< The file at home is no longer than this.
   ByteOffset flush_at_{};
+  ByteOffset operators_flush_at_{};
   std::optional<ByteOffset> seal_at_;
   std::optional<OpenLog> unanswered_;
 

@@ -1,6 +1,7 @@
 #include "actors/platform/meters.hpp"
 
 #include <algorithm>
+#include <vector>
 
 namespace drover {
 
@@ -11,16 +12,33 @@ void Latencies::add(Seconds latency) {
   for (std::size_t index = 0; index < bounds.size(); ++index) {
     totals_.within.at(index) += latency.count() <= bounds.at(index) ? 1 : 0;
   }
-  recent_.push_back(latency);
+  recent_.emplace_back(Clock::now(), latency);
   if (recent_.size() > recent_count) {
     recent_.pop_front();
   }
 }
 
+std::shared_ptr<void> Latencies::running() {
+  const std::lock_guard lock(mutex_);
+  return {nullptr, [this, entry = running_since_.insert(Clock::now())](void*) {
+            const std::lock_guard again(mutex_);
+            running_since_.erase(entry);
+          }};
+}
+
 Latencies::Reading Latencies::read() const {
   const std::lock_guard lock(mutex_);
   Reading reading = totals_;
-  if (std::deque<Seconds> sorted = recent_; !sorted.empty()) {
+  if (!running_since_.empty()) {
+    reading.longest_running = Clock::now() - *running_since_.begin();
+  }
+  std::vector<Seconds> sorted;
+  for (const auto& [ended, latency] : recent_) {
+    if (Clock::now() - ended < std::chrono::minutes(5)) {
+      sorted.push_back(latency);
+    }
+  }
+  if (!sorted.empty()) {
     std::ranges::sort(sorted);
     reading.recent_median = sorted[(sorted.size() - 1) / 2];
     reading.recent_longest = sorted.back();

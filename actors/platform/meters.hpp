@@ -7,7 +7,9 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 
 namespace drover {
@@ -16,23 +18,29 @@ class Latencies {
  public:
   using Seconds = std::chrono::duration<double>;
   static constexpr std::array bounds{0.001, 0.005, 0.025, 0.1, 0.25, 1.0, 5.0};
-  static constexpr std::size_t recent_count = 64;
+  static constexpr std::size_t recent_count = 16;
 
   struct Reading {
     std::uint64_t count = 0;
     Seconds sum{};
     std::array<std::uint64_t, bounds.size()> within{};  ///< How many took at most each bound.
-    Seconds recent_median{};
+    Seconds recent_median{};  ///< Of the last few that ended within five minutes.
     Seconds recent_longest{};
+    Seconds longest_running{};
   };
 
   void add(Seconds latency);
+  /// Something counts as running for as long as the result is held.
+  [[nodiscard]] std::shared_ptr<void> running();
   Reading read() const;
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   mutable std::mutex mutex_;
   Reading totals_;
-  std::deque<Seconds> recent_;
+  std::deque<std::pair<Clock::time_point, Seconds>> recent_;
+  std::multiset<Clock::time_point> running_since_;
 };
 
 class Tally {

@@ -41,6 +41,10 @@ TEST_CASE_FIXTURE(Healthy, "the doctor finds nothing in a healthy farm, and name
     log_syncs.recent_median = 127ms;
     words = "127 ms";
   }
+  SUBCASE("a sync that hangs") {
+    commits.longest_running = 9s;
+    words = "has not returned for 9";
+  }
   SUBCASE("a full disk") {
     free_bytes = gibibyte;
     words = "nearly full";

@@ -19,6 +19,7 @@ Database::~Database() {
 std::vector<Result<Done>> Database::commit(const std::vector<Change>& changes) {
   const std::lock_guard lock(writer_mutex_);
   try {
+    const auto running = meters().commits.running();
     const auto began = std::chrono::steady_clock::now();
     std::vector<Result<Done>> results;
     const auto written_before = writer_.number("SELECT total_changes()");

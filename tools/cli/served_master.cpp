@@ -11,6 +11,8 @@
 #include "tools/http/health_routes.hpp"
 #include "tools/http/secret_routes.hpp"
 #include "tools/http/spawn_routes.hpp"
+#include "tools/web/download_routes.hpp"
+#include "tools/web/page_routes.hpp"
 
 namespace drover::cli {
 namespace {
@@ -63,6 +65,8 @@ http::Router router_for(const Farm& farm, Fleet& fleet, const fs::path& home,
   router.add(http::secret_routes(farm.secrets()));
   router.add(http::spawn_routes(fleet));
   router.add({http::cluster_route(cluster.text())});
+  router.add(web::download_routes(router));
+  router.add(web::page_routes());
   return router;
 }
 

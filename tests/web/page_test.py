@@ -1,0 +1,156 @@
+"""The web page in a real browser, against a real master and agent."""
+
+import json
+import unittest
+import urllib.error
+import urllib.request
+
+from benchmarks.farm import Farm
+from benchmarks.measure import until
+from browser import PATIENCE, Browser
+from selenium.webdriver import Keys
+
+MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
+
+
+class PageTest(unittest.TestCase):
+    farm: Farm
+    page: Browser
+    admin: str
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.farm = cls.enterClassContext(Farm())
+        cls.farm.add_agents(["a1"], "--executors", "2")
+        cls.admin = (cls.farm.home / "admin.token").read_text().strip()
+        cls.page = Browser(f"http://{cls.farm.http}", cls.farm.folder)
+        cls.addClassCleanup(cls.page.driver.quit)
+
+    def tearDown(self) -> None:
+        self.assertEqual(self.page.faults(), [])
+
+    def token(self, role: str, name: str) -> str:
+        return str(self.farm.api("tokens", {"role": role, "name": name})["token"])
+
+    def gate(self, name: str) -> str:
+        """A script that waits until the farm's folder has a file of this name."""
+        return f"until [ -e {self.farm.folder / name} ]; do sleep 0.05; done"
+
+    def status_of(self, path: str) -> int:
+        try:
+            with urllib.request.urlopen(self.page.site + path) as response:
+                return int(response.status)
+        except urllib.error.HTTPError as error:
+            return error.code
+
+    def test_a_viewer_signs_in_sees_no_controls_and_leaves_when_revoked(self) -> None:
+        page = self.page
+        page.sign_in(self.token("viewer", "guest"), "/agents")
+        page.wait_for("td", "a1")
+        self.assertEqual(page.text("main button"), "")
+        self.farm.cli("tokens", "revoke", "guest")
+        page.wait_for("h1", "Sign in")
+        page.type("mistyped", Keys.ENTER)
+        page.wait_for("#notices", "doesn't accept this token")
+        self.assertEqual(page.evaluate("sessionStorage.length + localStorage.length"), 0)
+
+    def test_a_build_is_run_followed_across_a_restart_and_cancelled(self) -> None:
+        page = self.page
+        first = r"printf '\033[31mred\033[0m \033]0;title\a%s\n10%%\r99%%\r\nhalf' " + '"$WORD"'
+        then = f"{self.gate('go')}; echo ' and half'"
+        self.farm.add_job("greet", f"{first}; {then}", "sleep 600", parameters={"WORD": "plain"})
+        page.sign_in(self.token("user", "developer"), "/job/greet/")
+        page.wait_for("button", "Run")
+        page.type("r", Keys.END, Keys.BACKSPACE * 5, MARKUP, Keys.ENTER)
+        page.wait_for("pre", f"red {MARKUP}\n99%\nhalf")
+        page.wait_for("dd", MARKUP)
+        self.assertEqual(page.evaluate("location.pathname"), "/job/greet/1/")
+        self.assertEqual(page.evaluate("document.querySelectorAll('main img, main b').length"), 0)
+        self.assertEqual(page.text("pre [style*='--ansi-1']"), "red")
+        self.assertNotIn("10%", page.text("pre"))
+
+        self.farm.kill_master()
+        page.wait_for("#notices", "doesn't answer")
+        self.farm.start_master()
+        (self.farm.folder / "go").touch()
+        page.wait_for("pre", "99%\nhalf and half\n")
+        self.assertEqual(page.text("pre").count("99%"), 1)
+        page.wait_for(".steps [data-state=success]", "printf")
+
+        page.click("Cancel")
+        page.wait_for(".badge", "cancelled")
+        page.click("greet")
+        page.wait_for("tr", "greet #1cancelled")
+
+    def test_a_long_log_stays_bounded_and_is_paged_and_downloaded_whole(self) -> None:
+        page = self.page
+        build = self.farm.submit(self.farm.add_job("long", self.gate("flood"), "seq 2000000"))
+        page.sign_in(self.admin, "/job/long/latest/")
+        page.wait_for(".badge", "running")
+        (self.farm.folder / "flood").touch()
+        page.wait_for("pre", "\n2000000\n")
+        self.assertLess(len(page.text("pre")), 200_000)
+        self.farm.finish(build)
+
+        page.open("/job/long/1/")
+        page.wait_for("pre", "\n2000000\n")
+        first = int(page.text("pre").split()[0])
+        page.click("Earlier")
+        page.wait_for("pre", f"\n{first - 1}\n")
+        self.assertEqual(page.text("pre").split()[-1], str(first - 1))
+        page.click("Later")
+        page.wait_for("pre", f"{first}\n{first + 1}\n")
+        page.click("Start")
+        page.wait_for("pre", "\n1\n2\n3\n")
+
+        page.click("Download")
+        saved = page.downloads / "long-1.log"
+        until(lambda: saved.exists() and saved.stat().st_size > 0, "the download", PATIENCE)
+        self.assertTrue(saved.read_bytes() == self.farm.cli("logs", "long", 1))
+
+    def test_the_keyboard_alone_drains_an_agent_and_opens_an_actor(self) -> None:
+        page = self.page
+        page.sign_in(self.admin)
+        page.wait_for(".chart", "B/s")
+        page.type("3")
+        page.wait_for("button", "Drain")
+        page.tab_to("Drain a1")
+        page.type(Keys.ENTER)
+        page.wait_for(".badge", "draining")
+        self.assertEqual(self.farm.online(), set())
+        self.assertEqual(page.focused(), "Resume a1")
+        page.type(Keys.SPACE)
+        page.wait_for(".badge", "online")
+
+        page.type("4")
+        page.wait_for("td", "a1/")
+        page.type("/", "master/scheduler")
+        self.assertNotIn("a1/", page.text("td"))
+        page.tab_to("master/scheduler")
+        page.type(Keys.ENTER)
+        page.wait_for("aside h2", "master/scheduler")
+
+    def test_a_ticket_works_once_and_gives_no_more_than_its_token(self) -> None:
+        token = self.token("viewer", "reader")
+
+        def ticket(path: str) -> str:
+            body = json.dumps({"path": path, "name": "file"}).encode()
+            request = urllib.request.Request(
+                f"{self.page.site}/api/v1/downloads", body, {"Authorization": f"Bearer {token}"}
+            )
+            with urllib.request.urlopen(request) as response:
+                return str(json.load(response)["url"])
+
+        used, spare = ticket("/api/v1/status"), ticket("/api/v1/status")
+        self.assertEqual([self.status_of(used), self.status_of(used)], [200, 404])
+        self.assertRaisesRegex(urllib.error.HTTPError, "403", ticket, "/api/v1/tokens")
+        self.farm.cli("tokens", "revoke", "reader")
+        self.assertEqual(self.status_of(spare), 401)
+
+    def test_only_the_page_s_own_addresses_open_it(self) -> None:
+        paths = ["/job/a/", "/job/a/1", "/job/a/other", "/job/a/1/other", "/web/missing.js"]
+        self.assertEqual([self.status_of(path) for path in paths], [200, 200, 404, 404, 404])
+
+
+if __name__ == "__main__":
+    unittest.main(warnings="ignore")

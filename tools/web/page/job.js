@@ -1,0 +1,33 @@
+// One job, and its history a page at a time.
+import { get, jobPath } from './api.js';
+import { h, render } from './dom.js';
+import { poll } from './live.js';
+import { jobUrl } from './navigation.js';
+import { runButton } from './run.js';
+import { badge, buildTable, card, facts, heading } from './widgets.js';
+
+const pageSize = 50;
+
+/** @type {View} */
+export function jobView(main, signal, name) {
+  const [controls, body] = [h('div'), h('div')];
+  main.append(heading(name, controls), body);
+  const before = Number(new URLSearchParams(location.search).get('before'));
+  const query = `limit=${pageSize + 1}${before ? `&before=${before}` : ''}`;
+
+  poll(signal, 2000, async () => {
+    /** @type {[Job, Build[]]} */
+    const [job, builds] = await Promise.all([
+      get(jobPath(name), signal), get(`${jobPath(name)}/builds?${query}`, signal),
+    ]);
+    render(controls, job.enabled ? runButton(job, { isMain: true }) : badge('disabled'));
+    render(body,
+      h('div', { class: 'card' }, facts([
+        ['Runs on', job.labels || 'any agent'], ['Steps', job.steps], ...Object.entries(job.parameters),
+      ])),
+      card('History', buildTable(builds.slice(0, pageSize), 'There are no builds.')),
+      h('p', { class: 'pages' },
+        before > 0 && h('a', { href: jobUrl(name) }, 'Newest'),
+        builds.length > pageSize && h('a', { href: `?before=${builds[pageSize - 1].id}` }, 'Older')));
+  });
+}

@@ -1,0 +1,76 @@
+// Shows the view that the address names, once the user has signed in.
+import { actorsView } from './actors.js';
+import { agentsView } from './agents.js';
+import { buildView } from './build.js';
+import { find, h, render } from './dom.js';
+import { farmView } from './farm.js';
+import { jobView } from './job.js';
+import { jobsView } from './jobs.js';
+import { clearNotices, pause, refreshNow, report } from './live.js';
+import { followLink, pressShortcut } from './navigation.js';
+import { identify, signOut } from './session.js';
+import { signInView } from './sign_in.js';
+
+/** @type {[address: RegExp, section: string, view: View][]} */
+const routes = [
+  [/^\/jobs\b/, '/jobs', jobsView],
+  [/^\/job\/([^/]+)\/(\w+)/, '/jobs', buildView],
+  [/^\/job\/([^/]+)/, '/jobs', jobView],
+  [/^\/agents\b/, '/agents', agentsView],
+  [/^\/actors\b/, '/actors', actorsView],
+  [/^/, '/', farmView],
+];
+
+let visit = new AbortController();
+
+/** @type {(main: HTMLElement, signal: AbortSignal) => void} */
+function showAddress(main, signal) {
+  for (const [address, section, view] of routes) {
+    const match = address.exec(location.pathname);
+    if (!match) continue;
+    for (const link of document.querySelectorAll('nav a')) {
+      link.setAttribute('aria-current', String(link.getAttribute('href') === section));
+    }
+    main.focus({ preventScroll: true });
+    view(main, signal, ...match.slice(1).map(decodeURIComponent));
+    return;
+  }
+}
+
+/** @type {(signal: AbortSignal) => Promise<void>} */
+async function show(signal) {
+  const caller = await identify();
+  if (signal.aborted) return;
+  report(show, null);
+  document.body.classList.toggle('signed-in', caller !== null);
+  render(find('#caller'), caller && [
+    h('span', { class: 'quiet', title: `Role: ${caller.role}` }, caller.name),
+    h('button', { onclick: signOut }, 'Sign out'),
+  ]);
+  const main = find('main');
+  main.replaceChildren();
+  scrollTo(0, 0);
+  (caller ? showAddress : signInView)(main, signal);
+  document.title = `${find('h1').textContent} · drover`;
+}
+
+async function arrive() {
+  visit.abort();
+  visit = new AbortController();
+  const { signal } = visit;
+  clearNotices();
+  while (!signal.aborted) {
+    try {
+      return await show(signal);
+    } catch (error) {
+      report(show, error);
+      await pause(2000);
+    }
+  }
+}
+
+addEventListener('popstate', arrive);
+addEventListener('click', followLink);
+addEventListener('keydown', pressShortcut);
+document.addEventListener('visibilitychange', refreshNow);
+arrive();

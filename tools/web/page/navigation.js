@@ -1,0 +1,34 @@
+// The page's addresses, and moving between them without loading it again.
+
+/** @type {(job: string) => string} */
+export const jobUrl = (job) => `/job/${encodeURIComponent(job)}/`;
+
+/** @type {(build: Build) => string} */
+export const buildUrl = (build) => `${jobUrl(build.job)}${build.number}/`;
+
+/** @type {(url: string) => void} */
+export function go(url) {
+  history.pushState(null, '', url);
+  dispatchEvent(new Event('popstate'));
+}
+
+/** @type {(event: MouseEvent) => void} */
+export function followLink(event) {
+  const link = event.target instanceof Element && event.target.closest('a');
+  if (link && !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey)) {
+    event.preventDefault();
+    go(link.href);
+  }
+}
+
+/** @type {(event: KeyboardEvent) => void} Presses the control that names the key as its own. */
+export function pressShortcut(event) {
+  const isTyping = event.target instanceof Element && event.target.matches('input, textarea');
+  if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+  const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`);
+  if (control instanceof HTMLElement && !document.querySelector('dialog[open]')) {
+    event.preventDefault();
+    control.focus();
+    control.click();
+  }
+}

@@ -1,0 +1,23 @@
+// Who is signed in. The master enforces the roles; the page only hides what it would refuse.
+import { forgetToken, get, token } from './api.js';
+
+/** @type {Caller | null} */
+let caller = null;
+
+/** Null if there is no token. */
+export async function identify() {
+  if (!token()) caller = null;
+  else if (!caller) caller = await get('/caller');
+  return caller;
+}
+
+/** @type {(role: Role) => boolean} */
+export function may(role) {
+  return caller !== null && (caller.role === 'admin' || caller.role === role);
+}
+
+export function signOut() {
+  forgetToken();
+  caller = null;
+  dispatchEvent(new Event('popstate'));
+}

@@ -1,0 +1,52 @@
+// What the API answers, as far as the page reads it. See docs/http.md.
+
+type Role = 'admin' | 'user' | 'viewer';
+
+interface Caller { name: string; role: Role }
+
+interface Status {
+  queued: number; running: number; queue_paused: boolean; store_trouble: string | null;
+}
+
+interface Activity { uptime_ms: number; log_bytes: number; syncs: number; sync_ms: number }
+
+interface Agent {
+  name: string; state: string; labels: string[]; executors: number; busy: number;
+  why: string | null;
+}
+
+interface Job {
+  name: string; enabled: boolean; labels: string; parameters: Record<string, string>;
+  steps: number; next_number: number;
+}
+
+interface Step { sh?: string; java?: { main: string } }
+
+interface DefinedJob extends Job { definition: { steps: Step[]; finally: Step[] } }
+
+interface StepRecord {
+  index: number; exit_code: number; duration_ms: number;
+  classes?: { round_trips: number; bytes: number };
+}
+
+interface Build {
+  id: number; job: string; number: number; state: string; result: string | null;
+  why: string | null; agent: string | null; cause: string; parameters: Record<string, string>;
+  queued_at: string; started_at: string | null; duration_ms: number | null;
+  log: { policy: string; bytes: number; trouble: string | null };
+  steps: StepRecord[];
+}
+
+interface Actor {
+  id: string; kind: string; node: string; parent: string | null; doing: string;
+  messages: number; mailbox: number; slowest_handler_us: number; restarts: number;
+  last_crash: string | null; answered: boolean; state: object;
+}
+
+// The page's own.
+
+/** What an element may hold. A string is always text, and `false` and `null` are nothing. */
+type Content = Node | string | number | false | null | Content[];
+
+/** Fills `main`, and keeps it current until `signal` says that the user has left. */
+type View = (main: HTMLElement, signal: AbortSignal, ...captures: string[]) => void;

@@ -1,0 +1,85 @@
+// The pieces that several views share.
+import { h } from './dom.js';
+import { ago, duration, since } from './format.js';
+import { buildUrl } from './navigation.js';
+
+/** A longer table would make each refresh slow, and a filter finds the rest. */
+const rowLimit = 1000;
+
+/** @type {(state: string) => Content} */
+export const badge = (state) => h('span', { class: 'badge', 'data-state': state }, state);
+
+/** @type {(labels: string[]) => Content} */
+export const chips = (labels) => labels.map((label) => h('span', { class: 'chip' }, label));
+
+/** @type {(text: string | null | false) => Content} */
+export const warning = (text) => !!text && h('p', { class: 'warning' }, text);
+
+/** @type {(time: string) => Content} */
+export function moment(time) {
+  return h('time', { datetime: time, title: new Date(time).toLocaleString() }, ago(time));
+}
+
+/** @type {(title: Content, ...controls: Content[]) => HTMLElement} */
+export function heading(title, ...controls) {
+  return h('div', { class: 'heading' }, h('h1', {}, title), controls);
+}
+
+/** @type {(title: string, ...content: Content[]) => HTMLElement} */
+export function card(title, ...content) {
+  return h('section', { class: 'card', 'data-key': title }, h('h2', {}, title), content);
+}
+
+/** @type {(pairs: [string, Content][]) => Content} Leaves out those without a value. */
+export function facts(pairs) {
+  return h('dl', {}, pairs.map(([name, value]) => value !== null &&
+    h('div', {}, h('dt', {}, name), h('dd', {}, value))));
+}
+
+/** @type {(oninput: () => void) => HTMLInputElement} */
+export function filterBox(oninput) {
+  return h('input', {
+    type: 'search', placeholder: 'Filter', 'aria-label': 'Filter', 'aria-keyshortcuts': '/', oninput,
+  });
+}
+
+/** @type {(filter: HTMLInputElement, ...texts: string[]) => boolean} */
+export function passes(filter, ...texts) {
+  const all = texts.join(' ').toLowerCase();
+  return filter.value.toLowerCase().split(' ').every((word) => all.includes(word));
+}
+
+/**
+ * @template Row
+ * @typedef {[title: string, cell: (row: Row) => Content, classes?: string]} Column
+ */
+
+/** @type {<R>(rows: R[], key: (row: R) => string, ifEmpty: string, columns: Column<R>[]) => Content} */
+export function table(rows, key, ifEmpty, columns) {
+  if (rows.length === 0) return h('p', { class: 'empty' }, ifEmpty);
+  const head = columns.map(([title, , classes = '']) => h('th', { class: classes }, title));
+  const body = rows.slice(0, rowLimit).map((row) => h('tr', { 'data-key': key(row) },
+    columns.map(([, cell, classes = '']) => h('td', { class: classes }, cell(row)))));
+  return [
+    h('table', {}, h('thead', {}, h('tr', {}, head)), h('tbody', {}, body)),
+    rows.length > rowLimit && h('p', { class: 'empty' }, `Filter to see ${rows.length - rowLimit} more.`),
+  ];
+}
+
+/** @type {(build: Build) => string | null} */
+export function timeTaken(build) {
+  if (build.duration_ms !== null) return duration(build.duration_ms);
+  return build.started_at && duration(since(build.started_at));
+}
+
+/** @type {(builds: Build[], ifEmpty: string) => Content} */
+export function buildTable(builds, ifEmpty) {
+  return table(builds, (build) => String(build.id), ifEmpty, [
+    ['Build', (build) => h('a', { href: buildUrl(build) }, `${build.job} #${build.number}`), 'name'],
+    ['State', (build) => badge(build.result || build.state), 'fixed'],
+    ['Why', (build) => build.why, 'quiet optional'],
+    ['Agent', (build) => build.agent, 'fixed optional'],
+    ['Queued', (build) => moment(build.queued_at), 'fixed quiet optional'],
+    ['Time', timeTaken, 'fixed number'],
+  ]);
+}

@@ -22,7 +22,8 @@ class Browser:
         options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
         options.add_argument("--window-size=1280,900")
         options.add_argument(f"--user-data-dir={folder / 'profile'}")
-        options.add_experimental_option("prefs", {"download.default_directory": str(self.downloads)})
+        preferences = {"download.default_directory": str(self.downloads)}
+        options.add_experimental_option("prefs", preferences)
         options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
         self.driver: Any = Chrome(service=Service("/usr/bin/chromedriver"), options=options)
 

@@ -144,6 +144,9 @@ class PageTest(unittest.TestCase):
         used, spare = ticket("/api/v1/status"), ticket("/api/v1/status")
         self.assertEqual([self.status_of(used), self.status_of(used)], [200, 404])
         self.assertRaisesRegex(urllib.error.HTTPError, "403", ticket, "/api/v1/tokens")
+        for _ in range(63):
+            ticket("/api/v1/status")
+        self.assertRaisesRegex(urllib.error.HTTPError, "503", ticket, "/api/v1/status")
         self.farm.cli("tokens", "revoke", "reader")
         self.assertEqual(self.status_of(spare), 401)
 

@@ -25,6 +25,7 @@ function treeOf(actors) {
     });
   }
   const roots = actors.filter((actor) => !children.has(actor.parent));
+  roots.sort((left, right) => Number(right.node === 'master') - Number(left.node === 'master'));
   for (const actor of [...roots, ...actors]) add(actor, '', '');
   return [...rows.values()];
 }

@@ -1,7 +1,8 @@
 // Turns a terminal's output into styled text. Colours and emphasis are kept, a carriage return
 // starts its line again, and every other control sequence is dropped.
 
-/** @typedef {Partial<Record<'color' | 'backgroundColor' | 'fontWeight' | 'fontStyle' | 'opacity' | 'textDecoration', string>>} Style */
+/** @typedef {'color' | 'backgroundColor' | 'fontWeight' | 'fontStyle' | 'opacity' | 'textDecoration'} Property */
+/** @typedef {Partial<Record<Property, string>>} Style */
 /** @typedef {{text: string, style: Style}} Run */
 
 /* eslint-disable no-control-regex */

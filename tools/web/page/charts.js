@@ -1,4 +1,4 @@
-// Charts of the log rate and the sync latency, from the differences of the master's counters.
+// Charts of the log rate and the disk's latency, from the differences of the master's counters.
 import { h, svg } from './dom.js';
 import { duration, size } from './format.js';
 
@@ -16,11 +16,9 @@ export function addSample(sample) {
   samples = [...kept, sample];
 }
 
-/**
- * @param {string} title
- * @param {(value: number) => string} describe
- * @param {(before: Activity, after: Activity) => number} measure NaN if nothing happened.
- */
+/** @typedef {(before: Activity, after: Activity) => number} Measure NaN if nothing happened. */
+
+/** @type {(title: string, describe: (value: number) => string, measure: Measure) => Content} */
 function chart(title, describe, measure) {
   const now = samples[samples.length - 1].uptime_ms;
   const points = samples.slice(1)
@@ -30,7 +28,7 @@ function chart(title, describe, measure) {
   const span = Math.max(10000, now - samples[0].uptime_ms);
   const xs = points.map(({ age }) => width * (1 - age / span));
   const line = points.map(({ value }, index) =>
-    `${xs[index]},${height - 1 - (peak && value / peak) * (height - 6)}`).join(' ');
+    `${xs[index]},${height - 1 - (peak && value / peak) * (height - 6)}`);
   const hasPoints = points.length > 0;
   return h('figure', { class: 'card chart' },
     h('figcaption', {}, h('h2', {}, title),
@@ -38,18 +36,21 @@ function chart(title, describe, measure) {
     svg('svg', { viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: 'none', 'aria-hidden': 'true' },
       svg('path', { class: 'grid', d: [5, 52, 99].map((y) => `M0 ${y}H${width}`).join('') }),
       hasPoints && [
-        svg('polygon', { points: `${xs[0]},${height} ${line} ${xs[xs.length - 1]},${height}` }),
-        svg('polyline', { points: line }),
+        svg('polygon', { points: `${xs[0]},${height} ${line.join(' ')} ${xs[xs.length - 1]},${height}` }),
+        svg('polyline', { points: [line[0], ...line].join(' ') }),  // A lone point is a dot.
       ]),
     h('p', { class: 'quiet' }, h('span', {}, `last ${Math.round(span / 1000)} s`),
       h('span', {}, hasPoints ? `peak ${describe(peak)}` : 'none so far')));
 }
 
+/** @type {(sum: keyof Activity, count: keyof Activity) => Measure} */
+const ratio = (sum, count) => (before, after) =>
+  (after[count] > before[count] ? (after[sum] - before[sum]) / (after[count] - before[count]) : NaN);
+
 export function charts() {
   return [
-    chart('Log rate', (rate) => `${size(rate)}/s`, (before, after) =>
-      1000 * (after.log_bytes - before.log_bytes) / (after.uptime_ms - before.uptime_ms)),
-    chart('Sync latency', duration, (before, after) =>
-      (after.syncs > before.syncs ? (after.sync_ms - before.sync_ms) / (after.syncs - before.syncs) : NaN)),
+    chart('Log rate', (perMillisecond) => `${size(1000 * perMillisecond)}/s`, ratio('log_bytes', 'uptime_ms')),
+    chart('Log sync latency', duration, ratio('sync_ms', 'syncs')),
+    chart('Commit latency', duration, ratio('commit_ms', 'commits')),
   ];
 }

@@ -8,7 +8,10 @@ interface Status {
   queued: number; running: number; queue_paused: boolean; store_trouble: string | null;
 }
 
-interface Activity { uptime_ms: number; log_bytes: number; syncs: number; sync_ms: number }
+interface Activity {
+  uptime_ms: number; log_bytes: number; syncs: number; sync_ms: number; commits: number;
+  commit_ms: number;
+}
 
 interface Agent {
   name: string; state: string; labels: string[]; executors: number; busy: number;

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "actors/classes/jar_store.hpp"
+#include "actors/platform/hash.hpp"
 #include "config/job_file.hpp"
 #include "config/limits.hpp"
 #include "tools/http/json.hpp"
@@ -191,7 +192,9 @@ Response list_jobs(const Farm& farm, const Request&) { return listing(farm.jobs(
 Response show_job(const Farm& farm, const Request& request) {
   const JobRecord record = farm.job(request.captures.at("job"));
   Json json = json_of(record);
-  json["definition"] = parse_json(write_definition(record.job));
+  const std::string definition = write_definition(record.job);
+  json["definition"] = parse_json(definition);
+  json["definition_sha256"] = Digest{sha256(definition)}.hex();
   return json_response(json);
 }
 

@@ -157,6 +157,7 @@ Json json_of(const BuildRecord& build) {
       {"exit_code", outcome ? Json(outcome->exit_code) : Json()},
       {"agent", or_null(build.agent)},
       {"why", or_null(outcome ? outcome->why : build.waiting_for)},
+      {"definition_sha256", build.definition.hex()},
       {"labels", build.labels},
       {"parameters", build.parameters},
       {"cause", build.cause},

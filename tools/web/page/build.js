@@ -65,7 +65,9 @@ function controlsOf(build) {
 function detailsOf(build, job) {
   const parameters = Object.entries(build.parameters);
   return [
-    card('Steps', stepList(build, job.definition)),
+    // The job's commands would mislabel a build from before its latest change.
+    card('Steps', stepList(build,
+      job.definition_sha256 === build.definition_sha256 ? job.definition : { steps: [], finally: [] })),
     card('Details', facts([
       ['Agent', build.agent], ['Time', timeTaken(build)], ['Queued', moment(build.queued_at)],
       ['Started by', build.cause], ['Log policy', build.log.policy],

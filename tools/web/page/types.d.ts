@@ -25,7 +25,9 @@ interface Job {
 
 interface Step { sh?: string; java?: { main: string } }
 
-interface DefinedJob extends Job { definition: { steps: Step[]; finally: Step[] } }
+interface DefinedJob extends Job {
+  definition: { steps: Step[]; finally: Step[] }; definition_sha256: string;
+}
 
 interface StepRecord {
   index: number; exit_code: number; duration_ms: number;
@@ -37,7 +39,7 @@ interface Build {
   why: string | null; agent: string | null; cause: string; parameters: Record<string, string>;
   queued_at: string; started_at: string | null; duration_ms: number | null;
   log: { policy: string; bytes: number; trouble: string | null };
-  steps: StepRecord[];
+  steps: StepRecord[]; definition_sha256: string;
 }
 
 interface Actor {

@@ -47,6 +47,16 @@ Json write_step(const JavaStep& step) {
             {"stream", step.stream}}}};
 }
 
+Json write_step(const GitStep& step) {
+  return {{"git",
+           {{"url", step.url},
+            {"ref", step.ref},
+            {"depth", step.depth},
+            {"submodules", step.submodules},
+            {"folder", step.folder},
+            {"credentials", step.credentials}}}};
+}
+
 Json write_steps(const std::vector<Step>& steps) {
   Json written = Json::array();
   for (const Step& step : steps) {

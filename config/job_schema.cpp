@@ -1,5 +1,6 @@
 #include "config/job_schema.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "config/labels.hpp"
@@ -29,16 +30,24 @@ Variables read_variables(const Field& field) {
   return variables;
 }
 
-std::vector<std::string> read_secrets(const Field& field, const Job& job) {
-  std::vector<std::string> names;
-  for (const Field& item : field.items(limits::secrets_of_a_job)) {
-    const std::string& name = names.emplace_back(item.text());
-    item.check_on_line([&] { check_variables(field.key(), {{name, ""}}); });
-    if (job.parameters.contains(name) || job.environment.contains(name)) {
-      item.refuse(name + " is a parameter or in env too; give the secret a name of its own");
-    }
+void check_secret_name(const Job& job, const std::string& name) {
+  check_variables("secrets", {{name, ""}});
+  if (job.parameters.contains(name) || job.environment.contains(name)) {
+    throw Error(Error::Kind::invalid,
+                "secrets: " + name + " is a parameter or in env too; give it a name of its own");
   }
-  return names;
+  if (job.secrets.size() == limits::secrets_of_a_job) {
+    throw Error(Error::Kind::too_large,
+                "secrets: a job may name " + std::to_string(limits::secrets_of_a_job) + " at most");
+  }
+}
+
+void read_secrets(const Field& field, Job& job) {
+  for (const Field& item : field.items(limits::secrets_of_a_job)) {
+    const std::string& name = item.text();
+    item.check_on_line([&] { check_secret_name(job, name); });
+    job.secrets.push_back(name);
+  }
 }
 
 std::vector<Step> read_steps(const Field& field, JobForm form) {
@@ -47,6 +56,18 @@ std::vector<Step> read_steps(const Field& field, JobForm form) {
     steps.push_back(read_step(item, form));
   }
   return steps;
+}
+
+/// A secret that a git step names needn't be listed again.
+void add_credentials(const Field& root, Job& job) {
+  for (std::size_t index = 0; index < job.step_count(); ++index) {
+    const auto* git = std::get_if<GitStep>(&job.step(index));
+    if (git != nullptr && !git->credentials.empty() &&
+        std::ranges::count(job.secrets, git->credentials) == 0) {
+      root.check([&] { check_secret_name(job, git->credentials); });
+      job.secrets.push_back(git->credentials);
+    }
+  }
 }
 
 void read_identity(const Field& root, JobForm form, Job& job) {
@@ -64,7 +85,7 @@ void read_work(const Field& root, JobForm form, Job& job) {
     job.environment = read_variables(*environment);
   }
   if (const auto secrets = root.find("secrets")) {
-    job.secrets = read_secrets(*secrets, job);
+    read_secrets(*secrets, job);
   }
   const Field steps = root.require("steps");
   job.steps = read_steps(steps, form);
@@ -74,6 +95,7 @@ void read_work(const Field& root, JobForm form, Job& job) {
   if (const auto finally = root.find("finally")) {
     job.finally = read_steps(*finally, form);
   }
+  add_credentials(root, job);
   if (const auto timeout = root.find("timeout")) {
     job.timeout = timeout->duration();
   }

@@ -140,16 +140,52 @@ JavaStep read_java(const Field& field, JobForm form) {
   return step;
 }
 
+std::string read_folder(const Field& field) {
+  const std::string folder = read_argument(field);
+  if (folder.starts_with('/') || ("/" + folder + "/").find("/../") != std::string::npos) {
+    field.refuse("the folder must be below the workspace, as \"src\" is");
+  }
+  return folder;
+}
+
+GitStep read_git(const Field& field) {
+  field.allow_keys({"url", "ref", "depth", "submodules", "folder", "credentials"});
+  const Field url = field.require("url");
+  GitStep step{.url = read_argument(url)};
+  if (step.url.empty()) {
+    url.refuse("name a repository, such as https://example.org/service.git");
+  }
+  if (const auto ref = field.find("ref")) {
+    step.ref = read_argument(*ref);
+  }
+  if (const auto depth = field.find("depth")) {
+    step.depth = static_cast<std::uint32_t>(depth->integer(0, INT32_MAX));
+  }
+  if (const auto submodules = field.find("submodules")) {
+    step.submodules = submodules->boolean();
+  }
+  if (const auto folder = field.find("folder")) {
+    step.folder = read_folder(*folder);
+  }
+  if (const auto credentials = field.find("credentials")) {
+    step.credentials = credentials->text();
+  }
+  return step;
+}
+
 }  // namespace
 
 Step read_step(const Field& field, JobForm form) {
-  field.allow_keys({"sh", "java"});
-  const auto shell = field.find("sh");
-  const auto java = field.find("java");
-  if (shell.has_value() == java.has_value()) {
-    field.refuse(R"(a step has exactly one key, "sh" or "java")");
+  field.allow_keys({"sh", "java", "git"});
+  const std::vector<Field> members = field.members();
+  if (members.size() != 1) {
+    field.refuse(R"(a step has exactly one key: "sh", "java" or "git")");
   }
-  return shell ? Step(read_shell(*shell)) : Step(read_java(*java, form));
+  const Field& step = members.front();
+  if (step.key() == "sh") {
+    return read_shell(step);
+  }
+  return step.key() == "git" ? Step(read_git(step)) : Step(read_java(step, form));
 }
 
 }  // namespace drover

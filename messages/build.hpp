@@ -54,9 +54,11 @@ struct StepRecord {
   Duration duration{};
   bool is_java = false;
   ClassTraffic classes;
+  std::string commit;  ///< What a git step checked out, and from which branch if from any.
+  std::string branch;
 
   bool operator==(const StepRecord&) const = default;
-  DROVER_WIRE(StepRecord, index, exit_code, duration, is_java, classes)
+  DROVER_WIRE(StepRecord, index, exit_code, duration, is_java, classes, commit, branch)
 };
 
 struct Outcome {

@@ -10,6 +10,9 @@ void to_json(nlohmann::json& json, const StepRecord& step) {
   if (step.is_java) {
     json["classes"] = {{"round_trips", step.classes.round_trips}, {"bytes", step.classes.bytes}};
   }
+  if (!step.commit.empty()) {
+    json["git"] = {{"commit", step.commit}, {"branch", step.branch}};
+  }
 }
 
 void from_json(const nlohmann::json& json, StepRecord& step) {
@@ -19,6 +22,10 @@ void from_json(const nlohmann::json& json, StepRecord& step) {
           .is_java = json.contains("classes")};
   if (step.is_java) {
     step.classes = {json["classes"].at("round_trips"), json["classes"].at("bytes")};
+  }
+  if (json.contains("git")) {
+    step.commit = json["git"].at("commit");
+    step.branch = json["git"].at("branch");
   }
 }
 

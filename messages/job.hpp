@@ -39,7 +39,27 @@ struct JavaStep {
   bool operator==(const JavaStep&) const = default;
 };
 
-using Step = std::variant<ShellStep, JavaStep>;
+struct GitStep {
+  std::string url;
+  std::string ref;          ///< A branch, a tag or a commit. Empty for the remote's HEAD.
+  std::uint32_t depth = 0;  ///< 0 for all of the history.
+  bool submodules = false;
+  std::string folder;       ///< Below the workspace. Empty for the workspace itself.
+  std::string credentials;  ///< The name of one of the job's secrets, or empty.
+
+  bool operator==(const GitStep&) const = default;
+};
+
+using Step = std::variant<ShellStep, JavaStep, GitStep>;
+
+/// What starts builds of a job, besides people.
+struct Triggers {
+  std::string cron;                ///< As Jenkins spells it. Empty for no schedule.
+  std::string time_zone;           ///< As "Europe/Paris". Empty for the master's.
+  std::vector<std::string> after;  ///< A success of any of these jobs starts a build.
+
+  bool operator==(const Triggers&) const = default;
+};
 
 struct Retention {
   std::uint32_t builds = 200;
@@ -59,6 +79,8 @@ struct Job {
   std::uint64_t log_limit = gibibyte;
   std::vector<Step> steps;
   std::vector<Step> finally;
+  std::vector<std::string> artifacts;  ///< Globs, relative to the workspace.
+  Triggers triggers;
   Retention keep;
   int priority = 0;                             ///< Higher goes first.
   std::optional<std::uint32_t> max_concurrent;  ///< Across the farm.

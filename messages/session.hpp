@@ -50,9 +50,10 @@ struct Report {
   bool ended = false;  ///< The executor is free, and the next two fields are set.
   Outcome outcome;
   ByteOffset log_size{};
+  ByteOffset artifacts_size{};  ///< Of the stream that carries them. Zero if there is none.
 
   bool operator==(const Report&) const = default;
-  DROVER_WIRE(Report, build, steps, ended, outcome, log_size)
+  DROVER_WIRE(Report, build, steps, ended, outcome, log_size, artifacts_size)
 };
 
 /// The master has finished with a build. The agent ends whatever is left of it.

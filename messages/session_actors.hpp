@@ -17,13 +17,14 @@ struct Welcome {
   DROVER_WIRE(Welcome, prefetch)
 };
 
-/// Starts a build, unless the agent holds it already: then it only renews the two other fields.
+/// Starts a build, unless the agent holds it already: then it only renews the other fields.
 struct Assign {
   Assignment assignment;
   LogWriterActor writer;
-  std::string cancelled_by;  ///< Empty unless the build is to be cancelled.
+  std::string cancelled_by;        ///< Empty unless the build is to be cancelled.
+  LogWriterActor artifact_writer;  ///< Null unless the job has artifacts.
 
-  DROVER_WIRE(Assign, assignment, writer, cancelled_by)
+  DROVER_WIRE(Assign, assignment, writer, cancelled_by, artifact_writer)
 };
 
 using AgentActor = Interface<Takes<Welcome>, Takes<Assign>, Takes<Forget>, Takes<Ping>,

@@ -2,10 +2,17 @@ target_sources(drover_plain PRIVATE
   agent_home.cpp build_folder.cpp keeper_control.cpp plan.cpp secrets.cpp workspaces.cpp
   agent_home.cpp build_folder.cpp keeper_control.cpp plan.cpp workspaces.cpp
   programs.cpp upkeep.cpp
-  keeper/keeper.cpp keeper/output.cpp keeper/processes.cpp)
+  keeper/checkout.cpp keeper/keeper.cpp keeper/output.cpp keeper/processes.cpp)
 target_sources(drover_actors PRIVATE agent.cpp agent_node.cpp runner.cpp)
 
 add_executable(drover-keeper keeper/main.cpp)
 target_link_libraries(drover-keeper PRIVATE drover_plain)
 # mold would take more of the library than the keeper calls, and so need more shared libraries.
 target_link_options(drover-keeper PRIVATE -fuse-ld=bfd)
+
+# The script of a git step becomes a string literal.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS keeper/checkout.sh)
+file(READ keeper/checkout.sh script)
+file(CONFIGURE OUTPUT checkout.sh.inc CONTENT "R\"script(@script@)script\"" @ONLY)
+set_source_files_properties(keeper/checkout.cpp TARGET_DIRECTORY drover_plain
+  PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})

@@ -42,9 +42,16 @@ Variables build_variables(const Plan& plan) {
           {"PWD", plan.workspace.string()}};
 }
 
-Environment step_environment(const Plan& plan, const Job& job, std::optional<BuildResult> result) {
+Environment step_environment(const Plan& plan, const Job& job,
+                             const std::vector<StepRecord>& earlier,
+                             std::optional<BuildResult> result) {
   Environment environment = inherited_environment();
   overlay(environment, build_variables(plan));
+  for (const StepRecord& step : earlier) {
+    if (!step.commit.empty()) {
+      overlay(environment, {{"GIT_COMMIT", step.commit}, {"GIT_BRANCH", step.branch}});
+    }
+  }
   if (result) {
     environment["BUILD_RESULT"] = name_of(*result);
   }

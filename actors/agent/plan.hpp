@@ -26,7 +26,9 @@ Environment inherited_environment();
 /// The variables that name the build and its place, under Jenkins's names.
 Variables build_variables(const Plan& plan);
 
-/// `result` is set for the `finally` steps.
-Environment step_environment(const Plan& plan, const Job& job, std::optional<BuildResult> result);
+/// `earlier` are the steps that have ended. `result` is set for the `finally` steps.
+Environment step_environment(const Plan& plan, const Job& job,
+                             const std::vector<StepRecord>& earlier,
+                             std::optional<BuildResult> result);
 
 }  // namespace drover

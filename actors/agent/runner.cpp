@@ -187,7 +187,7 @@ class Runner : public Actor<RunnerActor> {
       insist([folder = folder_, index, launch] { answer_java_step(folder, index, launch); });
     };
     const auto request = attempt([&] {
-      const Environment environment = step_environment(plan_, job_, result);
+      const Environment environment = step_environment(plan_, job_, progress_.steps, result);
       JavaStep step = expanded(*java, environment);
       // What outlives the keeper can't be made to wait for a jar.
       step.stream = step.stream && !job_.leave_running;

@@ -15,6 +15,8 @@
 namespace drover {
 namespace {
 
+constexpr std::size_t git_name_limit = 1024;
+
 GrantJars jars_of(BuildId build, const Job& job) {
   GrantJars grant{build};
   for (std::size_t index = 0; index < job.step_count(); ++index) {
@@ -127,7 +129,9 @@ class Build : public StoreClient<BuildActor> {
     }
     // What is known stays: an agent that was restarted has forgotten its steps' class traffic.
     while (ending_.steps.size() < std::min(report.steps.size(), job_.step_count())) {
-      ending_.steps.push_back(report.steps[ending_.steps.size()]);
+      StepRecord& step = ending_.steps.emplace_back(report.steps[ending_.steps.size()]);
+      step.commit = step.commit.substr(0, git_name_limit);
+      step.branch = step.branch.substr(0, git_name_limit);
     }
     if (report.ended) {
       end(std::move(report.outcome), report.log_size);

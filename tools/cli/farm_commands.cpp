@@ -50,6 +50,10 @@ std::string table_of_steps(const Job& job) {
                              console::join_words(java->arguments), java->class_path.files.size())});
       continue;
     }
+    if (const auto* git = std::get_if<GitStep>(&job.step(index))) {
+      table.add({step, "git", git->url + " " + git->ref});
+      continue;
+    }
     std::istringstream script(std::get<ShellStep>(job.step(index)).script);
     bool is_first = true;
     for (std::string line; std::getline(script, line); is_first = false) {

@@ -11,6 +11,7 @@
 
 #include "actors/agent/agent_node.hpp"
 #include "actors/agent/build_folder.hpp"
+#include "actors/agent/keeper/checkout.hpp"
 #include "actors/agent/keeper/output.hpp"
 #include "actors/agent/keeper/processes.hpp"
 #include "actors/agent/secrets.hpp"
@@ -128,11 +129,15 @@ class Keeper {
 
   Outcome run_step(std::uint32_t index) {
     const auto* java = std::get_if<JavaStep>(&job_.step(index));
+    const bool is_git = std::holds_alternative<GitStep>(job_.step(index));
     const std::string title = index < job_.steps.size()
                                   ? fmt::format("step {}", index + 1)
                                   : fmt::format("finally step {}", index - job_.steps.size() + 1);
     if (!output_.passed_limit()) {
-      output_.say(fmt::format("Starting {} ({})", title, java ? "java " + java->main : "sh"));
+      output_.say(fmt::format("Starting {} ({})", title,
+                              java     ? "java " + java->main
+                              : is_git ? "git"
+                                       : "sh"));
     }
     const auto started = Clock::now();
     const auto ran = attempt([&] { return execute(index); });
@@ -145,6 +150,9 @@ class Keeper {
         ran && ran.value() ? processes_.step_status().value_or(exit_fault) : exit_fault;
     progress_.steps.push_back(
         {index, exit_code, std::chrono::duration_cast<Duration>(Clock::now() - started), !!java});
+    if (is_git && exit_code == 0) {
+      read_checkout(folder_.step(index), progress_.steps.back());
+    }
     progress_.current.reset();
 
     if (interruption_) {
@@ -169,15 +177,19 @@ class Keeper {
     if (interruption_) {
       return false;
     }
-    const auto result = progress_.outcome ? std::optional(progress_.outcome->result) : std::nullopt;
     fs::create_directories(plan_.workspace);  // An earlier step may have removed it.
     processes_.start_step({.arguments = arguments,
-                           .environment = step_environment(plan_, job_, result),
+                           .environment = environment(),
                            .folder = plan_.workspace,
                            .output = output_.sink(),
                            .errors = output_.sink()});
     wait_until([&] { return processes_.step_status() || interruption_; });
     return true;
+  }
+
+  Environment environment() const {
+    const auto result = progress_.outcome ? std::optional(progress_.outcome->result) : std::nullopt;
+    return step_environment(plan_, job_, progress_.steps, result);
   }
 
   std::vector<std::string> command_for(const ShellStep& step, std::uint32_t index) {
@@ -186,6 +198,10 @@ class Keeper {
     std::vector<std::string> arguments = interpreter_of(step.script);
     arguments.push_back(file.string());
     return arguments;
+  }
+
+  std::vector<std::string> command_for(const GitStep& step, std::uint32_t index) {
+    return prepare_checkout(step, environment(), folder_.step(index));
   }
 
   /// The agent's class-cache decides the command, and may be away for now.

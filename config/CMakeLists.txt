@@ -1,4 +1,4 @@
 target_sources(drover_plain PRIVATE address.cpp agent_settings.cpp
-  class_path_rules.cpp definition.cpp document.cpp
+  class_path_rules.cpp definition.cpp document.cpp document_file.cpp text_file.cpp
   job_file.cpp job_schema.cpp json_document.cpp labels.cpp rules.cpp step_schema.cpp units.cpp
   wording.cpp)

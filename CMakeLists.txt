@@ -18,7 +18,7 @@ target_link_libraries(drover_tools PUBLIC drover_actors)
 target_precompile_headers(drover_actors PRIVATE <caf/all.hpp> <nlohmann/json.hpp>)
 
 foreach(folder messages config actors/platform actors/node actors/logs actors/classes actors/admin
-        actors/master actors/agent tools)
+        actors/artifacts actors/master actors/agent tools)
   add_subdirectory(${folder})
 endforeach()
 

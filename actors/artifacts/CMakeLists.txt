@@ -1,0 +1,1 @@
+target_sources(drover_plain PRIVATE archive.cpp format.cpp)

@@ -1,0 +1,134 @@
+#include "tools/http/artifact_routes.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "actors/artifacts/archive.hpp"
+#include "actors/logs/cargo.hpp"
+#include "config/wording.hpp"
+#include "tools/http/json.hpp"
+
+namespace drover::http {
+namespace {
+
+constexpr std::uint64_t entries_per_piece = 500;
+
+class FileStream final : public Stream {
+ public:
+  FileStream(Archive archive, Artifact artifact)
+      : archive_(std::move(archive)), artifact_(std::move(artifact)) {}
+
+  void next(Deliver deliver) override {
+    deliver(attempt([&] {
+      std::string block = archive_.read(artifact_, sent_);
+      sent_ += block.size();
+      return Piece{std::move(block), sent_ == artifact_.size};
+    }));
+  }
+
+ private:
+  Archive archive_;
+  Artifact artifact_;
+  std::uint64_t sent_ = 0;
+};
+
+/// A JSON list, of which only a piece is ever in memory.
+class ListStream final : public Stream {
+ public:
+  ListStream(Archive archive, std::uint64_t limit)
+      : archive_(std::move(archive)), end_(std::min(limit, archive_.count())) {}
+
+  void next(Deliver deliver) override {
+    deliver(attempt([&] {
+      std::string text = next_ == 0 ? "[" : "";
+      for (const auto stop = std::min(end_, next_ + entries_per_piece); next_ < stop; ++next_) {
+        text += (next_ == 0 ? "" : ",") + describe(archive_.at(next_));
+      }
+      return next_ == end_ ? Piece{text + "]\n", true} : Piece{text};
+    }));
+  }
+
+ private:
+  static std::string describe(const Artifact& artifact) {
+    return json_text({{"path", artifact.path},
+                      {"escaped_path", percent_encode(artifact.path)},
+                      {"size", artifact.size},
+                      {"executable", artifact.is_executable},
+                      {"sha256", artifact.digest.hex()}});
+  }
+
+  Archive archive_;
+  std::uint64_t end_;
+  std::uint64_t next_ = 0;
+};
+
+Archive archive_of(const Farm& farm, const BuildRecord& build) {
+  return Archive(archive_beside(farm.log_file(build.name)));
+}
+
+BuildRecord finished_build_in(const Farm& farm, const Request& request) {
+  const std::string& number = request.captures.at("number");
+  BuildRecord build = farm.build(
+      request.captures.at("job"),
+      number == "latest" ? std::nullopt : std::optional(parse_number("a build's number", number)));
+  if (build.state != BuildState::finished) {
+    throw Error(Error::Kind::conflict,
+                fmt::format("{} is still {}, and has no artifacts until it has finished",
+                            build.name.text(), name_of(build.state)));
+  }
+  return build;
+}
+
+}  // namespace
+
+std::vector<Artifact> artifacts_of(const Farm& farm, const BuildRecord& build) {
+  std::vector<Artifact> artifacts;
+  if (build.state == BuildState::finished) {
+    const Archive archive = archive_of(farm, build);
+    for (std::uint64_t index = 0; index < archive.count(); ++index) {
+      artifacts.push_back(archive.at(index));
+    }
+  }
+  return artifacts;
+}
+
+Response artifact_response(const Farm& farm, const BuildRecord& build, const std::string& path) {
+  Archive archive = archive_of(farm, build);
+  const auto artifact = build.state == BuildState::finished ? archive.find(path) : std::nullopt;
+  if (!artifact) {
+    throw Error(
+        Error::Kind::not_found,
+        fmt::format("{} has no artifact {}; `drover artifacts {} {}` lists those it has",
+                    build.name.text(), wording::quote(path), build.name.job, build.name.number));
+  }
+  const std::string name = percent_encode(path.substr(path.rfind('/') + 1));
+  Response response{.headers = {{"Content-Type", "application/octet-stream"},
+                                {"Content-Disposition", "attachment; filename*=UTF-8''" + name},
+                                {"Content-Security-Policy", "sandbox; default-src 'none'"},
+                                {"ETag", '"' + artifact->digest.hex() + '"'}}};
+  if (artifact->size <= archive::block_size) {
+    response.body = archive.read(*artifact, 0);
+  } else {
+    response.stream = std::make_shared<FileStream>(std::move(archive), *artifact);
+  }
+  return response;
+}
+
+std::vector<Route> artifact_routes(const Farm& farm) {
+  const auto list = [&farm](const Request& request) {
+    const auto limit = lookup(request.query, "limit");
+    return Response{
+        .headers = {{"Content-Type", "application/json"}},
+        .stream = std::make_shared<ListStream>(archive_of(farm, finished_build_in(farm, request)),
+                                               limit ? parse_number("limit", *limit) : UINT64_MAX)};
+  };
+  const auto fetch = [&farm](const Request& request) {
+    return artifact_response(farm, finished_build_in(farm, request), request.captures.at("path"));
+  };
+  const std::string artifacts = "/api/v1/jobs/{job}/builds/{number}/artifacts";
+  return {{"GET", artifacts, Role::viewer, Lane::read, list},
+          {"GET", artifacts + "/{path}", Role::viewer, Lane::slow_read, fetch}};
+}
+
+}  // namespace drover::http

@@ -1,0 +1,20 @@
+// A build's artifacts over HTTP. A build has none until it has finished.
+#pragma once
+
+#include "actors/artifacts/format.hpp"
+#include "actors/master/farm.hpp"
+#include "tools/http/router.hpp"
+
+namespace drover::http {
+
+/// In the order of their paths. Blocks.
+std::vector<Artifact> artifacts_of(const Farm& farm, const BuildRecord& build);
+
+/// The file as a download, which no browser takes for a page of the master's. `path` is decoded.
+/// Blocks briefly, and throws Error if the build has no such artifact.
+Response artifact_response(const Farm& farm, const BuildRecord& build, const std::string& path);
+
+/// The routes refer to the farm, which must outlive them.
+std::vector<Route> artifact_routes(const Farm& farm);
+
+}  // namespace drover::http

@@ -74,7 +74,7 @@ TEST_CASE("every message has the bytes that its protocol version promises") {
   CHECK(summaries_of(MessagesToMaster{} + MessagesToAgent{}) == R"(
 Hello 51ad5bb4
 Pong c7b38b0e
-Report ccccd332
+Report c2499500
 SurveyAnswer 7b43dd07
 OpenLog ca73761d
 LogChunk 9bd8a8c6
@@ -86,7 +86,7 @@ WantJar ae216c2e
 BytesStored cd266215
 JvmReads 04ed9089
 Welcome 51715f0f
-Assign d9d4f0ff
+Assign b7d908f9
 Forget cd266215
 Ping cd266215
 Survey cd266215

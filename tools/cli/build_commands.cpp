@@ -60,16 +60,22 @@ std::string table_of_facts(const Json& build) {
   return table.text();
 }
 
+std::string note_on(const Json& step) {
+  if (const Json git = step.value("git", Json()); !git.is_null()) {
+    return cell(git.at("commit")) + " " + cell(git.at("branch"));
+  }
+  if (const Json classes = step.value("classes", Json()); !classes.is_null()) {
+    return fmt::format("{} round trips, {} fetched", cell(classes.at("round_trips")),
+                       size_cell(classes.at("bytes")));
+  }
+  return "";
+}
+
 std::string table_of_steps(const Json& steps) {
-  Table table({"STEP", "EXIT CODE", "TOOK", "CLASSES"});
+  Table table({"STEP", "EXIT CODE", "TOOK", "NOTE"});
   for (const Json& step : steps) {
-    const Json classes = step.value("classes", Json());
     table.add({std::to_string(step.at("index").get<int>() + 1), cell(step.at("exit_code")),
-               duration_cell(step.at("duration_ms")),
-               classes.is_null()
-                   ? ""
-                   : fmt::format("{} round trips, {} fetched", cell(classes.at("round_trips")),
-                                 size_cell(classes.at("bytes")))});
+               duration_cell(step.at("duration_ms")), note_on(step)});
   }
   return table.text();
 }

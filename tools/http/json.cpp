@@ -6,6 +6,7 @@
 #include <ctime>
 #include <nlohmann/json.hpp>
 
+#include "messages/build_json.hpp"
 #include "messages/version.hpp"
 
 namespace drover::http {
@@ -43,16 +44,6 @@ void check_depth(std::string_view text) {
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json or_null(const std::vector<std::string>& list) { return list.empty() ? Json() : Json(list); }
-
-/// RFC 3339, in UTC.
-Json json_of(const StepRecord& step) {
-  Json json{
-      {"index", step.index}, {"exit_code", step.exit_code}, {"duration_ms", step.duration.count()}};
-  if (step.is_java) {
-    json["classes"] = {{"round_trips", step.classes.round_trips}, {"bytes", step.classes.bytes}};
-  }
-  return json;
-}
 
 }  // namespace
 
@@ -143,10 +134,6 @@ std::optional<std::string> text_field(const Json& object, const std::string& key
 Json json_of(const BuildRecord& build) {
   // An outcome is known before the log is safe, but is published only after.
   const auto outcome = build.state == BuildState::finished ? build.outcome : std::nullopt;
-  Json steps = Json::array();
-  for (const StepRecord& step : build.steps) {
-    steps.push_back(json_of(step));
-  }
   const bool has_run = build.started_at && build.finished_at;
   return {
       {"id", to_number(build.id)},
@@ -171,7 +158,7 @@ Json json_of(const BuildRecord& build) {
         {"durable_bytes", to_number(build.log.durable)},
         {"complete", outcome && outcome->result != BuildResult::lost},
         {"trouble", or_null(build.log.trouble)}}},
-      {"steps", std::move(steps)}};
+      {"steps", build.steps}};
 }
 
 Json json_of(const JobRecord& job) {

@@ -16,16 +16,23 @@ constexpr std::string_view script =
 }  // namespace
 
 std::vector<std::string> prepare_checkout(const GitStep& step, const Environment& environment,
-                                          const fs::path& step_folder) {
+                                          const Variables& secrets, const fs::path& step_folder) {
   const fs::path folder = expand_variables(step.folder, environment);
   if (folder.is_absolute() || std::count(folder.begin(), folder.end(), "..") > 0) {
     throw Error(Error::Kind::invalid, "the folder of a git step must be below the workspace");
+  }
+  const std::string url = expand_variables(step.url, environment);
+  for (const auto& [name, value] : secrets) {
+    if (url != step.url && url.find(value) != std::string::npos) {
+      throw Error(Error::Kind::invalid, "git would store the URL, which holds the secret " + name +
+                                            "; name that as the step's \"credentials\" instead");
+    }
   }
   const fs::path file = step_folder / "script";
   File(file, O_WRONLY | O_CREAT | O_TRUNC, 0700).write(script);
   return {"/bin/sh",
           file.string(),
-          expand_variables(step.url, environment),
+          url,
           expand_variables(step.ref, environment),
           std::to_string(step.depth),
           step.submodules ? "yes" : "",

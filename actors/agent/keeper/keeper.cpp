@@ -201,7 +201,7 @@ class Keeper {
   }
 
   std::vector<std::string> command_for(const GitStep& step, std::uint32_t index) {
-    return prepare_checkout(step, environment(), folder_.step(index));
+    return prepare_checkout(step, environment(), plan_.assignment.secrets, folder_.step(index));
   }
 
   /// The agent's class-cache decides the command, and may be away for now.

@@ -12,15 +12,17 @@ import { badge, card, facts, heading, moment, timeTaken, warning } from './widge
 /** @type {(step: Step | undefined) => string} */
 function titleOf(step) {
   if (!step) return '';
+  if (step.git) return `git ${step.git.url} ${step.git.ref}`;
   if (step.java) return `java ${step.java.main}`;
   return (step.sh || '').split('\n').find((line) => /^\s*[^#\s]/.test(line)) || '';
 }
 
 /** @type {(record: StepRecord) => string} */
-function outcomeOf({ exit_code: status, duration_ms: time, classes }) {
+function outcomeOf({ exit_code: status, duration_ms: time, classes, git }) {
   return [
     duration(time),
     status !== 0 && `exit status ${status}`,
+    git && `${git.commit.slice(0, 10)} ${git.branch}`,
     classes && `${size(classes.bytes)} of classes, round trips: ${classes.round_trips}`,
   ].filter(Boolean).join(' · ');
 }

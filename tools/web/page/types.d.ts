@@ -23,7 +23,7 @@ interface Job {
   steps: number; next_number: number;
 }
 
-interface Step { sh?: string; java?: { main: string } }
+interface Step { sh?: string; git?: { url: string; ref: string }; java?: { main: string } }
 
 interface DefinedJob extends Job {
   definition: { steps: Step[]; finally: Step[] }; definition_sha256: string;
@@ -31,6 +31,7 @@ interface DefinedJob extends Job {
 
 interface StepRecord {
   index: number; exit_code: number; duration_ms: number;
+  git?: { commit: string; branch: string };
   classes?: { round_trips: number; bytes: number };
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <charconv>
 
 #include "config/units.hpp"
@@ -45,10 +46,12 @@ const std::string& Field::text() const {
 }
 
 bool Field::boolean() const {
-  if (value_->text != "true" && value_->text != "false") {
+  const std::string& word = value_->text;
+  if (value_->kind != Kind::boolean && word != "true" && word != "false") {
     expected("true or false");
   }
-  return value_->text == "true";
+  // YAML has several spellings of each.
+  return boost::iequals(word, "true") || boost::iequals(word, "yes") || boost::iequals(word, "on");
 }
 
 std::int64_t Field::integer(std::int64_t least, std::int64_t most) const {

@@ -4,8 +4,8 @@
 
 #include <boost/filesystem/path.hpp>
 
+#include "config/document_file.hpp"
 #include "config/job_schema.hpp"
-#include "config/json_document.hpp"
 #include "config/limits.hpp"
 #include "config/rules.hpp"
 
@@ -13,7 +13,7 @@ namespace drover {
 
 Job parse_job_file(std::string_view text, const std::string& file_name) {
   const document::Source source{file_name};
-  const document::Value tree = document::parse_json(text, source, limits::job_file_bytes);
+  const document::Value tree = document::parse_document(text, source, limits::job_file_bytes);
   const document::Field root(tree, source);
   Job job = read_job(root, JobForm::file);
   if (job.name.empty()) {

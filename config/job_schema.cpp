@@ -156,9 +156,7 @@ Job read_job(const Field& root, JobForm form) {
                                      "parameters", "env",           "timeout",        "log",
                                      "keep",       "priority",      "max_concurrent", "retry",
                                      "clean",      "leave_running", "secrets"};
-  if (form == JobForm::definition) {
-    keys.emplace_back("format");
-  }
+  keys.emplace_back(form == JobForm::definition ? "format" : "$schema");  // That is for editors.
   root.allow_keys(keys);
 
   Job job;

@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <nlohmann/json.hpp>
 
-#include "config/limits.hpp"
-#include "config/units.hpp"
+#include "config/text_file.hpp"
+#include "config/tree_builder.hpp"
 #include "config/wording.hpp"
 
 namespace drover::document {
@@ -61,10 +60,8 @@ std::string explain(const Json::exception& error, const std::string& last_read) 
   if (is_unexpected("end of input")) {
     return "the file ends too soon; is a closing } or ] missing?";
   }
-  if (message.starts_with("unexpected '}'; expected string") ||
-      message.starts_with("unexpected ']'; expected '[', '{'")) {
-    return fmt::format("a value is missing before {}; is there a comma too many?",
-                       message.substr(message.find('\''), 3));
+  if (is_unexpected("','")) {
+    return "a value is missing before ','; is there a comma too many?";
   }
   if ((message.ends_with("expected ']'") || message.ends_with("expected '}'")) &&
       (is_unexpected("string") || is_unexpected("number") || is_unexpected("'{'") ||
@@ -79,12 +76,47 @@ std::string explain(const Json::exception& error, const std::string& last_read) 
              : fmt::format("{}, at {}", message.substr(0, end), wording::quote(near));
 }
 
-class TreeBuilder final : public Json::json_sax_t {
- public:
-  TreeBuilder(const Source& source, const Progress& progress)
-      : source_(source), progress_(progress) {}
+/// Where the string, comment or single character that starts `text` ends.
+std::size_t token_size(std::string_view text) {
+  if (text.starts_with('"')) {
+    std::size_t end = 1;
+    while (end < text.size() && text[end] != '"') {
+      end += text[end] == '\\' ? 2U : 1U;
+    }
+    return end + 1;
+  }
+  if (text.starts_with("/*")) {
+    return std::min(text.find("*/", 2), text.size()) + 2;
+  }
+  return text.starts_with("//") ? std::min(text.find('\n'), text.size()) : 1;
+}
 
-  Value take() { return std::move(root_); }
+/// Blanks each comma between a value and a closing bracket, which the library would refuse.
+std::string without_trailing_commas(std::string_view text) {
+  std::string blanked(text);
+  char previous = ',';
+  std::optional<std::size_t> comma;
+  for (std::size_t at = 0; at < text.size(); at += token_size(text.substr(at))) {
+    const char first = text[at];
+    if (std::string_view(" \t\r\n/").find(first) != std::string_view::npos) {
+      continue;
+    }
+    if (comma && (first == ']' || first == '}')) {
+      blanked[*comma] = ' ';
+    }
+    const bool follows_value = std::string_view("[{,:").find(previous) == std::string_view::npos;
+    comma = first == ',' && follows_value ? std::optional(at) : std::nullopt;
+    previous = first;
+  }
+  return blanked;
+}
+
+class JsonEvents final : public Json::json_sax_t {
+ public:
+  JsonEvents(const Source& source, const Progress& progress)
+      : source_(source), progress_(progress), tree_(source) {}
+
+  Value take() { return tree_.take(); }
 
   bool null() override { return add(Kind::null); }
   bool boolean(bool value) override { return add(Kind::boolean, value ? "true" : "false"); }
@@ -105,75 +137,40 @@ class TreeBuilder final : public Json::json_sax_t {
   bool end_array() override { return close(); }
 
   bool key(std::string& key) override {
-    const auto [first, is_new] = open_.back().key_lines.emplace(key, progress_.line);
-    if (!is_new) {
-      refuse(fmt::format("the key {} is already on line {}; keep one of the two",
-                         wording::quote(key), first->second));
-    }
-    next_.key = key;
-    next_.key_line = progress_.line;
+    tree_.key(key, progress_.line);
     return true;
   }
 
   bool parse_error(std::size_t, const std::string& last_read,
                    const Json::exception& error) override {
-    refuse("not valid JSON: " + explain(error, last_read));
+    source_.refuse(progress_.line, "not valid JSON: " + explain(error, last_read));
   }
 
  private:
-  struct Container {
-    Value* value;  ///< Stays put, because its parent gets no other child until it is closed.
-    std::map<std::string, std::size_t> key_lines;
-  };
-
-  Value& place(Kind kind, std::string text) {
-    if (++count_ > limits::document_values) {
-      refuse(fmt::format("there are more than {} values", limits::document_values));
-    }
-    Value& value = open_.empty() ? root_ : open_.back().value->children.emplace_back();
-    value = std::exchange(next_, {});
-    value.kind = kind;
-    value.line = progress_.line;
-    value.text = std::move(text);
-    return value;
-  }
-
   bool add(Kind kind, std::string text = {}) {
-    place(kind, std::move(text));
+    tree_.add(kind, std::move(text), progress_.line);
     return true;
   }
 
   bool open(Kind kind) {
-    if (open_.size() == limits::document_depth) {
-      refuse(fmt::format("lists and objects nest more than {} deep", limits::document_depth));
-    }
-    open_.push_back({&place(kind, {})});
+    tree_.open(kind, progress_.line);
     return true;
   }
 
   bool close() {
-    open_.pop_back();
+    tree_.close();
     return true;
   }
 
-  [[noreturn]] void refuse(std::string_view fault) const { source_.refuse(progress_.line, fault); }
-
   const Source& source_;
   const Progress& progress_;
-  Value root_;
-  Value next_;  ///< Holds a key until its value comes.
-  std::vector<Container> open_;
-  std::size_t count_ = 0;
+  TreeBuilder tree_;
 };
 
 }  // namespace
 
 Value parse_json(std::string_view text, const Source& source, std::size_t most_bytes) {
-  if (text.size() > most_bytes) {
-    throw Error(Error::Kind::too_large,
-                fmt::format("{} is larger than the limit of {}", wording::escape(source.name),
-                            describe_size(most_bytes)));
-  }
+  check_size(text.size(), source, most_bytes);
   if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
     source.refuse(1, "it is empty");
   }
@@ -184,11 +181,12 @@ Value parse_json(std::string_view text, const Source& source, std::size_t most_b
                   "there is a NUL byte; save the file as UTF-8 text");
   }
   Progress progress;
-  TreeBuilder builder(source, progress);
-  Json::sax_parse(CountingIterator(text.begin(), progress),
-                  CountingIterator(text.end(), progress), &builder,
+  JsonEvents events(source, progress);
+  const std::string strict = without_trailing_commas(text);
+  Json::sax_parse(CountingIterator(strict.data(), progress),
+                  CountingIterator(strict.data() + strict.size(), progress), &events,
                   Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
-  return builder.take();
+  return events.take();
 }
 
 }  // namespace drover::document

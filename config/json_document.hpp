@@ -1,4 +1,4 @@
-// JSON as editors save it: comments, a byte order mark and CRLF are fine.
+// JSON as editors save it: comments, trailing commas, a byte order mark and CRLF are fine.
 #pragma once
 
 #include "config/document.hpp"

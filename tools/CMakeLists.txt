@@ -29,3 +29,12 @@ add_dependencies(drover drover-keeper)
 
 add_library(slow_sync MODULE benchmarks/slow_sync.cpp)
 set_target_properties(slow_sync PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# The schema for editors becomes a string literal.
+set(schema_file ${PROJECT_SOURCE_DIR}/config/job.schema.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schema_file})
+file(READ ${schema_file} schema)
+file(CONFIGURE OUTPUT job.schema.json.inc CONTENT "R\"schema(@schema@)schema\"" @ONLY)
+target_sources(drover_tools PRIVATE cli/job_file_commands.cpp)
+set_source_files_properties(cli/job_file_commands.cpp TARGET_DIRECTORY drover_tools
+  PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})

@@ -145,6 +145,17 @@ TEST_CASE("a mistake gets one sentence and its exit status") {
   check_refusal(user, "master --cluster 127.0.0.1:0 --http " + busy.address.text(), 1, "in use");
 }
 
+TEST_CASE("jobs check needs no master, and fails if any file is wrong") {
+  const User user;
+  user.home.write("good.yml", "steps:\r\n  - sh: |\r\n      echo one\r\n      echo two\r\n");
+  user.home.write("bad.yaml", "steps:\n  - sh: make\ntimeuot: 1m\n");
+  CHECK(Drover(user, "jobs check good.yml").result() == "good.yml: the job good is valid\n");
+  check_refusal(user, "jobs check bad.yaml", 1, "bad.yaml:3: unknown key");
+  CHECK(Drover(user, "run good.yml").result() == "one\ntwo\n");
+  CHECK(Drover(user, "jobs schema").result() ==
+        read_file(test::source_folder() / "config/job.schema.json"));
+}
+
 TEST_CASE("with no master, run brings its own, passes words on as they are, and leaves nothing") {
   const User user;
   Drover run(user,

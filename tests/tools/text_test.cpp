@@ -51,9 +51,11 @@ TEST_CASE("a table aligns by characters and shows no control codes") {
   CHECK(table.text() == "NAME    WHY\n\xc3\xa9t\xc3\xa9     ?[2J?\nlonger\n");
 }
 
-TEST_CASE("a token file may have white space around its one word") {
+TEST_CASE("a token file may be UTF-16, and have white space and comments around its one word") {
   const test::Scratch scratch;
   CHECK(cli::read_token_file(scratch.write("token", "\xef\xbb\xbf abc\r\n")) == "abc");
+  CHECK(cli::read_token_file(scratch.write("token", "# For CI.\r\nabc\r\n")) == "abc");
+  CHECK(cli::read_token_file(scratch.write("token", {"\xff\xfez\0\r\0\n\0", 8})) == "z");
   for (const std::string& wrong : Words{"", "a\nb", std::string(5000, 'a')}) {
     CHECK_THROWS_WITH(cli::read_token_file(scratch.write("token", wrong)),
                       doctest::Contains("must hold one token"));

@@ -39,6 +39,10 @@ int drain_agent(const Arguments& arguments);
 int resume_agent(const Arguments& arguments);
 int remove_agent(const Arguments& arguments);
 
+// job_file_commands.cpp
+int check_jobs(const Arguments& arguments);
+int print_job_schema(const Arguments& arguments);
+
 // access_commands.cpp
 int list_tokens(const Arguments& arguments);
 int create_token(const Arguments& arguments);

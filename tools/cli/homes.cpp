@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
+#include "config/text_file.hpp"
 #include "tools/http/interrupts.hpp"
 #include "tools/http/json.hpp"
 
@@ -14,6 +16,7 @@ namespace drover::cli {
 namespace {
 
 constexpr std::size_t token_limit = 1024;
+constexpr std::size_t token_file_limit = 64 * kibibyte;
 constexpr Duration start_time = std::chrono::seconds(60);
 constexpr Duration start_poll = std::chrono::milliseconds(20);
 
@@ -51,16 +54,15 @@ std::optional<fs::path> default_home(const std::string& kind) {
 }
 
 std::string read_token_file(const fs::path& path) {
-  const File file(path, O_RDONLY);  // It may be a pipe, as in --token-file <(pass show drover).
-  std::string text(token_limit + 1, '\0');
-  std::size_t size = 0;
-  while (const ssize_t count = ::read(file.fd(), text.data() + size, text.size() - size)) {
-    if (count < 0) {
-      throw_errno("can't read a token from " + path.string());
+  // It may be a pipe, as in --token-file <(pass show drover).
+  std::istringstream lines(document::read_text_file({path.string()}, token_file_limit));
+  std::string text;
+  for (std::string line; std::getline(lines >> std::ws, line);) {
+    if (!line.starts_with('#') && !line.starts_with("//")) {
+      text += line + '\n';
     }
-    size += static_cast<std::size_t>(count);
   }
-  return clean_token(text.substr(0, size), path.string());
+  return clean_token(text, path.string());
 }
 
 std::string clean_token(std::string_view text, const std::string& source) {

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "config/job_file.hpp"
 #include "config/limits.hpp"
+#include "config/text_file.hpp"
 #include "config/units.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/console/words.hpp"
@@ -14,16 +14,8 @@
 namespace drover::cli {
 namespace {
 
-/// Reads just enough of an oversized file for the parser to refuse it.
-std::string read_job_file(const fs::path& path) {
-  std::ifstream file(path.string(), std::ios::binary);
-  std::string text(limits::job_file_bytes + 1, '\0');
-  file.read(text.data(), static_cast<std::streamsize>(text.size()));
-  if (!file.is_open() || file.bad()) {
-    throw_errno("can't read the job file " + path.string());
-  }
-  text.resize(static_cast<std::size_t>(file.gcount()));
-  return text;
+Job read_job_file(const std::string& name) {
+  return parse_job_file(document::read_text_file({name}, limits::job_file_bytes), name);
 }
 
 class UploadProgress {
@@ -47,8 +39,7 @@ class UploadProgress {
 
 }  // namespace
 
-LocalJob::LocalJob(const fs::path& file)
-    : job_(parse_job_file(read_job_file(file), file.string())) {
+LocalJob::LocalJob(const fs::path& file) : job_(read_job_file(file.string())) {
   for (auto* steps : {&job_.steps, &job_.finally}) {
     for (Step& step : *steps) {
       if (auto* java = std::get_if<JavaStep>(&step)) {

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "config/document_file.hpp"
 #include "config/job_file.hpp"
 #include "config/wording.hpp"
 #include "tools/cli/cells.hpp"
@@ -46,7 +47,7 @@ std::string new_idempotency_key() {
 
 /// By its spelling alone, so that a stray file never changes what a job's name means.
 bool names_a_file(const std::string& word) {
-  return word.find('/') != std::string::npos || word.ends_with(".json");
+  return word.find('/') != std::string::npos || document::has_document_extension(word);
 }
 
 Json parameters_in(const Arguments& arguments) {

@@ -1,0 +1,13 @@
+// One YAML document. A scalar keeps its spelling, so `no` and `1.10` are text to whoever asks for
+// text. Only the command line reads YAML: the keeper must not come to need this file's library.
+#pragma once
+
+#include "config/document.hpp"
+
+namespace drover::document {
+
+/// Takes decoded text (config/text_file.hpp). Throws Error for bad syntax, a repeated key, a tag,
+/// or a text that is longer than `most_bytes` once its aliases are written out.
+Value parse_yaml(std::string_view text, const Source& source, std::size_t most_bytes);
+
+}  // namespace drover::document

@@ -207,6 +207,16 @@ std::vector<AgentView> Farm::agents() const {
   return call<AgentList>(scheduler(context_), GetAgents{}).agents;
 }
 
+std::vector<std::string> Farm::drained_agents() const {
+  std::vector<std::string> names;
+  for (const AgentRecord& agent : context_.database.read(list_agents)) {
+    if (agent.draining) {
+      names.push_back(agent.name);
+    }
+  }
+  return names;
+}
+
 std::vector<JobRecord> Farm::jobs() const { return context_.database.read(list_jobs); }
 
 JobRecord Farm::job(const std::string& name) const {

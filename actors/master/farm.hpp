@@ -45,6 +45,8 @@ class Farm {
   std::vector<AuditEntry> audit(std::optional<std::uint64_t> before, std::size_t limit) const;
   FarmStatus status() const;
   std::vector<AgentView> agents() const;
+  /// Those that are marked to drain, which agents() shows only while they are connected.
+  std::vector<std::string> drained_agents() const;
   std::vector<JobRecord> jobs() const;
   JobRecord job(const std::string& name) const;
   /// The job's latest build if `number` is unset.

@@ -58,7 +58,21 @@ TEST_CASE("every route refuses the roles below its own, and only those") {
   }
   const std::set<std::string> changes_below_admin{"/api/v1/jobs/{job}/builds",
                                                   "/api/v1/jobs/{job}/builds/{number}/cancel",
-                                                  "/api/v1/agents/{agent}/enrol"};
+                                                  "/api/v1/agents/{agent}/enrol",
+                                                  "/job/{job}/build",
+                                                  "/job/{job}/buildWithParameters",
+                                                  "/job/{job}/{number}/stop",
+                                                  "/queue/cancelItem"};
+  const std::set<std::string> open_to_anyone{"/healthz",
+                                             "/",
+                                             "/jobs",
+                                             "/agents",
+                                             "/actors",
+                                             "/job/{job}",
+                                             "/job/{job}/{number}",
+                                             "/job/{job}/{number}/console",
+                                             "/web/{file}",
+                                             "/download/{ticket}"};
   const http::Router& router = master.served.router();
   REQUIRE(router.routes().size() > http::api_routes(master.served.farm()).size());
   for (const http::Route& route : router.routes()) {
@@ -76,7 +90,7 @@ TEST_CASE("every route refuses the roles below its own, and only those") {
       return true;
     };
     INFO(route.method, " ", route.pattern);
-    CHECK(is_refused("", Error::Kind::unauthorised) == (route.pattern != "/healthz"));
+    CHECK(is_refused("", Error::Kind::unauthorised) == !open_to_anyone.contains(route.pattern));
     for (const auto& [role, token] : tokens) {
       CHECK(is_refused(token, Error::Kind::forbidden) ==
             (route.role && !http::may_act_as(role, *route.role)));

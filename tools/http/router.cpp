@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <fnmatch.h>
+#include <openssl/evp.h>
 #include <strings.h>
 
 #include <algorithm>
@@ -20,6 +21,10 @@ std::optional<Variables> match(std::string_view pattern, std::string_view path) 
   Variables captures;
   while (!pattern.empty() || !path.empty()) {
     const std::string_view wanted = take_until('/', pattern);
+    if (wanted.ends_with("...}") && !path.empty()) {
+      captures.emplace(wanted.substr(1, wanted.find('.') - 1), percent_decode(path));
+      break;
+    }
     const std::string_view given = take_until('/', path);
     if (wanted.starts_with('{') && !given.empty()) {
       captures.emplace(wanted.substr(1, wanted.size() - 2), percent_decode(given));
@@ -30,38 +35,71 @@ std::optional<Variables> match(std::string_view pattern, std::string_view path) 
   return captures;
 }
 
-Variables parse_query(std::string text) {
-  std::ranges::replace(text, '+', ' ');
-  Variables query;
-  for (std::string_view rest = text; !rest.empty();) {
-    std::string_view value = take_until('&', rest);
-    const std::string name = percent_decode(take_until('=', value));
-    query[name] = percent_decode(value);
+/// Jenkins's URLs end in a slash, and scripts write "$JOB_URL/api/json" all the same. In our own
+/// API a doubled slash is a name that was left out.
+std::string without_doubled_slashes(std::string_view path) {
+  std::string result;
+  for (const char character : path) {
+    if (character != '/' || !result.ends_with('/') || path.starts_with("/api/v1/")) {
+      result += character;
+    }
   }
-  return query;
+  return result;
+}
+
+void require_among(const TokenRecord& caller, const std::vector<std::string>& patterns,
+                   std::string_view kind, const std::string& name) {
+  std::string all;
+  for (const std::string& pattern : patterns) {
+    if (::fnmatch(pattern.c_str(), name.c_str(), 0) == 0) {
+      return;
+    }
+    all += (all.empty() ? "" : ", ") + pattern;
+  }
+  if (!patterns.empty()) {
+    throw Error(Error::Kind::forbidden, fmt::format("the token \"{}\" is limited to these {}s: {}",
+                                                    caller.name, kind, all));
+  }
 }
 
 /// A user's route that names no job is closed to a token that is limited to jobs.
-void require_within_limits(const TokenRecord& caller, Role needed, const Variables& captures) {
-  const auto require = [&](const std::vector<std::string>& patterns, const std::string& kind) {
-    const std::string name = lookup(captures, kind).value_or("");
-    std::string all;
-    for (const std::string& pattern : patterns) {
-      if (::fnmatch(pattern.c_str(), name.c_str(), 0) == 0) {
-        return;
-      }
-      all += (all.empty() ? "" : ", ") + pattern;
-    }
-    if (!patterns.empty()) {
-      throw Error(
-          Error::Kind::forbidden,
-          fmt::format("the token \"{}\" is limited to these {}s: {}", caller.name, kind, all));
-    }
-  };
-  if (needed == Role::user) {
-    require(caller.jobs, "job");
-  } else if (needed == Role::agent && captures.contains("agent")) {
-    require(caller.names, "agent");
+void require_within_limits(const TokenRecord& caller, const Route& route,
+                           const Variables& captures) {
+  if (route.role == Role::user && route.job_limit == JobLimit::by_router) {
+    require_job(caller, lookup(captures, "job").value_or(""));
+  } else if (route.role == Role::agent && captures.contains("agent")) {
+    require_among(caller, caller.names, "agent", captures.at("agent"));
+  }
+}
+
+std::optional<std::string> credentials_under(std::string_view scheme, const Headers& headers) {
+  const std::string given = lookup(headers, "Authorization").value_or("");
+  if (::strncasecmp(given.c_str(), scheme.data(), scheme.size()) != 0) {
+    return std::nullopt;
+  }
+  return given.substr(scheme.size());
+}
+
+/// The password in Basic's NAME:PASSWORD. A token says whose it is, so the name counts for nothing.
+std::string password_in(const std::string& base64) {
+  const std::vector<unsigned char> encoded(base64.begin(), base64.end());
+  std::vector<unsigned char> decoded(encoded.size() + 1);
+  if (::EVP_DecodeBlock(decoded.data(), encoded.data(), static_cast<int>(encoded.size())) < 0) {
+    return {};
+  }
+  const std::string pair(decoded.begin(), std::ranges::find(decoded, 0));  // Padding gives zeros.
+  return pair.substr(pair.find(':') + 1);
+}
+
+/// A browser that knows Basic credentials adds them to a form from any site. The master never asks
+/// for them, but a proxy might. Our own page sends a bearer token.
+void refuse_forgery(const Request& request) {
+  const Headers& headers = request.headers;
+  if (credentials_under("Basic ", headers) &&
+      (headers.contains("Origin") || headers.contains("Sec-Fetch-Site"))) {
+    throw Error(Error::Kind::forbidden,
+                "a browser can't make changes with Basic credentials; send the token as "
+                "\"Authorization: Bearer TOKEN\"");
   }
 }
 
@@ -95,11 +133,26 @@ void require_role(const TokenRecord& caller, Role needed, std::string_view deed)
   }
 }
 
+void require_job(const TokenRecord& caller, const std::string& job) {
+  require_among(caller, caller.jobs, "job", job);
+}
+
+Variables parse_query(std::string text) {
+  std::ranges::replace(text, '+', ' ');
+  Variables query;
+  for (std::string_view rest = text; !rest.empty();) {
+    std::string_view value = take_until('&', rest);
+    const std::string name = percent_decode(take_until('=', value));
+    query[name] = percent_decode(value);
+  }
+  return query;
+}
+
 void Router::add(std::vector<Route> table) { std::ranges::move(table, back_inserter(routes_)); }
 
 const Route& Router::admit(Request& request) const {
   std::string_view query = request.target;
-  const std::string_view path = take_until('?', query);
+  const std::string path = without_doubled_slashes(take_until('?', query));
   const std::string method = request.method == "HEAD" ? "GET" : request.method;
   std::string other_methods;
   for (const Route& route : routes_) {
@@ -107,10 +160,13 @@ const Route& Router::admit(Request& request) const {
     if (captures && route.method != method) {
       other_methods += (other_methods.empty() ? "; it takes " : " or ") + route.method;
     } else if (captures) {
+      if (route.role && method != "GET") {
+        refuse_forgery(request);
+      }
       if (route.role) {
         request.caller = identify(request.headers);
         require_role(request.caller, *route.role, fmt::format("{} {}", method, path));
-        require_within_limits(request.caller, *route.role, *captures);
+        require_within_limits(request.caller, route, *captures);
       }
       request.captures = std::move(*captures);
       request.query = parse_query(std::string(query));
@@ -143,13 +199,13 @@ Response Router::serve(const Route& route, const Request& request,
 }
 
 TokenRecord Router::identify(const Headers& headers) const {
-  constexpr std::string_view scheme = "Bearer ";
-  const std::string credentials = lookup(headers, "Authorization").value_or("");
-  if (::strncasecmp(credentials.c_str(), scheme.data(), scheme.size()) != 0) {
+  const auto basic = credentials_under("Basic ", headers);
+  const auto token = basic ? password_in(*basic) : credentials_under("Bearer ", headers);
+  if (!token) {
     throw Error(Error::Kind::unauthorised,
                 "this route needs a token; send it as \"Authorization: Bearer TOKEN\"");
   }
-  if (auto caller = authenticate_(credentials.substr(scheme.size()))) {
+  if (auto caller = authenticate_(*token)) {
     return *caller;
   }
   throw Error(Error::Kind::unauthorised,

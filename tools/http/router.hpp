@@ -16,16 +16,25 @@ enum class Lane : std::uint8_t { read, slow_read, change, stream };
 /// Whatever succeeds with a method other than GET is recorded, unless its route only asks.
 enum class Audit : std::uint8_t { record, skip };
 
+/// Who holds a token to the jobs that it is limited to. The router knows only the path's {job}.
+enum class JobLimit : std::uint8_t { by_router, by_handler };
+
 constexpr std::optional<Role> anyone = std::nullopt;
 
 /// An admin may do anything, and a user whatever a viewer may. An agent token only enrols.
 bool may_act_as(Role held, Role needed);
 /// Throws a refusal that names `deed` unless the caller may act in the role.
 void require_role(const TokenRecord& caller, Role needed, std::string_view deed);
+/// Throws a refusal if the caller is limited to other jobs.
+void require_job(const TokenRecord& caller, const std::string& job);
+
+/// Reads NAME=VALUE&..., as in a URL or a form. Throws Error if an escape is malformed.
+Variables parse_query(std::string text);
 
 struct Route {
   std::string method;
-  std::string pattern;  ///< A path, in which {name} stands for one segment.
+  /// A path, in which {name} stands for one segment, and {name...} for all that are left.
+  std::string pattern;
   std::optional<Role> role = Role::admin;
   Lane lane = Lane::read;
   /// May block, and throws Error to refuse.
@@ -34,6 +43,7 @@ struct Route {
   /// In place of `handle`, for a body that is too large to hold.
   std::function<std::unique_ptr<Upload>(const Request&)> begin_upload;
   Audit audit = Audit::record;
+  JobLimit job_limit = JobLimit::by_router;
 };
 
 class Router {

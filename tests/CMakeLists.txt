@@ -53,7 +53,9 @@ foreach(folder messages config platform node logs classes admin master agent too
   endif()
 endforeach()
 
-# Debian's own Python, because it has Selenium. The benchmarks lend their farm.
+# Debian's own Python, because it has Selenium and python-jenkins. The benchmarks lend their farm.
 add_test(NAME web COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/web/page_test.py)
-set_tests_properties(web PROPERTIES TIMEOUT 300
+add_test(NAME jenkins
+  COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/jenkins/clients_test.py)
+set_tests_properties(web jenkins PROPERTIES TIMEOUT 300
   ENVIRONMENT "DROVER=$<TARGET_FILE:drover>;PYTHONPATH=${PROJECT_SOURCE_DIR}/tools")

@@ -21,6 +21,7 @@ find_library(NCURSES_LIBRARY ncursesw REQUIRED)
 target_link_libraries(drover_tools PRIVATE ${NCURSES_LIBRARY})
 target_sources(drover_tools PRIVATE top/feeds.cpp top/gauges.cpp top/line.cpp top/log_tail.cpp
   top/model.cpp top/pane.cpp top/screen.cpp top/terminal.cpp top/top.cpp)
+add_subdirectory(jenkins)
 add_subdirectory(web)
 
 add_executable(drover cli/main.cpp)

@@ -11,6 +11,7 @@
 #include "tools/http/health_routes.hpp"
 #include "tools/http/secret_routes.hpp"
 #include "tools/http/spawn_routes.hpp"
+#include "tools/jenkins/routes.hpp"
 #include "tools/web/download_routes.hpp"
 #include "tools/web/page_routes.hpp"
 
@@ -56,7 +57,7 @@ http::TlsContext tls_for(const MasterSettings& settings, const Credentials& cred
 }
 
 http::Router router_for(const Farm& farm, Fleet& fleet, const fs::path& home,
-                        const Address& cluster) {
+                        const Address& cluster, const http::Url& url) {
   http::Router router([&farm](const std::string& token) { return farm.authenticate(token); },
                       [&farm](const AuditEntry& entry) { farm.record(entry); });
   router.add(http::access_routes(farm));
@@ -65,6 +66,7 @@ http::Router router_for(const Farm& farm, Fleet& fleet, const fs::path& home,
   router.add(http::secret_routes(farm.secrets()));
   router.add(http::spawn_routes(fleet));
   router.add({http::cluster_route(cluster.text())});
+  router.add(jenkins::routes(farm, url.text()));
   router.add(web::download_routes(router));
   router.add(web::page_routes());
   return router;
@@ -77,7 +79,7 @@ ServedMaster::ServedMaster(const MasterSettings& settings, http::Listener listen
       local_url_(local_url_for(settings, listener.address)),
       node_(settings, url_.text()),
       server_(std::move(listener),
-              router_for(node_.farm(), node_.fleet(), settings.home, cluster_address()),
+              router_for(node_.farm(), node_.fleet(), settings.home, cluster_address(), url_),
               is_secure(settings) ? tls_for(settings, node_.credentials()) : nullptr) {
   for (std::uint32_t number = 1; number <= settings.local_agents; ++number) {
     const std::string name = "local-" + std::to_string(number);

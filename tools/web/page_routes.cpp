@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/http/json.hpp"
+#include "tools/jenkins/version.hpp"
 #include "tools/web/page_files.hpp"
 
 namespace drover::web {
@@ -35,7 +36,8 @@ Response file_named(std::string_view name) {
   }
   return {.headers = {{"Content-Type", type_of(name)},
                       {"Content-Security-Policy", content_policy},
-                      {"Referrer-Policy", "no-referrer"}},
+                      {"Referrer-Policy", "no-referrer"},
+                      {"X-Jenkins", jenkins::version}},
           .body = std::string(file->second)};
 }
 

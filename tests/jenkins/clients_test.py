@@ -1,0 +1,236 @@
+"""Jenkins's API through the real python-jenkins and curl, against a real master and agent."""
+
+import json
+import subprocess
+import unittest
+from dataclasses import dataclass
+from typing import Any
+
+import jenkins  # type: ignore[import]
+from benchmarks.farm import Farm
+from benchmarks.measure import until
+
+PATIENCE = 60
+
+
+@dataclass
+class Answer:
+    status: int
+    headers: dict[str, list[str]]
+    body: bytes
+
+
+class ClientsTest(unittest.TestCase):
+    farm: Farm
+    url: str
+    admin: str
+    server: Any
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.farm = cls.enterClassContext(Farm())
+        cls.farm.add_agents(["a1"], "--labels", "linux", "--executors", "2")
+        cls.url = f"http://{cls.farm.http}"
+        cls.admin = (cls.farm.home / "admin.token").read_text().strip()
+        cls.server = jenkins.Jenkins(cls.url, "admin", cls.admin, timeout=PATIENCE)
+        cls.addClassCleanup(cls.server._session.close)
+
+    def curl(self, path: str, *options: str, token: str = "") -> Answer:
+        report = ["--write-out", "%{stderr}%{http_code} %{header_json}"]
+        command = ["curl", "-sg", "-u", f"me:{token or self.admin}", *report, *options]
+        done = subprocess.run([*command, self.url + path], capture_output=True, check=True)
+        status, headers = done.stderr.split(b" ", 1)
+        return Answer(int(status), json.loads(headers), done.stdout)
+
+    def get(self, path: str) -> Any:
+        answer = self.curl(path)
+        self.assertEqual(answer.status, 200, answer.body)
+        return json.loads(answer.body)
+
+    def gate(self, name: str) -> str:
+        """A script that waits until the farm's folder has a file of this name."""
+        return f"until [ -e {self.farm.folder / name} ]; do sleep 0.05; done"
+
+    def start(self, job: str, **parameters: str) -> int:
+        item = self.server.build_job(job, parameters)
+        build = until(lambda: self.server.get_queue_item(item).get("executable"), job, PATIENCE)
+        return int(build["number"])
+
+    def finish(self, job: str, number: int) -> Any:
+        until(lambda: self.server.get_build_info(job, number)["result"], job, PATIENCE)
+        return self.server.get_build_info(job, number)
+
+    def test_a_client_starts_a_build_and_reads_all_about_it(self) -> None:
+        server = self.server
+        self.assertTrue(server.wait_for_normal_op(PATIENCE))
+        self.assertEqual(server.get_whoami()["id"], "admin")
+        self.farm.add_job("greet", 'echo "hello $WHO"', parameters={"WHO": "all"})
+        self.assertEqual(server.get_job_info("greet")["color"], "notbuilt")
+        self.assertFalse(server.job_exists("absent"))
+
+        build = self.finish("greet", self.start("greet", WHO="é & +"))
+        self.assertEqual((build["result"], build["building"]), ("SUCCESS", False))
+        self.assertEqual(build["url"], f"{self.url}/job/greet/1/")
+        self.assertEqual(build["estimatedDuration"], build["duration"])
+        self.assertEqual(build["actions"][0]["parameters"][0]["value"], "é & +")
+        self.assertEqual(server.get_queue_item(build["queueId"])["task"]["name"], "greet")
+        self.assertIn("hello é & +\n", server.get_build_console_output("greet", 1))
+        self.assertIn(("greet", "blue"), [(job["name"], job["color"]) for job in server.get_jobs()])
+        [definition] = server.get_job_info("greet")["property"][0]["parameterDefinitions"]
+        self.assertEqual(definition["defaultParameterValue"]["value"], "all")
+
+        server.disable_job("greet")
+        self.assertFalse(server.get_job_info("greet")["buildable"])
+        self.assertEqual(self.curl("/job/greet/build", "-XPOST").status, 409)
+        server.enable_job("greet")
+        self.assertTrue(server.get_job_info("greet")["buildable"])
+        server.delete_job("greet")
+
+    def test_permalinks_trees_and_depths_pick_from_the_history(self) -> None:
+        self.farm.add_job("mixed", 'exit "$CODE"', parameters={"CODE": "0"})
+        for code in "100111":
+            self.finish("mixed", self.start("mixed", CODE=code))
+        job = self.server.get_job_info("mixed")
+        self.assertEqual((job["color"], job["nextBuildNumber"]), ("red", 7))
+        links = {"firstBuild": 1, "lastSuccessfulBuild": 3, "lastFailedBuild": 6, "lastBuild": 6}
+        for link, number in links.items():
+            self.assertEqual(job[link]["number"], number)
+            self.assertEqual(self.get(f"/job/mixed//{link}/api/json/")["number"], number)
+        self.assertEqual(self.curl("/job/mixed/lastUnstableBuild/api/json").status, 404)
+
+        self.assertNotIn("result", job["builds"][0])
+        self.assertEqual(self.server.get_job_info("mixed", 1)["builds"][0]["result"], "FAILURE")
+        ranges = {"{1,3}": [5, 4], "{4,}": [2, 1], "{,1}": [6], "{2}": [4], "{9,99}": []}
+        for part, numbers in ranges.items():
+            tree = self.get(f"/job/mixed/api/json?tree=allBuilds[number,unknown]{part}")
+            self.assertEqual(set(tree), {"_class", "allBuilds"})
+            kind = "hudson.model.FreeStyleBuild"
+            self.assertEqual(tree["allBuilds"], [{"_class": kind, "number": n} for n in numbers])
+        self.assertIn("result", self.get("/job/mixed/api/json?tree=lastBuild[*]")["lastBuild"])
+        for tree in ["", "a[", "a]", "a,,b", "a{}", "a{x}", "a[" * 99 + "a" + "]" * 99]:
+            self.assertEqual(self.curl(f"/api/json?tree={tree}").status, 400, tree)
+
+    def test_a_queued_build_is_an_item_and_not_yet_a_build(self) -> None:
+        self.farm.add_job("waits", "true", labels="nowhere")
+        item = self.server.build_job("waits")
+        [waiting] = [one for one in self.server.get_queue_info() if one["id"] == item]
+        self.assertIn("nowhere", waiting["why"])
+        self.assertNotIn("executable", waiting)
+        job = self.server.get_job_info("waits")
+        self.assertEqual((job["inQueue"], job["builds"], job["lastBuild"]), (True, [], None))
+        self.assertEqual(self.curl("/job/waits/1/api/json").status, 404)
+
+        self.server.cancel_queue(item)
+        self.assertTrue(self.server.get_queue_item(item)["cancelled"])
+        self.assertEqual(self.server.get_build_info("waits", 1)["result"], "NOT_BUILT")
+        self.assertIsNone(self.server.get_job_info("waits")["lastBuild"])
+        self.assertEqual(self.curl(f"/queue/item/{item + 1}/api/json").status, 404)
+
+    def test_parameters_come_in_a_query_a_form_or_json(self) -> None:
+        self.farm.add_job("forms", "true", labels="nowhere", parameters={"A": "0", "B": "0"})
+        as_json = 'json={"parameter": [{"name": "A", "value": "1 2"}]}'
+        for target, *options in [
+            ("buildWithParameters?A=1+2&token=t&delay=0sec", "-XPOST"),
+            ("buildWithParameters", "--data-urlencode", "A=1 2"),
+            ("buildWithParameters/", "-F", "B=0", "-F", "A=1 2"),
+            ("build", "--data-urlencode", as_json),
+            ("build", "--form-string", as_json),
+        ]:
+            answer = self.curl(f"/job/forms/{target}", *options)
+            self.assertEqual(answer.status, 201, answer.body)
+            item = answer.headers["location"][0].removeprefix(self.url)
+            self.assertEqual(self.get(f"{item}api/json")["params"], "\nA=1 2\nB=0")
+        for *options, complaint in [
+            ("-d", "C=1", b"no parameter"),
+            ("-F", f"A=@{__file__}", b"is a file"),
+            ("-d", "json=[1]", b"json must be"),
+            ("-d", "--x", "-H", "Content-Type: multipart/form-data; boundary=x", b"closing"),
+        ]:
+            answer = self.curl("/job/forms/buildWithParameters", *map(str, options))
+            self.assertEqual(answer.status, 400)
+            self.assertIn(complaint, answer.body)
+
+    def test_progressive_text_never_splits_a_character(self) -> None:
+        script = rf"printf 'cow \360\237\220'; {self.gate('moo')}; printf '\204\n'"
+        build = ("split", self.start(self.farm.add_job("split", script)))
+        path = "/job/split/1/logText/progressiveText?start="
+        until(lambda: self.curl("/job/split/1/consoleText").body.endswith(b"\x90"), "it", PATIENCE)
+        first = self.curl(path + "0")
+        self.assertTrue(first.body.endswith(b"cow "))
+        self.assertEqual(first.headers["x-more-data"], ["true"])
+        [size] = first.headers["x-text-size"]
+        self.assertEqual(self.curl(path + size).body, b"")
+
+        (self.farm.folder / "moo").touch()
+        self.finish(*build)
+        rest = self.curl(path + size)
+        self.assertTrue(rest.body.decode().startswith("\N{COW}\n"))
+        self.assertNotIn("x-more-data", rest.headers)
+        whole = self.farm.cli("logs", *build)
+        self.assertEqual(first.body + rest.body, whole)
+        self.assertEqual(rest.headers["x-text-size"], [str(len(whole))])
+
+    def test_a_running_build_shows_on_its_node_until_it_is_stopped(self) -> None:
+        server = self.server
+        self.start(self.farm.add_job("held", self.gate("never")))
+        self.assertEqual(server.get_job_info("held")["color"], "notbuilt_anime")
+        [running] = server.get_running_builds()
+        self.assertEqual((running["name"], running["node"]), ("held", "a1"))
+        item = server.get_build_info("held", 1)["queueId"]
+        self.assertEqual(self.curl(f"/queue/cancelItem?id={item}", "-XPOST").status, 404)
+        server.stop_build("held", 1)
+        self.assertEqual(self.finish("held", 1)["result"], "ABORTED")
+        server.stop_build("held", 1)
+        self.assertEqual(self.curl("/job/held/lastBuild/console", "-L").status, 200)
+
+    def test_a_node_goes_offline_and_back_even_while_it_is_disconnected(self) -> None:
+        server = self.server
+        [agent] = self.farm.add_agents(["a2"], "--labels", "arm")
+        self.assertIn({"name": "arm"}, server.get_node_info("a2")["assignedLabels"])
+        server.disable_node("a2", "repairs")
+        self.assertIn({"name": "a2", "offline": True}, server.get_nodes())
+        agent.terminate()
+        agent.wait()
+        until(lambda: self.farm.api("agents")[1]["state"] == "offline", "its end", PATIENCE)
+        self.assertTrue(server.get_node_info("a2")["temporarilyOffline"])
+        server.enable_node("a2")
+        self.assertFalse(server.get_node_info("a2")["temporarilyOffline"])
+        server.delete_node("a2")
+
+    def test_a_token_keeps_to_its_jobs_and_its_deeds_are_recorded(self) -> None:
+        own, other = (self.farm.add_job(name, "true", labels="nowhere") for name in ("own", "other"))
+        bot = self.farm.api("tokens", {"role": "user", "name": "bot", "jobs": [own]})["token"]
+        self.assertEqual(self.curl("/api/json", token=bot + "x").status, 401)
+        self.assertEqual(self.curl("/job/other/build", "-XPOST", token=bot).status, 403)
+        for job, status in [(other, 403), (own, 204)]:
+            item = self.server.build_job(job)
+            answer = self.curl("/queue/cancelItem", "-d", f"id={item}", token=bot)
+            self.assertEqual(answer.status, status)
+            self.assertEqual(self.server.get_queue_item(item)["cancelled"], job == own)
+        deeds = [entry["detail"] for entry in self.farm.api("audit") if entry["who"] == "bot"]
+        self.assertEqual(deeds, ["own#1"])
+
+    def test_a_browser_neither_learns_basic_credentials_nor_changes_anything_by_them(self) -> None:
+        self.farm.add_job("guarded", "true")
+        [challenge] = self.curl("/api/json", token="wrong").headers["www-authenticate"]
+        self.assertTrue(challenge.startswith("Bearer"))
+        for path in ["/job/guarded/build", "/api/v1/jobs/guarded/builds"]:
+            for header in ["Origin: null", "Sec-Fetch-Site: cross-site"]:
+                self.assertEqual(self.curl(path, "-XPOST", "-H", header).status, 403)
+        self.assertEqual(self.curl("/job/guarded/build").status, 404)
+        self.assertEqual(self.server.get_job_info("guarded")["nextBuildNumber"], 1)
+
+    def test_what_is_not_there_says_so(self) -> None:
+        for path, word in [
+            ("/job/any/config.xml", b"config.xml"),
+            ("/pluginManager/api/json", b"plugins"),
+            ("/job/any/1/wfapi/describe", b"Jenkinsfiles"),
+        ]:
+            for method in ["-XGET", "-XPOST"]:
+                answer = self.curl(path, method)
+                self.assertEqual(answer.status, 501)
+                self.assertIn(word, answer.body)
+
+
+if __name__ == "__main__":
+    unittest.main(warnings="ignore")  # The farm reaps its processes behind Popen's back.

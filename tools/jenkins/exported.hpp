@@ -1,0 +1,52 @@
+// What `api/json` shows: a graph of objects, of which `tree` or `depth` picks a part.
+//
+// A value may be a function, which is called only if that part is picked. So a caller who asks for
+// the jobs' names doesn't pay for their builds.
+#pragma once
+
+#include <concepts>
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "tools/http/message.hpp"
+
+namespace drover::jenkins {
+
+struct Property;
+struct Value;
+using List = std::vector<Value>;
+
+struct Object {
+  std::string_view java_class;  ///< Clients tell objects apart by it. May be empty.
+  std::vector<Property> brief;  ///< Shown wherever the object is.
+  /// Shown of the outermost object that has any, and `depth` levels further in.
+  std::vector<Property> details;
+  std::vector<Property> on_request;  ///< Shown only to a `tree`.
+};
+
+struct Value {
+  using Lazy = std::function<Value()>;
+
+  Value() = default;  ///< Null.
+  Value(bool truth) : content(truth) {}
+  Value(std::integral auto number) : content(static_cast<std::int64_t>(number)) {}
+  Value(const char* text) : content(std::string(text)) {}
+  Value(std::string text) : content(std::move(text)) {}
+  Value(List list) : content(std::move(list)) {}
+  Value(Object object) : content(std::move(object)) {}
+  Value(std::invocable auto compute) : content(std::in_place_type<Lazy>, std::move(compute)) {}
+
+  std::variant<std::monostate, bool, std::int64_t, std::string, List, Object, Lazy> content;
+};
+
+struct Property {
+  std::string_view name;
+  Value value;
+};
+
+/// Heeds `tree`, `depth` and `pretty`. Throws Error if one is malformed, or picks too much.
+http::Response exported(const Value& value, const Variables& query);
+
+}  // namespace drover::jenkins

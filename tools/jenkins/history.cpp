@@ -1,0 +1,128 @@
+#include "tools/jenkins/history.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "config/wording.hpp"
+#include "tools/http/message.hpp"
+
+namespace drover::jenkins {
+namespace {
+
+// Most callers want only the latest build or two.
+constexpr std::size_t first_page = 4;
+constexpr std::size_t largest_page = 500;
+
+BuildRecord by_permalink(const Farm& farm, const std::string& job, const std::string& name) {
+  History history(farm, job);
+  const auto& permalinks = History::permalinks();
+  const auto permalink = std::ranges::find(permalinks, name, &History::Permalink::name);
+  const BuildRecord* build = name == "firstBuild"            ? history.oldest()
+                             : permalink != permalinks.end() ? history.latest(permalink->holds)
+                                                             : nullptr;
+  if (build == nullptr) {
+    throw Error(Error::Kind::not_found,
+                fmt::format("job {} has no build {}", wording::quote(job), wording::quote(name)));
+  }
+  return farm.build(job, build->name.number);
+}
+
+}  // namespace
+
+const std::vector<History::Permalink>& History::permalinks() {
+  using Build = const BuildRecord&;
+  static const std::vector<Permalink> all{
+      {"lastBuild", [](Build) { return true; }},
+      {"lastCompletedBuild", is_completed},
+      {"lastSuccessfulBuild", is_successful},
+      {"lastStableBuild", is_successful},
+      {"lastUnstableBuild", [](Build) { return false; }},
+      {"lastFailedBuild", [](Build build) { return result_of(build) == "FAILURE"; }},
+      {"lastUnsuccessfulBuild",
+       [](Build build) { return is_completed(build) && !is_successful(build); }}};
+  return all;
+}
+
+const BuildRecord* History::at(std::size_t index) {
+  while (index >= builds_.size() && !is_complete_) {
+    read_page();
+  }
+  return index < builds_.size() ? &builds_[index] : nullptr;
+}
+
+const BuildRecord* History::latest(Condition holds) {
+  std::size_t index = 0;
+  while (at(index) != nullptr && !holds(*at(index))) {
+    ++index;
+  }
+  return at(index);
+}
+
+const BuildRecord* History::oldest() {
+  at(reach);
+  return builds_.empty() ? nullptr : &builds_.back();
+}
+
+void History::read_page() {
+  const std::size_t limit = std::min(std::clamp(read_, first_page, largest_page), reach - read_);
+  std::vector<BuildRecord> page = farm_.builds({.job = job_, .before = before_, .limit = limit});
+  read_ += page.size();
+  is_complete_ = page.size() < limit || read_ == reach;
+  for (BuildRecord& build : page) {
+    before_ = build.id;
+    if (build.started_at) {
+      build.parameters.clear();
+      build.steps = std::vector<StepRecord>();
+      builds_.push_back(std::move(build));
+    }
+  }
+}
+
+bool is_completed(const BuildRecord& build) {
+  return build.started_at && build.state == BuildState::finished;
+}
+
+bool is_successful(const BuildRecord& build) { return result_of(build) == "SUCCESS"; }
+
+std::string_view result_of(const BuildRecord& build) {
+  if (build.state != BuildState::finished || !build.outcome) {
+    return {};
+  }
+  if (!build.started_at) {
+    return "NOT_BUILT";
+  }
+  switch (build.outcome->result) {
+    case BuildResult::success:
+      return "SUCCESS";
+    case BuildResult::cancelled:
+    case BuildResult::timeout:
+      return "ABORTED";
+    case BuildResult::failure:
+    case BuildResult::lost:
+      break;
+  }
+  return "FAILURE";
+}
+
+BuildRecord build_named(const Farm& farm, const std::string& job, const std::string& name) {
+  if (name.find_first_not_of("0123456789") != std::string::npos) {
+    return by_permalink(farm, job, name);
+  }
+  BuildRecord build = farm.build(job, http::parse_number("a build's number", name));
+  if (build.state == BuildState::queued) {
+    throw Error(Error::Kind::not_found, fmt::format("{} has not started; it is queue item {}",
+                                                    build.name.text(), to_number(build.id)));
+  }
+  return build;
+}
+
+BuildRecord queue_item(const Farm& farm, BuildId id) {
+  const auto found = farm.builds({.before = BuildId{to_number(id) + 1}, .limit = 1});
+  if (found.empty() || found.front().id != id) {
+    throw Error(Error::Kind::not_found, fmt::format("there is no queue item {}", to_number(id)));
+  }
+  return found.front();
+}
+
+}  // namespace drover::jenkins

@@ -1,0 +1,52 @@
+// A job's builds as Jenkins sees them: only those that have started, with names like `lastBuild`.
+#pragma once
+
+#include <deque>
+
+#include "actors/master/farm.hpp"
+
+namespace drover::jenkins {
+
+/// Reads as far back as it is asked to, and once only, so it suits a single request.
+class History {
+ public:
+  using Condition = bool (*)(const BuildRecord&);
+  struct Permalink {
+    std::string_view name;
+    Condition holds;
+  };
+
+  static constexpr std::size_t reach = 10'000;
+  static const std::vector<Permalink>& permalinks();
+
+  History(const Farm& farm, std::string job) : farm_(farm), job_(std::move(job)) {}
+
+  /// Counts from the newest, and is null past the oldest. The records last as long as this does.
+  /// They lack their parameters and steps, which may be large.
+  const BuildRecord* at(std::size_t index);
+  const BuildRecord* latest(Condition holds);
+  const BuildRecord* oldest();
+
+ private:
+  void read_page();
+
+  const Farm& farm_;
+  std::string job_;
+  std::deque<BuildRecord> builds_;
+  std::optional<BuildId> before_;
+  std::size_t read_ = 0;
+  bool is_complete_ = false;
+};
+
+/// Whether the build has run, and has its result.
+bool is_completed(const BuildRecord& build);
+bool is_successful(const BuildRecord& build);
+/// SUCCESS, FAILURE, ABORTED or NOT_BUILT. Empty until the build has finished.
+std::string_view result_of(const BuildRecord& build);
+
+/// By a number or a permalink. Throws Error if there is none, or it is still queued.
+BuildRecord build_named(const Farm& farm, const std::string& job, const std::string& name);
+/// A queue item's id is its build's. Throws Error if there is none.
+BuildRecord queue_item(const Farm& farm, BuildId id);
+
+}  // namespace drover::jenkins

@@ -1,0 +1,51 @@
+// The farm in Jenkins's words: jobs, builds, queue items and computers, as `api/json` shows them.
+#pragma once
+
+#include <memory>
+
+#include "tools/jenkins/exported.hpp"
+#include "tools/jenkins/history.hpp"
+
+namespace drover::jenkins {
+
+/// Its objects read the farm when they are rendered, so it must outlive them.
+class Model {
+ public:
+  Model(const Farm& farm, std::string url) : farm_(farm), url_(std::move(url)) {}
+
+  const Farm& farm() const { return farm_; }
+
+  // Absolute, and ending in a slash.
+  std::string home_url() const { return url_ + "/"; }
+  std::string job_url(const std::string& job) const;
+  std::string build_url(const BuildName& build) const;
+  std::string item_url(BuildId id) const;
+
+  Object home() const;
+  Object job(const JobRecord& record) const;
+  Object build(const BuildRecord& record) const;
+  Object queue() const;
+  Object item(const BuildRecord& record) const;
+  Object computers() const;
+  /// Throws Error if there is no such agent.
+  Object computer(const std::string& name) const;
+
+ private:
+  using SharedHistory = std::shared_ptr<History>;
+
+  Value build_in(const SharedHistory& history, const BuildRecord* record) const;
+  List builds_in(const SharedHistory& history, std::size_t limit) const;
+  List actions(const BuildRecord& record) const;
+  List artifacts(const BuildRecord& record) const;
+  std::int64_t estimate(const std::string& job) const;
+  std::vector<std::pair<AgentView, Object>> all_computers() const;
+  Object computer(const AgentView& agent, bool is_drained,
+                  const std::vector<BuildRecord>& running) const;
+
+  const Farm& farm_;
+  std::string url_;
+};
+
+Object account(const TokenRecord& caller);
+
+}  // namespace drover::jenkins

@@ -1,0 +1,251 @@
+#include "tools/jenkins/routes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "config/limits.hpp"
+#include "tools/http/artifact_routes.hpp"
+#include "tools/jenkins/console.hpp"
+#include "tools/jenkins/form.hpp"
+#include "tools/jenkins/model.hpp"
+
+namespace drover::jenkins {
+namespace {
+
+using http::lookup;
+using http::parse_number;
+using http::Request;
+using http::Response;
+
+/// Escapes make a parameter up to three times as long.
+constexpr std::uint64_t form_limit = 4 * limits::exec_list_bytes;
+
+Response redirect(const std::string& url, std::string audit_detail = {}) {
+  return {.status = 302, .headers = {{"Location", url}}, .audit_detail = std::move(audit_detail)};
+}
+
+// The farm as a whole
+
+Response show_home(const Model& model, const Request& request) {
+  return exported(model.home(), request.query);
+}
+
+Response show_user(const Model&, const Request& request) {
+  return exported(account(request.caller), request.query);
+}
+
+template <bool paused>
+Response quiet_down(const Model& model, const Request&) {
+  model.farm().pause_queue(paused);
+  return redirect(model.home_url());
+}
+
+// Jobs
+
+Response show_job(const Model& model, const Request& request) {
+  return exported(model.job(model.farm().job(request.captures.at("job"))), request.query);
+}
+
+Response submit_build(const Model& model, const Request& request) {
+  const Job job = model.farm().job(request.captures.at("job")).job;
+  const BuildRecord build = model.farm().submit(
+      {.job = job.name,
+       .parameters = parameters_among(fields_of(request), job),
+       .idempotency_key = lookup(request.headers, "Idempotency-Key").value_or(""),
+       .cause = request.caller.name});
+  return {.status = 201,
+          .headers = {{"Location", model.item_url(build.id)}},
+          .audit_detail = fmt::format("build {}", build.name.number)};
+}
+
+template <bool enabled>
+Response enable_job(const Model& model, const Request& request) {
+  model.farm().enable_job(request.captures.at("job"), enabled);
+  return redirect(model.job_url(request.captures.at("job")));
+}
+
+Response remove_job(const Model& model, const Request& request) {
+  model.farm().remove_job(request.captures.at("job"));
+  return redirect(model.home_url());
+}
+
+// The queue
+
+Response show_queue(const Model& model, const Request& request) {
+  return exported(model.queue(), request.query);
+}
+
+BuildRecord item_in(const Model& model, const Variables& values) {
+  const auto id = parse_number("a queue item's id", lookup(values, "id").value_or(""));
+  return queue_item(model.farm(), BuildId{id});
+}
+
+Response show_item(const Model& model, const Request& request) {
+  return exported(model.item(item_in(model, request.captures)), request.query);
+}
+
+Response cancel_item(const Model& model, const Request& request) {
+  const BuildRecord build = item_in(model, fields_of(request));
+  http::require_job(request.caller, build.name.job);
+  if (build.state != BuildState::queued) {
+    throw Error(Error::Kind::not_found, fmt::format("{} has left the queue", build.name.text()));
+  }
+  model.farm().cancel(build.name, request.caller.name);
+  // python-jenkins takes an answer with neither a length nor a location for a failure.
+  return {.status = 204,
+          .headers = {{"Location", model.item_url(build.id)}},
+          .audit_detail = build.name.text()};
+}
+
+// Builds
+
+BuildRecord build_in(const Model& model, const Request& request) {
+  return build_named(model.farm(), request.captures.at("job"), request.captures.at("number"));
+}
+
+Response show_build(const Model& model, const Request& request) {
+  return exported(model.build(build_in(model, request)), request.query);
+}
+
+Response show_number(const Model& model, const Request& request) {
+  return {.headers = {{"Content-Type", "text/plain"}},
+          .body = std::to_string(build_in(model, request).name.number)};
+}
+
+Response read_log(const Model& model, const Request& request) {
+  return console_text(model.farm(), build_in(model, request));
+}
+
+Response read_more(const Model& model, const Request& request) {
+  const ByteOffset start{parse_number("start", lookup(request.query, "start").value_or("0"))};
+  return progressive_text(model.farm(), build_in(model, request), start);
+}
+
+Response fetch_artifact(const Model& model, const Request& request) {
+  return http::artifact_response(model.farm(), build_in(model, request),
+                                 request.captures.at("path"));
+}
+
+/// For the links in mails and chats. It reads nothing, as a browser comes without a token.
+Response to_page(const Model& model, const Request& request) {
+  const std::string& number = request.captures.at("number");
+  return redirect(model.job_url(request.captures.at("job")) +
+                  (number == "lastBuild" ? "latest" : http::percent_encode(number)) + "/");
+}
+
+Response stop_build(const Model& model, const Request& request) {
+  const BuildName build = build_in(model, request).name;
+  const auto stopped = attempt([&] { model.farm().cancel(build, request.caller.name); });
+  // To Jenkins, stopping a build that has finished is no mistake.
+  if (!stopped && stopped.error().kind() != Error::Kind::conflict) {
+    throw Error(stopped.error());
+  }
+  return redirect(model.build_url(build),
+                  fmt::format("build {}{}", build.number, stopped ? "" : ", which had finished"));
+}
+
+// Computers
+
+Response show_computers(const Model& model, const Request& request) {
+  return exported(model.computers(), request.query);
+}
+
+Response show_computer(const Model& model, const Request& request) {
+  return exported(model.computer(request.captures.at("agent")), request.query);
+}
+
+Response toggle_offline(const Model& model, const Request& request) {
+  const std::string& agent = request.captures.at("agent");
+  const auto drained = model.farm().drained_agents();
+  const bool drain = std::ranges::find(drained, agent) == drained.end();
+  model.farm().drain_agent(agent, drain);
+  return redirect(model.home_url() + "agents", drain ? "drain" : "resume");
+}
+
+Response remove_agent(const Model& model, const Request& request) {
+  model.farm().remove_agent(request.captures.at("agent"));
+  return redirect(model.home_url() + "agents");
+}
+
+// What isn't there
+
+void add_absences(std::vector<http::Route>& table) {
+  const auto absent = [&](const std::string& why, std::initializer_list<const char*> patterns) {
+    const auto refuse = [why](const Request&) {
+      Response response = http::error_response({Error::Kind::invalid, why});
+      response.status = 501;
+      return response;
+    };
+    for (const char* pattern : patterns) {
+      table.push_back({"GET", pattern, Role::viewer, http::Lane::read, refuse});
+      table.push_back({"POST", pattern, Role::admin, http::Lane::read, refuse, form_limit});
+    }
+  };
+  absent("drover has no config.xml; write a job file, and add it with `drover jobs add`",
+         {"/config.xml", "/createItem", "/job/{job}/config.xml", "/job/{job}/doRename"});
+  absent("drover has no config.xml; add an agent with `drover spawn` or `drover agent`",
+         {"/computer/doCreateItem", "/computer/{agent}/config.xml"});
+  absent("drover runs no Jenkinsfiles and no Groovy; write the steps in a job file",
+         {"/script", "/scriptText", "/computer/{agent}/scriptText",
+          "/pipeline-model-converter/{rest...}", "/job/{job}/wfapi", "/job/{job}/wfapi/{rest...}",
+          "/job/{job}/{number}/wfapi", "/job/{job}/{number}/wfapi/{rest...}"});
+  absent("drover has no plugins; do their work in a step",
+         {"/pluginManager", "/pluginManager/{rest...}", "/updateCenter/{rest...}",
+          "/blue/{rest...}", "/job/{job}/{number}/testReport/{rest...}",
+          "/job/{job}/{number}/injectedEnvVars/{rest...}"});
+  absent("drover has no credentials store; use `drover secrets`", {"/credentials/{rest...}"});
+  absent("drover has no views but \"all\"", {"/createView", "/view/{view}/config.xml"});
+  absent("drover answers only in JSON; ask for api/json",
+         {"/api/xml", "/queue/api/xml", "/queue/item/{id}/api/xml", "/computer/api/xml",
+          "/computer/{agent}/api/xml", "/job/{job}/api/xml", "/job/{job}/{number}/api/xml"});
+}
+
+}  // namespace
+
+std::vector<http::Route> routes(const Farm& farm, const std::string& url) {
+  using enum Role;
+  using enum http::Lane;
+  using http::anyone;
+  const auto to = [model = Model(farm, url)](Response (*handler)(const Model&, const Request&)) {
+    return std::bind_front(handler, model);
+  };
+  // Whatever shows a job may read far back through its builds, and so takes the slow lane.
+  // clang-format off
+  std::vector<http::Route> table{
+    {"GET",  "/api/json",                                   viewer, slow_read, to(show_home)},
+    {"GET",  "/view/all/api/json",                          viewer, slow_read, to(show_home)},
+    {"GET",  "/me/api/json",                                viewer, read,      to(show_user)},
+    {"POST", "/quietDown",                                  admin,  change,    to(quiet_down<true>)},
+    {"POST", "/cancelQuietDown",                            admin,  change,    to(quiet_down<false>)},
+
+    {"GET",  "/job/{job}/api/json",                         viewer, slow_read, to(show_job)},
+    {"POST", "/job/{job}/build",                            user,   change,    to(submit_build), form_limit},
+    {"POST", "/job/{job}/buildWithParameters",              user,   change,    to(submit_build), form_limit},
+    {"POST", "/job/{job}/enable",                           admin,  change,    to(enable_job<true>)},
+    {"POST", "/job/{job}/disable",                          admin,  change,    to(enable_job<false>)},
+    {"POST", "/job/{job}/doDelete",                         admin,  change,    to(remove_job)},
+
+    {"GET",  "/queue/api/json",                             viewer, slow_read, to(show_queue)},
+    {"GET",  "/queue/item/{id}/api/json",                   viewer, slow_read, to(show_item)},
+    {"POST", "/queue/cancelItem",                           user,   change,    to(cancel_item), form_limit, nullptr, http::Audit::record, http::JobLimit::by_handler},
+
+    {"GET",  "/job/{job}/{number}/api/json",                viewer, slow_read, to(show_build)},
+    {"GET",  "/job/{job}/{number}/buildNumber",             viewer, read,      to(show_number)},
+    {"GET",  "/job/{job}/{number}/consoleText",             viewer, read,      to(read_log)},
+    {"GET",  "/job/{job}/{number}/logText/progressiveText", viewer, read,      to(read_more)},
+    {"GET",  "/job/{job}/{number}/artifact/{path...}",      viewer, slow_read, to(fetch_artifact)},
+    {"GET",  "/job/{job}/{number}/console",                 anyone, read,      to(to_page)},
+    {"POST", "/job/{job}/{number}/stop",                    user,   change,    to(stop_build)},
+
+    {"GET",  "/computer/api/json",                          viewer, slow_read, to(show_computers)},
+    {"GET",  "/computer/{agent}/api/json",                  viewer, slow_read, to(show_computer)},
+    {"POST", "/computer/{agent}/toggleOffline",             admin,  change,    to(toggle_offline)},
+    {"POST", "/computer/{agent}/doDelete",                  admin,  change,    to(remove_agent)},
+  };
+  // clang-format on
+  add_absences(table);
+  return table;
+}
+
+}  // namespace drover::jenkins

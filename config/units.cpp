@@ -55,11 +55,19 @@ std::string_view take(std::string_view& text, std::string_view allowed) {
   return taken;
 }
 
+/// Web pages put a no-break space between a number and its unit.
+void skip_spaces(std::string_view& text) {
+  constexpr std::string_view no_break_space = "\u00a0";
+  for (take(text, " "); text.starts_with(no_break_space); take(text, " ")) {
+    text.remove_prefix(no_break_space.size());
+  }
+}
+
 /// A long double holds every 64-bit count exactly, and can't wrap around.
 std::optional<long double> take_number(std::string_view& text) {
-  take(text, " ");
+  skip_spaces(text);
   const std::string_view digits = take(text, "0123456789.");
-  take(text, " ");
+  skip_spaces(text);
   long double number = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
   if (error != std::errc{} || end != digits.data() + digits.size()) {
@@ -70,7 +78,7 @@ std::optional<long double> take_number(std::string_view& text) {
 
 std::optional<std::uint64_t> take_unit(std::string_view& text, std::span<const Unit> units) {
   const std::string_view word = take(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
-  take(text, " ");
+  skip_spaces(text);
   const auto is_word = [&](std::string_view spelling) {
     return !word.empty() && std::ranges::equal(word, spelling, [](char left, char right) {
       return std::tolower(left) == std::tolower(right);

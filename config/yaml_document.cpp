@@ -33,6 +33,15 @@ constexpr std::array booleans{"true", "True", "TRUE", "false", "False", "FALSE",
 
 std::size_t line_of(const Mark& mark) { return static_cast<std::size_t>(mark.line) + 1; }
 
+/// The library reports a lone ! as it does quotes, so only the text can tell them apart.
+bool has_tag(std::string_view text, const Mark& mark) {
+  auto start = static_cast<std::size_t>(mark.pos);
+  if (start < text.size() && text[start] == '&') {
+    start = text.find_first_not_of(" \t\n", text.find_first_of(" \t\n", start));
+  }
+  return start < text.size() && text[start] == '!';
+}
+
 /// Replaces the member `<<` by those members of its objects whose keys are new.
 void merge(Value& object, const Source& source) {
   const auto found = std::ranges::find(object.children, merge_key, &Value::key);
@@ -120,9 +129,7 @@ class YamlEvents final : public YAML::EventHandler {
   /// Ignoring a tag would turn the script `! grep TODO` into its opposite.
   void arrive(const Mark& mark, const std::string& tag) {
     line_ = line_of(mark);
-    const auto start = std::min(static_cast<std::size_t>(mark.pos), text_.size());
-    const bool is_untagged =
-        tag == plain_tag || (tag == quoted_tag && !text_.substr(start).starts_with('!'));
+    const bool is_untagged = tag == plain_tag || (tag == quoted_tag && !has_tag(text_, mark));
     if (!is_untagged && !tag.starts_with(core_tags)) {
       refuse("YAML takes a leading ! for a tag; if this is text, put all of it in quotes");
     }
@@ -205,11 +212,17 @@ std::string explain(const YAML::Exception& error, std::string_view text) {
   if (error.msg == said::DOC_IN_SCALAR || error.msg == said::EOF_IN_SCALAR) {
     return "a quote that opens here, or soon after, is never closed";
   }
+  if (error.msg.starts_with(said::INVALID_ESCAPE) || error.msg.starts_with(said::INVALID_UNICODE)) {
+    return "a backslash in double quotes starts no valid escape; single quotes keep it as it is";
+  }
   if (is_indented_by_tab(text, error.mark)) {
     return "this line is indented with a tab; use spaces";
   }
   if (error.msg.starts_with(said::UNKNOWN_ANCHOR) || error.msg == said::ALIAS_NOT_FOUND) {
     return "a leading * makes an alias, and there is no such anchor; put a pattern in quotes";
+  }
+  if (error.msg == said::UNKNOWN_TOKEN) {
+    return "only text in quotes can start with `, @ or %";
   }
   if (error.msg == said::MAP_VALUE) {
     return R"(unexpected ":"; check the indentation, and put text that holds ": " in quotes)";
@@ -222,6 +235,17 @@ std::string explain(const YAML::Exception& error, std::string_view text) {
   }
   constexpr std::size_t longest = 80;
   return wording::escape(error.msg.substr(0, longest));
+}
+
+/// Text from a web page has them where YAML needs spaces, and nobody can see that.
+void blame_no_break_space(std::string_view text, const Source& source) {
+  const std::size_t found =
+      std::min({text.find(":\u00a0"), text.find("-\u00a0"), text.find("\n\u00a0")});
+  if (found != std::string_view::npos) {
+    const auto line_feeds = std::ranges::count(text.substr(0, found + 1), '\n');
+    source.refuse(static_cast<std::size_t>(line_feeds) + 1,
+                  "not valid YAML: there is a no-break space; type a plain one");
+  }
 }
 
 /// YAML forbids them, and the library takes one of them for the end of a scalar.
@@ -251,8 +275,9 @@ Value parse_yaml(std::string_view text, const Source& source, std::size_t most_b
     while (parser.HandleNextDocument(events)) {
     }
   } catch (const YAML::Exception& error) {
-    const bool is_at_end = static_cast<std::size_t>(error.mark.pos) >= text.size();
-    source.refuse(is_at_end ? events.line() : line_of(error.mark),
+    const auto stop = static_cast<std::size_t>(error.mark.pos);
+    blame_no_break_space(text.substr(0, text.find('\n', stop)), source);
+    source.refuse(stop >= text.size() ? events.line() : line_of(error.mark),
                   "not valid YAML: " + explain(error, text));
   }
   Value root = events.take();

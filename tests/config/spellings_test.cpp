@@ -90,6 +90,10 @@ TEST_CASE("a comma may trail in JSON, and stays where it is text") {
   }
 }
 
+TEST_CASE("a no-break space may stand before a unit") {
+  CHECK((yaml("steps: [sh: a]\ntimeout: 5\u00a0minutes").timeout == std::chrono::minutes(5)));
+}
+
 TEST_CASE("a merge adds only new keys, and the first of its objects wins") {
   const Job job = yaml(R"(
 parameters: &first {A: 1, B: 1}
@@ -131,6 +135,10 @@ TEST_CASE("YAML that is wrong or ambiguous is refused with its line") {
       {"  - sh: |\n      a\n\tb", ":5: not valid YAML: this line is indented with a tab"},
       {"  - sh: \"open\n  - sh: b", ":3: not valid YAML: a quote that opens here"},
       {"  - sh: ! grep TODO", ":3: YAML takes a leading ! for a tag"},
+      {"  - sh: &name ! grep TODO", ":3: YAML takes a leading ! for a tag"},
+      {"env:\n  A:\u00a0b\n  B: 2", ":4: not valid YAML: there is a no-break space"},
+      {R"(name: "a\d")", ":3: not valid YAML: a backslash in double quotes"},
+      {"name: @a", ":3: not valid YAML: only text in quotes"},
       {"labels: !arm", ":3: YAML takes a leading ! for a tag"},
       {"  - sh: echo a: b", R"(:3: not valid YAML: unexpected ":")"},
       {"  - sh: *.sh", ":3: not valid YAML: a leading * makes an alias"},

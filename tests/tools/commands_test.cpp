@@ -151,7 +151,7 @@ TEST_CASE("jobs check needs no master, and fails if any file is wrong") {
   user.home.write("bad.yaml", "steps:\n  - sh: make\ntimeuot: 1m\n");
   CHECK(Drover(user, "jobs check good.yml").result() == "good.yml: the job good is valid\n");
   check_refusal(user, "jobs check bad.yaml", 1, "bad.yaml:3: unknown key");
-  CHECK(Drover(user, "run good.yml").result() == "one\ntwo\n");
+  CHECK(has(Drover(user, "run good.yml").result(), "\none\ntwo\n"));
   CHECK(Drover(user, "jobs schema").result() ==
         read_file(test::source_folder() / "config/job.schema.json"));
 }

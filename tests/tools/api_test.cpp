@@ -95,7 +95,7 @@ TEST_CASE("every route refuses the roles below its own, and only those") {
       CHECK(is_refused(token, Error::Kind::forbidden) ==
             (route.role && !http::may_act_as(role, *route.role)));
     }
-    if (route.method != "GET") {
+    if (route.method != "GET" && route.pattern != "/api/v1/downloads") {  // A ticket only reads.
       CHECK(is_refused(tokens[Role::viewer], Error::Kind::forbidden));
       CHECK((route.role == Role::admin || changes_below_admin.contains(route.pattern)));
     }

@@ -7,6 +7,7 @@ find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+find_library(CCTZ_LIBRARY cctz REQUIRED)
 find_library(EDIT_LIBRARY edit REQUIRED)
 find_library(YAML_LIBRARY yaml-cpp REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
@@ -15,7 +16,7 @@ find_library(ZSTD_LIBRARY zstd REQUIRED)
 add_library(drover_plain_libraries INTERFACE)
 target_link_libraries(drover_plain_libraries INTERFACE Boost::filesystem nlohmann_json::nlohmann_json
   OpenSSL::SSL spdlog::spdlog SQLite::SQLite3 Threads::Threads ZLIB::ZLIB ${ZIP_LIBRARY}
-  ${ZSTD_LIBRARY})
+  ${ZSTD_LIBRARY} ${CCTZ_LIBRARY})
 
 # CAF 0.17 ships no CMake package.
 find_library(CAF_CORE_LIBRARY caf_core REQUIRED)

@@ -4,3 +4,4 @@ target_sources(drover_plain PRIVATE address.cpp agent_settings.cpp
   job_file.cpp job_schema.cpp json_document.cpp labels.cpp rules.cpp step_schema.cpp units.cpp
   wording.cpp)
 target_link_libraries(drover_plain PRIVATE ${YAML_LIBRARY})
+target_sources(drover_plain PRIVATE cron.cpp name_hash.cpp schedule.cpp)

@@ -86,6 +86,15 @@ Json write_job(const Job& job) {
   if (job.keep.age) {
     written["keep"]["age"] = spell_duration(*job.keep.age);
   }
+  if (!job.triggers.cron.empty()) {
+    written["cron"] = job.triggers.cron;
+  }
+  if (!job.triggers.time_zone.empty()) {
+    written["time_zone"] = job.triggers.time_zone;
+  }
+  if (!job.triggers.after.empty()) {
+    written["after"] = job.triggers.after;
+  }
   if (job.timeout) {
     written["timeout"] = spell_duration(*job.timeout);
   }

@@ -8,8 +8,22 @@
 #include "config/job_schema.hpp"
 #include "config/limits.hpp"
 #include "config/rules.hpp"
+#include "config/schedule.hpp"
 
 namespace drover {
+namespace {
+
+/// Comes last, because H depends on the job's name.
+void check_schedule(const document::Field& root, const Job& job) {
+  if (const auto time_zone = root.find("time_zone")) {
+    time_zone->check([&] { find_time_zone(job.triggers.time_zone); });
+  }
+  if (!job.triggers.cron.empty()) {
+    root.require("cron").check([&] { return Schedule(job.triggers, job.name); });
+  }
+}
+
+}  // namespace
 
 Job parse_job_file(std::string_view text, const std::string& file_name) {
   const document::Source source{file_name};
@@ -23,6 +37,7 @@ Job parse_job_file(std::string_view text, const std::string& file_name) {
                               checked.error().what()));
     }
   }
+  check_schedule(root, job);
   return job;
 }
 

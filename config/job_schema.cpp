@@ -13,6 +13,9 @@ namespace {
 
 using document::Field;
 
+constexpr std::size_t cron_bytes = 4 * kibibyte;
+constexpr std::size_t trigger_items = 100;
+
 std::uint32_t read_count(const Field& field, std::uint32_t least,
                          std::uint32_t most = std::numeric_limits<std::int32_t>::max()) {
   return static_cast<std::uint32_t>(field.integer(least, most));
@@ -126,6 +129,33 @@ void read_scheduling(const Field& root, Job& job) {
   }
 }
 
+/// Only the form: see config/schedule.hpp.
+Triggers read_triggers(const Field& root) {
+  const auto one_or_many = [](const Field& field) {
+    return field.is_list() ? field.items(trigger_items) : std::vector{field};
+  };
+  Triggers triggers;
+  if (const auto cron = root.find("cron")) {
+    for (const Field& line : one_or_many(*cron)) {
+      triggers.cron += (triggers.cron.empty() ? "" : "\n") + line.text();
+    }
+    if (triggers.cron.size() > cron_bytes) {
+      cron->refuse("it is longer than the limit of " + std::to_string(cron_bytes) + " bytes");
+    }
+  }
+  if (const auto time_zone = root.find("time_zone")) {
+    triggers.time_zone = time_zone->text();
+  }
+  if (const auto after = root.find("after")) {
+    for (const Field& item : one_or_many(*after)) {
+      const std::string& name = item.text();
+      item.check([&] { check_name("job", name); });
+      triggers.after.push_back(name);
+    }
+  }
+  return triggers;
+}
+
 void read_log(const Field& log, Job& job) {
   log.allow_keys({"policy", "limit"});
   if (const auto policy = log.find("policy")) {
@@ -156,6 +186,7 @@ Job read_job(const Field& root, JobForm form) {
                                      "parameters", "env",           "timeout",        "log",
                                      "keep",       "priority",      "max_concurrent", "retry",
                                      "clean",      "leave_running", "secrets"};
+  keys.insert(keys.end(), {"cron", "time_zone", "after"});
   keys.emplace_back(form == JobForm::definition ? "format" : "$schema");  // That is for editors.
   root.allow_keys(keys);
 
@@ -163,6 +194,7 @@ Job read_job(const Field& root, JobForm form) {
   read_identity(root, form, job);
   read_work(root, form, job);
   read_scheduling(root, job);
+  job.triggers = read_triggers(root);
   if (const auto log = root.find("log")) {
     read_log(*log, job);
   }

@@ -178,10 +178,12 @@ class Build : public StoreClient<BuildActor> {
     }
     insist(
         core_.store,
-        [id = record_.id, ending = ending_](Sql& sql) { return finish_build(sql, id, ending); },
-        [this](const std::optional<QueuedBuild>& retry) {
+        [id = record_.id, ending = ending_, policy = core_.context->settings.log_policy](Sql& sql) {
+          return finish_build(sql, id, ending, policy);
+        },
+        [this](const std::vector<QueuedBuild>& sequels) {
           meters().results.add(name_of(ending_.outcome.result));
-          leave(true, retry);
+          leave(true, sequels);
         });
   }
 
@@ -189,14 +191,16 @@ class Build : public StoreClient<BuildActor> {
     stage_ = Stage::closing;
     insist(
         core_.store, [id = record_.id](Sql& sql) { return requeue_build(sql, id); },
-        [this](const std::optional<QueuedBuild>& again) { leave(false, again); });
+        [this](const std::optional<QueuedBuild>& again) {
+          leave(false, again ? std::vector{*again} : std::vector<QueuedBuild>());
+        });
   }
 
-  void leave(bool has_run, const std::optional<QueuedBuild>& to_queue = {}) {
+  void leave(bool has_run, const std::vector<QueuedBuild>& to_queue = {}) {
     send(session_, Release{placement_.id, has_run});
     send(core_.scheduler, ExecutorFreed{placement_.id, has_run});
-    if (to_queue) {
-      send(core_.scheduler, *to_queue);
+    for (const QueuedBuild& build : to_queue) {
+      send(core_.scheduler, build);
     }
     for (auto& [number, follower] : followers_) {
       follower.answer.deliver(LogExtent{});  // They ask again, and find the build in the store.

@@ -9,6 +9,7 @@
 #include "actors/master/state/agent_table.hpp"
 #include "actors/master/state/build_table.hpp"
 #include "actors/master/state/job_table.hpp"
+#include "actors/master/timetable.hpp"
 #include "actors/node/link.hpp"
 #include "actors/platform/diagnostics.hpp"
 
@@ -79,6 +80,7 @@ class Master : public StoreClient<MasterActor> {
     core_.scheduler = spawn_scheduler(below(), core_, snapshot);
     rely_on(core_.scheduler);
     supervise([this] { return spawn_janitor(below(), core_); });
+    supervise([this] { return spawn_timetable(below(), core_); });
     for (const Placement& placement : snapshot.running) {
       builds_[placement.id].agent = placement.agent;
     }

@@ -35,7 +35,8 @@ struct State {
     return change([&](Sql& sql) { return start_build(sql, {build.id, build.name, agent, "L"}); });
   }
   std::optional<QueuedBuild> finish(BuildId id, const Outcome& outcome) {
-    return change([&](Sql& sql) { return finish_build(sql, id, {outcome}); });
+    const auto queued = change([&](Sql& sql) { return finish_build(sql, id, {outcome}); });
+    return queued.empty() ? std::nullopt : std::optional(queued.front());
   }
   BuildRecord stored(BuildId id) {
     return database.read([&](Sql& sql) { return find_build(sql, id).value(); });

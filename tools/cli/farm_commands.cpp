@@ -63,6 +63,26 @@ std::string table_of_steps(const Job& job) {
   return table.text();
 }
 
+/// Empty if the job has none.
+std::string table_of_triggers(const Triggers& triggers, const Json& next_time) {
+  Table table;
+  std::istringstream cron(triggers.cron);
+  bool is_first = true;
+  for (std::string line; std::getline(cron, line); is_first = false) {
+    table.add({is_first ? "cron" : "", line});
+  }
+  if (!triggers.time_zone.empty()) {
+    table.add({"time zone", triggers.time_zone});
+  }
+  if (!next_time.is_null()) {
+    table.add({"next time", cell(next_time)});
+  }
+  if (!triggers.after.empty()) {
+    table.add({"after", cell(triggers.after)});
+  }
+  return triggers == Triggers{} ? "" : "\n" + table.text();
+}
+
 }  // namespace
 
 int show_status(const Arguments& arguments) {
@@ -111,8 +131,9 @@ int show_job(const Arguments& arguments) {
   }
   Table table(job_heading);
   table.add(job_row(job));
-  print(table.text() + "\n" +
-        table_of_steps(parse_definition(http::json_text(job.at("definition")))));
+  const Job defined = parse_definition(http::json_text(job.at("definition")));
+  print(table.text() + table_of_triggers(defined.triggers, job.at("next_scheduled_at")) + "\n" +
+        table_of_steps(defined));
   return 0;
 }
 

@@ -6,6 +6,7 @@
 #include <ctime>
 #include <nlohmann/json.hpp>
 
+#include "config/schedule.hpp"
 #include "messages/build_json.hpp"
 #include "messages/version.hpp"
 
@@ -44,6 +45,16 @@ void check_depth(std::string_view text) {
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json or_null(const std::vector<std::string>& list) { return list.empty() ? Json() : Json(list); }
+
+std::optional<Timestamp> next_firing(const JobRecord& record) {
+  const Job& job = record.job;
+  if (!record.enabled || job.triggers.cron.empty()) {
+    return std::nullopt;
+  }
+  const auto next =
+      attempt([&] { return Schedule(job.triggers, job.name).next_after(wall_clock()); });
+  return next ? std::optional(next.value()) : std::nullopt;  // Its zone may have left tzdata.
+}
 
 }  // namespace
 
@@ -162,9 +173,13 @@ Json json_of(const BuildRecord& build) {
 }
 
 Json json_of(const JobRecord& job) {
-  return {{"name", job.job.name},          {"enabled", job.enabled},
-          {"labels", job.job.labels},      {"parameters", job.job.parameters},
-          {"steps", job.job.step_count()}, {"next_number", job.next_number}};
+  return {{"name", job.job.name},
+          {"enabled", job.enabled},
+          {"labels", job.job.labels},
+          {"parameters", job.job.parameters},
+          {"steps", job.job.step_count()},
+          {"next_number", job.next_number},
+          {"next_scheduled_at", time_of(next_firing(job))}};
 }
 
 Json json_of(const AgentView& agent) {

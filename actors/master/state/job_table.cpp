@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "actors/master/state/trigger_table.hpp"
 #include "actors/platform/hash.hpp"
 #include "config/job_file.hpp"
 #include "messages/result.hpp"
@@ -31,16 +32,26 @@ void put_job(Sql& sql, const Job& job) {
   const std::string text = write_definition(job);
   const Digest digest{sha256(text)};
   sql.run("INSERT OR IGNORE INTO definitions VALUES (?, ?)", {digest, text});
-  sql.run(
+  const auto changed = sql.run(
       "INSERT INTO jobs (name, definition, keep_builds, keep_ms) VALUES (?1, ?2, ?3, ?4) "
       "ON CONFLICT (name) DO UPDATE SET (definition, keep_builds, keep_ms) = (?2, ?3, ?4) "
       "WHERE definition IS NOT ?2",
       {job.name, digest, job.keep.builds, job.keep.age});
+  if (changed != 0) {
+    put_upstreams(sql, job.name, job.triggers.after);
+    put_schedule(sql, {job, sql.number("SELECT enabled FROM jobs WHERE name = ?", {job.name}) != 0},
+                 wall_clock());
+  }
 }
 
 void enable_job(Sql& sql, const std::string& name, bool enabled) {
   current_definition(sql, name);
   sql.run("UPDATE jobs SET enabled = ? WHERE name = ?", {enabled, name});
+  if (enabled) {
+    put_schedule(sql, get_job(sql, name), wall_clock());
+  } else {
+    delete_schedule(sql, name);
+  }
 }
 
 void remove_job(Sql& sql, const std::string& name) {
@@ -53,6 +64,8 @@ void remove_job(Sql& sql, const std::string& name) {
                             name, unfinished));
   }
   sql.run("UPDATE jobs SET definition = NULL, enabled = 1, keep_builds = 0 WHERE name = ?", {name});
+  put_upstreams(sql, name, {});
+  delete_schedule(sql, name);
 }
 
 JobRecord get_job(Sql& sql, const std::string& name) {

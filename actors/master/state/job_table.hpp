@@ -7,6 +7,7 @@
 
 namespace drover {
 
+/// Throws if its schedule is wrong, or its `after` closes a cycle.
 void put_job(Sql& sql, const Job& job);
 void enable_job(Sql& sql, const std::string& name, bool enabled);
 /// Refused while the job has unfinished builds. Its history is left to retention.

@@ -6,6 +6,8 @@
 #include "actors/master/state/build_table.hpp"
 #include "actors/master/state/job_table.hpp"
 #include "actors/master/state/secret_table.hpp"
+#include "actors/master/state/trigger_table.hpp"
+#include "actors/platform/diagnostics.hpp"
 #include "config/job_file.hpp"
 #include "config/labels.hpp"
 #include "config/rules.hpp"
@@ -13,6 +15,9 @@
 
 namespace drover {
 namespace {
+
+/// Past this many queued builds of a job, successes upstream add no more.
+constexpr std::int64_t backlog_limit = 1000;
 
 void finish(Sql& sql, BuildRecord& build, Outcome outcome) {
   build.state = BuildState::finished;
@@ -59,6 +64,32 @@ std::optional<QueuedBuild> queue_retry(Sql& sql, const BuildRecord& lost) {
                           .log = {lost.log.policy},
                           .queued_at = wall_clock()};
   return queued(insert_build(sql, retry, ""));
+}
+
+/// Nothing about a dependent may keep the result from being stored. So one that lacks a secret is
+/// queued all the same, and its own build says so.
+std::vector<QueuedBuild> queue_dependents(Sql& sql, const BuildName& success,
+                                          LogPolicy default_policy) {
+  std::vector<QueuedBuild> builds;
+  for (const std::string& name : dependents_of(sql, success.job)) {
+    if (sql.number("SELECT count(*) FROM builds INDEXED BY queued_builds WHERE state = 'queued' "
+                   "AND job = ?",
+                   {name}) >= backlog_limit) {
+      report_warning("{} starts no build of {}, which has {} queued already", success.text(), name,
+                     backlog_limit);
+      continue;
+    }
+    const Job job = get_job(sql, name).job;
+    const BuildRecord build{.name = {name},
+                            .definition = current_definition(sql, name),
+                            .parameters = job.parameters,
+                            .labels = job.labels,
+                            .cause = "after " + success.text(),
+                            .log = {job.log_policy.value_or(default_policy)},
+                            .queued_at = wall_clock()};
+    builds.push_back(queued(insert_build(sql, build, "")));
+  }
+  return builds;
 }
 
 }  // namespace
@@ -139,10 +170,11 @@ std::optional<QueuedBuild> requeue_build(Sql& sql, BuildId id) {
   return queued(build);
 }
 
-std::optional<QueuedBuild> finish_build(Sql& sql, BuildId id, const Ending& ending) {
+std::vector<QueuedBuild> finish_build(Sql& sql, BuildId id, const Ending& ending,
+                                      LogPolicy default_policy) {
   std::optional<BuildRecord> build = find_build(sql, id);
   if (!build || build->state == BuildState::finished) {
-    return std::nullopt;
+    return {};
   }
   Outcome outcome = ending.outcome;
   const auto retry = outcome.result == BuildResult::lost ? queue_retry(sql, *build) : std::nullopt;
@@ -154,7 +186,10 @@ std::optional<QueuedBuild> finish_build(Sql& sql, BuildId id, const Ending& endi
   finish(sql, *build, outcome);
   // In the same change, so that no crash can give a disposable agent a second build.
   delete_disposable_agent(sql, build->agent);
-  return retry;
+  if (outcome.result == BuildResult::success) {
+    return queue_dependents(sql, build->name, default_policy);
+  }
+  return retry ? std::vector{*retry} : std::vector<QueuedBuild>();
 }
 
 }  // namespace drover

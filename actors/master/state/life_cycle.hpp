@@ -37,7 +37,9 @@ struct Ending {
   std::vector<StepRecord> steps;
   LogStatus log;
 };
-/// Returns the new build that repeats this one, if it was lost and its job asks for that.
-std::optional<QueuedBuild> finish_build(Sql& sql, BuildId id, const Ending& ending);
+/// Returns the builds that this queues: those of the jobs that come after a success, or the repeat
+/// of a lost build whose job asks for one.
+std::vector<QueuedBuild> finish_build(Sql& sql, BuildId id, const Ending& ending,
+                                      LogPolicy default_policy = LogPolicy::batched);
 
 }  // namespace drover

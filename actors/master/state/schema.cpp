@@ -69,6 +69,18 @@ CREATE TABLE jobs (
   log_bytes INTEGER NOT NULL DEFAULT 0
 );
 
+-- An upstream job need not exist.
+CREATE TABLE upstreams (job TEXT NOT NULL, upstream TEXT NOT NULL, PRIMARY KEY (job, upstream));
+CREATE INDEX dependents ON upstreams (upstream);
+
+CREATE TABLE schedules (
+  job TEXT PRIMARY KEY,
+  cron TEXT NOT NULL,
+  time_zone TEXT NOT NULL,
+  planned_at INTEGER NOT NULL,
+  due_at INTEGER NOT NULL
+);
+
 CREATE TABLE builds (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   job TEXT NOT NULL,
@@ -94,6 +106,7 @@ CREATE TABLE builds (
 );
 CREATE INDEX builds_by_job ON builds (job);
 CREATE INDEX unfinished_builds ON builds (id) WHERE finished_at IS NULL;
+CREATE INDEX queued_builds ON builds (job) WHERE state = 'queued';
 CREATE INDEX builds_by_end ON builds (job, finished_at) WHERE finished_at IS NOT NULL;
 CREATE UNIQUE INDEX builds_by_key ON builds (job, idempotency_key)
   WHERE idempotency_key IS NOT NULL;

@@ -16,7 +16,7 @@ Job parse_job_file(std::string_view text, const std::string& file_name);
 /// resolved. It is what the API takes, the store keeps and an agent runs.
 /// Throws Error if it is too large, or holds text that is not UTF-8.
 std::string write_definition(const Job& job);
-/// Checks all that parse_job_file does, and each class path too. Throws Error.
+/// Checks all that parse_job_file does but the schedule, and each class path too. Throws Error.
 Job parse_definition(std::string_view text);
 
 }  // namespace drover

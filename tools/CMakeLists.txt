@@ -7,12 +7,14 @@ target_sources(drover_tools PRIVATE
   cli/actor_commands.cpp cli/build_commands.cpp cli/cache_command.cpp cli/cells.cpp
   cli/command.cpp cli/command_table.cpp
   cli/embedded_farm.cpp cli/farm_commands.cpp cli/follower.cpp cli/homes.cpp cli/local_job.cpp
-  cli/output.cpp cli/parser.cpp cli/process_commands.cpp cli/remote.cpp cli/run_command.cpp
+  cli/output.cpp cli/parser.cpp cli/remote.cpp cli/run_command.cpp
   cli/served_master.cpp cli/spawn_command.cpp cli/stamped_lines.cpp
 
   console/completion.cpp console/console.cpp console/history.cpp console/prompt.cpp
   console/watch.cpp console/words.cpp)
 target_link_libraries(drover_tools PRIVATE ${EDIT_LIBRARY})
+target_sources(drover_tools PRIVATE
+  cli/agent_command.cpp cli/login.cpp cli/master_command.cpp cli/settings.cpp)
 target_sources(drover_tools PRIVATE cli/secret_commands.cpp http/secret_routes.cpp)
 target_sources(drover_tools PRIVATE cli/doctor_command.cpp http/health_routes.cpp)
 target_sources(drover_tools PRIVATE http/artifact_routes.cpp)
@@ -23,6 +25,7 @@ target_sources(drover_tools PRIVATE top/feeds.cpp top/gauges.cpp top/line.cpp to
   top/model.cpp top/pane.cpp top/screen.cpp top/terminal.cpp top/top.cpp)
 add_subdirectory(jenkins)
 add_subdirectory(web)
+add_subdirectory(completion)
 
 add_executable(drover cli/main.cpp)
 target_link_libraries(drover PRIVATE drover_tools)

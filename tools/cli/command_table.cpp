@@ -22,6 +22,12 @@ std::vector<Command> make_table() {
       "--log-level", "Of its own output: debug, info, warning or error (default: info)", "LEVEL"};
   const Parameter log_format{"--log-format", "Of its own output: text or json (default: text)",
                              "FORMAT"};
+  const Parameter config{"--config",
+                         "Settings in JSON or YAML, which variables and flags beat (default: "
+                         "~/.config/drover/master.yaml or agent.yaml, or .json)",
+                         "FILE"};
+  const Parameter print_config{"--print-config",
+                               "Print the settings in effect as such a file, and leave"};
   // clang-format off
   return {
     {"master", "Run a master, until SIGTERM or Ctrl-C",
@@ -40,7 +46,7 @@ std::vector<Command> make_table() {
       {"--history-limit", "How much the logs of finished builds may take (default: 100GiB)", "SIZE"},
       {"--grace", "How long an agent may be away and keep its builds (default: 15m)", "TIME"},
       {"--prefetch", "How much is pushed to agents early: off, hints or full (default: full)", "MODE"},
-      log_level, log_format},
+      log_level, log_format, config, print_config},
      Kind::process},
     {"agent", "Run an agent, until SIGTERM or Ctrl-C",
      "drover agent --master https://ci.example.org:7380 --token-file join.token --labels linux", run_agent,
@@ -57,7 +63,7 @@ std::vector<Command> make_table() {
       {"--min-free-disk", "It takes no builds with less free than this (default: 64MiB)", "SIZE"},
       {"--workspace-age", "How long an unused workspace is kept (default: 14d)", "TIME"},
       {"--once", "Run one build, then leave the farm"},
-      log_level, log_format},
+      log_level, log_format, config, print_config},
      Kind::process},
     {"spawn", "Make agents of machines over SSH. The master runs ssh, with its own user's keys, "
               "~/.ssh/config and known_hosts",
@@ -166,6 +172,16 @@ std::vector<Command> make_table() {
     {"top", "Watch the farm live, on the whole screen", "drover top", top::run_top, {}, Kind::console},
     {"console", "Take commands from a prompt or a pipe", "echo agents | drover console",
      console::run_console, {}, Kind::console},
+
+    {"login", "Check a token from a prompt or standard input, and use that master from now on",
+     "drover login https://ci.example.org:7380", log_in,
+     {operand("URL", "The master's URL"), {"--token-file", "A file that holds the token", "FILE"}},
+     Kind::process},
+    {"logout", "Forget the master and the token of `login`", "drover logout", log_out, {}, Kind::process},
+    {"completion", "Print the script that makes Tab work in a shell", "source <(drover completion bash)",
+     complete_in_shell,
+     {operand("SHELL", "bash or zsh"), {"--line", "Complete this line, as the script does", "TEXT"}},
+     Kind::process},
   };
   // clang-format on
 }

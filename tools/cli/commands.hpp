@@ -5,9 +5,18 @@
 
 namespace drover::cli {
 
-// process_commands.cpp
+// master_command.cpp
 int run_master(const Arguments& arguments);
+
+// agent_command.cpp
 int run_agent(const Arguments& arguments);
+
+// login.cpp
+int log_in(const Arguments& arguments);
+int log_out(const Arguments& arguments);
+
+// tools/completion/command.cpp
+int complete_in_shell(const Arguments& arguments);
 
 // spawn_command.cpp
 int spawn_agents(const Arguments& arguments);

@@ -36,6 +36,18 @@ bool is_locked(const File& file) {
   return ::fcntl(file.fd(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
+/// The specification says to ignore a relative path in the variable.
+std::optional<fs::path> xdg_path(const char* variable, const char* below_home,
+                                 const std::string& name) {
+  if (const auto base = environment_variable(variable); base && base->front() == '/') {
+    return fs::path(*base) / "drover" / name;
+  }
+  if (const auto home = environment_variable("HOME")) {
+    return fs::path(*home) / below_home / "drover" / name;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<std::string> environment_variable(const char* name) {
@@ -44,13 +56,11 @@ std::optional<std::string> environment_variable(const char* name) {
 }
 
 std::optional<fs::path> default_home(const std::string& kind) {
-  if (const auto state = environment_variable("XDG_STATE_HOME"); state && state->front() == '/') {
-    return fs::path(*state) / "drover" / kind;
-  }
-  if (const auto home = environment_variable("HOME")) {
-    return fs::path(*home) / ".local/state/drover" / kind;
-  }
-  return std::nullopt;
+  return xdg_path("XDG_STATE_HOME", ".local/state", kind);
+}
+
+std::optional<fs::path> config_path(const std::string& name) {
+  return xdg_path("XDG_CONFIG_HOME", ".config", name);
 }
 
 std::string read_token_file(const fs::path& path) {

@@ -14,6 +14,8 @@ std::optional<std::string> environment_variable(const char* name);
 
 /// drover/`kind` in $XDG_STATE_HOME, or else in ~/.local/state. Nothing if neither is known.
 std::optional<fs::path> default_home(const std::string& kind);
+/// drover/`name` in $XDG_CONFIG_HOME, or else in ~/.config. Nothing if neither is known.
+std::optional<fs::path> config_path(const std::string& name);
 
 /// Without the white space around it. Throws Error if the file holds anything but one word.
 std::string read_token_file(const fs::path& path);

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/cli/homes.hpp"
+#include "tools/cli/login.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/http/interrupts.hpp"
 
@@ -46,9 +47,17 @@ std::optional<Whereabouts> locate_master(const Arguments& arguments) {
   }
   home = home ? home : environment_variable("DROVER_HOME");
 
+  if (!home && !(url && token)) {
+    // The stored token goes to the master that it was stored for, and to no other.
+    if (const auto login = stored_login();
+        login && (!url || http::Url::parse(*url).text() == login->url.text())) {
+      return Whereabouts{login->url, token.value_or(login->token)};
+    }
+  }
   if (url && !token && !home) {
     throw Error(Error::Kind::unauthorised,
-                fmt::format("the master at {} needs a token; set DROVER_TOKEN or give --token-file",
+                fmt::format("the master at {0} needs a token; set DROVER_TOKEN, give --token-file, "
+                            "or run `drover login {0}`",
                             http::Url::parse(*url).text()));
   }
   const std::optional<fs::path> folder = home ? fs::path(*home) : default_home("master");
@@ -85,7 +94,7 @@ Whereabouts require_master(const Arguments& arguments) {
   }
   throw Error(Error::Kind::unavailable,
               "there is no master to ask; start one with `drover master`, or name one with "
-              "DROVER_URL and DROVER_TOKEN, or with DROVER_HOME");
+              "`drover login URL`, with DROVER_URL and DROVER_TOKEN, or with DROVER_HOME");
 }
 
 void check_cluster_in_reach(const http::Url& url, const Address& cluster) {

@@ -18,8 +18,8 @@ struct Whereabouts {
   std::optional<fs::path> home;  ///< If the URL came from there, and so may change.
 };
 
-/// From the flags, then the environment, then the default home. Nothing if none of them shows
-/// any sign of a master. Throws Error if one does and it is unusable.
+/// From the flags, then the environment, a login, and the default home. Nothing if none of them
+/// shows any sign of a master. Throws Error if one does and it is unusable.
 std::optional<Whereabouts> locate_master(const Arguments& arguments);
 /// The same, but having none is an error too.
 Whereabouts require_master(const Arguments& arguments);

@@ -1,7 +1,6 @@
 // `drover secrets`.
 #include <fmt/core.h>
 #include <poll.h>
-#include <termios.h>
 #include <unistd.h>
 
 #include <array>
@@ -12,25 +11,11 @@
 #include "tools/cli/cells.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/remote.hpp"
+#include "tools/cli/unechoed.hpp"
 #include "tools/http/interrupts.hpp"
 
 namespace drover::cli {
 namespace {
-
-/// Keeps a terminal from showing what is typed, for as long as it lives.
-class Unechoed {
- public:
-  Unechoed() {
-    ::tcgetattr(STDIN_FILENO, &usual_);
-    termios quiet = usual_;
-    quiet.c_lflag &= ~tcflag_t{ECHO};
-    ::tcsetattr(STDIN_FILENO, TCSANOW, &quiet);
-  }
-  ~Unechoed() { ::tcsetattr(STDIN_FILENO, TCSANOW, &usual_); }
-
- private:
-  termios usual_{};
-};
 
 std::string read_input() {
   std::string text;

@@ -144,7 +144,7 @@ class Place {
     if (command_ == nullptr && has_prefix_ && in_console_) {
       return {"--every", "--times"};
     }
-    Words names{"--help"};
+    Words names = command_ == nullptr ? Words{"--help", "--version"} : Words{"--help"};
     for (const Parameter* option : parameters(true)) {
       names.push_back(long_name(*option));
     }
@@ -155,10 +155,13 @@ class Place {
   Words values(const std::string& what, const std::string& beginning, const Lookup& lookup) const {
     static const std::map<std::string, Words> fixed{
         {"ACTION", {"warm", "evict"}},
+        {"FORMAT", {"text", "json"}},
+        {"LEVEL", {"debug", "info", "warning", "error"}},
         {"MODE", {"off", "hints", "full"}},
         {"ORDER", {"load", "messages", "slowest", "restarts"}},
         {"POLICY", {"durable", "batched", "staged"}},
         {"ROLE", {"admin", "user", "viewer", "agent"}},
+        {"SHELL", {"bash", "zsh"}},
         {"STATE", {"queued", "running", "finished"}}};
     if (fixed.contains(what)) {
       return fixed.at(what);

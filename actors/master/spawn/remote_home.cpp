@@ -108,8 +108,8 @@ void RemoteHome::start_agent() {
   // With no terminal and none of the connection's streams, it outlives the connection.
   shell_.run(fmt::format(
       R"([ ! -s spawn/agent.log ] || mv spawn/agent.log spawn/agent.log.1
-      ({} agent --home "$PWD" --connect-file "$PWD/spawn/connect" --executors {} {} \
-        </dev/null >>spawn/agent.log 2>&1 & echo $! >spawn/pid))",
+      ({} agent --config /dev/null --home "$PWD" --connect-file "$PWD/spawn/connect" \
+        --executors {} {} </dev/null >>spawn/agent.log 2>&1 & echo $! >spawn/pid))",
       program(), order_.executors, order_.labels.empty() ? "" : shell_word(labels)));
 }
 

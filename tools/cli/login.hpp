@@ -1,0 +1,14 @@
+// The master that `drover login` has named, kept with its token in a file that only its owner
+// reads.
+#pragma once
+
+#include <optional>
+
+#include "tools/cli/remote.hpp"
+
+namespace drover::cli {
+
+/// Throws Error if the file is damaged, or of another format.
+std::optional<Whereabouts> stored_login();
+
+}  // namespace drover::cli

@@ -1,14 +1,13 @@
 // The console in a real terminal and behind a pipe, and the commands that came with it.
 #include <doctest/doctest.h>
-#include <termios.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 #include <nlohmann/json.hpp>
 
 #include "tests/support/eventually.hpp"
 #include "tests/support/farm.hpp"
+#include "tests/support/terminal.hpp"
 
 using namespace drover;
 using test::eventually;
@@ -21,38 +20,15 @@ bool has(const std::string& text, const std::string& part) {
   return text.find(part) != std::string::npos;
 }
 
-/// A console with a pseudo-terminal of its own.
-class Session {
- public:
-  explicit Session(Farm& farm) {
-    REQUIRE(::unlockpt(keyboard_.fd()) == 0);
-    std::array<char, 64> name{};
-    REQUIRE(::ptsname_r(keyboard_.fd(), name.data(), name.size()) == 0);
-    const File terminal(name.data(), O_RDWR | O_NOCTTY);
-    Environment variables = farm.admin();
-    variables.insert({{"HOME", farm.folder.path().string()}, {"TERM", "xterm"}});
-    process_.emplace(Command{.arguments = {"/usr/bin/setsid", "--ctty", "--wait",
-                                           test::drover_program().string(), "console"},
-                             .environment = variables,
-                             .folder = farm.folder.path(),
-                             .input = terminal.fd(),
-                             .output = terminal.fd(),
-                             .errors = terminal.fd()});
-    await_prompt();
-  }
+Command console_of(const Farm& farm) {
+  Environment variables = farm.admin();
+  variables.insert({{"HOME", farm.folder.path().string()}, {"TERM", "xterm"}});
+  return {{test::drover_program().string(), "console"}, variables, farm.folder.path()};
+}
 
-  /// Waits for a text that comes after the last one awaited.
-  void type(const std::string& keys, const std::string& awaited) {
-    keyboard_.write(keys);
-    const bool has_come = eventually([&] {
-      std::array<char, 4096> room{};
-      const ssize_t count = ::read(keyboard_.fd(), room.data(), room.size());
-      unread_.append(room.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
-      return has(unread_, awaited);
-    });
-    REQUIRE_MESSAGE(has_come, awaited, " is not in ", unread_);
-    unread_.erase(0, unread_.find(awaited) + awaited.size());
-  }
+class Session : public test::Terminal {
+ public:
+  explicit Session(const Farm& farm) : Terminal(console_of(farm)) { await_prompt(); }
 
   void enter(const std::string& keys, const std::string& awaited) {
     type(keys, awaited);
@@ -60,10 +36,10 @@ class Session {
   }
 
   int leave() {
-    keyboard_.write("\4");
-    REQUIRE(eventually([&] { return process_->poll().has_value(); }));
+    type("\4", "");
+    const int status = wait();
     CHECK_FALSE(is_raw());
-    return process_->wait();
+    return status;
   }
 
  private:
@@ -71,16 +47,6 @@ class Session {
     type("", "drover> ");
     REQUIRE(eventually([&] { return is_raw(); }));
   }
-
-  bool is_raw() const {
-    termios modes{};
-    REQUIRE(::tcgetattr(keyboard_.fd(), &modes) == 0);
-    return (modes.c_lflag & ICANON) == 0;
-  }
-
-  File keyboard_{"/dev/ptmx", O_RDWR | O_NOCTTY | O_NONBLOCK};
-  std::optional<Process> process_;
-  std::string unread_;
 };
 
 }  // namespace

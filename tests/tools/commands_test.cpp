@@ -105,7 +105,8 @@ TEST_CASE("every command has help with an example") {
 }
 
 TEST_CASE("the manual names every command and option") {
-  const std::string manual = read_file(test::source_folder() / "docs/commands.md");
+  const std::string manual = read_file(test::source_folder() / "docs/commands.md") +
+                             read_file(test::source_folder() / "docs/settings.md");
   for (const cli::Command& command : cli::command_table()) {
     CHECK_MESSAGE(has(manual, command.name), command.name);
     for (const cli::Parameter& parameter : command.parameters) {

@@ -133,7 +133,8 @@ TEST_CASE_FIXTURE(Machine, "settings: a mistake is refused with its place") {
   const Finished misspelt = run({"master", "--print-config"}, {{"DROVER_MASTER_GRAEC", "1m"}});
   CHECK(misspelt.errors.find("DROVER_MASTER_GRAEC is not a setting") != std::string::npos);
 
-  folder.write(".config/drover/agent.json", "{}");
+  folder.write(".config/drover/agent.json", "");
+  CHECK(settings_of(*this, {"agent"}).at("executors") == 1);
   folder.write(".config/drover/agent.yml", "");
   check_refusal(*this, {"agent"}, "remove one");
 }

@@ -103,6 +103,10 @@ Settings::Settings(std::string process, const Arguments& flags)
 
 void Settings::read_file_at(const fs::path& path) {
   source_.name = path.string();
+  // As the shell has just left it, in `drover master --print-config > master.json`.
+  if (boost::system::error_code ignored; fs::is_regular_file(path, ignored) && fs::is_empty(path)) {
+    return;
+  }
   if (auto root = document::read_document_file(source_, file_limit); root.kind != Kind::null) {
     file_ = std::move(root);
   }

@@ -56,6 +56,6 @@ endforeach()
 # Debian's own Python, because it has Selenium and python-jenkins. The benchmarks lend their farm.
 add_test(NAME web COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/web/page_test.py)
 add_test(NAME jenkins
-  COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/jenkins/clients_test.py)
+  COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/clients/jenkins_test.py)
 set_tests_properties(web jenkins PROPERTIES TIMEOUT 300
   ENVIRONMENT "DROVER=$<TARGET_FILE:drover>;PYTHONPATH=${PROJECT_SOURCE_DIR}/tools")

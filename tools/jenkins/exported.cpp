@@ -54,12 +54,12 @@ class Renderer {
     return json;
   }
 
-  Json json_of(const Object& object, Selection selection) {
+  Json json_of(const std::shared_ptr<const Object>& object, Selection selection) {
     Json json = Json::object();
-    if (!object.java_class.empty()) {
-      json["_class"] = object.java_class;
+    if (!object->java_class.empty()) {
+      json["_class"] = object->java_class;
     }
-    const bool is_detailed = selection.levels > 0 && !object.details.empty();
+    const bool is_detailed = selection.levels > 0 && !object->details.empty();
     const auto add = [&](const std::vector<Property>& properties, bool is_shown_unasked) {
       for (const auto& [name, value] : properties) {
         const Tree* branch = selection.tree != nullptr ? selection.tree->branch(name) : nullptr;
@@ -68,9 +68,9 @@ class Renderer {
         }
       }
     };
-    add(object.brief, true);
-    add(object.details, is_detailed);
-    add(object.on_request, false);
+    add(object->brief, true);
+    add(object->details, is_detailed);
+    add(object->on_request, false);
     return json;
   }
 
@@ -88,6 +88,13 @@ class Renderer {
 };
 
 }  // namespace
+
+Value::Value() = default;
+Value::Value(bool truth) : content(truth) {}
+Value::Value(const char* text) : content(std::string(text)) {}
+Value::Value(std::string text) : content(std::move(text)) {}
+Value::Value(List list) : content(std::move(list)) {}
+Value::Value(Object object) : content(std::make_shared<const Object>(std::move(object))) {}
 
 http::Response exported(const Value& value, const Variables& query) {
   const auto text = http::lookup(query, "tree");

@@ -6,6 +6,7 @@
 
 #include <concepts>
 #include <functional>
+#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
@@ -14,9 +15,31 @@
 
 namespace drover::jenkins {
 
-struct Property;
+struct Object;
 struct Value;
 using List = std::vector<Value>;
+
+struct Value {
+  using Lazy = std::function<Value()>;
+
+  Value();  ///< Null.
+  Value(bool truth);
+  Value(std::integral auto number) : content(static_cast<std::int64_t>(number)) {}
+  Value(const char* text);
+  Value(std::string text);
+  Value(List list);
+  Value(Object object);
+  Value(std::invocable auto compute) : content(std::in_place_type<Lazy>, std::move(compute)) {}
+
+  std::variant<std::monostate, bool, std::int64_t, std::string, List, std::shared_ptr<const Object>,
+               Lazy>
+      content;
+};
+
+struct Property {
+  std::string_view name;
+  Value value;
+};
 
 struct Object {
   std::string_view java_class;  ///< Clients tell objects apart by it. May be empty.
@@ -24,26 +47,6 @@ struct Object {
   /// Shown of the outermost object that has any, and `depth` levels further in.
   std::vector<Property> details;
   std::vector<Property> on_request;  ///< Shown only to a `tree`.
-};
-
-struct Value {
-  using Lazy = std::function<Value()>;
-
-  Value() = default;  ///< Null.
-  Value(bool truth) : content(truth) {}
-  Value(std::integral auto number) : content(static_cast<std::int64_t>(number)) {}
-  Value(const char* text) : content(std::string(text)) {}
-  Value(std::string text) : content(std::move(text)) {}
-  Value(List list) : content(std::move(list)) {}
-  Value(Object object) : content(std::move(object)) {}
-  Value(std::invocable auto compute) : content(std::in_place_type<Lazy>, std::move(compute)) {}
-
-  std::variant<std::monostate, bool, std::int64_t, std::string, List, Object, Lazy> content;
-};
-
-struct Property {
-  std::string_view name;
-  Value value;
 };
 
 /// Heeds `tree`, `depth` and `pretty`. Throws Error if one is malformed, or picks too much.

@@ -53,11 +53,11 @@ class ClientsTest(unittest.TestCase):
 
     def start(self, job: str, **parameters: str) -> int:
         item = self.server.build_job(job, parameters)
-        build = until(lambda: self.server.get_queue_item(item).get("executable"), job, PATIENCE)
-        return int(build["number"])
+        until(lambda: "executable" in self.server.get_queue_item(item), job, PATIENCE)
+        return int(self.server.get_queue_item(item)["executable"]["number"])
 
     def finish(self, job: str, number: int) -> Any:
-        until(lambda: self.server.get_build_info(job, number)["result"], job, PATIENCE)
+        until(lambda: not self.server.get_build_info(job, number)["building"], job, PATIENCE)
         return self.server.get_build_info(job, number)
 
     def test_a_client_starts_a_build_and_reads_all_about_it(self) -> None:
@@ -100,7 +100,7 @@ class ClientsTest(unittest.TestCase):
 
         self.assertNotIn("result", job["builds"][0])
         self.assertEqual(self.server.get_job_info("mixed", 1)["builds"][0]["result"], "FAILURE")
-        ranges = {"{1,3}": [5, 4], "{4,}": [2, 1], "{,1}": [6], "{2}": [4], "{9,99}": []}
+        ranges = {"{1,3}": [5, 4], "{4,}": [2, 1], "{,1}": [6], "{2}": [4], "{5,99}": [1]}
         for part, numbers in ranges.items():
             tree = self.get(f"/job/mixed/api/json?tree=allBuilds[number,unknown]{part}")
             self.assertEqual(set(tree), {"_class", "allBuilds"})
@@ -130,25 +130,25 @@ class ClientsTest(unittest.TestCase):
         self.farm.add_job("forms", "true", labels="nowhere", parameters={"A": "0", "B": "0"})
         as_json = 'json={"parameter": [{"name": "A", "value": "1 2"}]}'
         for target, *options in [
-            ("buildWithParameters?A=1+2&token=t&delay=0sec", "-XPOST"),
-            ("buildWithParameters", "--data-urlencode", "A=1 2"),
-            ("buildWithParameters/", "-F", "B=0", "-F", "A=1 2"),
-            ("build", "--data-urlencode", as_json),
-            ("build", "--form-string", as_json),
+            ["buildWithParameters?A=1+2&token=t&delay=0sec", "-XPOST"],
+            ["buildWithParameters", "--data-urlencode", "A=1 2"],
+            ["buildWithParameters/", "-F", "B=0", "-F", "A=1 2"],
+            ["build", "--data-urlencode", as_json],
+            ["build", "--form-string", as_json],
         ]:
             answer = self.curl(f"/job/forms/{target}", *options)
             self.assertEqual(answer.status, 201, answer.body)
             item = answer.headers["location"][0].removeprefix(self.url)
             self.assertEqual(self.get(f"{item}api/json")["params"], "\nA=1 2\nB=0")
         for *options, complaint in [
-            ("-d", "C=1", b"no parameter"),
-            ("-F", f"A=@{__file__}", b"is a file"),
-            ("-d", "json=[1]", b"json must be"),
-            ("-d", "--x", "-H", "Content-Type: multipart/form-data; boundary=x", b"closing"),
+            ["-d", "C=1", "no parameter"],
+            ["-F", f"A=@{__file__}", "is a file"],
+            ["-d", "json=[1]", "json must be"],
+            ["-d", "--x", "-H", "Content-Type: multipart/form-data; boundary=x", "closing"],
         ]:
-            answer = self.curl("/job/forms/buildWithParameters", *map(str, options))
+            answer = self.curl("/job/forms/buildWithParameters", *options)
             self.assertEqual(answer.status, 400)
-            self.assertIn(complaint, answer.body)
+            self.assertIn(complaint, answer.body.decode())
 
     def test_progressive_text_never_splits_a_character(self) -> None:
         script = rf"printf 'cow \360\237\220'; {self.gate('moo')}; printf '\204\n'"
@@ -191,14 +191,15 @@ class ClientsTest(unittest.TestCase):
         self.assertIn({"name": "a2", "offline": True}, server.get_nodes())
         agent.terminate()
         agent.wait()
-        until(lambda: self.farm.api("agents")[1]["state"] == "offline", "its end", PATIENCE)
+        until(lambda: bool(self.farm.api("agents")[1]["state"] == "offline"), "its end", PATIENCE)
         self.assertTrue(server.get_node_info("a2")["temporarilyOffline"])
         server.enable_node("a2")
         self.assertFalse(server.get_node_info("a2")["temporarilyOffline"])
         server.delete_node("a2")
 
     def test_a_token_keeps_to_its_jobs_and_its_deeds_are_recorded(self) -> None:
-        own, other = (self.farm.add_job(name, "true", labels="nowhere") for name in ("own", "other"))
+        own = self.farm.add_job("own", "true", labels="nowhere")
+        other = self.farm.add_job("other", "true", labels="nowhere")
         bot = self.farm.api("tokens", {"role": "user", "name": "bot", "jobs": [own]})["token"]
         self.assertEqual(self.curl("/api/json", token=bot + "x").status, 401)
         self.assertEqual(self.curl("/job/other/build", "-XPOST", token=bot).status, 403)

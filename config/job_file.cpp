@@ -28,6 +28,9 @@ void check_schedule(const document::Field& root, const Job& job) {
 Job parse_job_file(std::string_view text, const std::string& file_name) {
   const document::Source source{file_name};
   const document::Value tree = document::parse_document(text, source, limits::job_file_bytes);
+  if (tree.kind == document::Value::Kind::null) {
+    source.refuse(1, "it is empty");
+  }
   const document::Field root(tree, source);
   Job job = read_job(root, JobForm::file);
   if (job.name.empty()) {

@@ -280,11 +280,7 @@ Value parse_yaml(std::string_view text, const Source& source, std::size_t most_b
     source.refuse(stop >= text.size() ? events.line() : line_of(error.mark),
                   "not valid YAML: " + explain(error, text));
   }
-  Value root = events.take();
-  if (root.kind == Kind::null) {
-    source.refuse(1, "it is empty");
-  }
-  return root;
+  return events.take();
 }
 
 }  // namespace drover::document

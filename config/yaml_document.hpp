@@ -7,7 +7,8 @@
 namespace drover::document {
 
 /// Takes decoded text (config/text_file.hpp). Throws Error for bad syntax, a repeated key, a tag,
-/// or a text that is longer than `most_bytes` once its aliases are written out.
+/// or a text that is longer than `most_bytes` once its aliases are written out. A text with nothing
+/// but comments is null.
 Value parse_yaml(std::string_view text, const Source& source, std::size_t most_bytes);
 
 }  // namespace drover::document

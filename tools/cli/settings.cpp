@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
@@ -54,7 +55,8 @@ std::optional<fs::path> default_file(const std::string& process) {
 bool parse_switch(const std::string& text) {
   constexpr std::array<std::string_view, 8> words{"false", "true", "no", "yes",
                                                   "off",   "on",   "0",  "1"};
-  const auto* const word = std::ranges::find(words, text);
+  const auto* const word =
+      std::ranges::find_if(words, [&](auto known) { return boost::iequals(known, text); });
   if (word == words.end()) {
     throw Error(Error::Kind::invalid, "expected true or false, but found " + wording::quote(text));
   }

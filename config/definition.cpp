@@ -95,6 +95,9 @@ Json write_job(const Job& job) {
   if (!job.triggers.after.empty()) {
     written["after"] = job.triggers.after;
   }
+  if (!job.artifacts.empty()) {
+    written["artifacts"] = job.artifacts;
+  }
   if (job.timeout) {
     written["timeout"] = spell_duration(*job.timeout);
   }

@@ -73,6 +73,21 @@ void add_credentials(const Field& root, Job& job) {
   }
 }
 
+void read_artifacts(const Field& field, Job& job) {
+  constexpr std::size_t glob_limit = 100;
+  for (const Field& item : field.items(glob_limit)) {
+    const std::string& glob = item.text();
+    if (glob.empty() || glob.starts_with('/') || glob.find('\0') != std::string::npos ||
+        ("/" + glob + "/").find("/../") != std::string::npos) {
+      item.refuse(R"(a glob is a path inside the workspace, such as "target/*.jar")");
+    }
+    if (glob.size() > limits::path_bytes) {
+      item.refuse("a glob may have " + std::to_string(limits::path_bytes) + " bytes at most");
+    }
+    job.artifacts.push_back(glob);
+  }
+}
+
 void read_identity(const Field& root, JobForm form, Job& job) {
   if (const auto name = form == JobForm::file ? root.find("name") : root.require("name")) {
     job.name = name->text();
@@ -99,6 +114,9 @@ void read_work(const Field& root, JobForm form, Job& job) {
     job.finally = read_steps(*finally, form);
   }
   add_credentials(root, job);
+  if (const auto artifacts = root.find("artifacts")) {
+    read_artifacts(*artifacts, job);
+  }
   if (const auto timeout = root.find("timeout")) {
     job.timeout = timeout->duration();
   }
@@ -185,7 +203,7 @@ Job read_job(const Field& root, JobForm form) {
   std::vector<std::string_view> keys{"name",       "steps",         "finally",        "labels",
                                      "parameters", "env",           "timeout",        "log",
                                      "keep",       "priority",      "max_concurrent", "retry",
-                                     "clean",      "leave_running", "secrets"};
+                                     "clean",      "leave_running", "secrets", "artifacts"};
   keys.insert(keys.end(), {"cron", "time_zone", "after"});
   keys.emplace_back(form == JobForm::definition ? "format" : "$schema");  // That is for editors.
   root.allow_keys(keys);

@@ -57,8 +57,9 @@ class Agent : public Actor<AgentSupervisor> {
  private:
   struct HeldBuild {
     Plan plan;
-    RunnerActor runner;
+    BuildRunner runner;
     LogWriterActor writer;
+    LogWriterActor artifact_writer;
     std::string cancelled_by;
     std::optional<Report> report;
     bool is_forgotten = false;
@@ -173,6 +174,7 @@ class Agent : public Actor<AgentSupervisor> {
     send(cache_, FetchFrom{prefetch_ = nullptr});
     for (auto& [id, build] : builds_) {
       send(build.runner, ShipTo{build.writer = nullptr});
+      send(build.runner, ShipArtifactsTo{build.artifact_writer = nullptr});
     }
     if (now() - connected_at_ > 1s) {
       backoff_ = shortest_backoff;
@@ -217,12 +219,16 @@ class Agent : public Actor<AgentSupervisor> {
     if (held == builds_.end()) {
       hold({.plan = plan_for(order.assignment),
             .writer = order.writer,
+.artifact_writer = order.artifact_writer,
             .cancelled_by = order.cancelled_by});
       return;
     }
     HeldBuild& build = held->second;
     if (std::exchange(build.writer, order.writer) != order.writer) {
       send(build.runner, ShipTo{build.writer});
+    }
+    if (std::exchange(build.artifact_writer, order.artifact_writer) != order.artifact_writer) {
+      send(build.runner, ShipArtifactsTo{build.artifact_writer});
     }
     if (!order.cancelled_by.empty()) {
       send(build.runner, Interrupt{build.cancelled_by = order.cancelled_by});
@@ -264,7 +270,7 @@ class Agent : public Actor<AgentSupervisor> {
               });
   }
 
-  RunnerActor start_runner(HeldBuild& build) {
+  BuildRunner start_runner(HeldBuild& build) {
     if (build.is_forgotten && build.runner) {
       // It crashed while cleaning up, perhaps after removing the start record. With no definition
       // left in the plan, the build can't be started again.
@@ -273,6 +279,7 @@ class Agent : public Actor<AgentSupervisor> {
     build.runner = spawn_runner(below(), context_, handle(), build.plan, build.cancelled_by);
     send(build.runner, UseCache{cache_});
     send(build.runner, ShipTo{build.writer});
+    send(build.runner, ShipArtifactsTo{build.artifact_writer});
     if (build.is_forgotten) {
       send(build.runner, Forget{build.plan.assignment.id});
     }

@@ -21,10 +21,16 @@ struct AgentContext {
   std::function<void()> renew_certificate;
 };
 
+/// As ShipTo, for the second spool.
+struct ShipArtifactsTo {
+  LogWriterActor writer;
+};
+using BuildRunner = RunnerActor::extend<Takes<ShipArtifactsTo>>;
+
 AgentSupervisor spawn_agent(const Place& place, const AgentContext& context);
 
 /// Starts the build, or finds its keeper if it has been started before.
-RunnerActor spawn_runner(const Place& place, const AgentContext& context,
+BuildRunner spawn_runner(const Place& place, const AgentContext& context,
                          const AgentSupervisor& agent, const Plan& plan,
                          const std::string& cancelled_by);
 

@@ -73,7 +73,7 @@ std::optional<Plan> BuildFolder::read_plan() const {
 }
 
 void BuildFolder::write_progress(const KeeperProgress& progress) const {
-  json document{{"format", format}, {"steps", progress.steps}};
+  json document{{"format", format}, {"steps", progress.steps}, {"artifacts_size", progress.artifacts_size}};
   put(document, "current", progress.current);
   put(document, "outcome", progress.outcome);
   put(document, "log_size", progress.log_size);
@@ -87,6 +87,7 @@ KeeperProgress BuildFolder::read_progress() const {
     get(*document, "current", progress.current);
     get(*document, "outcome", progress.outcome);
     get(*document, "log_size", progress.log_size);
+    progress.artifacts_size = document->value("artifacts_size", ByteOffset{});
   }
   return progress;
 }

@@ -9,6 +9,7 @@
 //   wake          a named pipe, keeper → agent; it ends when the keeper does
 //   control       a named pipe, agent → keeper: look at the folder again
 //   spool/        the log
+//   artifacts/    a second spool, for the archive of its artifacts
 //   step-N/       a step's script, or the `launch` or `refusal` of a java step
 //
 // A keeper outlives its agent's upgrade, so every later agent must read this format.
@@ -31,6 +32,7 @@ struct KeeperProgress {
   std::optional<std::uint32_t> current;  ///< The step that runs, or waits for its launch.
   std::optional<Outcome> outcome;        ///< Set from the first `finally` step on.
   std::optional<ByteOffset> log_size;    ///< Set when all is over.
+  ByteOffset artifacts_size{};  ///< Zero unless their archive is whole.
 };
 
 class BuildFolder {
@@ -44,6 +46,7 @@ class BuildFolder {
   fs::path wake() const { return path_ / "wake"; }
   fs::path control() const { return path_ / "control"; }
   fs::path spool() const { return path_ / "spool"; }
+  fs::path artifacts() const { return path_ / "artifacts"; }
   fs::path step(std::uint32_t index) const { return path_ / ("step-" + std::to_string(index)); }
   fs::path launch(std::uint32_t index) const { return step(index) / "launch"; }
   fs::path refusal(std::uint32_t index) const { return step(index) / "refusal"; }

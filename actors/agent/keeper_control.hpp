@@ -25,7 +25,7 @@ void answer_java_step(const BuildFolder& folder, std::uint32_t step,
                       const Result<JavaLaunch>& launch);
 
 /// The final account of a build whose keeper has gone. Unless the keeper finished its work and the
-/// spool holds the whole log, the build is lost, and what is left of its processes is killed.
+/// spools hold all it wrote, the build is lost, and what is left of its processes is killed.
 KeeperProgress settle_build(const BuildFolder& folder, const Plan& plan);
 
 }  // namespace drover

@@ -30,7 +30,7 @@ JavaStep expanded(JavaStep step, const Variables& variables) {
   return step;
 }
 
-class Runner : public Actor<RunnerActor> {
+class Runner : public Actor<BuildRunner> {
  public:
   static constexpr auto kind = "runner";
 
@@ -55,6 +55,10 @@ class Runner : public Actor<RunnerActor> {
         [this](const ShipTo& order) {
           writer_ = order.writer;
           send(shipper_, order);
+        },
+        [this](const ShipArtifactsTo& order) {
+          artifact_writer_ = order.writer;
+          send(artifact_shipper_, ShipTo{artifact_writer_});
         },
         [this](const UseCache& news) { use_cache(news.cache); },
         [this](const Interrupt& order) {
@@ -83,12 +87,7 @@ class Runner : public Actor<RunnerActor> {
     stage_ = Stage::running;
     child_ = keeper.value().child;
     if (!is_forgotten_) {
-      supervise([this] {
-        shipper_ =
-            spawn_log_shipper(below(), plan_.assignment.name, folder_.spool(), plan_.spool_limit);
-        send(shipper_, ShipTo{writer_});
-        return shipper_;
-      });
+      start_shippers();
     }
     watch_ = node().watcher.watch(std::move(keeper.value().wake),
                                   [this, home = mailbox()](std::string news) {
@@ -100,8 +99,24 @@ class Runner : public Actor<RunnerActor> {
     }
   }
 
+  void start_shippers() {
+    supervise([this] {
+      shipper_ = spawn_log_shipper(below(), plan_.assignment.name, folder_.spool(), plan_.spool_limit);
+      send(shipper_, ShipTo{writer_});
+      return shipper_;
+    });
+    if (!job_.artifacts.empty()) {
+      supervise([this] {
+        artifact_shipper_ = spawn_artifact_shipper(below(), plan_.assignment.name, folder_.artifacts(), plan_.spool_limit);
+        send(artifact_shipper_, ShipTo{artifact_writer_});
+        return artifact_shipper_;
+      });
+    }
+  }
+
   void wake(const std::string& news) {
     send(shipper_, SpoolGrew{});
+    send(artifact_shipper_, SpoolGrew{});
     if (news.empty()) {
       settle();
     } else if (news.find(wake_for_progress) != std::string::npos) {
@@ -166,7 +181,7 @@ class Runner : public Actor<RunnerActor> {
     }
     if (stage_ == Stage::ended) {
       send(cache_, ReleaseJars{id()});
-      report_ = {id(), report_.steps, true, *progress_.outcome, *progress_.log_size};
+      report_ = {id(), report_.steps, true, *progress_.outcome, *progress_.log_size, progress_.artifacts_size};
     } else if (progress_.current && progress_.current != prepared_) {
       prepare_java(*progress_.current);
     }
@@ -271,6 +286,8 @@ class Runner : public Actor<RunnerActor> {
   Report reported_{id()};
   LogShipperActor shipper_;
   LogWriterActor writer_;
+  LogShipperActor artifact_shipper_;
+  LogWriterActor artifact_writer_;
   ClassCacheActor cache_;
   std::optional<std::uint32_t> prepared_;
   bool is_finishing_java_ = false;
@@ -281,7 +298,7 @@ class Runner : public Actor<RunnerActor> {
 
 }  // namespace
 
-RunnerActor spawn_runner(const Place& place, const AgentContext& context,
+BuildRunner spawn_runner(const Place& place, const AgentContext& context,
                          const AgentSupervisor& agent, const Plan& plan,
                          const std::string& cancelled_by) {
   return spawn<Runner>(place, plan.assignment.name.text(), &context, agent, plan, cancelled_by);

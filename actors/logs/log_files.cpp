@@ -17,8 +17,8 @@ void write(DiskFile& file, const WriteOrder& order) {
 
 }  // namespace
 
-LogFiles::LogFiles(std::shared_ptr<LogStore> store, BuildName build)
-    : store_(std::move(store)), build_(std::move(build)), staging_share_(store_->staging_quota()) {}
+LogFiles::LogFiles(std::shared_ptr<LogStore> store, BuildName build, Cargo cargo)
+    : store_(std::move(store)), build_(std::move(build)), cargo_(cargo), staging_share_(store_->staging_quota()) {}
 
 LogFiles::~LogFiles() { unstage(); }
 
@@ -63,12 +63,12 @@ std::vector<std::function<void()>> LogFiles::syncs() const {
 }
 
 WriteReport LogFiles::open() {
-  LogStore::HomeFile home = store_->open_home(build_);
+  LogStore::HomeFile home = store_->open_home(build_, cargo_);
   if (!home.file->try_lock()) {
     throw std::runtime_error("an earlier writer is still at work on " +
-                             store_->file_of(build_).string());
+                             store_->file_of(build_, cargo_).string());
   }
-  index_.emplace(store_->disk(), store_->index_of(build_));
+  index_.emplace(store_->disk(), store_->index_of(build_, cargo_));
   const ByteOffset size{home.file->size()};
   if (index_->synced() > size) {
     index_->record_synced(ByteOffset{});  // It speaks of a file that someone has cut or deleted.

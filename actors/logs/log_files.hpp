@@ -16,7 +16,7 @@ namespace drover {
 class LogFiles {
  public:
   /// Touches nothing yet.
-  LogFiles(std::shared_ptr<LogStore> store, BuildName build);
+  LogFiles(std::shared_ptr<LogStore> store, BuildName build, Cargo cargo = Cargo::log);
   /// Blocks.
   ~LogFiles();
 
@@ -36,6 +36,7 @@ class LogFiles {
 
   const std::shared_ptr<LogStore> store_;
   const BuildName build_;
+  const Cargo cargo_;
   LogStore::HomeFile home_;
   std::optional<LogIndex> index_;
   std::unique_ptr<DiskFile> staged_;

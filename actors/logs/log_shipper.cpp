@@ -10,13 +10,13 @@ class LogShipper : public Actor<LogShipperActor> {
  public:
   static constexpr auto kind = "log-shipper";
 
-  LogShipper(Self self, BuildName build, fs::path spool, std::uint64_t spool_limit)
+  LogShipper(Self self, BuildName build, fs::path spool, std::uint64_t spool_limit, LogTuning tuning)
       : Actor(self),
         build_(std::move(build)),
         folder_(std::move(spool)),
         spool_limit_(spool_limit),
         spool_(std::make_shared<SpoolReader>(folder_)),
-        state_(spool_limit) {
+        state_(spool_limit, tuning) {
     every(ShipperState::tick_interval, [this] {
       state_.tick(now());
       advance();
@@ -101,11 +101,23 @@ class LogShipper : public Actor<LogShipperActor> {
   LogWriterActor writer_;
 };
 
+class ArtifactShipper : public LogShipper {
+ public:
+  static constexpr auto kind = "artifact-shipper";
+  /// Every log on the connection may have to wait behind what is in flight.
+  static constexpr LogTuning tuning{.chunk_size = 256 * kibibyte, .wire_bytes_in_flight = mebibyte};
+  using LogShipper::LogShipper;
+};
+
 }  // namespace
 
 LogShipperActor spawn_log_shipper(const Place& place, const BuildName& build, fs::path spool,
                                   std::uint64_t spool_limit) {
-  return spawn<LogShipper>(place, build.text(), build, std::move(spool), spool_limit);
+  return spawn<LogShipper>(place, build.text(), build, std::move(spool), spool_limit, LogTuning{});
+}
+
+LogShipperActor spawn_artifact_shipper(const Place& place, const BuildName& build, fs::path spool, std::uint64_t spool_limit) {
+  return spawn<ArtifactShipper>(place, build.text(), build, std::move(spool), spool_limit, ArtifactShipper::tuning);
 }
 
 }  // namespace drover

@@ -24,12 +24,13 @@ LogStore::~LogStore() {
   attempt([&] { disk_.remove(staging_); });
 }
 
-fs::path LogStore::file_of(const BuildName& build) const {
-  return builds_ / build.job / (std::to_string(build.number) + ".log");
+fs::path LogStore::file_of(const BuildName& build, Cargo cargo) const {
+  const fs::path log = builds_ / build.job / (std::to_string(build.number) + ".log");
+  return cargo == Cargo::log ? log : archive_beside(log);
 }
 
-fs::path LogStore::index_of(const BuildName& build) const {
-  return builds_ / build.job / (std::to_string(build.number) + ".index");
+fs::path LogStore::index_of(const BuildName& build, Cargo cargo) const {
+  return file_of(build).replace_extension(cargo == Cargo::log ? ".index" : ".artifacts.index");
 }
 
 fs::path LogStore::staged_file_of(const BuildName& build) const {
@@ -37,14 +38,21 @@ fs::path LogStore::staged_file_of(const BuildName& build) const {
 }
 
 void LogStore::remove(const BuildName& build) const {
+  remove_artifacts(build);
   disk_.remove(index_of(build));
   disk_.remove(file_of(build));
 }
 
-LogStore::HomeFile LogStore::open_home(const BuildName& build) {
+void LogStore::remove_artifacts(const BuildName& build) const {
+  disk_.remove(contents_beside(file_of(build, Cargo::artifacts)));
+  disk_.remove(index_of(build, Cargo::artifacts));
+  disk_.remove(file_of(build, Cargo::artifacts));
+}
+
+LogStore::HomeFile LogStore::open_home(const BuildName& build, Cargo cargo) {
   const Folder builds = make_folder(builds_, above_builds_);
   const Folder job = make_folder(builds_ / build.job, builds.content);
-  auto file = disk_.open(file_of(build));
+  auto file = disk_.open(file_of(build, cargo));
   return {std::move(file), {builds.entry, job.entry, {job.content, job.content->ticket()}}};
 }
 

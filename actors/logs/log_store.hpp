@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "actors/logs/cargo.hpp"
 #include "actors/logs/folder_sync.hpp"
 #include "actors/logs/quota.hpp"
 #include "messages/build.hpp"
@@ -20,26 +21,28 @@ class LogStore {
            Disk& disk = real_disk());
   ~LogStore();
 
-  /// BUILDS/JOB/NUMBER.log
-  fs::path file_of(const BuildName& build) const;
-  /// BUILDS/JOB/NUMBER.index
-  fs::path index_of(const BuildName& build) const;
+  /// BUILDS/JOB/NUMBER.log, or NUMBER.artifacts
+  fs::path file_of(const BuildName& build, Cargo cargo = Cargo::log) const;
+  /// BUILDS/JOB/NUMBER.index, or NUMBER.artifacts.index
+  fs::path index_of(const BuildName& build, Cargo cargo = Cargo::log) const;
   /// STAGING/JOB#NUMBER.log
   fs::path staged_file_of(const BuildName& build) const;
-  /// Deletes a finished build's log and its index. Blocks.
+  /// Deletes a finished build's files. Blocks.
   void remove(const BuildName& build) const;
+  void remove_artifacts(const BuildName& build) const;
 
   struct HomeFile {
     std::unique_ptr<DiskFile> file;
     std::vector<FolderEntry> entries;  ///< All that lead to it.
   };
   /// Opens file_of(build), and makes it and its folders if need be. Blocks, but never on a sync.
-  HomeFile open_home(const BuildName& build);
+  HomeFile open_home(const BuildName& build, Cargo cargo);
 
   Disk& disk() const { return disk_; }
   Quota& staging_quota() { return staging_quota_; }
   /// What the writers' windows may take between them, beyond the least that each one has.
-  Quota& window_quota() { return window_quota_; }
+  /// Artifacts have their own, so that they never narrow a log's window.
+  Quota& window_quota(Cargo cargo) { return cargo == Cargo::log ? log_windows_ : artifact_windows_; }
 
  private:
   struct Folder {
@@ -53,7 +56,8 @@ class LogStore {
   const fs::path staging_;
   const std::shared_ptr<FolderSync> above_builds_;
   Quota staging_quota_;
-  Quota window_quota_{32 * mebibyte};
+  Quota log_windows_{32 * mebibyte};
+  Quota artifact_windows_{16 * mebibyte};
   std::mutex mutex_;
   std::map<std::string, Folder> folders_;
 };

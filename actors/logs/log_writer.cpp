@@ -25,12 +25,13 @@ class LogWriter : public Actor<LogWriterActor> {
   static constexpr auto kind = "log-writer";
 
   LogWriter(Self self, std::shared_ptr<LogStore> store, BuildName build, LogPolicy policy,
-            std::uint64_t limit)
+            std::uint64_t limit, Cargo cargo)
       : Actor(self),
         store_(std::move(store)),
         build_(std::move(build)),
-        files_(std::make_shared<LogFiles>(store_, build_)),
-        state_(policy, with_slack(limit), store_->window_quota()) {
+        cargo_(cargo),
+        files_(std::make_shared<LogFiles>(store_, build_, cargo)),
+        state_(policy, with_slack(limit), store_->window_quota(cargo)) {
     advance();
   }
 
@@ -71,6 +72,8 @@ class LogWriter : public Actor<LogWriterActor> {
     Result<Done> outcome;
   };
 
+  bool is_log() const { return cargo_ == Cargo::log; }
+
   template <class Message>
   void hear(Message message) {
     state_.receive(std::move(message));
@@ -90,7 +93,9 @@ class LogWriter : public Actor<LogWriterActor> {
     }
     answer_waiters(time);
     report_changes();
-    update_meters();
+    if (is_log()) {
+update_meters();
+}
     if (const auto deadline = state_.next_deadline(time)) {
       wake_at(*deadline);
     }
@@ -116,8 +121,8 @@ class LogWriter : public Actor<LogWriterActor> {
     for (const auto& call : calls) {
       offload(
           node().syncs,
-          [kept_open = files_, call] {
-            const auto running = meters().log_syncs.running();
+          [kept_open = files_, call, is_log = is_log()] {
+            const auto running = is_log ? meters().log_syncs.running() : nullptr;
             call();
           },
           [this](const Result<Done>& outcome) { sync_call_ended(outcome); });
@@ -130,7 +135,9 @@ class LogWriter : public Actor<LogWriterActor> {
     }
     if (--syncing_.calls_left == 0) {
       ++sync_count_;
-      meters().log_syncs.add(now() - syncing_.began);
+      if (is_log()) {
+ meters().log_syncs.add(now() - syncing_.began);
+}
       last_sync_ = std::chrono::duration_cast<Duration>(now() - syncing_.began);
       slowest_sync_ = std::max(slowest_sync_, last_sync_);
       state_.sync_ended(syncing_.outcome, now());
@@ -194,7 +201,7 @@ class LogWriter : public Actor<LogWriterActor> {
   void report_changes() {
     const LogStatus status = state_.status();
     if (!status.trouble.empty() && status.trouble != reported_trouble_) {
-      report_warning("the log of {} is held up: {}", build_.text(), status.trouble);
+      report_warning("the {} of {} is held up: {}", is_log() ? "log" : "artifact archive", build_.text(), status.trouble);
     }
     reported_trouble_ = status.trouble;
     if (!state_.staging_fault().empty() && !std::exchange(has_reported_move_, true)) {
@@ -215,7 +222,7 @@ class LogWriter : public Actor<LogWriterActor> {
   }
 
   LogExtent extent() const {
-    const auto file = state_.is_staged() ? store_->staged_file_of(build_) : store_->file_of(build_);
+    const auto file = state_.is_staged() ? store_->staged_file_of(build_) : store_->file_of(build_, cargo_);
     return {file.string(), state_.readable(), state_.is_sealed()};
   }
 
@@ -254,6 +261,7 @@ class LogWriter : public Actor<LogWriterActor> {
 
   const std::shared_ptr<LogStore> store_;
   const BuildName build_;
+  const Cargo cargo_;
   std::shared_ptr<LogFiles> files_;
   WriterState state_;
   LogShipperActor shipper_;
@@ -274,11 +282,21 @@ class LogWriter : public Actor<LogWriterActor> {
   bool has_reported_move_ = false;
 };
 
+class ArtifactWriter : public LogWriter {
+ public:
+  static constexpr auto kind = "artifact-writer";
+  using LogWriter::LogWriter;
+};
+
 }  // namespace
 
 LogWriterActor spawn_log_writer(const Place& place, std::shared_ptr<LogStore> store,
                                 const BuildName& build, LogPolicy policy, std::uint64_t limit) {
-  return spawn<LogWriter>(place, build.text(), std::move(store), build, policy, limit);
+  return spawn<LogWriter>(place, build.text(), std::move(store), build, policy, limit, Cargo::log);
+}
+
+LogWriterActor spawn_artifact_writer(const Place& place, std::shared_ptr<LogStore> store, const BuildName& build, std::uint64_t limit) {
+  return spawn<ArtifactWriter>(place, build.text(), std::move(store), build, LogPolicy::batched, limit, Cargo::artifacts);
 }
 
 }  // namespace drover

@@ -1,21 +1,24 @@
 // The build actor: one build, from its assignment to its end. The order is the promise:
 //
-//   commit the assignment → send it → the steps end → the log is durable → commit the result →
-//   let the agent forget
+//   commit the assignment → send it → the steps end → the log is durable →
+//   the artifacts are durable and verified → commit the result → let the agent forget
 //
 // A restarted actor begins again at the top. Each stage is safe to repeat.
 
 #include <fmt/core.h>
 
+#include "actors/artifacts/archive.hpp"
 #include "actors/logs/log_actors.hpp"
 #include "actors/master/master_actors.hpp"
 #include "actors/master/state/life_cycle.hpp"
+#include "actors/platform/diagnostics.hpp"
 #include "actors/platform/meters.hpp"
 
 namespace drover {
 namespace {
 
 constexpr std::size_t git_name_limit = 1024;
+constexpr Duration disk_retry_delay = std::chrono::seconds(5);
 
 GrantJars jars_of(BuildId build, const Job& job) {
   GrantJars grant{build};
@@ -26,6 +29,21 @@ GrantJars jars_of(BuildId build, const Job& job) {
     }
   }
   return grant;
+}
+
+/// Leaves a verified archive or none, and says what was wrong with it. Throws if the disk fails.
+std::string settle_artifacts(const LogStore& store, const BuildName& build, bool is_whole) {
+  std::string fault;
+  try {
+    if (is_whole) {
+      verify_archive(store.file_of(build, Cargo::artifacts));
+      return "";
+    }
+  } catch (const Error& error) {
+    fault = error.what();
+  }
+  store.remove_artifacts(build);
+  return fault;
 }
 
 class Build : public StoreClient<BuildActor> {
@@ -62,7 +80,7 @@ class Build : public StoreClient<BuildActor> {
   }
 
  private:
-  enum class Stage { assigning, running, sealing, closing };
+  enum class Stage { assigning, running, sealing, verifying, closing };
 
   struct Follower {
     AwaitLog request;
@@ -82,6 +100,9 @@ class Build : public StoreClient<BuildActor> {
     is_first_ = start.is_first;
     cancelled_by_ = record_.cancelled_by;
     ending_.log = record_.log;
+    if (!job_.artifacts.empty()) {
+      supervise([this] { return start_artifact_writer(); }, [this](bool) { artifact_writer_ = nullptr; });
+    }
     supervise([this] { return start_writer(); }, [this](bool) { writer_ = nullptr; });
   }
 
@@ -96,6 +117,17 @@ class Build : public StoreClient<BuildActor> {
       ask_writer_for(entry.first);
     }
     return writer_;
+  }
+
+  LogWriterActor start_artifact_writer() {
+    artifact_writer_ = spawn_artifact_writer(below(), core_.context->logs, record_.name, archive::size_limit);
+    if (writer_) {  // Or else its start will do both.
+      announce();
+      if (stage_ == Stage::sealing) {
+        seal();
+      }
+    }
+    return artifact_writer_;
   }
 
   /// Tells the session what its agent should hold.
@@ -114,15 +146,16 @@ class Build : public StoreClient<BuildActor> {
     const Assignment assignment{record_.id,         record_.name,       definition_,
                                 record_.parameters, core_.context->url, secrets_};
     send(session_, Expect{handle(),
-                          {assignment, writer_, cancelled_by_},
+                          {assignment, writer_, cancelled_by_, artifact_writer_},
                           jars_of(record_.id, job_),
                           record_.ledger,
                           std::exchange(is_first_, false)});
   }
 
   void take(Report report) {
-    if (stage_ == Stage::sealing && report.ended && report.log_size < seal_at_) {
-      give_up_log_after(report.log_size, fmt::format("agent {} lost its spool", placement_.agent));
+    if (stage_ == Stage::sealing && report.ended &&
+        (report.log_size < seal_at_ || report.artifacts_size < seal_artifacts_at_)) {
+      give_up_log_after(std::min(report.log_size, seal_at_), fmt::format("agent {} lost its spool", placement_.agent));
     }
     if (stage_ != Stage::running) {
       return;
@@ -134,6 +167,7 @@ class Build : public StoreClient<BuildActor> {
       step.branch = step.branch.substr(0, git_name_limit);
     }
     if (report.ended) {
+      artifacts_size_ = seal_artifacts_at_ = report.artifacts_size;
       end(std::move(report.outcome), report.log_size);
     }
   }
@@ -149,11 +183,13 @@ class Build : public StoreClient<BuildActor> {
   void give_up_log_after(ByteOffset size, const std::string& why) {
     abandoned_ = why;
     seal_at_ = size;
+    seal_artifacts_at_ = {};  // They count only if all have come.
     seal();
   }
 
   void end(Outcome outcome, ByteOffset log_size) {
     stage_ = Stage::sealing;
+    steps_result_ = outcome.result;
     ending_.outcome = std::move(outcome);
     log_size_ = seal_at_ = log_size;
     send(core_.scheduler, ExecutorFreed{record_.id});
@@ -162,19 +198,64 @@ class Build : public StoreClient<BuildActor> {
 
   void seal() {
     ask(writer_, SealLog{seal_at_}, [this](const LogStatus& log) {
-      if (stage_ == Stage::sealing) {
-        finish(log);
+      if (stage_ != Stage::sealing) {
+        return;
+      }
+      ending_.log = log;
+      if (job_.artifacts.empty()) {
+        finish();
+      } else {
+        seal_artifacts();
       }
     });
   }
 
-  void finish(const LogStatus& log) {
+  void seal_artifacts() {
+    ask(artifact_writer_, SealLog{seal_artifacts_at_}, [this](const LogStatus& archive) {
+      if (stage_ != Stage::sealing) {
+        return;
+      }
+      stage_ = Stage::verifying;
+      if (archive.durable < artifacts_size_) {
+        lose("the artifacts are missing", archive);
+      } else if (artifacts_size_ != ByteOffset{}) {
+        ending_.artifact_bytes = to_number(archive.durable);
+      }
+      verify_artifacts();
+    });
+  }
+
+  void verify_artifacts() {
+    offload(
+        node().syncs,
+        [store = core_.context->logs, name = record_.name, is_whole = ending_.artifact_bytes > 0] {
+          return settle_artifacts(*store, name, is_whole);
+        },
+        [this](const Result<std::string>& fault) {
+          if (!fault) {
+            report_warning("the artifacts of {} are held up: {}", record_.name.text(), fault.error().what());
+            after(disk_retry_delay, [this] { verify_artifacts(); });
+            return;
+          }
+          if (!fault.value().empty()) {
+            ending_.artifact_bytes = 0;
+            ending_.outcome = Outcome::fault(
+                fmt::format("its artifacts were refused, as {}; the steps had ended in {}", fault.value(), name_of(steps_result_)));
+          }
+          finish();
+        });
+  }
+
+  void lose(std::string_view loss, const LogStatus& stored) {
+    ending_.outcome = Outcome::lost(fmt::format("{}, so {}; the steps had ended in {}",
+                                                abandoned_.empty() ? stored.trouble : abandoned_,
+                                                loss, name_of(steps_result_)));
+  }
+
+  void finish() {
     stage_ = Stage::closing;
-    ending_.log = log;
-    if (log.durable < log_size_) {
-      ending_.outcome = Outcome::lost(fmt::format(
-          "{}, so the log is incomplete; the steps had ended in {}",
-          abandoned_.empty() ? log.trouble : abandoned_, name_of(ending_.outcome.result)));
+    if (ending_.log.durable < log_size_) {
+      lose("the log is incomplete", ending_.log);
     }
     insist(
         core_.store,
@@ -249,7 +330,9 @@ class Build : public StoreClient<BuildActor> {
       case Stage::running:
         return fmt::format("running on {}", placement_.agent);
       case Stage::sealing:
-        return "waiting for its log to be durable";
+        return job_.artifacts.empty() ? "waiting for its log to be durable" : "waiting for its log and artifacts to be durable";
+      case Stage::verifying:
+        return "verifying its artifacts";
       case Stage::closing:
         break;
     }
@@ -270,6 +353,7 @@ class Build : public StoreClient<BuildActor> {
   Placement placement_;
   SessionActor session_;
   LogWriterActor writer_;
+  LogWriterActor artifact_writer_;
   Stage stage_ = Stage::assigning;
   BuildRecord record_;
   std::string definition_;
@@ -280,6 +364,9 @@ class Build : public StoreClient<BuildActor> {
   Ending ending_;
   ByteOffset log_size_{};  ///< As the agent reported it.
   ByteOffset seal_at_{};   ///< The same, or less once the rest is given up.
+  ByteOffset artifacts_size_{};
+  ByteOffset seal_artifacts_at_{};
+  BuildResult steps_result_{};
   std::string abandoned_;
   std::map<std::uint64_t, Follower> followers_;
   std::uint64_t last_follower_ = 0;

@@ -25,6 +25,16 @@ constexpr std::size_t agent_text_limit = 4096;
 
 std::string bounded(const std::string& text) { return text.substr(0, agent_text_limit); }
 
+std::vector<caf::actor_id> writers_in(const Assign& order) {
+  std::vector<caf::actor_id> writers;
+  for (const LogWriterActor& writer : {order.writer, order.artifact_writer}) {
+    if (writer) {
+      writers.push_back(writer.id());
+    }
+  }
+  return writers;
+}
+
 class Session : public StoreClient<SessionActor> {
  public:
   static constexpr auto kind = "session";
@@ -168,13 +178,13 @@ class Session : public StoreClient<SessionActor> {
 
   void expect(Expect expected) {
     const BuildId id = expected.order.assignment.id;
-    forbid_writer_of(id);
+    forbid_writers_of(id);
     const Expect& build = builds_[id] = std::move(expected);
     act(id, roster_.expect(id, build.ledger, build.is_first));
   }
 
   void release(BuildId id, bool has_run) {
-    forbid_writer_of(id);
+    forbid_writers_of(id);
     builds_.erase(id);
     send(prefetch_, RevokeJars{id});
     act(id, roster_.release(id));
@@ -190,8 +200,8 @@ class Session : public StoreClient<SessionActor> {
         break;
       case Roster::Verdict::assign: {
         const Expect& build = builds_.at(id);
-        if (build.order.writer) {
-          link_->allow(build.order.writer.id());
+        for (const caf::actor_id writer : writers_in(build.order)) {
+          link_->allow(writer);
         }
         send(agent_, build.order);
         send(prefetch_, build.jars);
@@ -212,10 +222,11 @@ class Session : public StoreClient<SessionActor> {
     }
   }
 
-  void forbid_writer_of(BuildId id) {
-    if (const auto build = builds_.find(id);
-        link_ && build != builds_.end() && build->second.order.writer) {
-      link_->forbid(build->second.order.writer.id());
+  void forbid_writers_of(BuildId id) {
+    if (const auto build = builds_.find(id); link_ && build != builds_.end()) {
+      for (const caf::actor_id writer : writers_in(build->second.order)) {
+        link_->forbid(writer);
+      }
     }
   }
 

@@ -95,7 +95,7 @@ TEST_CASE("a misspelt key gets its file, its line and a suggestion") {
 }
 
 TEST_CASE("keys that do nothing are refused, not ignored") {
-  for (const std::string key : {"artifacts", "format"}) {
+  for (const std::string key : {"stages", "format"}) {
     CHECK(fault_in(with('"' + key + "\": []")) == Mentions{":2: unknown key \"" + key});
   }
   CHECK(fault_in(with_java(R"("main": "A", "resolved": {})")) == Mentions{"unknown key"});

@@ -99,6 +99,8 @@ std::vector<Command> make_table() {
       {"--from", "Begin at this offset", "BYTE"},
       {"--tail", "Begin with the last lines", "LINES"},
       {"--timestamps", "Begin each line with the time since the build started"}}},
+    {"artifacts", "List a build's artifacts, or save them", "drover artifacts service 12 --into out",
+     get_artifacts, {job, latest, {"--into", "Save them all in this folder", "DIR"}, json}},
     {"cancel", "Cancel a build", "drover cancel service 12", cancel_build,
      {job, operand("N", "The build's number")}},
     {"flush", "Sync a running build's log to disk now, whatever its policy", "drover flush service 12",

@@ -59,6 +59,9 @@ int revoke_token(const Arguments& arguments);
 int recover_token(const Arguments& arguments);
 int list_audit(const Arguments& arguments);
 
+// artifacts_command.cpp
+int get_artifacts(const Arguments& arguments);
+
 // doctor_command.cpp
 int consult_doctor(const Arguments& arguments);
 

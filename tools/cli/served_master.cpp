@@ -8,6 +8,7 @@
 #include "actors/platform/diagnostics.hpp"
 #include "tools/http/access_api.hpp"
 #include "tools/http/api.hpp"
+#include "tools/http/artifact_routes.hpp"
 #include "tools/http/health_routes.hpp"
 #include "tools/http/secret_routes.hpp"
 #include "tools/http/spawn_routes.hpp"
@@ -62,6 +63,7 @@ http::Router router_for(const Farm& farm, Fleet& fleet, const fs::path& home,
                       [&farm](const AuditEntry& entry) { farm.record(entry); });
   router.add(http::access_routes(farm));
   router.add(http::api_routes(farm));
+  router.add(http::artifact_routes(farm));
   router.add(http::health_routes(farm, home));
   router.add(http::secret_routes(farm.secrets()));
   router.add(http::spawn_routes(fleet));

@@ -12,6 +12,7 @@
 #include "actors/agent/agent_node.hpp"
 #include "actors/agent/build_folder.hpp"
 #include "actors/agent/keeper/checkout.hpp"
+#include "actors/agent/keeper/collection.hpp"
 #include "actors/agent/keeper/output.hpp"
 #include "actors/agent/keeper/processes.hpp"
 #include "actors/agent/secrets.hpp"
@@ -30,33 +31,6 @@ using Clock = std::chrono::steady_clock;
 /// The least time that the `finally` steps get, where there is a limit at all.
 constexpr Duration finally_allowance = 5min;
 constexpr Duration busy_wait = 5ms;
-
-Fd catch_signals() {
-  sigset_t signals;
-  ::sigemptyset(&signals);
-  for (const int signal : {SIGCHLD, SIGIO, SIGTERM, SIGINT, SIGHUP}) {
-    ::sigaddset(&signals, signal);
-  }
-  ::sigprocmask(SIG_BLOCK, &signals, nullptr);
-  return Fd(::signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC));
-}
-
-/// Reads the #! line as the kernel would, so that scripts also run where the home is noexec.
-std::vector<std::string> interpreter_of(std::string_view script) {
-  if (!script.starts_with("#!")) {
-    return {"/bin/sh", "-e"};
-  }
-  constexpr auto blanks = " \t\r";
-  std::string_view line = script.substr(0, script.find('\n')).substr(2);
-  line = line.substr(0, line.find_last_not_of(blanks) + 1);
-  line.remove_prefix(std::min(line.find_first_not_of(blanks), line.size()));
-  const auto gap = line.find_first_of(blanks);
-  if (gap == std::string_view::npos) {
-    return {std::string(line)};
-  }
-  return {std::string(line.substr(0, gap)),
-          std::string(line.substr(line.find_first_not_of(blanks, gap)))};
-}
 
 class Keeper {
  public:
@@ -248,6 +222,9 @@ class Keeper {
       end_processes();
       attempt([&] { remove_tree(temporary_folder_of(plan_.workspace)); });
     }
+    if (!job_.artifacts.empty() && !progress_.steps.empty()) {
+      keep_artifacts();
+    }
     if (output_.passed_limit() && progress_.outcome->result == BuildResult::success) {
       progress_.outcome = log_limit_outcome();
     }
@@ -264,6 +241,24 @@ class Keeper {
     }
   }
 
+  void keep_artifacts() {
+    const auto size = attempt([&] {
+      return collect_artifacts(folder_, plan_, job_, output_, wake_, [&](Duration patience) {
+        wait(patience);
+        return !was_cancelled_ && !is_stopping_;
+      });
+    });
+    if (size) {
+      progress_.artifacts_size = size.value();
+      return;
+    }
+    output_.say(fmt::format("No artifacts are kept: {}", size.error().what()));
+    if (progress_.outcome->result == BuildResult::success) {
+      progress_.outcome = interruption_.value_or(
+          Outcome::fault(fmt::format("cannot collect its artifacts: {}", size.error().what())));
+    }
+  }
+
   void publish() {
     folder_.write_progress(progress_);
     poke(wake_, wake_for_progress);
@@ -273,7 +268,7 @@ class Keeper {
   void wait_until(Condition condition) {
     flush();
     while (!condition()) {
-      wait();
+      wait(patience());
     }
   }
 
@@ -283,10 +278,10 @@ class Keeper {
     }
   }
 
-  void wait() {
+  void wait(Duration longest) {
     std::array<pollfd, 3> sources{
         {{output_.source(), POLLIN, 0}, {signals_.get(), POLLIN, 0}, {control_.get(), POLLIN, 0}}};
-    ::poll(sources.data(), sources.size(), static_cast<int>(patience().count()));
+    ::poll(sources.data(), sources.size(), static_cast<int>(longest.count()));
     if ((sources[0].revents != 0 || output_.is_stalled()) && output_.pump()) {
       poke(wake_, wake_for_output);
     }

@@ -1,6 +1,7 @@
 #include "actors/agent/keeper/processes.hpp"
 
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -72,6 +73,32 @@ void BuildProcesses::hold(bool held) {
   if (std::exchange(held_, held) != held) {
     signal_all(held ? SIGSTOP : SIGCONT);
   }
+}
+
+Fd catch_signals() {
+  sigset_t signals;
+  ::sigemptyset(&signals);
+  for (const int signal : {SIGCHLD, SIGIO, SIGTERM, SIGINT, SIGHUP}) {
+    ::sigaddset(&signals, signal);
+  }
+  ::sigprocmask(SIG_BLOCK, &signals, nullptr);
+  return Fd(::signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC));
+}
+
+std::vector<std::string> interpreter_of(std::string_view script) {
+  if (!script.starts_with("#!")) {
+    return {"/bin/sh", "-e"};
+  }
+  constexpr auto blanks = " \t\r";
+  std::string_view line = script.substr(0, script.find('\n')).substr(2);
+  line = line.substr(0, line.find_last_not_of(blanks) + 1);
+  line.remove_prefix(std::min(line.find_first_not_of(blanks), line.size()));
+  const auto gap = line.find_first_of(blanks);
+  if (gap == std::string_view::npos) {
+    return {std::string(line)};
+  }
+  return {std::string(line.substr(0, gap)),
+          std::string(line.substr(line.find_first_not_of(blanks, gap)))};
 }
 
 }  // namespace drover

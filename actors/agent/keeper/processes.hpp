@@ -38,4 +38,10 @@ class BuildProcesses {
   std::optional<std::chrono::steady_clock::time_point> ending_since_;
 };
 
+/// Blocks the signals that a keeper attends to, and returns a descriptor to read them from.
+Fd catch_signals();
+
+/// Reads the #! line as the kernel would, so that scripts also run where the home is noexec.
+std::vector<std::string> interpreter_of(std::string_view script);
+
 }  // namespace drover

@@ -183,6 +183,9 @@ std::vector<QueuedBuild> finish_build(Sql& sql, BuildId id, const Ending& ending
   }
   build->steps = ending.steps;
   build->log = ending.log;
+  if (ending.artifact_bytes > 0) {
+    sql.run("UPDATE builds SET artifact_bytes = ? WHERE id = ?", {ending.artifact_bytes, id});
+  }
   finish(sql, *build, outcome);
   // In the same change, so that no crash can give a disposable agent a second build.
   delete_disposable_agent(sql, build->agent);

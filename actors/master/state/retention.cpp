@@ -26,8 +26,8 @@ using ByEnd = std::multimap<Timestamp, ExpiredBuild>;
 /// The job's first `count` builds to finish, as far as they did so by `latest`.
 ByEnd oldest(Sql& sql, const std::string& job, std::int64_t count, Timestamp latest) {
   const auto rows = sql.all(
-      "SELECT finished_at, id, number, log_bytes FROM builds WHERE job = ? AND finished_at <= ? "
-      "ORDER BY finished_at LIMIT max(?, 0)",
+      "SELECT finished_at, id, number, log_bytes + artifact_bytes FROM builds "
+      "WHERE job = ? AND finished_at <= ? ORDER BY finished_at LIMIT max(?, 0)",
       {job, latest, count}, [&](Row& row) {
         return ByEnd::value_type{row.time(),
                                  {row.number<BuildId>(),
@@ -78,16 +78,16 @@ std::vector<ExpiredBuild> expired_builds(Sql& sql, std::uint64_t history_limit, 
       expired.push_back(std::move(build));
     }
   }
-  auto left = static_cast<std::uint64_t>(sql.number("SELECT sum(log_bytes) FROM jobs"));
+  auto left = static_cast<std::uint64_t>(sql.number("SELECT sum(stored_bytes) FROM jobs"));
   std::set<BuildId> taken;
   for (const ExpiredBuild& build : expired) {
-    left -= build.log_bytes;
+    left -= build.stored_bytes;
     taken.insert(build.id);
   }
   if (left > history_limit) {
     for (const auto& [end, build] : oldest_of_all(sql, histories, latest, most)) {
       if (left > history_limit && expired.size() < limit && !taken.contains(build.id)) {
-        left -= build.log_bytes;
+        left -= build.stored_bytes;
         expired.push_back(build);
       }
     }

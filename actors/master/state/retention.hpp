@@ -11,11 +11,11 @@ namespace drover {
 struct ExpiredBuild {
   BuildId id{};
   BuildName name;
-  std::uint64_t log_bytes = 0;
+  std::uint64_t stored_bytes = 0;  ///< Its log and its artifacts.
 };
 
 /// At most `limit` builds, of which none has finished after `latest`: those past their job's
-/// `keep`, and then the oldest of all until the logs fit `history_limit`. Age and the
+/// `keep`, and then the oldest of all until their files fit `history_limit`. Age and the
 /// limit spare each job's last build, which says how the job stands.
 std::vector<ExpiredBuild> expired_builds(Sql& sql, std::uint64_t history_limit, Timestamp latest,
                                          std::size_t limit);

@@ -66,7 +66,7 @@ CREATE TABLE jobs (
   keep_builds INTEGER NOT NULL,
   keep_ms INTEGER,
   finished_builds INTEGER NOT NULL DEFAULT 0,
-  log_bytes INTEGER NOT NULL DEFAULT 0
+  stored_bytes INTEGER NOT NULL DEFAULT 0
 );
 
 -- An upstream job need not exist.
@@ -99,6 +99,7 @@ CREATE TABLE builds (
   steps TEXT NOT NULL DEFAULT '[]',
   log_policy TEXT NOT NULL,
   log_bytes INTEGER NOT NULL DEFAULT 0,
+  artifact_bytes INTEGER NOT NULL DEFAULT 0,
   queued_at INTEGER NOT NULL,
   started_at INTEGER,
   finished_at INTEGER,
@@ -113,11 +114,13 @@ CREATE UNIQUE INDEX builds_by_key ON builds (job, idempotency_key)
 
 -- These totals let retention decide without counting a long history.
 CREATE TRIGGER build_finished AFTER UPDATE OF finished_at ON builds BEGIN
-  UPDATE jobs SET finished_builds = finished_builds + 1, log_bytes = log_bytes + new.log_bytes
+  UPDATE jobs SET finished_builds = finished_builds + 1,
+    stored_bytes = stored_bytes + new.log_bytes + new.artifact_bytes
   WHERE name = new.job;
 END;
 CREATE TRIGGER build_deleted AFTER DELETE ON builds BEGIN
-  UPDATE jobs SET finished_builds = finished_builds - 1, log_bytes = log_bytes - old.log_bytes
+  UPDATE jobs SET finished_builds = finished_builds - 1,
+    stored_bytes = stored_bytes - old.log_bytes - old.artifact_bytes
   WHERE name = old.job;
 END;
 )"};

@@ -219,7 +219,7 @@ class Agent : public Actor<AgentSupervisor> {
     if (held == builds_.end()) {
       hold({.plan = plan_for(order.assignment),
             .writer = order.writer,
-.artifact_writer = order.artifact_writer,
+            .artifact_writer = order.artifact_writer,
             .cancelled_by = order.cancelled_by});
       return;
     }

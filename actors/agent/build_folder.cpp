@@ -73,7 +73,8 @@ std::optional<Plan> BuildFolder::read_plan() const {
 }
 
 void BuildFolder::write_progress(const KeeperProgress& progress) const {
-  json document{{"format", format}, {"steps", progress.steps}, {"artifacts_size", progress.artifacts_size}};
+  json document{
+      {"format", format}, {"steps", progress.steps}, {"artifacts_size", progress.artifacts_size}};
   put(document, "current", progress.current);
   put(document, "outcome", progress.outcome);
   put(document, "log_size", progress.log_size);

@@ -32,7 +32,7 @@ struct KeeperProgress {
   std::optional<std::uint32_t> current;  ///< The step that runs, or waits for its launch.
   std::optional<Outcome> outcome;        ///< Set from the first `finally` step on.
   std::optional<ByteOffset> log_size;    ///< Set when all is over.
-  ByteOffset artifacts_size{};  ///< Zero unless their archive is whole.
+  ByteOffset artifacts_size{};           ///< Zero unless their archive is whole.
 };
 
 class BuildFolder {

@@ -107,7 +107,8 @@ void answer_java_step(const BuildFolder& folder, std::uint32_t step,
 KeeperProgress settle_build(const BuildFolder& folder, const Plan& plan) {
   KeeperProgress progress = folder.read_progress();
   const ByteOffset spooled = spool_end(folder.spool());
-  if (progress.outcome && progress.log_size && *progress.log_size <= spooled && progress.artifacts_size <= spool_end(folder.artifacts())) {
+  if (progress.outcome && progress.log_size && *progress.log_size <= spooled &&
+      progress.artifacts_size <= spool_end(folder.artifacts())) {
     return progress;
   }
   if (!plan.workspace.empty()) {

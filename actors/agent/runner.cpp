@@ -101,13 +101,15 @@ class Runner : public Actor<BuildRunner> {
 
   void start_shippers() {
     supervise([this] {
-      shipper_ = spawn_log_shipper(below(), plan_.assignment.name, folder_.spool(), plan_.spool_limit);
+      shipper_ =
+          spawn_log_shipper(below(), plan_.assignment.name, folder_.spool(), plan_.spool_limit);
       send(shipper_, ShipTo{writer_});
       return shipper_;
     });
     if (!job_.artifacts.empty()) {
       supervise([this] {
-        artifact_shipper_ = spawn_artifact_shipper(below(), plan_.assignment.name, folder_.artifacts(), plan_.spool_limit);
+        artifact_shipper_ = spawn_artifact_shipper(below(), plan_.assignment.name,
+                                                   folder_.artifacts(), plan_.spool_limit);
         send(artifact_shipper_, ShipTo{artifact_writer_});
         return artifact_shipper_;
       });
@@ -181,7 +183,12 @@ class Runner : public Actor<BuildRunner> {
     }
     if (stage_ == Stage::ended) {
       send(cache_, ReleaseJars{id()});
-      report_ = {id(), report_.steps, true, *progress_.outcome, *progress_.log_size, progress_.artifacts_size};
+      report_ = {id(),
+                 report_.steps,
+                 true,
+                 *progress_.outcome,
+                 *progress_.log_size,
+                 progress_.artifacts_size};
     } else if (progress_.current && progress_.current != prepared_) {
       prepare_java(*progress_.current);
     }

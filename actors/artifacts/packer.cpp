@@ -153,7 +153,8 @@ class Packer {
         if (const auto count = ::read(source.fd.get(), block.data(), block.size()); count > 0) {
           block.resize(static_cast<std::size_t>(count));
         } else {
-          fault = count == 0 ? "it shrank while it was read" : std::generic_category().message(errno);
+          fault =
+              count == 0 ? "it shrank while it was read" : std::generic_category().message(errno);
         }
       }
       sum.add(block);

@@ -18,7 +18,9 @@ LogShipperActor spawn_log_shipper(const Place& place, const BuildName& build, fs
                                   std::uint64_t spool_limit);
 
 /// The same two under kinds of their own, which the meters and the doctor don't take for a log's.
-LogWriterActor spawn_artifact_writer(const Place& place, std::shared_ptr<LogStore> store, const BuildName& build, std::uint64_t limit);
-LogShipperActor spawn_artifact_shipper(const Place& place, const BuildName& build, fs::path spool, std::uint64_t spool_limit);
+LogWriterActor spawn_artifact_writer(const Place& place, std::shared_ptr<LogStore> store,
+                                     const BuildName& build, std::uint64_t limit);
+LogShipperActor spawn_artifact_shipper(const Place& place, const BuildName& build, fs::path spool,
+                                       std::uint64_t spool_limit);
 
 }  // namespace drover

@@ -18,7 +18,10 @@ void write(DiskFile& file, const WriteOrder& order) {
 }  // namespace
 
 LogFiles::LogFiles(std::shared_ptr<LogStore> store, BuildName build, Cargo cargo)
-    : store_(std::move(store)), build_(std::move(build)), cargo_(cargo), staging_share_(store_->staging_quota()) {}
+    : store_(std::move(store)),
+      build_(std::move(build)),
+      cargo_(cargo),
+      staging_share_(store_->staging_quota()) {}
 
 LogFiles::~LogFiles() { unstage(); }
 

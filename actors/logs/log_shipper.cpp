@@ -10,7 +10,8 @@ class LogShipper : public Actor<LogShipperActor> {
  public:
   static constexpr auto kind = "log-shipper";
 
-  LogShipper(Self self, BuildName build, fs::path spool, std::uint64_t spool_limit, LogTuning tuning)
+  LogShipper(Self self, BuildName build, fs::path spool, std::uint64_t spool_limit,
+             LogTuning tuning)
       : Actor(self),
         build_(std::move(build)),
         folder_(std::move(spool)),
@@ -116,8 +117,10 @@ LogShipperActor spawn_log_shipper(const Place& place, const BuildName& build, fs
   return spawn<LogShipper>(place, build.text(), build, std::move(spool), spool_limit, LogTuning{});
 }
 
-LogShipperActor spawn_artifact_shipper(const Place& place, const BuildName& build, fs::path spool, std::uint64_t spool_limit) {
-  return spawn<ArtifactShipper>(place, build.text(), build, std::move(spool), spool_limit, ArtifactShipper::tuning);
+LogShipperActor spawn_artifact_shipper(const Place& place, const BuildName& build, fs::path spool,
+                                       std::uint64_t spool_limit) {
+  return spawn<ArtifactShipper>(place, build.text(), build, std::move(spool), spool_limit,
+                                ArtifactShipper::tuning);
 }
 
 }  // namespace drover

@@ -42,7 +42,9 @@ class LogStore {
   Quota& staging_quota() { return staging_quota_; }
   /// What the writers' windows may take between them, beyond the least that each one has.
   /// Artifacts have their own, so that they never narrow a log's window.
-  Quota& window_quota(Cargo cargo) { return cargo == Cargo::log ? log_windows_ : artifact_windows_; }
+  Quota& window_quota(Cargo cargo) {
+    return cargo == Cargo::log ? log_windows_ : artifact_windows_;
+  }
 
  private:
   struct Folder {

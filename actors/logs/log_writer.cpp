@@ -94,8 +94,8 @@ class LogWriter : public Actor<LogWriterActor> {
     answer_waiters(time);
     report_changes();
     if (is_log()) {
-update_meters();
-}
+      update_meters();
+    }
     if (const auto deadline = state_.next_deadline(time)) {
       wake_at(*deadline);
     }
@@ -136,8 +136,8 @@ update_meters();
     if (--syncing_.calls_left == 0) {
       ++sync_count_;
       if (is_log()) {
- meters().log_syncs.add(now() - syncing_.began);
-}
+        meters().log_syncs.add(now() - syncing_.began);
+      }
       last_sync_ = std::chrono::duration_cast<Duration>(now() - syncing_.began);
       slowest_sync_ = std::max(slowest_sync_, last_sync_);
       state_.sync_ended(syncing_.outcome, now());
@@ -201,7 +201,8 @@ update_meters();
   void report_changes() {
     const LogStatus status = state_.status();
     if (!status.trouble.empty() && status.trouble != reported_trouble_) {
-      report_warning("the {} of {} is held up: {}", is_log() ? "log" : "artifact archive", build_.text(), status.trouble);
+      report_warning("the {} of {} is held up: {}", is_log() ? "log" : "artifact archive",
+                     build_.text(), status.trouble);
     }
     reported_trouble_ = status.trouble;
     if (!state_.staging_fault().empty() && !std::exchange(has_reported_move_, true)) {
@@ -222,7 +223,8 @@ update_meters();
   }
 
   LogExtent extent() const {
-    const auto file = state_.is_staged() ? store_->staged_file_of(build_) : store_->file_of(build_, cargo_);
+    const auto file =
+        state_.is_staged() ? store_->staged_file_of(build_) : store_->file_of(build_, cargo_);
     return {file.string(), state_.readable(), state_.is_sealed()};
   }
 
@@ -295,8 +297,10 @@ LogWriterActor spawn_log_writer(const Place& place, std::shared_ptr<LogStore> st
   return spawn<LogWriter>(place, build.text(), std::move(store), build, policy, limit, Cargo::log);
 }
 
-LogWriterActor spawn_artifact_writer(const Place& place, std::shared_ptr<LogStore> store, const BuildName& build, std::uint64_t limit) {
-  return spawn<ArtifactWriter>(place, build.text(), std::move(store), build, LogPolicy::batched, limit, Cargo::artifacts);
+LogWriterActor spawn_artifact_writer(const Place& place, std::shared_ptr<LogStore> store,
+                                     const BuildName& build, std::uint64_t limit) {
+  return spawn<ArtifactWriter>(place, build.text(), std::move(store), build, LogPolicy::batched,
+                               limit, Cargo::artifacts);
 }
 
 }  // namespace drover

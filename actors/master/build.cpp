@@ -101,7 +101,8 @@ class Build : public StoreClient<BuildActor> {
     cancelled_by_ = record_.cancelled_by;
     ending_.log = record_.log;
     if (!job_.artifacts.empty()) {
-      supervise([this] { return start_artifact_writer(); }, [this](bool) { artifact_writer_ = nullptr; });
+      supervise([this] { return start_artifact_writer(); },
+                [this](bool) { artifact_writer_ = nullptr; });
     }
     supervise([this] { return start_writer(); }, [this](bool) { writer_ = nullptr; });
   }
@@ -120,7 +121,8 @@ class Build : public StoreClient<BuildActor> {
   }
 
   LogWriterActor start_artifact_writer() {
-    artifact_writer_ = spawn_artifact_writer(below(), core_.context->logs, record_.name, archive::size_limit);
+    artifact_writer_ =
+        spawn_artifact_writer(below(), core_.context->logs, record_.name, archive::size_limit);
     if (writer_) {  // Or else its start will do both.
       announce();
       if (stage_ == Stage::sealing) {
@@ -155,7 +157,8 @@ class Build : public StoreClient<BuildActor> {
   void take(Report report) {
     if (stage_ == Stage::sealing && report.ended &&
         (report.log_size < seal_at_ || report.artifacts_size < seal_artifacts_at_)) {
-      give_up_log_after(std::min(report.log_size, seal_at_), fmt::format("agent {} lost its spool", placement_.agent));
+      give_up_log_after(std::min(report.log_size, seal_at_),
+                        fmt::format("agent {} lost its spool", placement_.agent));
     }
     if (stage_ != Stage::running) {
       return;
@@ -233,14 +236,16 @@ class Build : public StoreClient<BuildActor> {
         },
         [this](const Result<std::string>& fault) {
           if (!fault) {
-            report_warning("the artifacts of {} are held up: {}", record_.name.text(), fault.error().what());
+            report_warning("the artifacts of {} are held up: {}", record_.name.text(),
+                           fault.error().what());
             after(disk_retry_delay, [this] { verify_artifacts(); });
             return;
           }
           if (!fault.value().empty()) {
             ending_.artifact_bytes = 0;
             ending_.outcome = Outcome::fault(
-                fmt::format("its artifacts were refused, as {}; the steps had ended in {}", fault.value(), name_of(steps_result_)));
+                fmt::format("its artifacts were refused, as {}; the steps had ended in {}",
+                            fault.value(), name_of(steps_result_)));
           }
           finish();
         });
@@ -330,7 +335,8 @@ class Build : public StoreClient<BuildActor> {
       case Stage::running:
         return fmt::format("running on {}", placement_.agent);
       case Stage::sealing:
-        return job_.artifacts.empty() ? "waiting for its log to be durable" : "waiting for its log and artifacts to be durable";
+        return job_.artifacts.empty() ? "waiting for its log to be durable"
+                                      : "waiting for its log and artifacts to be durable";
       case Stage::verifying:
         return "verifying its artifacts";
       case Stage::closing:

@@ -96,7 +96,7 @@ TEST_CASE("builds that run together share their folder syncs") {
     }
   };
   for (std::uint64_t number = 1; number <= 100; ++number) {
-    logs.push_back(store.open_home({"job", number}));
+    logs.push_back(store.open_home({"job", number}, Cargo::log));
     if (number % 50 == 0) {
       finish();
     }
@@ -152,7 +152,7 @@ TEST_CASE("fifty backlogs share a bounded memory, and each gets enough to fill a
   LogStore store("/home/builds", "/ram/staging", 0, disk);
   std::deque<LogInbox> inboxes;
   for (int count = 0; count < 50; ++count) {
-    inboxes.emplace_back(ByteOffset{gibibyte}, store.window_quota(), LogTuning{})
+    inboxes.emplace_back(ByteOffset{gibibyte}, store.window_quota(Cargo::log), LogTuning{})
         .note_spool_end(ByteOffset{gibibyte});
   }
   std::array<ByteOffset, 50> credits{};

@@ -108,6 +108,24 @@ class PageTest(unittest.TestCase):
         until(lambda: saved.exists() and saved.stat().st_size > 0, "the download", PATIENCE)
         self.assertTrue(saved.read_bytes() == self.farm.cli("logs", "long", 1))
 
+    def test_an_artifact_is_saved_and_never_shown_as_a_page(self) -> None:
+        script = f"mkdir site; echo '{MARKUP}' > 'site/<b> 100%.html'; cp site/* site/report.html"
+        self.farm.finish(self.farm.submit(self.farm.add_job("site", script, artifacts=["site"])))
+        self.page.sign_in(self.admin, "/job/site/1/")
+        self.page.wait_for(".artifacts", "site/<b> 100%.html")
+        self.page.click("site/report.html")
+        saved = self.page.downloads / "report.html"
+        until(lambda: saved.exists() and saved.stat().st_size > 0, "the download", PATIENCE)
+        self.assertEqual(saved.read_text(), MARKUP + "\n")
+
+        url = f"{self.page.site}/api/v1/jobs/site/builds/1/artifacts/site%2Freport.html"
+        request = urllib.request.Request(url, headers={"Authorization": f"Bearer {self.admin}"})
+        with urllib.request.urlopen(request) as response:
+            self.assertEqual(response.headers["Content-Type"], "application/octet-stream")
+            self.assertEqual(response.headers["X-Content-Type-Options"], "nosniff")
+            self.assertIn("attachment", response.headers["Content-Disposition"])
+            self.assertIn("sandbox", response.headers["Content-Security-Policy"])
+
     def test_the_keyboard_alone_drains_an_agent_and_opens_an_actor(self) -> None:
         page = self.page
         page.sign_in(self.admin)

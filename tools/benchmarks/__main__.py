@@ -7,9 +7,10 @@ import signal
 import sys
 from collections.abc import Callable, Mapping
 
-from . import classes, logs, scale, slow_disk, spawn
+from . import artifacts, classes, logs, scale, slow_disk, spawn
 
 BENCHMARKS: Mapping[str, Mapping[str, Callable[[], None]]] = {
+    "artifacts": artifacts.PARTS,
     "classes": classes.PARTS,
     "farm": scale.PARTS,
     "logs": logs.PARTS,

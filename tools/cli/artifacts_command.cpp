@@ -23,8 +23,8 @@ class Draft {
  public:
   Draft(Fd folder, mode_t mode)
       : folder_(std::move(folder)),
-        file_(::openat(folder_.get(), name_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                       mode)) {
+        file_(
+            ::openat(folder_.get(), name_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)) {
     if (!file_) {
       throw_errno("cannot create it");
     }

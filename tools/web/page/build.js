@@ -1,5 +1,6 @@
-// One build: its facts, its steps and its log.
+// One build: its facts, its steps, its log and its artifacts.
 import { buildPath, get, jobPath, post } from './api.js';
+import { artifactCard, getArtifacts } from './artifacts.js';
 import { h, render } from './dom.js';
 import { duration, sentence, size } from './format.js';
 import { action, poll } from './live.js';
@@ -89,6 +90,8 @@ export function buildView(main, signal, name, number) {
   let job = null;
   /** @type {LogPane | null} */
   let log = null;
+  /** @type {Promise<Artifact[]> | null} */
+  let artifacts = null;
   poll(signal, 1000, async () => {
     /** @type {Build} */
     const build = await get(buildPath(name, suffix.textContent || number), signal);
@@ -98,6 +101,9 @@ export function buildView(main, signal, name, number) {
     if (!log) log = new LogPane(columns, build, signal);
     log.learn(build);
     job = (job || Promise.reject()).catch(() => get(jobPath(name), signal));
-    render(details, detailsOf(build, await job));
+    if (build.state === 'finished') {
+      artifacts = (artifacts || Promise.reject()).catch(() => getArtifacts(build, signal));
+    }
+    render(details, [detailsOf(build, await job), artifactCard(build, await artifacts || [])]);
   });
 }

@@ -43,6 +43,8 @@ interface Build {
   steps: StepRecord[]; definition_sha256: string;
 }
 
+interface Artifact { path: string; escaped_path: string; size: number }
+
 interface Actor {
   id: string; kind: string; node: string; parent: string | null; doing: string;
   messages: number; mailbox: number; slowest_handler_us: number; restarts: number;

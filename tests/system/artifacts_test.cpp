@@ -1,6 +1,7 @@
 // Artifacts, from a step's files to a user's folder.
 #include <nlohmann/json.hpp>
 
+#include "messages/ids.hpp"
 #include "tests/support/eventually.hpp"
 #include "tests/support/farm.hpp"
 #include "tests/support/refusal.hpp"

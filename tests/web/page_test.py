@@ -118,7 +118,7 @@ class PageTest(unittest.TestCase):
         until(lambda: saved.exists() and saved.stat().st_size > 0, "the download", PATIENCE)
         self.assertEqual(saved.read_text(), MARKUP + "\n")
 
-        url = f"{self.page.site}/api/v1/jobs/site/builds/1/artifacts/site%2Freport.html"
+        url = f"{self.page.site}/api/v1/jobs/site/builds/1/artifacts/site/report.html"
         request = urllib.request.Request(url, headers={"Authorization": f"Bearer {self.admin}"})
         with urllib.request.urlopen(request) as response:
             self.assertEqual(response.headers["Content-Type"], "application/octet-stream")

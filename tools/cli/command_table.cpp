@@ -43,7 +43,7 @@ std::vector<Command> make_table() {
       {"--log-policy", "durable, batched or staged, for jobs that name none (default: batched)", "POLICY"},
       {"--staging", "Where staged logs wait (default: /dev/shm)", "DIR"},
       {"--staging-quota", "How much may wait there (default: 1GiB)", "SIZE"},
-      {"--history-limit", "How much the logs of finished builds may take (default: 100GiB)", "SIZE"},
+      {"--history-limit", "How much finished builds' logs and artifacts may take (default: 100GiB)", "SIZE"},
       {"--grace", "How long an agent may be away and keep its builds (default: 15m)", "TIME"},
       {"--prefetch", "How much is pushed to agents early: off, hints or full (default: full)", "MODE"},
       log_level, log_format, config, print_config},

@@ -128,7 +128,7 @@ std::vector<Route> artifact_routes(const Farm& farm) {
   };
   const std::string artifacts = "/api/v1/jobs/{job}/builds/{number}/artifacts";
   return {{"GET", artifacts, Role::viewer, Lane::read, list},
-          {"GET", artifacts + "/{path}", Role::viewer, Lane::slow_read, fetch}};
+          {"GET", artifacts + "/{path...}", Role::viewer, Lane::slow_read, fetch}};
 }
 
 }  // namespace drover::http

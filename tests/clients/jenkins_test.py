@@ -170,6 +170,16 @@ class ClientsTest(unittest.TestCase):
         self.assertEqual(first.body + rest.body, whole)
         self.assertEqual(rest.headers["x-text-size"], [str(len(whole))])
 
+    def test_artifacts_are_listed_and_fetched_by_their_paths(self) -> None:
+        self.farm.add_job("packs", "mkdir -p out; echo hi >'out/a b.html'", artifacts=["out/*"])
+        [artifact] = self.finish("packs", self.start("packs"))["artifacts"]
+        self.assertEqual(artifact["relativePath"], "out/a b.html")
+        self.assertEqual(artifact["fileName"], "a b.html")
+        answer = self.curl("/job/packs/lastSuccessfulBuild/artifact/out/a%20b.html")
+        self.assertEqual(answer.body, b"hi\n")
+        self.assertEqual(answer.headers["content-type"], ["application/octet-stream"])
+        self.assertEqual(self.curl("/job/packs/1/artifact/out/absent").status, 404)
+
     def test_a_running_build_shows_on_its_node_until_it_is_stopped(self) -> None:
         server = self.server
         self.start(self.farm.add_job("held", self.gate("never")))

@@ -170,6 +170,12 @@ GitStep read_git(const Field& field) {
   if (const auto credentials = field.find("credentials")) {
     step.credentials = credentials->text();
   }
+  const auto scheme_end = step.url.find("://");
+  const auto path =
+      scheme_end == std::string::npos ? step.url.find(':') : step.url.find('/', scheme_end + 3);
+  if (!step.credentials.empty() && step.url.find("${") < path) {
+    url.refuse("with credentials, spell the server out; a variable could send them anywhere");
+  }
   return step;
 }
 

@@ -87,6 +87,9 @@ TEST_CASE_FIXTURE(Checkout,
                   "a git step keeps its clone through an outage, and mends a broken one") {
   REQUIRE(check_out(Json::object(), "touch .git/mark; echo changed >file").status == 0);
   CHECK(check_out({{"url", "/nowhere"}}).status != 0);
+  CHECK(check_out({{"ref", "deadbeef"}}).output == Mentions{"no branch, tag or commit"});
+  shell("cd repo; git tag -d v1; git branch -m trunk trunk/new");
+  CHECK(check_out(Json::object(), "git tag | wc -l").output == Mentions{"> 0\n"});
   folder.write("a/workspaces/job/.git/index.lock", "");
   CHECK(check_out(Json::object(), "cat file .git/mark").status == 0);
   for (const char* damage :
@@ -103,6 +106,9 @@ TEST_CASE_FIXTURE(Checkout, "a git step brings submodules, in the folder that it
   CHECK(check_out(step, "cat src/main/part/file").output == Mentions{"> 2\n"});
   folder.write("a/workspaces/job/src/main/.git/index", "junk");
   CHECK(check_out(step, "cat src/main/part/file").output == Mentions{"> 2\n"});
+  fs::create_symlink(folder / "part", workspace / "link");
+  CHECK(check_out({{"folder", "link/x"}}).output == Mentions{"out of the workspace"});
+  CHECK(!fs::exists(folder / "part/x"));
   CHECK(check_out({{"folder", "a/../.."}}).errors == Mentions{"below the workspace"});
 }
 
@@ -115,8 +121,10 @@ TEST_CASE_FIXTURE(Checkout, "a git step's password reaches the server, and no fi
   CHECK(check_out({{"url", url}}).status != 0);
   command({"secrets", "set", "LOGIN"}, "bot:pa:ss 'word'");
   CHECK(check_out({{"url", url}, {"credentials", "LOGIN"}}).output == Mentions{"> 2\n"});
-  CHECK(check_out({{"url", "http://${LOGIN}@127.0.0.1/"}, {"credentials", "LOGIN"}}).errors ==
+  CHECK(check_out({{"url", "http://127.0.0.1/${LOGIN}"}, {"credentials", "LOGIN"}}).errors ==
         Mentions{"would store"});
+  CHECK(check_out({{"url", "http://${HOST}/x"}, {"credentials", "LOGIN"}}).errors ==
+        Mentions{"spell the server out"});
   CHECK(shell("grep -rlF \"'word'\" a master || ls .git-credentials 2>/dev/null || true").empty());
 }
 

@@ -15,7 +15,12 @@ case $ref in
 esac
 
 export GIT_TERMINAL_PROMPT=0
-export GIT_SSH_COMMAND="${GIT_SSH_COMMAND:-ssh} -o BatchMode=yes"
+# A server that falls silent must not hold the build for ever.
+export GIT_HTTP_LOW_SPEED_LIMIT="${GIT_HTTP_LOW_SPEED_LIMIT:-1}"
+export GIT_HTTP_LOW_SPEED_TIME="${GIT_HTTP_LOW_SPEED_TIME:-600}"
+if [ -z "${GIT_SSH_COMMAND-}${GIT_SSH-}$(git -C / config core.sshCommand)" ]; then
+  export GIT_SSH_COMMAND="ssh -o BatchMode=yes -o ConnectTimeout=60 -o ServerAliveInterval=60"
+fi
 unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
 
 configure() {
@@ -34,7 +39,7 @@ use_key() {
 # Only the URL's own server is given the password, and no helper of the agent's may store it.
 use_password() {
   server=$(printf '%s\n' "$url" | sed -nE 's|^(https?://)([^/@]*@)?([^/]+).*|\1\3|p')
-  [ -n "$server" ] || fail "The secret $credentials is no private key, so it needs an https URL."
+  [ -n "$server" ] || fail "The secret $credentials is no private key, so it needs an HTTP URL."
   configure credential.helper ""
   configure "credential.$server.helper" "!answer() {
     secret=\$$credentials
@@ -63,6 +68,7 @@ look_up() {
 }
 
 fetch() {
+  git -c remote.origin.fetch='+refs/tags/*:refs/tags/*' remote prune origin >/dev/null || return
   set -- --quiet --force --no-recurse-submodules
   if [ "$depth" -gt 0 ]; then
     set -- "$@" --depth="$depth"
@@ -75,8 +81,9 @@ fetch() {
     commit=$(git rev-parse --verify 'FETCH_HEAD^{commit}')
   elif [ "$source" = "$ref" ] && [ "${ref#refs/}" = "$ref" ]; then
     echo "Looking for $ref in the whole history."
-    git fetch --quiet --force --tags --depth=2147483647 origin &&
-      commit=$(git rev-parse --verify "$ref^{commit}")
+    git fetch --quiet --force --tags --depth=2147483647 origin || return
+    commit=$(git rev-parse --quiet --verify "$ref^{commit}") ||
+      fail "The repository has no branch, tag or commit \"$ref\"."
   else
     return 1
   fi
@@ -97,9 +104,10 @@ connect() {
 
 start_afresh() {
   echo "The workspace's clone is broken; cloning again."
-  git config --file .gitmodules --get-regexp '\.path$' 2>/dev/null | while read -r _ path; do
-    case /$path/ in */../*) ;; *) rm -rf "./$path" ;; esac
-  done
+  # Submodules can't be cloned over their old files. Unlike their paths, find follows no link.
+  # shellcheck disable=SC2016  # The inner shell expands it.
+  find . -mindepth 2 -name .git -type f -exec grep -q '^gitdir: .*\.git/modules/' {} \; \
+    -exec sh -c 'rm -rf "${1%/.git}"' remove {} \; 2>/dev/null || true
   rm -rf .git
   connect
 }
@@ -114,6 +122,10 @@ fi
 configure gc.autoDetach false
 configure init.defaultBranch main
 
+case $(realpath -m "$folder")/ in
+  "$(pwd -P)"/*) ;;
+  *) fail "A link leads the folder $folder out of the workspace." ;;
+esac
 mkdir -p "$folder"
 cd "$folder"
 GIT_CEILING_DIRECTORIES=$(dirname "$PWD")

@@ -23,6 +23,9 @@ bool may_include(std::string_view file, std::string_view header) {
   if (header.find("..") != std::string_view::npos) {
     return false;
   }
+  if (header.ends_with(".inc") && header.find('/') == std::string_view::npos) {
+    return true;  // A file that the build has made into a string literal.
+  }
   if (file.starts_with("actors/platform/")) {
     return header.starts_with("actors/platform/");
   }

@@ -7,6 +7,7 @@ target_sources(drover_plain PRIVATE
   state/life_cycle.cpp state/retention.cpp state/schema.cpp state/sql.cpp state/token_table.cpp)
 target_sources(drover_plain PRIVATE state/secret_table.cpp state/trigger_table.cpp)
 target_sources(drover_actors PRIVATE
-  build.cpp farm.cpp janitor.cpp master.cpp master_node.cpp scheduler.cpp session.cpp store.cpp
+  build.cpp farm.cpp farm_access.cpp farm_logs.cpp
+  janitor.cpp master.cpp master_node.cpp scheduler.cpp session.cpp store.cpp
   timetable.cpp)
 add_subdirectory(spawn)

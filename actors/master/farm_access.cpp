@@ -1,0 +1,116 @@
+// Farm's operations on who may do what: tokens, enrolment, the audit log and secrets.
+
+#include <fmt/core.h>
+
+#include "actors/master/farm.hpp"
+#include "actors/master/farm_calls.hpp"
+#include "actors/master/secrets.hpp"
+#include "actors/master/state/agent_table.hpp"
+#include "actors/master/state/audit_table.hpp"
+#include "actors/master/state/token_table.hpp"
+#include "actors/node/certificates.hpp"
+#include "actors/node/token.hpp"
+#include "actors/platform/diagnostics.hpp"
+#include "actors/platform/hash.hpp"
+#include "config/rules.hpp"
+#include "config/wording.hpp"
+
+namespace drover {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace farm_calls;
+
+/// How long an audit entry waits for a commit to ride with.
+constexpr Duration audit_delay = 1s;
+/// How long an agent must be offline before another may take its name.
+constexpr Duration name_protection = 30s;
+
+/// Takes along deferred changes that are due. Without any, it costs no sync.
+Commit empty_commit() {
+  return {[](Sql&) {}};
+}
+
+}  // namespace
+
+std::optional<TokenRecord> Farm::authenticate(const std::string& token) const {
+  return context_.database.read([&](Sql& sql) { return find_token(sql, token); });
+}
+
+std::vector<TokenRecord> Farm::tokens() const { return context_.database.read(list_tokens); }
+
+NewToken Farm::create_token(TokenRecord record) const {
+  if (record.name.empty()) {
+    record.name = fmt::format("{}-{}", name_of(record.role), random_hex(4));
+  }
+  check_token(record);
+  const std::string token = make_token(fingerprint_of(context_.authority.certificate()));
+  commit(context_, [record, token](Sql& sql) { add_token(sql, record, token); });
+  return {record, token};
+}
+
+void Farm::revoke_token(const std::string& name) const {
+  commit(context_, [name](Sql& sql) {
+    if (!delete_token(sql, name)) {
+      throw Error(Error::Kind::not_found,
+                  fmt::format("there is no token \"{}\"; `drover tokens` lists them", name));
+    }
+  });
+}
+
+Enrolment Farm::enrol(const std::string& name, const std::string& request,
+                      const std::vector<std::string>& allowed_labels) const {
+  check_name("agent", name);
+  if (name == context_.node.name) {
+    throw Error(Error::Kind::invalid, "an agent cannot be named \"master\"; choose another --name");
+  }
+  const std::string certificate = context_.authority.issue_to_agent(name, request);
+  const Digest fingerprint = fingerprint_of(certificate);
+
+  // A machine that was reinstalled may have its name back, once its former self is plainly gone.
+  const auto holder = context_.database.read([&](Sql& sql) { return find_agent(sql, name); });
+  const bool has_gone =
+      holder && std::ranges::any_of(agents(), [&](const AgentView& agent) {
+        return agent.name == name && agent.busy == 0 && agent.offline_for >= name_protection;
+      });
+  const auto admitted = std::make_shared<AgentRecord>();
+  commit(context_, [=](Sql& sql) {
+    const auto present = find_agent(sql, name);
+    if (present && present->fingerprint != fingerprint &&
+        !(has_gone && present->fingerprint == holder->fingerprint)) {
+      throw Error(Error::Kind::conflict,
+                  fmt::format("the name \"{0}\" is in use by another agent; choose another --name, "
+                              "or free this one with `drover agents remove {0}`",
+                              name));
+    }
+    put_agent(sql, name, fingerprint, allowed_labels);
+    *admitted = find_agent(sql, name).value();
+  });
+  call<Done>(find<MasterActor>(context_, "master"), AgentAdmitted{*admitted});
+  return {certificate, context_.authority.certificate(), context_.cluster.text()};
+}
+
+std::vector<AuditEntry> Farm::audit(std::optional<std::uint64_t> before, std::size_t limit) const {
+  if (!before && context_.database.hurry()) {
+    try_call<Result<Done>>(find<StoreActor>(context_, "store"), empty_commit(), read_patience);
+  }
+  return context_.database.read([&](Sql& sql) { return list_audit_entries(sql, before, limit); });
+}
+
+void Farm::record(const AuditEntry& entry) const {
+  const auto deferred = attempt([&] {
+    context_.database.defer([entry](Sql& sql) { add_audit_entry(sql, entry); }, audit_delay);
+  });
+  const auto store = find<StoreActor>(context_, "store");
+  if (!deferred) {
+    report_error("the audit log lacks {} by {}: {}", entry.deed, entry.who,
+                 deferred.error().what());
+  } else if (store) {  // A store that is restarting begins with a commit anyway.
+    const caf::scoped_actor self(store.home_system(), true);
+    self->delayed_anon_send(store, audit_delay, empty_commit());
+  }
+}
+
+Secrets Farm::secrets() const { return {context_.database, context_.settings.home}; }
+
+}  // namespace drover

@@ -1,0 +1,58 @@
+// How Farm's threads call the master's actors. Every call blocks, and throws Error if no answer
+// comes.
+#pragma once
+
+#include "actors/master/master_actors.hpp"
+#include "actors/master/state/database.hpp"
+
+namespace drover::farm_calls {
+
+constexpr Duration read_patience = std::chrono::seconds(5);
+constexpr Duration change_patience = std::chrono::seconds(60);
+
+template <class Handle>
+Handle find(const MasterContext& context, const char* kind, const std::string& name = {}) {
+  return context.node.directory.find<Handle>(actor_id(context.node.name, kind, name));
+}
+
+inline Error restarting() {
+  return {Error::Kind::unavailable,
+          "the master is restarting a part of itself, or its disk doesn't answer; try again"};
+}
+
+/// Blocks for the answer. Nothing if the actor is missing, ends or takes too long.
+template <class Response, class Handle, class Request>
+std::optional<Response> try_call(const Handle& actor, Request request, Duration patience) {
+  std::optional<Response> answer;
+  if (actor) {
+    const caf::scoped_actor self(actor.home_system(), true);
+    self->request(actor, patience, std::move(request))
+        .receive([&](Response& response) { answer = std::move(response); },
+                 [](const caf::error&) {});
+  }
+  return answer;
+}
+
+template <class Response, class Handle, class Request>
+Response call(const Handle& actor, Request request, Duration patience = read_patience) {
+  if (auto answer = try_call<Response>(actor, std::move(request), patience)) {
+    return std::move(*answer);
+  }
+  throw restarting();
+}
+
+inline SchedulerActor scheduler(const MasterContext& context) {
+  return find<SchedulerActor>(context, "scheduler");
+}
+
+template <class Request>
+void change(const MasterContext& context, Request request) {
+  call<Result<Done>>(scheduler(context), std::move(request), change_patience).value();
+}
+
+inline void commit(const MasterContext& context, Database::Change change) {
+  call<Result<Done>>(find<StoreActor>(context, "store"), Commit{std::move(change)}, change_patience)
+      .value();
+}
+
+}  // namespace drover::farm_calls

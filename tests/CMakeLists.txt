@@ -57,5 +57,6 @@ endforeach()
 add_test(NAME web COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/web/page_test.py)
 add_test(NAME jenkins
   COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/clients/jenkins_test.py)
-set_tests_properties(web jenkins PROPERTIES TIMEOUT 300
+add_test(NAME docs COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/docs/manual_test.py)
+set_tests_properties(web jenkins docs PROPERTIES TIMEOUT 300
   ENVIRONMENT "DROVER=$<TARGET_FILE:drover>;PYTHONPATH=${PROJECT_SOURCE_DIR}/tools")

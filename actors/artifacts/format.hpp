@@ -39,7 +39,7 @@ constexpr Digest withdrawn{};
 /// How much of a file is in memory at a time.
 constexpr std::uint64_t block_size = 256 * kibibyte;
 
-// For one build. docs/artifacts.md lists the same figures for users.
+// For one build. docs/limits.md lists the same figures for users.
 constexpr std::uint64_t file_limit = 100'000;
 constexpr std::uint64_t names_limit = 16 * mebibyte;
 constexpr std::uint64_t bytes_limit = 32 * gibibyte;

@@ -22,6 +22,8 @@ foreach(folder messages config actors/platform actors/node actors/logs actors/cl
   add_subdirectory(${folder})
 endforeach()
 
+add_subdirectory(packaging)
+
 include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests)

@@ -1,0 +1,7 @@
+# Settings of drover-master.service, read at its start. `drover master --help` lists the keys.
+
+home: /var/lib/drover-master/state
+
+# To serve other machines, over TLS:
+#http: ":7380"
+#cluster: ":7381"

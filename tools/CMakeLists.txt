@@ -16,6 +16,7 @@ target_link_libraries(drover_tools PRIVATE ${EDIT_LIBRARY})
 target_sources(drover_tools PRIVATE
   cli/agent_command.cpp cli/login.cpp cli/master_command.cpp cli/settings.cpp)
 target_sources(drover_tools PRIVATE cli/secret_commands.cpp http/secret_routes.cpp)
+target_sources(drover_tools PRIVATE cli/backup_commands.cpp)
 target_sources(drover_tools PRIVATE cli/doctor_command.cpp http/health_routes.cpp)
 target_sources(drover_tools PRIVATE cli/artifacts_command.cpp http/artifact_routes.cpp)
 

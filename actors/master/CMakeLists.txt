@@ -11,3 +11,4 @@ target_sources(drover_actors PRIVATE
   janitor.cpp master.cpp master_node.cpp scheduler.cpp session.cpp store.cpp
   timetable.cpp)
 add_subdirectory(spawn)
+add_subdirectory(backup)

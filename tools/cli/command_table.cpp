@@ -1,3 +1,4 @@
+#include "tools/cli/backup_commands.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/console/console.hpp"
 #include "tools/top/top.hpp"
@@ -154,6 +155,17 @@ std::vector<Command> make_table() {
      Kind::process},
     {"audit", "List who ran, cancelled or changed what, newest first", "drover audit --limit 10", list_audit,
      {json, {"--limit", "At most this many (default: 50 in a table, all in JSON)", "N"}}},
+
+    {"backup", "Copy a master's home into one file, on its own machine, while builds run",
+     "drover backup farm.backup --home /var/lib/drover", take_backup,
+     {operand("FILE", "The file to write"),
+      {"--home", "The master's folder (default: $DROVER_HOME, or the default home)", "DIR"}},
+     Kind::process},
+    {"restore", "Make a master's home from a backup, with its queue paused",
+     "drover restore farm.backup --home /var/lib/drover", restore_backup,
+     {operand("FILE", "A file that `backup` wrote"),
+      {"--home", "An empty or new folder (default: $DROVER_HOME, or the default home)", "DIR"}},
+     Kind::process},
 
     {"doctor", "Say what is slow or wrong, and what to do", "drover doctor", consult_doctor, {json}},
 

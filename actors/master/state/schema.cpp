@@ -11,8 +11,8 @@ namespace {
 
 /// Element N takes a store from version N to N + 1. Once released, an element never changes.
 constexpr std::array migrations{R"(
-CREATE TABLE farm (queue_paused INTEGER NOT NULL);
-INSERT INTO farm VALUES (0);
+CREATE TABLE farm (queue_paused INTEGER NOT NULL, first_number INTEGER NOT NULL);
+INSERT INTO farm VALUES (0, 1);
 
 CREATE TABLE tokens (
   name TEXT PRIMARY KEY,
@@ -68,6 +68,10 @@ CREATE TABLE jobs (
   finished_builds INTEGER NOT NULL DEFAULT 0,
   stored_bytes INTEGER NOT NULL DEFAULT 0
 );
+-- After a restore, a job that is new to this store may have had builds on the old master.
+CREATE TRIGGER job_added AFTER INSERT ON jobs BEGIN
+  UPDATE jobs SET next_number = (SELECT first_number FROM farm) WHERE name = new.name;
+END;
 
 -- An upstream job need not exist.
 CREATE TABLE upstreams (job TEXT NOT NULL, upstream TEXT NOT NULL, PRIMARY KEY (job, upstream));

@@ -1,0 +1,124 @@
+// The store's snapshot is the moment that a backup shows. What it refers to never changes, but
+// retention may delete it meanwhile. The copy then has an expired build without its files, as a
+// home has after a crash, and the restored master finishes the deletion.
+#include "actors/master/backup/backup.hpp"
+
+#include "actors/master/backup/backup_file.hpp"
+#include "actors/master/backup/draft.hpp"
+#include "actors/master/master_home.hpp"
+#include "actors/master/state/retention.hpp"
+
+namespace drover {
+namespace {
+
+class Copier {
+ public:
+  Copier(fs::path home, BackupWriter& writer) : home_(std::move(home)), writer_(writer) {}
+
+  void copy_keys() {
+    copy("secrets.key");
+    copy_folder("ssh");
+    for (const fs::path& agent : entries_of("local-agents")) {
+      copy("local-agents" / agent.filename() / "agent.key");
+      copy("local-agents" / agent.filename() / "membership.json");
+    }
+  }
+
+  /// Returns those that are missing.
+  std::vector<Digest> copy_jars(Sql& snapshot) {
+    std::vector<Digest> missing;
+    for (const Digest& jar : needed_jars(snapshot)) {
+      if (!copy("jars/" + jar.hex() + ".jar")) {
+        missing.push_back(jar);
+      }
+    }
+    copy_folder("jars/profiles");
+    return missing;
+  }
+
+  void copy_finished_builds(Sql& snapshot) {
+    for (const fs::path& folder : entries_of("builds")) {
+      const std::string job = folder.filename().string();
+      for (const fs::path& file : entries_of("builds" / folder.filename())) {
+        const auto number = std::strtoull(file.filename().c_str(), nullptr, 10);
+        if (snapshot.number("SELECT state = 'finished' FROM builds WHERE job = ? AND number = ?",
+                            {job, number}) != 0) {
+          copy("builds" / folder.filename() / file.filename());
+        }
+      }
+    }
+  }
+
+ private:
+  fs::directory_iterator entries_of(const fs::path& folder) const {
+    return fs::is_directory(home_ / folder) ? fs::directory_iterator(home_ / folder)
+                                            : fs::directory_iterator();
+  }
+
+  void copy_folder(const fs::path& folder) {
+    for (const fs::path& file : entries_of(folder)) {
+      copy(folder / file.filename());
+    }
+  }
+
+  bool copy(const fs::path& name) {
+    const auto file =
+        fs::is_regular_file(home_ / name) ? File::open_if_exists(home_ / name) : std::nullopt;
+    if (file) {
+      writer_.add(name.string(), *file);
+    }
+    return file.has_value();
+  }
+
+  fs::path home_;
+  BackupWriter& writer_;
+};
+
+void check_target(const fs::path& file) {
+  if (!fs::is_directory(file.parent_path())) {
+    throw Error(Error::Kind::not_found, "there is no folder " + file.parent_path().string());
+  }
+  const bool is_replaceable =
+      fs::is_regular_file(file) && (fs::is_empty(file) || is_backup(File(file, O_RDONLY)));
+  if (fs::exists(file) && !is_replaceable) {
+    throw Error(Error::Kind::conflict,
+                file.string() + " exists, and is not a backup; choose another name");
+  }
+}
+
+}  // namespace
+
+std::vector<Digest> back_up(const fs::path& home, const fs::path& file) {
+  if (!fs::exists(home / "state.db")) {
+    throw Error(Error::Kind::not_found,
+                home.string() + " is not a master's home; name the right folder with --home");
+  }
+  const fs::path target = fs::absolute(file);
+  check_target(target);
+  const Draft draft(target.parent_path());
+  BackupWriter writer(draft / "backup", wall_clock());
+
+  // The draft becomes a small home. To open it shows that this program understands the real one.
+  Sql(home / "state.db").run("VACUUM INTO ?", {(draft / "state.db").string()});
+  replace_file(draft / "format", read_file(home / "format"));
+  replace_file(draft / "authority.pem", read_file(home / "authority.pem"));
+  if (const auto token = read_file_if_exists(home / "admin.token")) {
+    replace_file(draft / "admin.token", *token);
+  }
+  auto missing_jars = MasterHome(draft.path()).database.read([&](Sql& snapshot) {
+    Copier copier(home, writer);
+    copier.copy_keys();
+    auto missing = copier.copy_jars(snapshot);
+    copier.copy_finished_builds(snapshot);
+    return missing;
+  });
+  for (const char* name : {"format", "authority.pem", "admin.token", "state.db"}) {
+    writer.add(name, File(draft / name, O_RDONLY));
+  }
+  writer.finish();
+  fs::rename(draft / "backup", target);
+  sync_folder(target.parent_path());
+  return missing_jars;
+}
+
+}  // namespace drover

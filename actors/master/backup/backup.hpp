@@ -1,0 +1,24 @@
+// Copies a master's home into one file, and makes a home from such a file. Both block, and leave
+// nothing behind when they throw.
+#pragma once
+
+#include <vector>
+
+#include "actors/platform/file.hpp"
+#include "messages/ids.hpp"
+
+namespace drover {
+
+/// Works whether or not the master runs. Replaces `file` only if that is an earlier backup.
+/// Returns the jars that jobs need and the home lacked.
+std::vector<Digest> back_up(const fs::path& home, const fs::path& file);
+
+struct Restoration {
+  std::size_t running = 0;  ///< They are lost now.
+  std::size_t queued = 0;   ///< They are lost too, and queued again under new numbers.
+};
+
+/// `home` must be empty, or missing.
+Restoration restore(const fs::path& file, const fs::path& home);
+
+}  // namespace drover

@@ -19,9 +19,7 @@ TEST_CASE("a restored farm has its history, is paused, and uses no build's id or
   farm.command({"run", "made"});
   const std::string log = farm.log("made");
   farm.start_held_build("held");
-  farm.command({"queue", "pause"});
   farm.command({"run", "made", "--detach"});
-  farm.command({"queue", "resume"});
   farm.command({"backup", "copy", "--home", "master"});
   CHECK(fs::status(farm.folder / "copy").permissions() == (fs::owner_read | fs::owner_write));
   CHECK(farm.attempt({"backup", "Hi.jar", "--home", "master"}).errors == Mentions{"not a backup"});

@@ -12,7 +12,6 @@ namespace {
 
 constexpr std::string_view kind = "drover backup ";
 constexpr std::string_view version = "1\n";
-constexpr std::uint64_t number_size = 8;
 constexpr std::uint64_t block_size = 256 * kibibyte;
 
 /// Ends one sum, and begins the next.

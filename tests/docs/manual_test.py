@@ -59,7 +59,7 @@ def unknown_words(arguments: str) -> list[str]:
     for word in arguments.split():
         listing = help_of(*command).partition("\nCommands:\n")[2].partition("\n\n")[0]
         if not listing or not re.fullmatch(r"[a-z]+", word):
-            break
+            continue  # An operand, an option or its value.
         if word not in re.findall(r"^  (\w+)", listing, re.MULTILINE):
             return [word]
         command.append(word)

@@ -1,4 +1,4 @@
-// How large a job may be. docs/jobs.md lists the same figures for users.
+// How large a job may be. docs/limits.md lists the same figures for users.
 #pragma once
 
 #include <cstddef>

@@ -53,6 +53,12 @@ fs::path Upkeep::fetch_program() const {
 }
 
 void Upkeep::renew_certificate() {
+  // Asking costs a handshake, which would double the work of a farm that enrols all at once.
+  const auto written = fs::last_write_time(home_.path() / "membership.json");
+  if (std::chrono::abs(std::chrono::seconds(std::time(nullptr) - written)) <
+      std::chrono::hours(12)) {
+    return;
+  }
   std::string certificate;
   ask("certificate", certificate_limit, [&](std::string_view bytes) { certificate += bytes; });
   if (certificate.empty()) {

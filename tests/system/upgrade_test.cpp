@@ -92,6 +92,7 @@ TEST_CASE_FIXTURE(Farm, "an agent follows its connect file, and renews an old ce
   const auto long_ago = wall_clock() - std::chrono::days(1000);
   member["certificate"] = authority.renew("a1", member["certificate"], long_ago).value_or("");
   replace_file(file, member.dump());
+  fs::last_write_time(file, std::chrono::system_clock::to_time_t(long_ago));
 
   const Program& agent = start_agent("a1", {"--connect-file", "way"});
   REQUIRE(eventually([&] { return agent.errors().find("holds no address") != std::string::npos; }));

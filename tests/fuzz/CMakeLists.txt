@@ -1,0 +1,33 @@
+# A project of its own, which tools/fuzz builds with Clang. The main build doesn't include it.
+cmake_minimum_required(VERSION 3.25)
+project(drover_fuzz LANGUAGES CXX)
+
+set(root ${PROJECT_SOURCE_DIR}/../..)
+include(${root}/cmake/libraries.cmake)
+
+set(CMAKE_CXX_STANDARD 20)
+add_compile_options(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover=all
+  -fsanitize=fuzzer,address,undefined)
+add_link_options(-fsanitize=fuzzer,address,undefined)
+
+set(parsers
+  actors/artifacts/archive actors/artifacts/format
+  actors/classes/manifest actors/classes/profile_store actors/classes/references
+  actors/classes/zip_index
+  actors/logs/disk actors/logs/log_index actors/logs/spool_reader actors/logs/time_marks
+  actors/master/backup/backup_file actors/node/bundle
+  actors/platform/compression actors/platform/file actors/platform/hash actors/platform/process
+  config/class_path_rules config/cron config/definition config/document config/document_file
+  config/job_file config/job_schema config/json_document config/labels config/name_hash config/rules
+  config/schedule config/step_schema config/text_file config/tree_builder config/units
+  config/wording config/yaml_document
+  messages/ids messages/version)
+list(TRANSFORM parsers REPLACE ".+" "${root}/\\0.cpp")
+add_library(parsers STATIC ${parsers})
+target_include_directories(parsers PUBLIC ${root})
+target_compile_definitions(parsers PRIVATE DROVER_VERSION="0")
+target_link_libraries(parsers PUBLIC drover_plain_libraries ${YAML_LIBRARY})
+
+file(GLOB targets CONFIGURE_DEPENDS *.cpp)
+add_executable(fuzzer ${targets})
+target_link_libraries(fuzzer PRIVATE parsers)

@@ -1,0 +1,59 @@
+// What the master and agents read of users' jars.
+#include "actors/classes/manifest.hpp"
+#include "actors/classes/references.hpp"
+#include "actors/classes/zip_index.hpp"
+#include "tests/fuzz/target.hpp"
+
+namespace drover::fuzz {
+namespace {
+
+void feed_class_file(std::string_view input) {
+  references_of_class(input);
+  references_of_text(input);
+}
+
+void feed_jar(std::string_view input) {
+  const File jar(file_with(input), O_RDONLY);
+  const ZipIndex index = read_zip_index(jar);
+  require(index.directory_begin <= input.size(), "the directory lies in the jar");
+  for (const ZipEntry& entry : index.entries) {
+    require(entry.extent.begin <= entry.extent.end && entry.extent.end <= index.directory_begin,
+            "an entry lies before the directory");
+    const auto content = read_zip_entry(jar, entry.extent, mebibyte);
+    require(!content || content->size() <= mebibyte, "an entry keeps to its limit");
+  }
+  read_manifest(jar);
+}
+
+void feed_manifest(std::string_view input) {
+  const std::string jar = "opt/tool/lib/tool.jar";
+  const Manifest manifest{.text = std::string(input)};
+  const std::vector<std::string> urls = manifest.class_path();
+  if (!urls.empty()) {
+    require(Manifest{.text = manifest.with_class_path(urls)}.class_path() == urls,
+            "a rewritten Class-Path reads the same");
+  }
+  for (const std::string& url : urls) {
+    if (const auto target = follow_manifest_url(jar, url)) {
+      require(("/" + target->path + "/").find("/../") == std::string::npos,
+              "a URL can't lead out of a view");
+      const auto again = follow_manifest_url(jar, relative_manifest_url(jar, *target));
+      require(again && again->path == target->path, "a relative URL leads to the same place");
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Target> class_targets() {
+  return {
+      {"class-file", feed_class_file, {}},
+      {"jar", feed_jar, {}},
+      {"manifest",
+       feed_manifest,
+       {"Manifest-Version: 1.0\r\nClass-Path: a.jar ../b%20c.jar file:/usr/sh\r\n are/d/\r\n\r\n",
+        "class-path: file://localhost/a.jar#b ./c:d.jar\n\nName: e\n"}},
+  };
+}
+
+}  // namespace drover::fuzz

@@ -1,0 +1,85 @@
+// What users write.
+#include "config/cron.hpp"
+#include "config/job_file.hpp"
+#include "config/labels.hpp"
+#include "config/units.hpp"
+#include "messages/result.hpp"
+#include "tests/fuzz/target.hpp"
+
+namespace drover::fuzz {
+namespace {
+
+/// JSON that is YAML too, with the keys that the examples leave out.
+constexpr auto rare_keys = R"({"name": "a", "labels": "b && !c", "cron": "H 4 * * 1-5",
+  "time_zone": "Europe/Oslo", "env": {"D": "e"}, "priority": 1, "max_concurrent": 2,
+  "artifacts": ["f/**"], "keep": {"builds": 3, "age": "4d"},
+  "steps": [{"git": {"url": "/g.git", "ref": "main", "depth": 1}}]})";
+
+void feed_labels(std::string_view input) {
+  const LabelExpression expression = LabelExpression::parse(input);
+  expression.matches({});
+  expression.matches({"a", "b c"});
+}
+
+void feed_cron(std::string_view input) {
+  const cctz::civil_minute start(2096, 2, 29, 23, 59);  // The next leap day is eight years off.
+  for (const CronLine& line : Cron::parse(input, "job").lines) {
+    const cctz::civil_minute next = line.next_after(start);
+    require(next > start && line.minutes[next.minute()] && line.hours[next.hour()] &&
+                line.days[next.day()] && line.months[next.month()],
+            "a line has a next match");
+  }
+}
+
+void feed_duration(std::string_view input) {
+  const Duration duration = parse_duration(input);
+  describe_duration(duration);
+  const auto again = attempt([&] { return parse_duration(spell_duration(duration)); });
+  require(again && again.value() == duration, "a duration reads back as it was");
+}
+
+void feed_size(std::string_view input) {
+  const std::uint64_t size = parse_size(input);
+  describe_size(size);
+  const auto again = attempt([&] { return parse_size(spell_size(size)); });
+  require(again && again.value() == size, "a size reads back as it was");
+}
+
+void feed_json_job(std::string_view input) { write_definition(parse_job_file(input, "job.json")); }
+
+void feed_yaml_job(std::string_view input) { write_definition(parse_job_file(input, "job.yaml")); }
+
+void feed_definition(std::string_view input) {
+  const Job job = parse_definition(input);
+  const std::string definition = write_definition(job);
+  const auto again = attempt([&] { return parse_definition(definition); });
+  require(again && again.value() == job, "a definition reads back as it was");
+}
+
+std::string definition_with_a_class_path() {
+  Job job = parse_job_file(rare_keys, "job.json");
+  const Job java = parse_job_file(
+      R"({"steps": [{"java": {"classpath": ["/a.jar"], "main": "A"}}]})", "job.json");
+  JavaStep step = std::get<JavaStep>(java.steps.front());
+  step.class_path = {.entries = {"b.jar"},
+                     .files = {{.path = "a.jar", .size = 1}},
+                     .links = {{.path = "b.jar", .target = "a.jar"}}};
+  job.steps.emplace_back(step);
+  return write_definition(job);
+}
+
+}  // namespace
+
+std::vector<Target> config_targets() {
+  return {
+      {"labels", feed_labels, {"a && !(b || c)", R"("b c" -> a <-> d)"}},
+      {"cron", feed_cron, {"H/15 H(0-7) 1,29 2-12/2 1-5", "TZ=UTC\n# Then:\n@daily\n0 0 29 2 *"}},
+      {"duration", feed_duration, {"1h30m", "1.5 days"}},
+      {"size", feed_size, {"512", "1.5 GiB"}},
+      {"json-job", feed_json_job, {rare_keys}},
+      {"yaml-job", feed_yaml_job, {rare_keys}},
+      {"definition", feed_definition, {definition_with_a_class_path()}},
+  };
+}
+
+}  // namespace drover::fuzz

@@ -53,8 +53,11 @@ class ClassFile {
     std::size_t tag = 0;
     std::string_view bytes;
   };
+  /// Empty if it is too long for a name. Thousands of constants may share one text, and each makes
+  /// a copy.
   std::string_view text_of(const Constant& constant) const {
-    return pool.at(number(constant.bytes)).bytes;
+    const std::string_view text = pool.at(number(constant.bytes)).bytes;
+    return text.size() <= longest_name ? text : std::string_view();
   }
 
   std::vector<Constant> pool;

@@ -138,5 +138,22 @@ TEST_CASE("a class file refers to its supertypes, and to the classes and resourc
   }
 }
 
+TEST_CASE("constants that share one long text don't each copy it") {
+  using namespace std::string_literals;
+  // The pool holds a text of 0xffff bytes, and then 0x100 classes of that name.
+  std::string bytes = "\xca\xfe\xba\xbe\0\0\0\0\1\2\1\xff\xff"s + std::string(0xffff, 'a');
+  for (int count = 0; count < 0x100; ++count) {
+    bytes += "\7\0\1"s;
+  }
+  bytes += "\0\0\0\2\0\2\0\0"s;  // Its flags, name and superclass, and no interface.
+  const References found = references_of_class(bytes);
+  REQUIRE(found.supertypes.size() == 1);
+  std::size_t copied = 0;
+  for (const std::string& name : found.others) {
+    copied += name.size();
+  }
+  CHECK(copied < bytes.size());
+}
+
 }  // namespace
 }  // namespace drover::test

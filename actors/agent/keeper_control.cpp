@@ -7,7 +7,7 @@
 #include <set>
 
 #include "actors/agent/secrets.hpp"
-#include "actors/classes/java_guard.hpp"
+#include "actors/classes/launcher_protocol.hpp"
 #include "actors/logs/spool_writer.hpp"
 #include "actors/node/bundle.hpp"
 #include "actors/platform/watcher.hpp"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <sstream>
 
+#include "actors/classes/launcher_protocol.hpp"
 #include "actors/classes/view.hpp"
 #include "actors/platform/hash.hpp"
 
@@ -102,19 +102,7 @@ std::vector<std::string> options_to_use_archive(const Jvm& jvm, const fs::path& 
 
 std::vector<std::string> read_class_list(const fs::path& list) {
   const auto file = File::open_if_exists(list);
-  std::istringstream text(file ? file->read_at(0, std::min(file->size(), list_limit)) : "");
-  std::vector<std::string> lines;
-  // A last line with no end was cut short.
-  for (std::string line; std::getline(text, line) && !text.eof();) {
-    std::string name = line.substr(0, line.find(' '));
-    if (line.starts_with('@')) {
-      lines.push_back(line);
-    } else if (!line.starts_with('#') && line.find(" super: ") == std::string::npos) {
-      std::ranges::replace(name, '.', '/');  // With "super", it is another loader's class.
-      lines.push_back(name);
-    }
-  }
-  return lines;
+  return parse_class_list(file ? file->read_at(0, std::min(file->size(), list_limit)) : "");
 }
 
 }  // namespace drover

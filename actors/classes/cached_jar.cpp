@@ -26,16 +26,15 @@ CachedJar CachedJar::load(const fs::path& folder) {
     return jar;
   }
   const File journal(folder / layout::journal, O_RDWR);
-  const std::string records = read_file(journal.path());
   std::size_t at = 0;
-  for (; at + Record::size <= records.size(); at += Record::size) {
-    const Record record = Record::decode(std::string_view(records).substr(at));
+  for (const Record& record : Record::decode_all(read_file(journal.path()))) {
     if (record.offset <= jar.size_ && record.length <= jar.size_ - record.offset &&
         checksum(data.read_at(record.offset, record.length)) == record.tag) {
       jar.present_.add({record.offset, record.offset + record.length});
     } else {
       journal.write_at(at, Record{}.encode());  // A running JVM keeps its place in the journal.
     }
+    at += Record::size;
   }
   journal.resize(at);
   return jar;

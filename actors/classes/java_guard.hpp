@@ -7,16 +7,11 @@
 #include <chrono>
 #include <list>
 #include <optional>
-#include <string>
 
 #include "actors/platform/file.hpp"
 #include "messages/java_launch.hpp"
 
 namespace drover {
-
-/// How a launch is handed from the agent to the keeper, as a file's content.
-std::string write_java_launch(const JavaLaunch& launch);
-JavaLaunch parse_java_launch(const std::string& text);
 
 /// One for each build. It must live until the build's processes have ended.
 class JavaGuard {

@@ -1,6 +1,6 @@
 #include "actors/classes/java_run.hpp"
 
-#include "actors/classes/java_guard.hpp"
+#include "actors/classes/launcher_protocol.hpp"
 #include "actors/classes/layout.hpp"
 #include "actors/platform/diagnostics.hpp"
 
@@ -34,23 +34,16 @@ void JavaRun::listen(Watcher& watcher, Watcher::Reader requested) {
 }
 
 void JavaRun::take_requests(std::string_view records) {
-  const auto& files = step_.class_path.files;
-  for (; records.size() >= layout::Record::size; records.remove_prefix(layout::Record::size)) {
-    const auto [offset, length, index] = layout::Record::decode(records);
-    if (index >= files.size() || offset >= files[index].size) {
-      continue;
-    }
-    const Digest& digest = files[index].digest;
-    const ByteRange range{offset, std::min(offset + length, files[index].size)};
+  for (const auto& [digest, range] : parse_requests(records, step_.class_path.files)) {
     const CachedJar& jar = jars_.at(digest).file;
-    if (length == 0) {
+    if (!range) {
       round_trips_ += wanted_whole_.contains(digest) || jar.is_complete() ? 0 : 1;
       want_whole(digest);
-    } else if (jar.present().covers(range)) {
+    } else if (jar.present().covers(*range)) {
       poke(wakes_);
-    } else if (needs_.size() < need_limit && needs_.emplace(digest, range).second) {
+    } else if (needs_.size() < need_limit && needs_.emplace(digest, *range).second) {
       ++waits_;
-      send_(WantBytes{digest, range});
+      send_(WantBytes{digest, *range});
     }
   }
 }
@@ -120,12 +113,7 @@ void JavaRun::report_reads() {
   for (const ClassPathFile& file : step_.class_path.files) {
     reads.jars.push_back(file.digest);
   }
-  const std::string records = trace->read_at(0, JvmReads::limit * layout::Record::size);
-  for (std::string_view rest = records; rest.size() >= layout::Record::size;
-       rest.remove_prefix(layout::Record::size)) {
-    const auto record = layout::Record::decode(rest);
-    reads.entries.push_back({record.tag, record.offset});
-  }
+  reads.entries = parse_trace(trace->read_at(0, JvmReads::limit * layout::Record::size));
   fs::remove(trace->path());
   send_(std::move(reads));
 }

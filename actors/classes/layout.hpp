@@ -7,6 +7,7 @@
 #include <ctime>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace drover::layout {
 
@@ -39,10 +40,15 @@ struct Record {
     return big_endian(offset) + big_endian(std::uint64_t{length} << 32 | tag);
   }
 
-  static Record decode(std::string_view bytes) {
-    const std::uint64_t rest = number(bytes.substr(8, 8));
-    return {number(bytes.substr(0, 8)), static_cast<std::uint32_t>(rest >> 32),
-            static_cast<std::uint32_t>(rest)};
+  /// Leaves out a last record that was cut short.
+  static std::vector<Record> decode_all(std::string_view bytes) {
+    std::vector<Record> records;
+    for (; bytes.size() >= size; bytes.remove_prefix(size)) {
+      records.push_back({number(bytes.substr(0, 8)),
+                         static_cast<std::uint32_t>(number(bytes.substr(8, 4))),
+                         static_cast<std::uint32_t>(number(bytes.substr(12, 4)))});
+    }
+    return records;
   }
 
  private:

@@ -8,6 +8,7 @@
 
 #include "actors/classes/cached_jar.hpp"
 #include "actors/classes/java_guard.hpp"
+#include "actors/classes/launcher_protocol.hpp"
 #include "actors/classes/layout.hpp"
 #include "actors/classes/prefetcher.hpp"
 #include "actors/platform/compression.hpp"

@@ -8,6 +8,7 @@
 #include "actors/classes/class_actors.hpp"
 #include "actors/classes/class_path_resolver.hpp"
 #include "actors/classes/java_guard.hpp"
+#include "actors/classes/launcher_protocol.hpp"
 #include "actors/node/runtime.hpp"
 #include "tests/classes/jars.hpp"
 #include "tests/support/eventually.hpp"

@@ -12,7 +12,8 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 
 set(parsers
   actors/artifacts/archive actors/artifacts/format
-  actors/classes/manifest actors/classes/profile_store actors/classes/references
+  actors/classes/cached_jar actors/classes/launcher_protocol actors/classes/manifest
+  actors/classes/profile_store actors/classes/range_set actors/classes/references
   actors/classes/zip_index
   actors/logs/disk actors/logs/log_index actors/logs/spool_reader actors/logs/time_marks
   actors/master/backup/backup_file actors/node/bundle

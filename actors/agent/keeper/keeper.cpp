@@ -18,6 +18,7 @@
 #include "actors/agent/secrets.hpp"
 #include "actors/agent/workspaces.hpp"
 #include "actors/classes/java_guard.hpp"
+#include "actors/classes/launcher_protocol.hpp"
 #include "actors/platform/watcher.hpp"
 #include "config/job_file.hpp"
 #include "config/units.hpp"

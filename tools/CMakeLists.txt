@@ -1,9 +1,5 @@
 target_sources(drover_tools PRIVATE
-  http/access_api.cpp cli/access_commands.cpp
-  http/api.cpp http/channel.cpp http/client.cpp http/connection.cpp http/interrupts.cpp
-  http/json.cpp http/log_stream.cpp http/message.cpp http/router.cpp http/server.cpp
-  http/socket.cpp http/spawn_routes.cpp http/wire.cpp
-
+  cli/access_commands.cpp
   cli/actor_commands.cpp cli/build_commands.cpp cli/cache_command.cpp cli/cells.cpp
   cli/command.cpp cli/command_table.cpp
   cli/embedded_farm.cpp cli/farm_commands.cpp cli/follower.cpp cli/homes.cpp cli/local_job.cpp
@@ -15,15 +11,16 @@ target_sources(drover_tools PRIVATE
 target_link_libraries(drover_tools PRIVATE ${EDIT_LIBRARY})
 target_sources(drover_tools PRIVATE
   cli/agent_command.cpp cli/login.cpp cli/master_command.cpp cli/settings.cpp)
-target_sources(drover_tools PRIVATE cli/secret_commands.cpp http/secret_routes.cpp)
+target_sources(drover_tools PRIVATE cli/secret_commands.cpp)
 target_sources(drover_tools PRIVATE cli/backup_commands.cpp)
-target_sources(drover_tools PRIVATE cli/doctor_command.cpp http/health_routes.cpp)
-target_sources(drover_tools PRIVATE cli/artifacts_command.cpp http/artifact_routes.cpp)
+target_sources(drover_tools PRIVATE cli/doctor_command.cpp)
+target_sources(drover_tools PRIVATE cli/artifacts_command.cpp)
 
 find_library(NCURSES_LIBRARY ncursesw REQUIRED)
 target_link_libraries(drover_tools PRIVATE ${NCURSES_LIBRARY})
 target_sources(drover_tools PRIVATE top/feeds.cpp top/gauges.cpp top/line.cpp top/log_tail.cpp
   top/model.cpp top/pane.cpp top/screen.cpp top/terminal.cpp top/top.cpp)
+add_subdirectory(http)
 add_subdirectory(jenkins)
 add_subdirectory(web)
 add_subdirectory(completion)

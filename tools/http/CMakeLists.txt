@@ -1,0 +1,4 @@
+target_sources(drover_tools PRIVATE
+  access_api.cpp api.cpp artifact_routes.cpp channel.cpp client.cpp connection.cpp
+  health_routes.cpp interrupts.cpp json.cpp log_stream.cpp message.cpp router.cpp secret_routes.cpp
+  server.cpp socket.cpp spawn_routes.cpp wire.cpp)

@@ -71,7 +71,7 @@ class Farm:
         with self._stack:
             ctypes.CDLL(None).prctl(SET_CHILD_SUBREAPER, 1, 0, 0, 0)
             self.start_master()
-            self._token = (self.home / "admin.token").read_text().strip()
+            self.token = (self.home / "admin.token").read_text().strip()
             (self.folder / "join.token").write_bytes(self.cli("tokens", "create", "--role=agent"))
             self._stack = self._stack.pop_all()
         return self
@@ -131,7 +131,7 @@ class Farm:
     def _request(
         self, connection: http.client.HTTPConnection, path: str, body: object, key: str = ""
     ) -> http.client.HTTPResponse:
-        headers = {"Authorization": f"Bearer {self._token}"}
+        headers = {"Authorization": f"Bearer {self.token}"}
         if key:
             headers["Idempotency-Key"] = key
         method, text = ("GET", None) if body is None else ("POST", json.dumps(body).encode())

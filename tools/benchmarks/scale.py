@@ -57,8 +57,8 @@ def copy_build(state: Path, job: str, total: int) -> None:
             {"job": job, "total": total},
         )
         store.execute(
-            """UPDATE jobs SET next_number = :total + 1, finished_builds = :total,
-                               log_bytes = log_bytes * :total WHERE name = :job""",
+            """UPDATE jobs SET next_number = :total + 1, finished_builds = finished_builds * :total,
+                               stored_bytes = stored_bytes * :total WHERE name = :job""",
             {"job": job, "total": total},
         )
 

@@ -48,4 +48,8 @@ bool Address::is_loopback() const {
 
 bool Address::is_wildcard() const { return host == "0.0.0.0" || host == "::"; }
 
+Address Address::from_this_machine() const {
+  return is_wildcard() ? Address{host == "::" ? "::1" : "127.0.0.1", port} : *this;
+}
+
 }  // namespace drover

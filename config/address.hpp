@@ -1,3 +1,4 @@
+// A host and a port, as settings and flags spell them.
 #pragma once
 
 #include <cstdint>
@@ -15,6 +16,8 @@ struct Address {
   std::string text() const;
   bool is_loopback() const;
   bool is_wildcard() const;
+  /// Where this machine reaches what listens here: loopback, in place of a wildcard.
+  Address from_this_machine() const;
   bool operator==(const Address&) const = default;
 };
 

@@ -15,8 +15,14 @@ struct Interrupt {
   std::string by;
 };
 
+/// As ShipTo, for the spool that carries the artifacts.
+struct ShipArtifactsTo {
+  LogWriterActor writer;
+};
+
 /// On Forget a runner ends the build if need be, removes all trace of it, and quits.
-using RunnerActor = Interface<Takes<ShipTo>, Takes<UseCache>, Takes<Interrupt>, Takes<Forget>>;
+using RunnerActor = Interface<Takes<ShipTo>, Takes<ShipArtifactsTo>, Takes<UseCache>,
+                              Takes<Interrupt>, Takes<Forget>>;
 
 /// The agent as its runners see it, besides what its session sees.
 using AgentSupervisor = AgentActor::extend<Takes<Report>>;

@@ -25,9 +25,12 @@ struct SealLog {
   ByteOffset size{};
 };
 
+/// An operator asks for a sync of the log as it stands. It never cancels a shipper's FlushLog.
+struct SyncLogNow {};
+
 using LogWriterActor =
     Interface<Answers<GetLog, LogStatus>, Answers<AwaitLog, LogExtent>, Answers<SealLog, LogStatus>,
-              Takes<OpenLog>, Takes<LogChunk>, Takes<FlushLog>>;
+              Takes<SyncLogNow>, Takes<OpenLog>, Takes<LogChunk>, Takes<FlushLog>>;
 
 /// Names the writer, anew on each connection and after its restart. Null while there is none.
 struct ShipTo {

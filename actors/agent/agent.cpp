@@ -57,7 +57,7 @@ class Agent : public Actor<AgentSupervisor> {
  private:
   struct HeldBuild {
     Plan plan;
-    BuildRunner runner;
+    RunnerActor runner;
     LogWriterActor writer;
     LogWriterActor artifact_writer;
     std::string cancelled_by;
@@ -270,7 +270,7 @@ class Agent : public Actor<AgentSupervisor> {
               });
   }
 
-  BuildRunner start_runner(HeldBuild& build) {
+  RunnerActor start_runner(HeldBuild& build) {
     if (build.is_forgotten && build.runner) {
       // It crashed while cleaning up, perhaps after removing the start record. With no definition
       // left in the plan, the build can't be started again.

@@ -21,16 +21,10 @@ struct AgentContext {
   std::function<void()> renew_certificate;
 };
 
-/// As ShipTo, for the second spool.
-struct ShipArtifactsTo {
-  LogWriterActor writer;
-};
-using BuildRunner = RunnerActor::extend<Takes<ShipArtifactsTo>>;
-
 AgentSupervisor spawn_agent(const Place& place, const AgentContext& context);
 
 /// Starts the build, or finds its keeper if it has been started before.
-BuildRunner spawn_runner(const Place& place, const AgentContext& context,
+RunnerActor spawn_runner(const Place& place, const AgentContext& context,
                          const AgentSupervisor& agent, const Plan& plan,
                          const std::string& cancelled_by);
 

@@ -30,7 +30,7 @@ JavaStep expanded(JavaStep step, const Variables& variables) {
   return step;
 }
 
-class Runner : public Actor<BuildRunner> {
+class Runner : public Actor<RunnerActor> {
  public:
   static constexpr auto kind = "runner";
 
@@ -305,7 +305,7 @@ class Runner : public Actor<BuildRunner> {
 
 }  // namespace
 
-BuildRunner spawn_runner(const Place& place, const AgentContext& context,
+RunnerActor spawn_runner(const Place& place, const AgentContext& context,
                          const AgentSupervisor& agent, const Plan& plan,
                          const std::string& cancelled_by) {
   return spawn<Runner>(place, plan.assignment.name.text(), &context, agent, plan, cancelled_by);

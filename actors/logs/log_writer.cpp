@@ -52,6 +52,10 @@ class LogWriter : public Actor<LogWriterActor> {
                       advance();
                       return answer;
                     },
+                    [this](SyncLogNow) {
+                      state_.sync_now();
+                      advance();
+                    },
                     [this](OpenLog open) {
                       shipper_ = sender<LogShipperActor>();
                       hear(open);

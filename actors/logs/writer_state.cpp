@@ -39,11 +39,7 @@ void WriterState::receive(LogChunk chunk) {
 }
 
 void WriterState::receive(const FlushLog& flush) {
-  if (flush.offset == ByteOffset{}) {
-    operators_flush_at_ = written_;
-  } else {
-    flush_at_ = std::min(flush.offset, inbox_.limit());
-  }
+  flush_at_ = std::min(flush.offset, inbox_.limit());
 }
 
 /// Whether the log is to end with what has been received.

@@ -28,8 +28,9 @@ class WriterState {
 
   void receive(const OpenLog& open);
   void receive(LogChunk chunk);
-  /// An offset of zero takes the log as it stands, and never cancels the shipper's own request.
   void receive(const FlushLog& flush);
+  /// As SyncLogNow describes.
+  void sync_now() { operators_flush_at_ = written_; }
   /// As SealLog describes. is_sealed() says when it is done.
   void seal(ByteOffset size) { seal_at_ = size; }
   /// Makes sure that a staged file is still there, though nothing is being written to it.

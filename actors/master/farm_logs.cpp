@@ -73,7 +73,7 @@ void Farm::flush_log(const BuildRecord& build) const {
                 fmt::format("{} is still queued, so it has no log to flush", build.name.text()));
   }
   if (const auto writer = find<LogWriterActor>(context_, "log-writer", build.name.text())) {
-    caf::anon_send(writer, FlushLog{});
+    caf::anon_send(writer, SyncLogNow{});
   } else if (this->build(build.name.job, build.name.number).state != BuildState::finished) {
     throw restarting();
   }

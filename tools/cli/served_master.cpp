@@ -1,11 +1,7 @@
 #include "tools/cli/served_master.hpp"
 
-#include <unistd.h>
-
-#include <array>
-#include <climits>
-
 #include "actors/platform/diagnostics.hpp"
+#include "actors/platform/process.hpp"
 #include "tools/http/access_api.hpp"
 #include "tools/http/api.hpp"
 #include "tools/http/artifact_routes.hpp"
@@ -18,19 +14,6 @@
 
 namespace drover::cli {
 namespace {
-
-std::string host_name() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  ::gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
-Address from_this_machine(Address address) {
-  if (address.is_wildcard()) {
-    address.host = address.host == "::" ? "::1" : "127.0.0.1";
-  }
-  return address;
-}
 
 bool is_secure(const MasterSettings& settings) {
   return !settings.http_plain &&
@@ -46,7 +29,7 @@ http::Url url_for(const MasterSettings& settings, const Address& address) {
 
 /// No client sends a token in the clear beyond loopback, so there it must go through the proxy.
 http::Url local_url_for(const MasterSettings& settings, const Address& address) {
-  const http::Url direct{is_secure(settings), from_this_machine(address)};
+  const http::Url direct{is_secure(settings), address.from_this_machine()};
   return direct.is_secure || direct.address.is_loopback() ? direct : url_for(settings, address);
 }
 
@@ -90,7 +73,7 @@ ServedMaster::ServedMaster(const MasterSettings& settings, http::Listener listen
 }
 
 void ServedMaster::start_agent(const fs::path& home, const std::string& name) {
-  const Address cluster = from_this_machine(cluster_address());
+  const Address cluster = cluster_address().from_this_machine();
   const auto enrol = [this, cluster](const std::string& agent, const std::string& request) {
     const Enrolment given = node_.farm().enrol(agent, request);
     return Membership{given.certificate, given.authority, cluster};

@@ -27,13 +27,6 @@ constexpr Duration online_patience = 30s;
 /// Time for a removed agent to end its builds and leave by itself.
 constexpr Duration leaving_patience = 5s;
 
-Address from_this_machine(Address address) {
-  if (address.is_wildcard()) {
-    address.host = address.host == "::" ? "::1" : "127.0.0.1";
-  }
-  return address;
-}
-
 }  // namespace
 
 Tender::Tender(SpawnContext& context, SpawnOrder order, SpawnState state)
@@ -81,7 +74,7 @@ void Tender::visit() {
     pause(50ms);
   }
   std::shared_ptr<void> turn(nullptr, [this](void*) { context_.logins.release(); });
-  RemoteShell shell(context_.ssh.shell_on(order_, from_this_machine(context_.master.cluster)),
+  RemoteShell shell(context_.ssh.shell_on(order_, context_.master.cluster.from_this_machine()),
                     stop_.read.get());
   log_in(shell);
   turn.reset();

@@ -1,12 +1,14 @@
 // What drover stores, and may find damaged.
 #include "actors/artifacts/archive.hpp"
 #include "actors/classes/profile_store.hpp"
+#include "actors/logs/cargo.hpp"
 #include "actors/logs/log_index.hpp"
 #include "actors/logs/spool_format.hpp"
 #include "actors/logs/spool_reader.hpp"
 #include "actors/master/backup/backup_file.hpp"
 #include "actors/node/bundle.hpp"
 #include "actors/platform/hash.hpp"
+#include "messages/result.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace drover::fuzz {
@@ -35,25 +37,39 @@ std::string two_marks() {
   return encode_mark({ByteOffset{0}, Duration(1)}) + encode_mark({ByteOffset{4}, Duration(900)});
 }
 
-/// The input is a segment's bytes, a cut, and its times. It is read as of this boot and of another.
-void feed_spool(std::string_view input) {
-  const std::string bytes(input.substr(0, input.find(cut)));
-  file_with(input.substr(std::min(input.size(), bytes.size() + cut.size())), "0.times");
-  for (const std::string& boot : {real_disk().boot(), std::string("another")}) {
-    file_with(spool::header(boot) + bytes, "0.bytes");
-    SpoolReader reader(scratch());
-    std::string log;
-    while (const auto chunk =
-               reader.perform({.read_from = ByteOffset{log.size()}, .read_limit = 256}).chunk) {
-      for (const TimeMark& mark : chunk->marks) {
-        require(mark.offset >= chunk->offset && mark.offset < chunk->offset + chunk->bytes.size(),
-                "a mark lies in its chunk");
-      }
-      log += chunk->bytes;
+/// What stands before the first cut, and what stands after it.
+std::pair<std::string, std::string> halves(std::string_view input) {
+  const std::string first(input.substr(0, input.find(cut)));
+  return {first, std::string(input.substr(std::min(input.size(), first.size() + cut.size())))};
+}
+
+std::string read_spool(const std::string& segment) {
+  file_with(segment, "0.bytes");
+  SpoolReader reader(scratch());
+  std::string log;
+  while (const auto chunk =
+             reader.perform({.read_from = ByteOffset{log.size()}, .read_limit = 256}).chunk) {
+    for (const TimeMark& mark : chunk->marks) {
+      require(mark.offset >= chunk->offset && mark.offset < chunk->offset + chunk->bytes.size(),
+              "a mark lies in its chunk");
     }
-    require(boot == real_disk().boot() ? bytes == log : bytes.starts_with(log),
-            "a spool gives its own bytes");
+    log += chunk->bytes;
   }
+  return log;
+}
+
+/// The input is a segment's bytes, a cut, and its times. It is read as of this boot, as of another,
+/// and as if it held its own header.
+void feed_spool(std::string_view input) {
+  const auto [bytes, times] = halves(input);
+  file_with(times, "0.times");
+  require(read_spool(spool::header(real_disk().boot()) + bytes) == bytes,
+          "a spool gives its bytes");
+  require(bytes.starts_with(read_spool(spool::header("another") + bytes)),
+          "a spool gives a prefix after a power cut");
+  require(bytes.starts_with(spool::format) || !attempt([&] { return read_spool(bytes); }) ||
+              read_spool(bytes).empty(),
+          "an unknown format gives nothing");
 }
 
 void feed_log_index(std::string_view input) {
@@ -76,8 +92,10 @@ void feed_profile(std::string_view input) {
   require(store.find("Main").at(0) == 7, "the latest run comes first");
 }
 
+/// The input is an archive, a cut, and what its table of contents decays to.
 void feed_artifacts(std::string_view input) {
-  const fs::path file = file_with(input);
+  const auto [bytes, contents] = halves(input);
+  const fs::path file = file_with(bytes);
   verify_archive(file);
   const Archive archive(file);
   for (std::uint64_t index = 0; index < archive.count(); ++index) {
@@ -85,6 +103,11 @@ void feed_artifacts(std::string_view input) {
     require(archive.find(artifact.path).has_value(), "an artifact is found by its path");
     require(archive.read(artifact, 0).size() == std::min(artifact.size, archive::block_size),
             "an artifact can be read");
+  }
+  file_with(contents, contents_beside(file).filename());
+  const Archive decayed(file);
+  for (std::uint64_t index = 0; index < decayed.count(); ++index) {
+    decayed.read(decayed.at(index), 0);
   }
 }
 
@@ -126,7 +149,10 @@ std::vector<Target> storage_targets() {
       {"spool", feed_spool, {"one\ntwo\n<cut>" + two_marks()}},
       {"log-index", feed_log_index, {"DRVINDX1" + encode_number(8) + two_marks()}},
       {"profile", feed_profile, {"drover profile 1\n" + encode_number(9) + "\x01<cut>"}},
-      {"artifacts", feed_artifacts, {"DRVARTF1" + archived("a/b", "one") + archived("c", "")}},
+      {"artifacts",
+       feed_artifacts,
+       {"DRVARTF1" + archived("a/b", "one") + archived("c", "") + "<cut>DRVCNTS1" +
+        encode_number(8)}},
       {"backup",
        feed_backup,
        {"drover backup 1\n" + encode_number(1) + "<cut>" + backed_up("a/b", "one") +

@@ -4,7 +4,7 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from .farm import ENVIRONMENT, PROGRAM, Build, Farm
+from .farm import Build, Farm
 from .measure import heading, peak_mib, percentile, require, row, timed, until
 
 
@@ -49,9 +49,7 @@ def carry(title: str, script: str) -> None:
             end = time.time()
         finally:
             done.touch()
-        saving = timed(lambda: subprocess.run(
-            [PROGRAM, "artifacts", job, "--into", saved], check=True, capture_output=True,
-            env={**ENVIRONMENT, "DROVER_HOME": str(farm.home)}))
+        saving = timed(lambda: farm.cli("artifacts", job, "--into", saved))
         same = subprocess.run(["diff", "-r", saved / "out", farm.folder / "a/workspaces/maker/out"])
         require(same.returncode == 0, "other files were saved")
         row(

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import glob
 import http.client
 import json
 import os
@@ -24,6 +25,10 @@ Process = subprocess.Popen[bytes]
 Build = tuple[str, int]
 
 
+class Missing(ConnectionError):
+    """The master says that there is no such thing."""
+
+
 @contextlib.contextmanager
 def scratch(parent: str = "/var/tmp") -> Iterator[Path]:
     """/var/tmp is on a real disk even where /tmp is not."""
@@ -34,14 +39,18 @@ def scratch(parent: str = "/var/tmp") -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def children(pid: int) -> list[int]:
+    found: list[int] = []
+    for listing in glob.glob(f"/proc/{pid}/task/*/children"):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            found += map(int, Path(listing).read_text().split())
+    return found
+
+
 def end_children() -> None:
     """Kills and reaps all that this process has started, with the orphans that it has adopted."""
-    while children := [
-        int(pid)
-        for listing in Path("/proc/self/task").glob("*/children")
-        for pid in listing.read_text().split()
-    ]:
-        for pid in children:
+    while pids := children(os.getpid()):
+        for pid in pids:
             with contextlib.suppress(ProcessLookupError, ChildProcessError):
                 os.kill(pid, signal.SIGKILL)
                 os.waitpid(pid, 0)
@@ -63,7 +72,7 @@ class Farm:
         self._connections = threading.local()
         self.folder = self._stack.enter_context(scratch(agents_in))
         self.home = self._stack.enter_context(scratch(home_in)) / "master"
-        self._staging = self._stack.enter_context(scratch("/dev/shm"))
+        self.staging = self._stack.enter_context(scratch("/dev/shm"))
         self._stack.callback(end_children)
         self.http, self.cluster = "127.0.0.1:0", f"{host}:0"
 
@@ -93,7 +102,7 @@ class Farm:
         """On the ports that it had, if this is a restart."""
         ready = self.home / "endpoints.json"
         ready.unlink(missing_ok=True)
-        places = ["--home", self.home, "--staging", self._staging]
+        places = ["--home", self.home, "--staging", self.staging]
         ports = ["--http", self.http, "--cluster", self.cluster]
         command = [PROGRAM, "master", *places, *ports, *self._options]
         self.master = self._start("master", command, self._variables)
@@ -119,10 +128,11 @@ class Farm:
     def online(self) -> set[str]:
         return {agent["name"] for agent in self.api("agents") if agent["state"] == "online"}
 
-    def cli(self, *arguments: object) -> bytes:
+    def cli(self, *arguments: object, given: bytes = b"") -> bytes:
         done = subprocess.run(
             [PROGRAM, *map(str, arguments)],
             env={**ENVIRONMENT, "DROVER_HOME": str(self.home)},
+            input=given,
             capture_output=True,
         )
         require(done.returncode == 0, (arguments, done.stdout[-1000:], done.stderr))
@@ -138,7 +148,8 @@ class Farm:
         connection.request(method, f"/api/v1/{path}", text, headers)
         response = connection.getresponse()
         if response.status >= 300:
-            raise ConnectionError(f"{path}: {response.read()!r}")
+            refusal = Missing if response.status == 404 else ConnectionError
+            raise refusal(f"{path}: {response.read()!r}")
         return response
 
     def api(self, path: str, body: object = None, key: str = "") -> Any:
@@ -146,12 +157,14 @@ class Farm:
         try:
             return json.loads(self._request(self._connections.own, path, body, key).read() or "0")
         except (AttributeError, OSError, http.client.HTTPException):
-            self._connections.own = http.client.HTTPConnection(self.http)
+            self._connections.own = http.client.HTTPConnection(self.http, timeout=300)
             return json.loads(self._request(self._connections.own, path, body, key).read() or "0")
 
-    def follow(self, build: Build) -> http.client.HTTPResponse:
-        path = "jobs/%s/builds/%d/log?follow=1" % build
+    def get(self, path: str) -> http.client.HTTPResponse:
         return self._request(http.client.HTTPConnection(self.http), path, None)
+
+    def follow(self, build: Build, start: int = 0) -> http.client.HTTPResponse:
+        return self.get("jobs/%s/builds/%d/log?follow=1&from=%d" % (*build, start))
 
     def add_job(self, name: str, *steps: object, **keys: object) -> str:
         """A step that is text is a script."""

@@ -20,6 +20,12 @@ CLONE_NEWNET = 0x40000000
 TUNSETIFF, IFF_TUN, IFF_NO_PI = 0x400454CA, 0x0001, 0x1000
 
 
+def enter_new_network() -> None:
+    """Moves this thread to a network namespace of its own."""
+    require(ctypes.CDLL(None).unshare(CLONE_NEWNET) == 0, "network namespaces need root")
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+
+
 class Link(Protocol):
     host: str  # Where the near side listens.
     prefix: Sequence[str]  # Runs a command on the far side.
@@ -70,10 +76,10 @@ class Delayed:
 
     @staticmethod
     def _enter_namespace(address: str) -> int:
-        require(ctypes.CDLL(None).unshare(CLONE_NEWNET) == 0, "network namespaces need root")
+        enter_new_network()
         device = os.open("/dev/net/tun", os.O_RDWR | os.O_NONBLOCK)
         fcntl.ioctl(device, TUNSETIFF, struct.pack("16sH22x", b"wire", IFF_TUN | IFF_NO_PI))
-        setup = f"link set lo up\naddress add {address}/24 dev wire\nlink set wire up qlen 10000\n"
+        setup = f"address add {address}/24 dev wire\nlink set wire up qlen 10000\n"
         subprocess.run(["ip", "-batch", "-"], input=setup, text=True, check=True)
         return device
 

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,6 +22,13 @@ def until(condition: Callable[[], T | None], what: str, seconds: float = 300) ->
             raise TimeoutError(f"waited {seconds} s for {what}")
         time.sleep(0.02)
     return value
+
+
+def until_none(find: Callable[[], Iterable[object]], what: str, seconds: float = 120) -> None:
+    deadline = time.monotonic() + seconds
+    while found := list(find()):
+        require(time.monotonic() < deadline, f"{len(found)} {what} remain, such as {found[:10]}")
+        time.sleep(1)
 
 
 def require(condition: object, what: object) -> None:
@@ -50,3 +57,9 @@ def row(*cells: object) -> None:
 def heading(*cells: str) -> None:
     row(*cells)
     row(*["---"] * len(cells))
+
+
+def tabulate(*columns: tuple[str, object]) -> None:
+    """A table of one row."""
+    heading(*(title for title, _ in columns))
+    row(*(value for _, value in columns))

@@ -6,6 +6,8 @@ import socket
 import threading
 import time
 
+Wire = collections.deque[tuple[float, bytes]]  # Bytes on their way, with the time that each is due.
+
 
 class Relay:
     """Forwards each connection to `target`, which is HOST:PORT."""
@@ -20,6 +22,7 @@ class Relay:
         self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
         self.bytes_from_target = 0
         self._sockets: list[socket.socket] = []
+        self._silent_until = 0.0
         threading.Thread(target=self._accept, daemon=True).start()
 
     def cut(self) -> None:
@@ -27,6 +30,10 @@ class Relay:
         while self._sockets:
             with contextlib.suppress(OSError):
                 self._sockets.pop().shutdown(socket.SHUT_RDWR)
+
+    def silence(self, seconds: float) -> None:
+        """Nothing arrives for so long, not even a connection's end. Then it all does, as in TCP."""
+        self._silent_until = time.monotonic() + seconds
 
     def _accept(self) -> None:
         while True:
@@ -43,7 +50,7 @@ class Relay:
                 threading.Thread(target=self._carry, args=arguments, daemon=True).start()
 
     def _carry(self, source: socket.socket, sink: socket.socket, is_from_target: bool) -> None:
-        wire: collections.deque[tuple[float, bytes]] = collections.deque()
+        wire: Wire = collections.deque()
         sent = threading.Semaphore(0)
         threading.Thread(target=self._deliver, args=(wire, sent, sink), daemon=True).start()
         free_at = 0.0
@@ -59,14 +66,11 @@ class Relay:
                 return
             time.sleep(max(0, free_at - time.monotonic() - self.QUEUE_SECONDS))
 
-    @staticmethod
-    def _deliver(
-        wire: collections.deque[tuple[float, bytes]], sent: threading.Semaphore, sink: socket.socket
-    ) -> None:
+    def _deliver(self, wire: Wire, sent: threading.Semaphore, sink: socket.socket) -> None:
         with contextlib.suppress(OSError):
             while sent.acquire():
                 due, data = wire.popleft()
-                time.sleep(max(0, due - time.monotonic()))
+                time.sleep(max(0, max(due, self._silent_until) - time.monotonic()))
                 if not data:
                     return sink.shutdown(socket.SHUT_WR)
                 sink.sendall(data)

@@ -1,12 +1,11 @@
 """How long `drover spawn` takes, to an sshd in another network namespace. This needs root."""
 
-import ctypes
 import statistics
 import subprocess
 from pathlib import Path
 
 from .farm import Farm
-from .links import CLONE_NEWNET
+from .links import enter_new_network
 from .measure import heading, require, row, timed, until
 
 RUNS = 5
@@ -41,8 +40,7 @@ def time_spawn(farm: Farm, name: str, *options: str) -> float:
 
 
 def online() -> None:
-    require(ctypes.CDLL(None).unshare(CLONE_NEWNET) == 0, "network namespaces need root")
-    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    enter_new_network()
     with Farm(host="0.0.0.0") as farm:
         start_host(farm.folder)
         heading("until online", "median, s", "longest, s")

@@ -2,6 +2,7 @@
 
 #include "actors/master/state/audit_table.hpp"
 #include "actors/master/state/token_table.hpp"
+#include "actors/node/home_format.hpp"
 #include "actors/node/token.hpp"
 #include "actors/platform/hash.hpp"
 
@@ -43,11 +44,16 @@ MasterHome::MasterHome(const fs::path& path)
   }
 }
 
-fs::path recover_admin_token(const fs::path& home) {
+void check_master_home(const fs::path& home) {
   if (!fs::exists(home / "state.db")) {
     throw Error(Error::Kind::not_found,
                 home.string() + " is not a master's home; name the right folder with --home");
   }
+  check_home_format(home, "master", home_format);
+}
+
+fs::path recover_admin_token(const fs::path& home) {
+  check_master_home(home);
   // A master looks each token up afresh, and SQLite lets two processes take turns at writing.
   const Authority authority = Authority::load(read_file(home / "authority.pem"));
   Database database(home / "state.db");

@@ -19,6 +19,8 @@ struct MasterHome {
   Database database;
 };
 
+/// For work beside a master that may be running. Throws Error unless this drover can read the home.
+void check_master_home(const fs::path& home);
 /// Replaces the token named "admin", whether or not the master runs. Returns the new one's file.
 fs::path recover_admin_token(const fs::path& home);
 

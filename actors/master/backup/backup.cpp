@@ -89,10 +89,7 @@ void check_target(const fs::path& file) {
 }  // namespace
 
 std::vector<Digest> back_up(const fs::path& home, const fs::path& file) {
-  if (!fs::exists(home / "state.db")) {
-    throw Error(Error::Kind::not_found,
-                home.string() + " is not a master's home; name the right folder with --home");
-  }
+  check_master_home(home);
   const fs::path target = fs::absolute(file);
   check_target(target);
   const Draft draft(target.parent_path());

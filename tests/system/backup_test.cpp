@@ -1,8 +1,11 @@
 // Homes that outlive their process: backed up and restored, or left by another version.
+#include <unistd.h>
+
 #include <nlohmann/json.hpp>
 
 #include "actors/master/backup/backup.hpp"
 #include "actors/master/backup/backup_file.hpp"
+#include "actors/master/spawn/ssh_client.hpp"
 #include "tests/support/eventually.hpp"
 #include "tests/support/farm.hpp"
 #include "tests/support/refusal.hpp"
@@ -53,6 +56,42 @@ TEST_CASE("a restored farm has its history, is paused, and uses no build's id or
   farm.add_job("later", later);
   farm.command({"run", "later"});
   CHECK(farm.json({"show", "later"}).at("number") > 100'000);
+}
+
+TEST_CASE_FIXTURE(Farm, "a restored master has its agents, and can spawn with its SSH key") {
+  const auto answering_script = [&] {
+    return SshClient(home() / "ssh").shell_on({"host"}, {}).environment.at("SSH_ASKPASS");
+  };
+  const std::string key = command({"spawn", "--print-key"});
+  const std::string private_key = read_file(home() / "ssh/key");
+  answering_script();
+  add_agent("a");
+  start_held_build("held");
+  command({"backup", "copy", "--home", "master"});
+  master().stop();
+  remove_tree(home());
+  command({"restore", "copy", "--home", "master"});
+  start_master();
+
+  CHECK(command({"spawn", "--print-key"}) == key);
+  CHECK(read_file(home() / "ssh/key") == private_key);
+  CHECK(fs::status(home() / "ssh/key").permissions() == (fs::owner_read | fs::owner_write));
+  CHECK(::access(answering_script().c_str(), X_OK) == 0);
+
+  command({"queue", "resume"});
+  CHECK(command({"run", "--", "echo", "back"}) == Mentions{"back\n"});
+  CHECK(show("held").at("result") == "lost");
+}
+
+TEST_CASE_FIXTURE(Farm, "a master's home from a later version gives no backup and no token") {
+  master().stop();
+  folder.write("master/format", "drover master 999\n");
+  const std::string token = read_file(home() / "admin.token");
+  for (const Words& words : {Words{"backup", "copy", "--home", "master"},
+                             Words{"tokens", "recover", "--home", "master"}}) {
+    CHECK(run(words).errors == Mentions{"master has format 999"});
+  }
+  CHECK(read_file(home() / "admin.token") == token);
 }
 
 TEST_CASE("a backup that is cut, changed or ill-made is refused, and leaves nothing") {

@@ -1,6 +1,7 @@
 #include "actors/master/spawn/ssh_client.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <array>
 #include <sstream>
@@ -122,7 +123,8 @@ Command SshClient::shell_on(const SpawnOrder& order, const Address& cluster) con
 fs::path SshClient::answering_script() const {
   const std::lock_guard lock(mutex_);
   fs::path script = folder_ / "askpass";
-  if (read_file_if_exists(script) != answers) {
+  // A restore brings it back without its mode.
+  if (read_file_if_exists(script) != answers || ::access(script.c_str(), X_OK) != 0) {
     create_folder_durably(folder_, 0700);
     replace_file(script, answers, 0700);
   }

@@ -49,13 +49,16 @@ void Depot::serve(TlsSocket socket) {
 }
 
 void Depot::answer(Errand& errand, const Peer& peer) const {
-  const std::string request = errand.read_line();
+  // This comes before any wait for the caller, so that only members can hold a thread.
   if (!is_member_(peer)) {
     errand.write(
         fmt::format("refused agent {} has been removed from the farm, or replaced; to join again, "
                     "empty its home\n",
                     printable(peer.name)));
-  } else if (request == "manifest") {
+    return;
+  }
+  const std::string request = errand.read_line();
+  if (request == "manifest") {
     send_text(errand, bundle_.manifest().text());
   } else if (request == "certificate") {
     send_text(errand, authority_.renew(peer.name, errand.socket().peer_certificate()).value_or(""));

@@ -1,5 +1,4 @@
 #include <doctest/doctest.h>
-#include <poll.h>
 
 #include "actors/agent/programs.hpp"
 #include "actors/node/acceptor.hpp"
@@ -7,23 +6,17 @@
 #include "actors/node/depot.hpp"
 #include "actors/platform/hash.hpp"
 #include "tests/node/farm_keys.hpp"
+#include "tests/node/polling.hpp"
 #include "tests/support/eventually.hpp"
 #include "tests/support/paths.hpp"
 
-namespace drover {
+namespace drover::test {
 namespace {
 
 using namespace std::chrono_literals;
-using test::eventually;
-using test::fails_with;
 using enum Error::Kind;
 
-bool was_dropped(const TlsSocket& socket) {
-  pollfd watched{socket.fd(), POLLRDHUP};
-  return ::poll(&watched, 1, 0) == 1;
-}
-
-struct OpenDepot : test::FarmKeys {
+struct OpenDepot : FarmKeys {
   explicit OpenDepot(DepotLimits limits = {.patience = 60s})
       : depot(
             Bundle::own(), authority, [](const Peer& peer) { return peer.name != "removed"; },
@@ -81,7 +74,15 @@ TEST_CASE_FIXTURE(OpenDepot, "an errand is served while another agent hoards con
     silent.push_back(call(hoarder));
   }
   CHECK(ask(agent_keys, "certificate").empty());
-  CHECK(eventually([&] { return std::ranges::count_if(silent, was_dropped) == 17; }));
+  CHECK(
+      eventually([&] { return std::ranges::count_if(silent, was_dropped, &TlsSocket::fd) == 17; }));
+}
+
+TEST_CASE("an errand of a removed agent holds no thread, even if it is silent") {
+  const OpenDepot farm({.at_once = 1, .patience = 1h});
+  const TlsSocket silent = farm.call(farm.enrol("removed"));
+  REQUIRE(eventually([&] { return was_dropped(silent.fd()); }));
+  CHECK(farm.ask(farm.agent_keys, "certificate").empty());
 }
 
 TEST_CASE("an errand that is silent, or that doesn't read its answer, loses its turn") {
@@ -90,11 +91,11 @@ TEST_CASE("an errand that is silent, or that doesn't read its answer, loses its 
   Errand deaf(farm.call(farm.enrol("deaf")), 60s, farm.never);
   deaf.write("file drover\n");
   CHECK(farm.ask(farm.agent_keys, "certificate").empty());
-  CHECK(eventually([&] { return was_dropped(silent); }));
+  CHECK(eventually([&] { return was_dropped(silent.fd()); }));
 }
 
 TEST_CASE("an errand's bundle is installed only if it is sound and for this machine") {
-  const test::Scratch home;
+  const Scratch home;
   BundleManifest manifest{machine_architecture(), "2.0", {{"drover", 4, {sha256("good")}}}};
   std::string content = "good";
   const auto fetch = [&] {
@@ -119,4 +120,4 @@ TEST_CASE("an errand's bundle is installed only if it is sound and for this mach
 }
 
 }  // namespace
-}  // namespace drover
+}  // namespace drover::test

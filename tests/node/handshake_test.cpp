@@ -1,5 +1,4 @@
 #include <doctest/doctest.h>
-#include <poll.h>
 #include <unistd.h>
 
 #include <mutex>
@@ -10,29 +9,21 @@
 #include "actors/platform/process.hpp"
 #include "messages/version.hpp"
 #include "tests/node/farm_keys.hpp"
+#include "tests/node/polling.hpp"
 #include "tests/support/eventually.hpp"
 
-namespace drover {
+namespace drover::test {
 namespace {
 
 using namespace std::chrono_literals;
-using test::eventually;
-using test::fails_with;
 using enum Error::Kind;
 
 const Address loopback{"127.0.0.1", 0};
 
 Caller::Time within(Duration time) { return std::chrono::steady_clock::now() + time; }
 
-bool is_ready(int socket, short event) {
-  pollfd watched{socket, event};
-  return ::poll(&watched, 1, 0) == 1;
-}
-
-bool was_dropped(const Fd& socket) { return is_ready(socket.get(), POLLRDHUP); }
-
 /// A master that says `greeting` to each agent, and remembers who called.
-struct Port : test::FarmKeys {
+struct Port : FarmKeys {
   void open(HandshakeLimits limits = {}, const Address& address = loopback) {
     const auto greet = [this](TlsSocket socket) {
       const std::lock_guard lock(mutex);
@@ -116,8 +107,8 @@ TEST_CASE_FIXTURE(Port, "silent clients are evicted, oldest first, to let an age
   open({.at_once = 3, .deadline = 1h, .grace = 0ms});
   const std::array silent{connect_plainly(), connect_plainly(), connect_plainly()};
   CHECK_NOTHROW(call(agent_keys));
-  CHECK(eventually([&] { return was_dropped(silent[0]); }));
-  CHECK(!was_dropped(silent[2]));
+  CHECK(eventually([&] { return was_dropped(silent[0].get()); }));
+  CHECK(!was_dropped(silent[2].get()));
 }
 
 TEST_CASE_FIXTURE(Port, "a crowd of agents larger than the cap waits its turn") {
@@ -134,7 +125,7 @@ TEST_CASE_FIXTURE(Port, "a crowd of agents larger than the cap waits its turn") 
 TEST_CASE_FIXTURE(Port, "a silent client is dropped at the deadline") {
   open({.deadline = 20ms});
   const Fd silent = connect_plainly();
-  CHECK(eventually([&] { return was_dropped(silent); }));
+  CHECK(eventually([&] { return was_dropped(silent.get()); }));
 }
 
 TEST_CASE_FIXTURE(Port, "a client that doesn't speak TLS is dropped, and harms nobody") {
@@ -142,7 +133,7 @@ TEST_CASE_FIXTURE(Port, "a client that doesn't speak TLS is dropped, and harms n
   const Fd probe = connect_plainly();
   const std::string request = "GET /healthz HTTP/1.1\r\n\r\n";
   REQUIRE(::write(probe.get(), request.data(), request.size()) > 0);
-  CHECK(eventually([&] { return was_dropped(probe); }));
+  CHECK(eventually([&] { return was_dropped(probe.get()); }));
   CHECK_NOTHROW(call(agent_keys));
 }
 
@@ -150,7 +141,7 @@ TEST_CASE_FIXTURE(Port, "out of descriptors, the acceptor drops a silent client 
   open({.deadline = 1h, .grace = 0ms});
   const Fd silent = connect_plainly();
   const TlsSocket first = call(agent_keys);  // So the silent one has been accepted.
-  REQUIRE(eventually([&] { return is_ready(first.fd(), POLLRDHUP); }));
+  REQUIRE(eventually([&] { return was_dropped(first.fd()); }));
   const Endpoint endpoint = resolve(acceptor->address()).front();
   const Fd late(::socket(AF_INET, SOCK_STREAM, 0));
 
@@ -161,7 +152,7 @@ TEST_CASE_FIXTURE(Port, "out of descriptors, the acceptor drops a silent client 
     hoard.push_back(std::move(spare));
   }
   const bool evicted = ::connect(late.get(), endpoint.raw(), endpoint.size) == 0 &&
-                       eventually([&] { return was_dropped(silent); });
+                       eventually([&] { return was_dropped(silent.get()); });
   hoard.clear();
   set_open_file_limit(limit);
   CHECK(evicted);
@@ -193,4 +184,4 @@ TEST_CASE_FIXTURE(Port, "a call to a port that never answers ends at its deadlin
 }
 
 }  // namespace
-}  // namespace drover
+}  // namespace drover::test

@@ -68,13 +68,22 @@ void examine_disk(const Examination& farm, Findings& found) {
   }
 }
 
-void examine_logs(const Examination& farm, Findings& found) {
-  for (const ExaminedActor* writer : farm.of_kind("log-writer")) {
+void examine_writers(const Examination& farm, std::string_view kind, std::string_view cargo,
+                     Findings& found) {
+  for (const ExaminedActor* writer : farm.of_kind(kind)) {
     if (const std::string trouble = writer->text("trouble"); !trouble.empty()) {
-      found.push_back({"held-log",
-                       fmt::format("The log of {} is held up: {}.", build_of(*writer), trouble),
-                       "Make room or repair the disk. The agent keeps the bytes until then."});
+      found.push_back(
+          {"held-log",
+           fmt::format("The {} of {} is held up: {}.", cargo, build_of(*writer), trouble),
+           "Make room or repair the disk. The agent keeps the bytes until then."});
     }
+  }
+}
+
+void examine_logs(const Examination& farm, Findings& found) {
+  examine_writers(farm, "log-writer", "log", found);
+  examine_writers(farm, "artifact-writer", "archive of artifacts", found);
+  for (const ExaminedActor* writer : farm.of_kind("log-writer")) {
     if (const std::string fault = writer->text("staging_fault"); !fault.empty()) {
       found.push_back(
           {"full-staging",
@@ -106,11 +115,7 @@ void examine_queue(const Examination& farm, Findings& found) {
                      fmt::format("The queue is paused, and holds {}.", farm.farm.queued),
                      "`drover queue resume` lets builds start."});
   }
-  std::map<std::string, BuildName> by_labels;
-  for (const BuildRecord& build : farm.queued) {
-    by_labels[build.labels] = build.name;
-  }
-  for (const auto& [labels, build] : by_labels) {
+  for (const auto& [labels, build] : farm.waiting) {
     const auto fits = [wanted = LabelExpression::parse(labels)](const AgentView& agent) {
       return agent.state == AgentState::online && matches(wanted, agent);
     };

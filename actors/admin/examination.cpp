@@ -26,6 +26,20 @@ std::string ExaminedActor::text(const std::string& key) const {
   return texts_.contains(key) ? texts_.at(key) : "";
 }
 
+Waiting survey_queue(const std::function<std::vector<BuildRecord>(const BuildQuery&)>& list) {
+  Waiting waiting;
+  for (BuildQuery query{.state = BuildState::queued, .limit = 1000};;) {
+    const std::vector<BuildRecord> page = list(query);
+    for (const BuildRecord& build : page) {
+      waiting[build.labels] = build.name;
+    }
+    if (page.size() < query.limit) {
+      return waiting;
+    }
+    query.before = page.back().id;
+  }
+}
+
 std::vector<const ExaminedActor*> Examination::of_kind(std::string_view kind) const {
   std::vector<const ExaminedActor*> found;
   for (const ExaminedActor& actor : actors) {

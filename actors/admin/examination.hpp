@@ -1,6 +1,8 @@
 // A farm's condition at one moment: all that the doctor and the metrics work from.
 #pragma once
 
+#include <functional>
+
 #include "actors/platform/meters.hpp"
 #include "messages/farm.hpp"
 #include "messages/status.hpp"
@@ -23,13 +25,18 @@ class ExaminedActor {
   std::map<std::string, std::string> texts_;
 };
 
+/// For each label expression in the queue, the oldest build that has it.
+using Waiting = std::map<std::string, BuildName>;
+/// Goes through the whole queue, a page at a time.
+Waiting survey_queue(const std::function<std::vector<BuildRecord>(const BuildQuery&)>& list);
+
 struct Examination {
   std::string home;
   std::uint64_t disk_bytes = 0;
   std::uint64_t free_bytes = 0;
   FarmStatus farm;
   std::vector<AgentView> agents;
-  std::vector<BuildRecord> queued;  ///< The latest of them.
+  Waiting waiting;
   std::vector<ExaminedActor> actors;
   Latencies::Reading log_syncs;
   Latencies::Reading commits;

@@ -15,7 +15,7 @@ struct Healthy : Examination {
     disk_bytes = 100 * gibibyte;
     free_bytes = 50 * gibibyte;
     agents = {{"a", AgentState::online, {"linux"}, 1}};
-    queued = {{.name = {"job", 1}, .labels = "linux && a"}};
+    waiting = {{"linux && a", {"job", 1}}};
     commits.recent_median = 5ms;
     add("session", R"({"agent": "a", "shortest_round_trip_ms": 40, "recent_reconnections": 1})");
     add("log-shipper", R"({"spool_bytes": 10, "spool_limit": 100})");
@@ -53,6 +53,10 @@ TEST_CASE_FIXTURE(Healthy, "the doctor finds nothing in a healthy farm, and name
     add("log-shipper", R"({"job": "j", "build": 7, "spool_bytes": 99, "spool_limit": 100})");
     words = "spool of j 7 on a";
   }
+  SUBCASE("artifacts that can't be stored") {
+    add("artifact-writer", R"({"job": "j", "build": 7, "trouble": "no space"})");
+    words = "artifacts of j 7 is held up: no space";
+  }
   SUBCASE("a far agent") {
     add("session", R"({"agent": "b", "shortest_round_trip_ms": 240.2})");
     words = "b is far away: a round trip takes 240 ms";
@@ -62,7 +66,7 @@ TEST_CASE_FIXTURE(Healthy, "the doctor finds nothing in a healthy farm, and name
     words = "b has reconnected 4 times";
   }
   SUBCASE("a label that nobody has") {
-    queued.push_back({.name = {"gpu", 2}, .labels = "cuda12"});
+    waiting["cuda12"] = {"gpu", 2};
     words = "no online agent matches cuda12";
   }
   SUBCASE("a thrashing cache") {
@@ -70,6 +74,18 @@ TEST_CASE_FIXTURE(Healthy, "the doctor finds nothing in a healthy farm, and name
     words = "cache of a is too small";
   }
   CHECK(problem() == Mentions{words});
+}
+
+TEST_CASE_FIXTURE(Healthy, "a build that can't start is found behind thousands that can") {
+  waiting = survey_queue([](const BuildQuery& query) {
+    std::vector<BuildRecord> page;
+    for (auto id = to_number(query.before.value_or(BuildId{3001})) - 1;
+         id > 0 && page.size() < query.limit; --id) {
+      page.push_back({.id = BuildId{id}, .name = {"job", id}, .labels = id < 3 ? "cuda12" : ""});
+    }
+    return page;
+  });
+  CHECK(problem() == Mentions{"job 1 can't start"});
 }
 
 TEST_CASE_FIXTURE(Healthy, "a trouble that hundreds of agents share takes a few lines") {

@@ -17,7 +17,6 @@ Examination examine(const Farm& farm, const fs::path& home) {
           .free_bytes = disk.available,
           .farm = farm.status(),
           .agents = farm.agents(),
-          .queued = farm.builds({.state = BuildState::queued, .limit = 1000}),
           .actors{actors.begin(), actors.end()},
           .log_syncs = meters().log_syncs.read(),
           .commits = meters().commits.read(),
@@ -43,8 +42,10 @@ Response show_activity(const Request&) {
 
 std::vector<Route> health_routes(const Farm& farm, const fs::path& home) {
   const auto consult_doctor = [&farm, home](const Request&) {
+    Examination examination = examine(farm, home);
+    examination.waiting = survey_queue([&](const BuildQuery& page) { return farm.builds(page); });
     Json findings = Json::array();
-    for (const auto& [kind, problem, advice] : diagnose(examine(farm, home))) {
+    for (const auto& [kind, problem, advice] : diagnose(examination)) {
       findings.push_back({{"kind", kind}, {"problem", problem}, {"advice", advice}});
     }
     return json_response(findings);

@@ -26,11 +26,6 @@ constexpr Duration audit_delay = 1s;
 /// How long an agent must be offline before another may take its name.
 constexpr Duration name_protection = 30s;
 
-/// Takes along deferred changes that are due. Without any, it costs no sync.
-Commit empty_commit() {
-  return {[](Sql&) {}};
-}
-
 }  // namespace
 
 std::optional<TokenRecord> Farm::authenticate(const std::string& token) const {
@@ -92,7 +87,8 @@ Enrolment Farm::enrol(const std::string& name, const std::string& request,
 
 std::vector<AuditEntry> Farm::audit(std::optional<std::uint64_t> before, std::size_t limit) const {
   if (!before && context_.database.hurry()) {
-    try_call<Result<Done>>(find<StoreActor>(context_, "store"), empty_commit(), read_patience);
+    const Commit empty{[](Sql&) {}};  // It takes along what is due.
+    try_call<Result<Done>>(find<StoreActor>(context_, "store"), empty, read_patience);
   }
   return context_.database.read([&](Sql& sql) { return list_audit_entries(sql, before, limit); });
 }
@@ -101,16 +97,24 @@ void Farm::record(const AuditEntry& entry) const {
   const auto deferred = attempt([&] {
     context_.database.defer([entry](Sql& sql) { add_audit_entry(sql, entry); }, audit_delay);
   });
-  const auto store = find<StoreActor>(context_, "store");
   if (!deferred) {
     report_error("the audit log lacks {} by {}: {}", entry.deed, entry.who,
                  deferred.error().what());
-  } else if (store) {  // A store that is restarting begins with a commit anyway.
-    const caf::scoped_actor self(store.home_system(), true);
-    self->delayed_anon_send(store, audit_delay, empty_commit());
   }
 }
 
-Secrets Farm::secrets() const { return {context_.database, context_.settings.home}; }
+Secrets Farm::secrets() const { return Secrets(context_); }
+
+std::vector<SecretRecord> Secrets::list() const { return context_.database.read(list_secrets); }
+
+void Secrets::set(const std::string& name, const std::string& value) const {
+  commit(context_, [home = context_.settings.home, name, value](Sql& sql) {
+    put_secret(sql, home, name, value);
+  });
+}
+
+void Secrets::remove(const std::string& name) const {
+  commit(context_, [name](Sql& sql) { delete_secret(sql, name); });
+}
 
 }  // namespace drover

@@ -11,6 +11,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration retry_delay = 500ms;
+/// After a whole one of these without a commit, deferred changes get one of their own.
+constexpr Duration quiet_interval = 500ms;
 
 /// Rewrites a page, and changes nothing.
 void probe(Sql& sql) {
@@ -23,7 +25,9 @@ class Store : public Actor<StoreActor> {
  public:
   static constexpr auto kind = "store";
 
-  Store(Self self, Database* database) : Actor(self), database_(*database) {}
+  Store(Self self, Database* database) : Actor(self), database_(*database) {
+    every(quiet_interval, [this] { commit_deferred(); });
+  }
 
   Behavior behavior() override {
     return handlers([this](Commit& request) {
@@ -46,6 +50,13 @@ class Store : public Actor<StoreActor> {
     }
   };
   using Results = std::vector<Result<Done>>;
+
+  void commit_deferred() {
+    if (std::exchange(is_quiet_, true) && !busy_ && database_.hurry()) {
+      waiting_.push_back({{[](Sql&) {}}});
+      commit_waiting();
+    }
+  }
 
   void commit_waiting() {
     if (busy_ || waiting_.empty()) {
@@ -103,6 +114,7 @@ class Store : public Actor<StoreActor> {
 
   void resume() {
     busy_ = false;
+    is_quiet_ = false;
     if (failing_ && waiting_.empty()) {
       waiting_.push_back({{probe}});  // Only a write shows that the disk has recovered.
     }
@@ -129,6 +141,7 @@ class Store : public Actor<StoreActor> {
   std::vector<Pending> waiting_;  ///< Bounded by its senders, each of which waits for its answer.
   std::vector<Pending> group_;
   bool busy_ = false;
+  bool is_quiet_ = false;
   bool failing_ = false;
   std::uint64_t commits_ = 0;
   std::uint64_t changes_ = 0;

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "actors/master/farm_calls.hpp"
 #include "actors/master/state/agent_table.hpp"
-#include "actors/master/state/database.hpp"
 #include "actors/master/state/host_table.hpp"
 #include "actors/node/certificates.hpp"
 #include "actors/platform/diagnostics.hpp"
@@ -133,8 +133,8 @@ void Tender::spawn(RemoteHome& home) {
       });
     }
     // This comes first, so that no stop of the master leaves an agent that nobody tends.
-    const auto remember = [this](Sql& sql) { put_spawned_host(sql, order_); };
-    context_.master.database.commit({remember}).front().value();
+    farm_calls::commit(context_.master,
+                       [order = order_](Sql& sql) { put_spawned_host(sql, order); });
     home.start_agent();
     await_online(home);
   } catch (const std::exception&) {

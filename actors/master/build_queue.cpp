@@ -15,6 +15,13 @@ bool BuildQueue::Agent::is_open() const {
 
 void BuildQueue::put_job(const JobRules& rules) { jobs_[rules.job].rules = rules; }
 
+void BuildQueue::remove_job(const std::string& job) {
+  // A build that was cancelled on its way back to the queue is still here.
+  std::erase_if(queued_, [&](const auto& build) { return build.second->first.first == job; });
+  std::erase_if(lanes_, [&](const auto& lane) { return lane.first.first == job; });
+  jobs_.erase(job);
+}
+
 void BuildQueue::admit(const AgentRecord& record, Time now) {
   Agent& agent = agents_[record.name] = {};
   agent.draining = record.draining;

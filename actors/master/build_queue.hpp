@@ -24,7 +24,7 @@ class BuildQueue {
   using Time = std::chrono::steady_clock::time_point;
 
   void put_job(const JobRules& rules);
-  void remove_job(const std::string& job) { jobs_.erase(job); }
+  void remove_job(const std::string& job);
   void pause(bool paused) { paused_ = paused; }
 
   void admit(const AgentRecord& record, Time now);

@@ -159,6 +159,15 @@ TEST_CASE_FIXTURE(Queue, "an ordinary agent that comes back as a disposable one 
   CHECK(run_all() == "b");
 }
 
+TEST_CASE_FIXTURE(Queue, "a removed job leaves nothing in the queue") {
+  const BuildId cancelled = submit("gone");
+  submit("a");
+  remove_job("gone");
+  CHECK(!is_queued(cancelled));
+  join("agent");
+  CHECK(run_all() == "a");
+}
+
 TEST_CASE_FIXTURE(Queue, "a removed agent's builds don't count against a new one of its name") {
   join("agent");
   const BuildId old = submit("a");

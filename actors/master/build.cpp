@@ -9,15 +9,15 @@
 
 #include "actors/artifacts/archive.hpp"
 #include "actors/logs/log_actors.hpp"
+#include "actors/master/conclusion.hpp"
 #include "actors/master/master_actors.hpp"
-#include "actors/master/state/life_cycle.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "actors/platform/meters.hpp"
 
 namespace drover {
 namespace {
 
-constexpr std::size_t git_name_limit = 1024;
+constexpr std::size_t follower_limit = 100'000;
 constexpr Duration disk_retry_delay = std::chrono::seconds(5);
 
 GrantJars jars_of(BuildId build, const Job& job) {
@@ -64,7 +64,7 @@ class Build : public StoreClient<BuildActor> {
   }
 
   Behavior behavior() override {
-    return handlers([this](Report& report) { take(std::move(report)); },
+    return handlers([this](const Report& report) { take(report); },
                     [this](const Abandon& news) { abandon(news.why); },
                     [this](Unsent) { requeue(); },
                     [this](const UseSession& news) {
@@ -89,7 +89,7 @@ class Build : public StoreClient<BuildActor> {
 
   void begin(Start start) {
     if (!start.build) {
-      leave(false);
+      leave(start.has_run, start.sequels);
       return;
     }
     stage_ = Stage::running;
@@ -99,7 +99,7 @@ class Build : public StoreClient<BuildActor> {
     secrets_ = std::move(start.secrets);
     is_first_ = start.is_first;
     cancelled_by_ = record_.cancelled_by;
-    ending_.log = record_.log;
+    conclusion_.note_log(record_.log);
     if (!job_.artifacts.empty()) {
       supervise([this] { return start_artifact_writer(); },
                 [this](bool) { artifact_writer_ = nullptr; });
@@ -154,57 +154,45 @@ class Build : public StoreClient<BuildActor> {
                           std::exchange(is_first_, false)});
   }
 
-  void take(Report report) {
-    if (stage_ == Stage::sealing && report.ended &&
-        (report.log_size < seal_at_ || report.artifacts_size < seal_artifacts_at_)) {
-      give_up_log_after(std::min(report.log_size, seal_at_),
-                        fmt::format("agent {} lost its spool", placement_.agent));
-    }
-    if (stage_ != Stage::running) {
-      return;
-    }
-    // What is known stays: an agent that was restarted has forgotten its steps' class traffic.
-    while (ending_.steps.size() < std::min(report.steps.size(), job_.step_count())) {
-      StepRecord& step = ending_.steps.emplace_back(report.steps[ending_.steps.size()]);
-      step.commit = step.commit.substr(0, git_name_limit);
-      step.branch = step.branch.substr(0, git_name_limit);
-    }
-    if (report.ended) {
-      artifacts_size_ = seal_artifacts_at_ = report.artifacts_size;
-      end(std::move(report.outcome), report.log_size);
+  void take(const Report& report) {
+    if (stage_ == Stage::running) {
+      conclusion_.note_steps(report.steps, job_.step_count());
+      if (report.ended) {
+        end(report);
+      }
+    } else if (report.ended) {
+      settle_for(report.log_size, report.artifacts_size,
+                 fmt::format("agent {} lost its spool", placement_.agent));
     }
   }
 
   void abandon(const std::string& why) {
     if (stage_ == Stage::running) {
-      end(Outcome::lost(why + "; the log may be incomplete"), ByteOffset{});
-    } else if (stage_ == Stage::sealing && log_size_ != ByteOffset{}) {
-      give_up_log_after(ByteOffset{}, why);
+      end({.outcome = Outcome::lost(why + "; the log may be incomplete")});
+    } else {
+      settle_for({}, {}, why);
     }
   }
 
-  void give_up_log_after(ByteOffset size, const std::string& why) {
-    abandoned_ = why;
-    seal_at_ = size;
-    seal_artifacts_at_ = {};  // They count only if all have come.
-    seal();
+  void settle_for(ByteOffset log_size, ByteOffset archive_size, const std::string& why) {
+    if (stage_ == Stage::sealing && conclusion_.settle_for(log_size, archive_size, why)) {
+      seal();
+    }
   }
 
-  void end(Outcome outcome, ByteOffset log_size) {
+  void end(const Report& report) {
     stage_ = Stage::sealing;
-    steps_result_ = outcome.result;
-    ending_.outcome = std::move(outcome);
-    log_size_ = seal_at_ = log_size;
+    conclusion_.note_end(report);
     send(core_.scheduler, ExecutorFreed{record_.id});
     seal();
   }
 
   void seal() {
-    ask(writer_, SealLog{seal_at_}, [this](const LogStatus& log) {
+    ask(writer_, SealLog{conclusion_.awaited_log()}, [this](const LogStatus& log) {
       if (stage_ != Stage::sealing) {
         return;
       }
-      ending_.log = log;
+      conclusion_.note_log(log);
       if (job_.artifacts.empty()) {
         finish();
       } else {
@@ -214,61 +202,44 @@ class Build : public StoreClient<BuildActor> {
   }
 
   void seal_artifacts() {
-    ask(artifact_writer_, SealLog{seal_artifacts_at_}, [this](const LogStatus& archive) {
-      if (stage_ != Stage::sealing) {
-        return;
+    ask(artifact_writer_, SealLog{conclusion_.awaited_archive()}, [this](const LogStatus& archive) {
+      if (stage_ == Stage::sealing) {
+        stage_ = Stage::verifying;
+        conclusion_.note_archive(archive);
+        verify_artifacts();
       }
-      stage_ = Stage::verifying;
-      if (archive.durable < artifacts_size_) {
-        lose("the artifacts are missing", archive);
-      } else if (artifacts_size_ != ByteOffset{}) {
-        ending_.artifact_bytes = to_number(archive.durable);
-      }
-      verify_artifacts();
     });
   }
 
   void verify_artifacts() {
     offload(
         node().syncs,
-        [store = core_.context->logs, name = record_.name, is_whole = ending_.artifact_bytes > 0] {
+        [store = core_.context->logs, name = record_.name,
+         is_whole = conclusion_.has_whole_archive()] {
           return settle_artifacts(*store, name, is_whole);
         },
         [this](const Result<std::string>& fault) {
-          if (!fault) {
+          if (fault) {
+            conclusion_.note_verdict(fault.value());
+            finish();
+          } else {
             report_warning("the artifacts of {} are held up: {}", record_.name.text(),
                            fault.error().what());
             after(disk_retry_delay, [this] { verify_artifacts(); });
-            return;
           }
-          if (!fault.value().empty()) {
-            ending_.artifact_bytes = 0;
-            ending_.outcome = Outcome::fault(
-                fmt::format("its artifacts were refused, as {}; the steps had ended in {}",
-                            fault.value(), name_of(steps_result_)));
-          }
-          finish();
         });
-  }
-
-  void lose(std::string_view loss, const LogStatus& stored) {
-    ending_.outcome = Outcome::lost(fmt::format("{}, so {}; the steps had ended in {}",
-                                                abandoned_.empty() ? stored.trouble : abandoned_,
-                                                loss, name_of(steps_result_)));
   }
 
   void finish() {
     stage_ = Stage::closing;
-    if (ending_.log.durable < log_size_) {
-      lose("the log is incomplete", ending_.log);
-    }
+    const Ending ending = conclusion_.ending();
     insist(
         core_.store,
-        [id = record_.id, ending = ending_, policy = core_.context->settings.log_policy](Sql& sql) {
+        [id = record_.id, ending, policy = core_.context->settings.log_policy](Sql& sql) {
           return finish_build(sql, id, ending, policy);
         },
-        [this](const std::vector<QueuedBuild>& sequels) {
-          meters().results.add(name_of(ending_.outcome.result));
+        [this, result = ending.outcome.result](const std::vector<QueuedBuild>& sequels) {
+          meters().results.add(name_of(result));
           leave(true, sequels);
         });
   }
@@ -282,7 +253,7 @@ class Build : public StoreClient<BuildActor> {
         });
   }
 
-  void leave(bool has_run, const std::vector<QueuedBuild>& to_queue = {}) {
+  void leave(bool has_run, const std::vector<QueuedBuild>& to_queue) {
     send(session_, Release{placement_.id, has_run});
     send(core_.scheduler, ExecutorFreed{placement_.id, has_run});
     for (const QueuedBuild& build : to_queue) {
@@ -298,10 +269,10 @@ class Build : public StoreClient<BuildActor> {
     auto answer = promise<Progress>();
     if (writer_) {
       ask(writer_, GetLog{}, [this, answer](const LogStatus& log) mutable {
-        answer.deliver(Progress{ending_.steps, log});
+        answer.deliver(Progress{conclusion_.steps(), log});
       });
     } else {
-      answer.deliver(Progress{ending_.steps, ending_.log});
+      answer.deliver(Progress{conclusion_.steps(), conclusion_.log()});
     }
     return answer;
   }
@@ -349,11 +320,9 @@ class Build : public StoreClient<BuildActor> {
     return {{"job", placement_.name.job},
             {"number", placement_.name.number},
             {"agent", placement_.agent},
-            {"steps_done", ending_.steps.size()},
+            {"steps_done", conclusion_.steps().size()},
             {"cancelled_by", cancelled_by_}};
   }
-
-  static constexpr std::size_t follower_limit = 100'000;
 
   Core core_;
   Placement placement_;
@@ -367,13 +336,7 @@ class Build : public StoreClient<BuildActor> {
   Variables secrets_;
   bool is_first_ = false;
   std::string cancelled_by_;
-  Ending ending_;
-  ByteOffset log_size_{};  ///< As the agent reported it.
-  ByteOffset seal_at_{};   ///< The same, or less once the rest is given up.
-  ByteOffset artifacts_size_{};
-  ByteOffset seal_artifacts_at_{};
-  BuildResult steps_result_{};
-  std::string abandoned_;
+  Conclusion conclusion_;
   std::map<std::uint64_t, Follower> followers_;
   std::uint64_t last_follower_ = 0;
 };

@@ -2,12 +2,13 @@
 // keeps it alive, reconciles builds on each connection, and gives them up when the grace runs out.
 
 #include "actors/classes/class_actors.hpp"
+#include "actors/master/hello_check.hpp"
+#include "actors/master/link_health.hpp"
 #include "actors/master/master_actors.hpp"
 #include "actors/master/roster.hpp"
 #include "actors/master/state/agent_table.hpp"
 #include "actors/node/link.hpp"
 #include "actors/platform/diagnostics.hpp"
-#include "config/agent_settings.hpp"
 #include "config/units.hpp"
 
 namespace drover {
@@ -19,7 +20,6 @@ using namespace std::chrono_literals;
 constexpr Duration disposable_grace = 1min;
 /// Time for a last message to leave before its link is closed.
 constexpr Duration farewell_time = 1s;
-constexpr Duration recent_past = 10min;
 constexpr Duration survey_patience = 2s;
 constexpr std::size_t agent_text_limit = 4096;
 
@@ -43,7 +43,7 @@ class Session : public StoreClient<SessionActor> {
       : StoreClient(self),
         core_(std::move(core)),
         presence_{record.name, false, record.labels, record.executors, record.once},
-        allowed_labels_(record.allowed_labels),
+        hello_check_(record),
         roster_(std::move(builds)) {
     send(core_.scheduler, presence_);
     supervise([this] { return start_prefetch(); });
@@ -80,13 +80,10 @@ class Session : public StoreClient<SessionActor> {
   void connect(std::shared_ptr<AgentLink> link) {
     disconnect("it has connected again");
     link_ = std::move(link);
-    shortest_round_trip_ = {};
-    if (connections_ > 0) {
-      reconnected_at_.push_back(now());
-    }
-    link_->on_close([this, connection = ++connections_, home = mailbox()] {
+    health_.note_connection(now());
+    link_->on_close([this, connection = health_.connections(), home = mailbox()] {
       home.post([this, connection] {
-        if (connection == connections_) {
+        if (connection == health_.connections()) {
           disconnect("its connection closed");
         }
       });
@@ -113,27 +110,21 @@ class Session : public StoreClient<SessionActor> {
     if (!link_ || leaving_) {
       return;
     }
-    if (const auto sound = attempt([&] { check(hello); }); !sound) {
-      send(sender<AgentActor>(), Dismiss{sound.error().what()});
-      return;
-    }
-    if (is_from_copy(bounded(hello.ledger))) {
-      send(sender<AgentActor>(),
-           Dismiss{fmt::format("the name \"{}\" is in use by an agent whose home this one is a "
-                               "copy of; start it with an empty home and another --name",
-                               name())});
+    const Presence offered{.agent = name(),
+                           .online = true,
+                           .labels = hello.labels,
+                           .executors = hello.executors,
+                           .once = hello.once,
+                           .trouble = bounded(hello.trouble),
+                           .ledger = bounded(hello.ledger)};
+    if (const auto admitted = attempt([&] { hello_check_.admit(offered); }); !admitted) {
+      send(sender<AgentActor>(), Dismiss{admitted.error().what()});
       return;
     }
     agent_ = sender<AgentActor>();
+    presence_ = offered;
     version_ = bounded(hello.version);
-    heard_at_ = now();
-    presence_ = {name(),
-                 true,
-                 hello.labels,
-                 hello.executors,
-                 hello.once,
-                 bounded(hello.trouble),
-                 bounded(hello.ledger)};
+    health_.note_hello(now());
     report_info("agent {} is online from {}", name(), link_->peer().address);
     insist(
         core_.store, [presence = presence_](Sql& sql) { describe_agent(sql, presence); },
@@ -144,31 +135,6 @@ class Session : public StoreClient<SessionActor> {
     }
     send(core_.scheduler, presence_);
     ping();
-  }
-
-  void check(const Hello& hello) const {
-    check_offer(hello.labels, hello.executors);
-    for (const std::string& label : hello.labels) {
-      if (!allowed_labels_.empty() && label != name() &&
-          std::ranges::count(allowed_labels_, label) == 0) {
-        throw Error(Error::Kind::forbidden,
-                    fmt::format("the token that enrolled agent {} doesn't allow the label \"{}\"; "
-                                "start it without that label",
-                                name(), label));
-      }
-    }
-  }
-
-  /// An agent never goes back to an earlier ledger. If it seems to, two are taking turns with one
-  /// identity, and the one that came between is the copy.
-  bool is_from_copy(const std::string& ledger) {
-    if (ledger == copy_ledger_) {
-      return true;
-    }
-    if (ledger != presence_.ledger && std::exchange(former_ledger_, presence_.ledger) == ledger) {
-      copy_ledger_ = presence_.ledger;
-    }
-    return false;
   }
 
   void welcome() {
@@ -238,17 +204,10 @@ class Session : public StoreClient<SessionActor> {
     }
   }
 
-  void ping() {
-    pinged_at_ = now();
-    send(agent_, Ping{++pings_});
-  }
+  void ping() { send(agent_, health_.next_ping(now())); }
 
   void hear(const Pong& pong) {
-    heard_at_ = now();
-    if (pong.number == pings_) {
-      round_trip_ = std::chrono::duration_cast<std::chrono::microseconds>(now() - pinged_at_);
-      shortest_round_trip_ = std::min(shortest_round_trip_.value_or(round_trip_), round_trip_);
-    }
+    health_.note_pong(pong, now());
     if (agent_ && presence_.trouble != bounded(pong.trouble)) {
       presence_.trouble = bounded(pong.trouble);
       send(core_.scheduler, presence_);
@@ -256,7 +215,6 @@ class Session : public StoreClient<SessionActor> {
   }
 
   void tick() {
-    std::erase_if(reconnected_at_, [this](Time time) { return now() - time > recent_past; });
     if (link_ && link_->silence() > silence_limit) {
       disconnect(fmt::format("nothing has come from it for {}", describe_duration(silence_limit)));
     }
@@ -282,9 +240,11 @@ class Session : public StoreClient<SessionActor> {
     if (std::exchange(leaving_, true)) {
       return;
     }
+    // The master hears first. After the commit, the name may be a new agent's.
+    ask(core_.master, AgentRemoved{name()}, [](Done) {});
     insist(
         core_.store, [agent = name()](Sql& sql) { delete_disposable_agent(sql, agent); },
-        [this](Done) { ask(core_.master, AgentRemoved{name()}, [](Done) {}); });
+        [](Done) {});
   }
 
   void dismiss(const Dismiss& order) {
@@ -322,39 +282,29 @@ class Session : public StoreClient<SessionActor> {
   }
 
   nlohmann::json state() const override {
-    return {{"agent", name()},
-            {"online", presence_.online},
-            {"address", link_ ? link_->peer().address : ""},
-            {"version", version_},
-            {"builds", builds_.size()},
-            {"round_trip_ms", static_cast<double>(round_trip_.count()) / 1000},
-            {"shortest_round_trip_ms", shortest_round_trip_.value_or(0us) / 1.0ms},
-            {"last_heartbeat_ms_ago", (now() - heard_at_) / 1ms},
-            {"reconnections", std::max<std::uint64_t>(connections_, 1) - 1},
-            {"recent_reconnections", reconnected_at_.size()},
-            {"trouble", presence_.trouble}};
+    nlohmann::json state{{"agent", name()},
+                         {"online", presence_.online},
+                         {"address", link_ ? link_->peer().address : ""},
+                         {"version", version_},
+                         {"builds", builds_.size()},
+                         {"trouble", presence_.trouble}};
+    state.update(health_.figures(now()));
+    return state;
   }
 
   Core core_;
   Presence presence_;
-  std::vector<std::string> allowed_labels_;  ///< Empty for any.
+  HelloCheck hello_check_;
   Roster roster_;
   std::map<BuildId, Expect> builds_;
   PrefetchActor prefetch_;
   std::shared_ptr<AgentLink> link_;
   AgentActor agent_;  ///< Set from its Hello until its link closes.
   std::string version_;
-  std::optional<std::string> former_ledger_;
-  std::optional<std::string> copy_ledger_;
   bool leaving_ = false;
-  std::uint64_t connections_ = 0;
   Time offline_since_ = now();
-  Time heard_at_ = now();
-  Time pinged_at_;
-  std::uint64_t pings_ = 0;
-  std::chrono::microseconds round_trip_{};
-  std::optional<std::chrono::microseconds> shortest_round_trip_;  ///< On this connection.
-  std::vector<Time> reconnected_at_;
+  LinkHealth health_{now()};
+
   std::map<std::uint64_t, caf::typed_response_promise<Inspection>> surveys_;
   std::uint64_t last_survey_ = 0;
 };

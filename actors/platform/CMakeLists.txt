@@ -1,3 +1,3 @@
 target_sources(drover_plain PRIVATE
-  compression.cpp diagnostics.cpp file.cpp hash.cpp pool.cpp process.cpp watcher.cpp)
-target_sources(drover_plain PRIVATE cipher.cpp meters.cpp printable.cpp)
+  cipher.cpp compression.cpp diagnostics.cpp file.cpp hash.cpp meters.cpp pool.cpp printable.cpp
+  process.cpp watcher.cpp)

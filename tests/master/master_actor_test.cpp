@@ -31,7 +31,7 @@ struct Master : Orders, test::MasterDisk, test::RunningMaster {
   void connect(const std::vector<BuildId>& held = {}, const std::string& ledger = "first") {
     link = std::make_shared<ScriptedLink>();
     send(master, Arrival{link});
-    say(Hello{.executors = 1, .ledger = ledger, .builds = held});
+    say(Hello{.executors = 1, .once = once, .ledger = ledger, .builds = held});
   }
 
   template <class Message>
@@ -45,7 +45,32 @@ struct Master : Orders, test::MasterDisk, test::RunningMaster {
   }
   BuildId submit() { return offer()->value().value().id; }
 
+  /// Does the next piece of work of a disk that is held. Nobody hears of it before the next run().
+  void commit_unheard() {
+    syncs.held = false;
+    REQUIRE(syncs.run_one());
+    syncs.held = true;
+  }
+  void commit_once() {
+    commit_unheard();
+    run();
+  }
+
+  /// Ends job#1, and kills its actor between the commit of the result and the store's answer.
+  void end_and_crash(BuildId id, const Outcome& outcome) {
+    syncs.held = true;
+    say(Report{.build = id, .ended = true, .outcome = outcome});
+    for (commit_unheard(); !stored(id).outcome; commit_unheard()) {
+      run();
+    }
+    crash("master/build/job#1");
+    REQUIRE(node.directory.entry("master/build/job#1").status.restarts == 1);
+    syncs.held = false;
+    run();
+  }
+
   caf::actor agent;
+  bool once = false;
   std::shared_ptr<ScriptedLink> link;
 };
 
@@ -53,12 +78,6 @@ TEST_CASE_FIXTURE(Master, "a build is acknowledged, sent and forgotten only afte
   syncs.held = true;
   const auto answer = offer();
   CHECK(!answer->has_value());
-  const auto commit_once = [&] {
-    syncs.held = false;
-    REQUIRE(syncs.run_one());
-    syncs.held = true;
-    run();
-  };
   commit_once();
   const BuildId id = answer->value().value().id;
   CHECK(assigned.empty());
@@ -170,6 +189,56 @@ TEST_CASE_FIXTURE(Master, "a build outlives the crash of any of the master's act
   }
   say(Report{.build = BuildId{1}, .ended = true});
   CHECK(stored(BuildId{1}).outcome.value().result == BuildResult::success);
+}
+
+TEST_CASE_FIXTURE(Master, "what a result queues starts, even if its build crashes at the commit") {
+  Submission first = submission();
+  first.definition->retries_when_lost = 1;
+  const Job next{.name = "next", .steps = {ShellStep{"true"}}, .triggers = {.after = {"job"}}};
+  ask<Result<Done>>(scheduler(), PutJob{next}).value();
+  const BuildId id = ask<Result<BuildRecord>>(scheduler(), first).value().id;
+  std::string sequel;
+  SUBCASE("a dependent") {
+    end_and_crash(id, {});
+    sequel = "next#1";
+  }
+  SUBCASE("a retry") {
+    end_and_crash(id, Outcome::lost("rebooted"));
+    sequel = "job#2";
+  }
+  REQUIRE(assigned.size() == 2);
+  CHECK(assigned[1].assignment.name.text() == sequel);
+}
+
+TEST_CASE_FIXTURE(Master, "a disposable agent leaves, even if its build crashes at the commit") {
+  once = true;
+  connect();
+  const BuildId id = submit();
+  end_and_crash(id, {});
+  CHECK(ask<AgentList>(scheduler(), GetAgents{}).agents.empty());
+}
+
+TEST_CASE_FIXTURE(Master, "a disposable agent's leaving spares the next agent of its name") {
+  once = true;
+  connect();
+  const BuildId id = submit();
+  syncs.held = true;
+  say(Report{.build = id, .ended = true});
+  while (!stored(id).outcome) {
+    commit_once();
+  }
+  ask<Done>(master, AgentAdmitted{{.name = "a", .fingerprint = {{1}}}});
+  syncs.held = false;
+  run();
+  CHECK(ask<AgentList>(scheduler(), GetAgents{}).agents.size() == 1);
+}
+
+TEST_CASE_FIXTURE(Master, "a deferred change that finds no commit to ride with gets its own") {
+  home.database.defer([](Sql& sql) { pause_queue(sql, true); }, 1h);
+  advance(400ms);
+  CHECK(!home.database.read(is_queue_paused));
+  advance(700ms);
+  CHECK(home.database.read(is_queue_paused));
 }
 
 TEST_CASE_FIXTURE(Master, "a removed agent loses its builds, and is refused from then on") {

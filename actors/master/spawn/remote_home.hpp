@@ -1,9 +1,10 @@
 // A spawned agent's home, as the master works on it through a shell. Besides what every agent has,
 // it holds these files, in spawn/:
 //
-//     identity     "drover-spawn 1 AUTHORITY NAME", and once it has enrolled the agent's
-//     fingerprint connect      HOST:PORT, which the agent reads each time it dials pid          the
-//     agent's process agent.log    what the agent says, and agent.log.1 before that
+//     identity     "drover-spawn 1 AUTHORITY NAME", and below it the enrolled key's fingerprint
+//     connect      HOST:PORT, which the agent reads each time it dials
+//     pid          the agent's process
+//     agent.log    what the agent says, and agent.log.1 before that
 #pragma once
 
 #include <functional>

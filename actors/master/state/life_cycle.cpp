@@ -50,6 +50,20 @@ std::string labels_for(const Job& job, const Submission& submission) {
 
 QueuedBuild queued(const BuildRecord& build) { return {build.id, build.name, build.labels}; }
 
+std::string retry_cause(const BuildName& lost) {
+  return fmt::format("retry of lost build {}", lost.number);
+}
+
+std::string after_cause(const BuildName& success) { return "after " + success.text(); }
+
+std::vector<QueuedBuild> queued_sequels(Sql& sql, const BuildName& build) {
+  return sql.all(
+      "SELECT id FROM builds INDEXED BY queued_builds "
+      "WHERE state = 'queued' AND (cause = ? OR (cause = ? AND job = ?))",
+      {after_cause(build), retry_cause(build), build.job},
+      [&](Row& row) { return queued(find_build(sql, row.number<BuildId>()).value()); });
+}
+
 std::optional<QueuedBuild> queue_retry(Sql& sql, const BuildRecord& lost) {
   if (!lost.cancelled_by.empty() ||
       lost.retries >= parse_definition(get_definition(sql, lost.definition)).retries_when_lost) {
@@ -59,7 +73,7 @@ std::optional<QueuedBuild> queue_retry(Sql& sql, const BuildRecord& lost) {
                           .definition = lost.definition,
                           .parameters = lost.parameters,
                           .labels = lost.labels,
-                          .cause = fmt::format("retry of lost build {}", lost.name.number),
+                          .cause = retry_cause(lost.name),
                           .retries = lost.retries + 1,
                           .log = {lost.log.policy},
                           .queued_at = wall_clock()};
@@ -84,7 +98,7 @@ std::vector<QueuedBuild> queue_dependents(Sql& sql, const BuildName& success,
                             .definition = current_definition(sql, name),
                             .parameters = job.parameters,
                             .labels = job.labels,
-                            .cause = "after " + success.text(),
+                            .cause = after_cause(success),
                             .log = {job.log_policy.value_or(default_policy)},
                             .queued_at = wall_clock()};
     builds.push_back(queued(insert_build(sql, build, "")));
@@ -120,8 +134,12 @@ Acceptance accept_build(Sql& sql, const Submission& submission, LogPolicy defaul
 
 Start start_build(Sql& sql, const Placement& placement, const fs::path& home) {
   std::optional<BuildRecord> build = find_build(sql, placement.id);
-  if (!build || build->state == BuildState::finished) {
+  if (!build) {
     return {};
+  }
+  if (build->state == BuildState::finished) {
+    return build->started_at ? Start{.has_run = true, .sequels = queued_sequels(sql, build->name)}
+                             : Start{};
   }
   const bool is_first = build->state == BuildState::queued;
   if (is_first) {

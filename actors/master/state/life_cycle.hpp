@@ -22,6 +22,9 @@ struct Start {
   bool is_first = false;  ///< It was queued until now.
   Job job;
   Variables secrets;
+  // If the build has finished, for an actor that crashed before it could pass these on.
+  bool has_run = false;
+  std::vector<QueuedBuild> sequels;  ///< What finish_build() returned, and is still queued.
 };
 /// `home` has the key to the secrets.
 Start start_build(Sql& sql, const Placement& placement, const fs::path& home = {});

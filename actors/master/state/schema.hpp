@@ -1,3 +1,4 @@
+// The store's tables, as a list of migrations. A store's version is how many of them it has had.
 #pragma once
 
 #include "actors/master/state/sql.hpp"

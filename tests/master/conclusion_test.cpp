@@ -1,0 +1,46 @@
+#include "actors/master/conclusion.hpp"
+
+#include "tests/support/refusal.hpp"
+
+namespace drover::test {
+namespace {
+
+LogStatus durable(std::uint64_t size) { return {.durable = ByteOffset{size}}; }
+
+/// The steps have succeeded, with a log of 100 bytes and an archive of 500.
+struct Ended : Conclusion {
+  Ended() {
+    note_end({.ended = true, .log_size = ByteOffset{100}, .artifacts_size = ByteOffset{500}});
+    note_log(durable(100));
+    note_archive(durable(500));
+  }
+};
+
+TEST_CASE_FIXTURE(Ended, "a result stands if all has come, even from an agent that then left") {
+  CHECK(!settle_for(ByteOffset{100}, ByteOffset{500}, "it has it all"));
+  CHECK(settle_for({}, {}, "it left"));
+  CHECK(ending().outcome == Outcome{});
+  CHECK(ending().artifact_bytes == 500);
+}
+
+TEST_CASE_FIXTURE(Ended, "a build is lost if a part of its artifacts or its log never comes") {
+  CHECK(settle_for(ByteOffset{60}, ByteOffset{400}, "it rebooted"));
+  CHECK(awaited_log() == ByteOffset{60});
+  CHECK(awaited_archive() == ByteOffset{});
+  note_archive(durable(400));
+  CHECK(ending().outcome ==
+        Outcome::lost("it rebooted, so the artifacts are missing; the steps had ended in success"));
+  CHECK(ending().artifact_bytes == 0);
+  note_log(durable(60));
+  CHECK(ending().outcome.why == Mentions{"the log is incomplete"});
+}
+
+TEST_CASE_FIXTURE(Ended, "a build fails, and keeps no artifacts, if its archive is unsound") {
+  note_verdict("a sum is wrong");
+  CHECK(ending().outcome.result == BuildResult::failure);
+  CHECK(ending().outcome.why == Mentions{"refused, as a sum is wrong"});
+  CHECK(ending().artifact_bytes == 0);
+}
+
+}  // namespace
+}  // namespace drover::test

@@ -106,6 +106,19 @@ TEST_CASE_FIXTURE(Checkout, "a git step brings submodules, in the folder that it
   CHECK(check_out(step, "cat src/main/part/file").output == Mentions{"> 2\n"});
   folder.write("a/workspaces/job/src/main/.git/index", "junk");
   CHECK(check_out(step, "cat src/main/part/file").output == Mentions{"> 2\n"});
+
+  folder.write("a/workspaces/job/src/main/.git/mark", "");
+  shell(R"(cd part; echo 3 >file; git commit -qam three; cd ../repo; git -C part pull -q
+           git commit -qam bump; mv ../part ../away)");
+  CHECK(check_out(step).output == Mentions{"step 1 exited with"});
+  shell("mv away part");
+  const std::string then = "cat src/main/part/file src/main/.git/mark";
+  CHECK(check_out(step, then).status == 0);
+  folder.write("a/workspaces/job/src/main/.git/modules/part/index", "junk");
+  const Finished mended = check_out(step, then);
+  CHECK(mended.status == 0);
+  CHECK(mended.output == Mentions{"> 3\n"});
+
   fs::create_symlink(folder / "part", workspace / "link");
   CHECK(check_out({{"folder", "link/x"}}).output == Mentions{"out of the workspace"});
   CHECK(!fs::exists(folder / "part/x"));

@@ -90,11 +90,11 @@ fetch() {
 }
 
 check_out() {
-  fetch && git checkout --quiet --force --detach "$commit" || return
-  if [ -n "$submodules" ]; then
-    git submodule --quiet sync --recursive &&
-      git submodule update --init --recursive --force
-  fi
+  fetch && git checkout --quiet --force --detach "$commit"
+}
+
+check_out_submodules() {
+  git submodule --quiet sync --recursive && git submodule update --init --recursive --force
 }
 
 connect() {
@@ -102,12 +102,17 @@ connect() {
     git config --replace-all remote.origin.fetch '+refs/heads/*:refs/remotes/origin/*'
 }
 
-start_afresh() {
-  echo "The workspace's clone is broken; cloning again."
-  # Submodules can't be cloned over their old files. Unlike their paths, find follows no link.
+# Submodules can't be cloned over their old files. Unlike their paths, find follows no link.
+remove_submodules() {
   # shellcheck disable=SC2016  # The inner shell expands it.
   find . -mindepth 2 -name .git -type f -exec grep -q '^gitdir: .*\.git/modules/' {} \; \
     -exec sh -c 'rm -rf "${1%/.git}"' remove {} \; 2>/dev/null || true
+  rm -rf .git/modules
+}
+
+start_afresh() {
+  echo "The workspace's clone is broken; cloning again."
+  remove_submodules
   rm -rf .git
   connect
 }
@@ -143,6 +148,12 @@ if ! check_out; then
   [ -n "$is_reused" ] || exit 1
   start_afresh
   check_out
+fi
+if [ -n "$submodules" ] && ! check_out_submodules; then
+  [ -n "$is_reused" ] || exit 1
+  echo "The submodules can't be updated; cloning them again."
+  remove_submodules
+  check_out_submodules
 fi
 
 case $source in

@@ -27,8 +27,8 @@ void WriterState::meet_shipper() {
       step_to(durable_);
     }
   }
-  has_gap_ = open.first > inbox_.received();
-  has_shipper_ = !has_gap_;
+  gap_end_ = open.first > inbox_.received() ? std::optional(open.first) : std::nullopt;
+  has_shipper_ = true;
   owes_resume_ = true;
 }
 
@@ -44,7 +44,7 @@ void WriterState::receive(const FlushLog& flush) {
 
 /// Whether the log is to end with what has been received.
 bool WriterState::has_all() const {
-  return seal_at_ && (has_gap_ || inbox_.received() >= std::min(*seal_at_, inbox_.limit()));
+  return seal_at_ && (gap_end_ || inbox_.received() >= std::min(*seal_at_, inbox_.limit()));
 }
 
 bool WriterState::is_sealed() const {
@@ -224,6 +224,9 @@ std::vector<WriterState::Message> WriterState::next_messages(SteadyTime now) {
   if (!has_shipper_ || now < retry_at_) {
     return messages;
   }
+  if (gap_end_) {
+    return messages_past_gap();
+  }
   if (std::exchange(owes_resume_, false)) {
     messages.emplace_back(ResumeLog{inbox_.received()});
   }
@@ -232,6 +235,21 @@ std::vector<WriterState::Message> WriterState::next_messages(SteadyTime now) {
   if (!messages.empty() || written_ != last_ack_.written || durable_ != last_ack_.durable ||
       credit >= last_ack_.credit + tuning_.least_window) {
     last_ack_ = {written_, durable_, credit, std::exchange(busy_, {})};
+    messages.emplace_back(last_ack_);
+  }
+  return messages;
+}
+
+/// The log must stay a true prefix, so it takes nothing more. The shipper keeps the rest in case
+/// the file comes back, but only until it asks for room: or else its step would block for ever.
+std::vector<WriterState::Message> WriterState::messages_past_gap() {
+  std::vector<Message> messages;
+  const ByteOffset given_up = std::max(*gap_end_, flush_at_);
+  if (std::exchange(owes_resume_, false)) {
+    messages.emplace_back(ResumeLog{given_up});
+  }
+  if (!messages.empty() || given_up != last_ack_.durable) {
+    last_ack_ = {given_up, given_up, given_up};
     messages.emplace_back(last_ack_);
   }
   return messages;
@@ -255,7 +273,7 @@ LogStatus WriterState::status() const {
     status.trouble = sync_trouble_;
   } else if (!write_trouble_.empty() && !is_sealed()) {
     status.trouble = write_trouble_;
-  } else if (has_gap_) {
+  } else if (gap_end_) {
     status.trouble = "the log ends after " + size +
                      " bytes: neither the master nor the agent still has what came next";
   } else if (inbox_.is_over_limit() || (has_all() && *seal_at_ > inbox_.received())) {

@@ -71,6 +71,7 @@ class WriterState {
   WriteOrder order_for_inbox(WriteOrder::Kind kind);
   void apply(const RunningOrder& order, const WriteReport& report, SteadyTime now);
   void meet_shipper();
+  std::vector<Message> messages_past_gap();
   void step_to(ByteOffset offset);
   void back_off(SteadyTime now);
 
@@ -107,7 +108,7 @@ class WriterState {
   std::string write_trouble_;
   std::string sync_trouble_;
   std::string staging_fault_;
-  bool has_gap_ = false;  ///< The spool starts later than this log ends.
+  std::optional<ByteOffset> gap_end_;  ///< Where the spool starts, if that is past the log's end.
   std::uint64_t malformed_chunks_ = 0;
 };
 

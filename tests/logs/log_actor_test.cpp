@@ -290,15 +290,26 @@ TEST_CASE_FIXTURE(Pipeline, "a writer stores nothing past the limit and its slac
   CHECK(fs::file_size(store->file_of(build)) == 10 + log_limit_slack);
 }
 
-TEST_CASE_FIXTURE(Pipeline, "a log whose freed start was deleted is sealed short, and says so") {
+TEST_CASE_FIXTURE(Pipeline, "a log whose freed start has gone holds up no step") {
   spool_limit = 80;
   start(LogPolicy::durable);
   print(numbers(100));
   crash(writer_id);
-  fs::remove(store->file_of(build));
+  fs::rename(store->file_of(build), scratch / "away");
   start_writer(LogPolicy::durable);
-  CHECK(seal().durable == ByteOffset{});
-  CHECK(seal().trouble.starts_with("the log ends after 0 bytes"));
+  SUBCASE("it is sealed short, and says so") {
+    print(numbers(100));
+    CHECK(seal().durable == ByteOffset{});
+    CHECK(seal().trouble.starts_with("the log ends after 0 bytes"));
+  }
+  SUBCASE("it goes on if the file is back before the spool needs room") {
+    print(numbers(10));
+    advance(30s);
+    crash(writer_id);
+    fs::rename(scratch / "away", store->file_of(build));
+    start_writer(LogPolicy::durable);
+    check_sealed_whole();
+  }
 }
 
 }  // namespace

@@ -212,6 +212,22 @@ TEST_CASE_FIXTURE(LogFarm, "a full spool blocks the step until the master is bac
   check_every_build_printed("before\n" + numbers_up_to(400'000));
 }
 
+TEST_CASE_FIXTURE(LogFarm, "a build whose log is deleted runs to its end, and is lost") {
+  add_agent("a", {"--spool-limit", "128KiB"});
+  add_job("job", Json{{"env", {{"TEST", folder.path().string()}}},
+                      {"steps", {{{"sh", "seq 100000; " + await_release + "seq 400000"}}}}}
+                     .dump());
+  command({"run", "job", "--detach"});
+  REQUIRE(eventually([&] { return show("job").at("log").at("durable_bytes") > 400'000; }));
+  master().kill();
+  fs::remove(home() / "builds/job/1.log");
+  start_master();
+  release();
+  const Json build = reach("finished", "job");
+  CHECK(build.at("result") == "lost");
+  CHECK(build.at("why").dump() == Mentions{"the steps had ended in success"});
+}
+
 TEST_CASE_FIXTURE(LogFarm, "a log far larger than the spool is flushed early, even if staged") {
   add_agent("a", {"--executors", "3", "--spool-limit", "128KiB"});
   run_under_every_policy("seq 200000; " + await_release);

@@ -8,7 +8,7 @@
 
 #include "actors/agent/secrets.hpp"
 #include "actors/classes/launcher_protocol.hpp"
-#include "actors/logs/spool_writer.hpp"
+#include "actors/logs/spool_reader.hpp"
 #include "actors/node/bundle.hpp"
 #include "actors/platform/watcher.hpp"
 

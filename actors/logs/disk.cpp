@@ -6,7 +6,6 @@
 #include <cerrno>
 
 #include "actors/platform/process.hpp"
-
 #include "messages/ids.hpp"
 
 namespace drover {

@@ -157,4 +157,15 @@ void SpoolReader::begin_reading(ByteOffset start) {
   }
 }
 
+ByteOffset spool_end(const fs::path& folder, Disk& disk) {
+  // A look stops short if the shipper's freeing overtakes it, so it counts only if none was freed.
+  for (;;) {
+    const auto first = spool::first_segment(disk, folder);
+    const ByteOffset end = SpoolReader(folder, disk).perform({}).end;
+    if (spool::first_segment(disk, folder) == first) {
+      return end;
+    }
+  }
+}
+
 }  // namespace drover

@@ -45,4 +45,8 @@ class SpoolReader {
   bool is_repetitive_ = false;
 };
 
+/// The length of the log in a spool whose keeper has gone, though its shipper may be at work. Zero
+/// if there is no spool. After a power cut it counts only what is sure to be intact.
+ByteOffset spool_end(const fs::path& folder, Disk& disk = real_disk());
+
 }  // namespace drover

@@ -3,7 +3,6 @@
 #include <system_error>
 
 #include "actors/logs/spool_format.hpp"
-#include "actors/logs/spool_reader.hpp"
 #include "actors/logs/time_marks.hpp"
 
 namespace drover {
@@ -72,7 +71,11 @@ void SpoolWriter::begin_segment() {
 std::uint64_t SpoolWriter::room_for(std::uint64_t wanted) {
   wanted = std::min(wanted, segment_size_ - (end_ - segment_.start));
   if (end_ - first_ + wanted > limit_) {
-    first_ = spool::first_segment(*disk_, folder_).value_or(first_);
+    const auto first = spool::first_segment(*disk_, folder_);
+    if (!first) {
+      throw std::runtime_error(folder_.string() + " has been deleted");  // No room would ever come.
+    }
+    first_ = *first;
   }
   return std::min(wanted, limit_ - (end_ - first_));
 }
@@ -97,7 +100,5 @@ void SpoolWriter::write(std::string_view bytes) {
     throw;
   }
 }
-
-ByteOffset spool_end(const fs::path& folder) { return SpoolReader(folder).perform({}).end; }
 
 }  // namespace drover

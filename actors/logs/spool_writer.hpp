@@ -47,8 +47,4 @@ class SpoolWriter {
   std::optional<TimeMark> last_mark_;
 };
 
-/// The length of the log in a spool whose keeper has gone. Zero if there is no spool. After a
-/// power cut it counts only what is sure to be intact.
-ByteOffset spool_end(const fs::path& folder);
-
 }  // namespace drover

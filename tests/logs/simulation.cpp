@@ -286,7 +286,7 @@ void Simulation::lose_agent() {
   ++tally_["agent power cut"];
   agent_disk_.fails = nullptr;
   agent_disk_.lose_power();
-  seal_size_ = SpoolReader(spool_folder, agent_disk_).perform({}).end;
+  seal_size_ = spool_end(spool_folder, agent_disk_);
   start_shipper();
 }
 

@@ -78,6 +78,20 @@ TEST_CASE("a missing spool is empty") {
   CHECK(spool_end(test::Scratch() / "none") == ByteOffset{});
 }
 
+TEST_CASE("a spool's end is found even while its shipper frees it") {
+  test::FakeDisk disk;
+  SpoolWriter("/home/spool", 80, disk).append(std::string(75, 'x'));
+  SpoolReader shipper("/home/spool", disk);
+  disk.fails = [&, is_first = true](auto, const auto&) mutable {
+    if (std::exchange(is_first, false)) {
+      shipper.perform({.free_before = ByteOffset{50}});
+    }
+    return false;
+  };
+  CHECK(spool_end("/home/spool", disk) == ByteOffset{75});
+  CHECK(spool::first_segment(disk, "/home/spool") == ByteOffset{50});
+}
+
 struct Spool {
   test::FakeDisk disk;
   fs::path folder = "/home/spool";

@@ -23,8 +23,9 @@ namespace drover {
 
 /// What a keeper writes to the wake pipe.
 constexpr char wake_for_output = '.';
+constexpr char wake_for_artifacts = '+';
 constexpr char wake_for_progress = '!';
-/// The keeper is started with the wake pipe open, so the pipe never ends while it lives.
+/// The keeper is started with the wake pipe open and never closes it, so the two end together.
 constexpr int wake_descriptor = 3;
 
 struct KeeperProgress {

@@ -116,12 +116,18 @@ class Runner : public Actor<RunnerActor> {
     }
   }
 
+  /// `news` is empty once the keeper has gone.
   void wake(const std::string& news) {
-    send(shipper_, SpoolGrew{});
-    send(artifact_shipper_, SpoolGrew{});
+    const auto has = [&](char item) { return news.find(item) != std::string::npos; };
+    if (news.empty() || has(wake_for_output)) {
+      send(shipper_, SpoolGrew{});
+    }
+    if (news.empty() || has(wake_for_artifacts)) {
+      send(artifact_shipper_, SpoolGrew{});
+    }
     if (news.empty()) {
       settle();
-    } else if (news.find(wake_for_progress) != std::string::npos) {
+    } else if (has(wake_for_progress)) {
       read_progress();
     }
   }

@@ -8,6 +8,7 @@
 
 #include "actors/agent/keeper_control.hpp"
 #include "actors/agent/workspaces.hpp"
+#include "actors/logs/spool_reader.hpp"
 #include "config/job_file.hpp"
 #include "tests/support/eventually.hpp"
 #include "tests/support/paths.hpp"
@@ -151,6 +152,43 @@ TEST_CASE_FIXTURE(Kept, "a keeper that is blocked on a full spool can still be d
   CHECK(finish().result == BuildResult::cancelled);
 }
 
+TEST_CASE_FIXTURE(Kept, "a keeper whose folder is deleted doesn't wait for ever") {
+  plan.spool_limit = mebibyte;
+  SUBCASE("for room") {
+    start({"yes"});
+    REQUIRE(test::eventually([&] { return spool_end(folder.spool()) == ByteOffset{mebibyte}; }));
+  }
+  SUBCASE("to store its result") {
+    start({"echo started > note; while [ ! -e go ]; do sleep 0.05; done"});
+    note("note");
+  }
+  fs::rename(folder.path(), scratch / "deleted");
+  scratch.write("workspace/go", "");
+  REQUIRE(test::eventually([&] { return !is_alive(std::to_string(keeper.child)); }));
+  wait_for_process(keeper.child);
+}
+
+TEST_CASE_FIXTURE(Kept, "an agent that let the wake pipe fill up still hears of the next step") {
+  start({"echo 1 > first; while [ ! -e go ]; do sleep 0.05; done", "echo 2 > second; sleep 600"});
+  note("first");
+  const auto hears_of_progress = [&] {
+    std::string news;
+    for (char item = 0; ::read(keeper.wake.get(), &item, 1) == 1;) {
+      news += item;
+    }
+    return news.find(wake_for_progress) != std::string::npos;
+  };
+  REQUIRE(hears_of_progress());
+  const File pipe(folder.wake(), O_WRONLY | O_NONBLOCK);
+  while (::write(pipe.fd(), &wake_for_output, 1) == 1) {
+  }
+  scratch.write("workspace/go", "");
+  note("second");
+  CHECK(test::eventually(hears_of_progress));
+  dismiss_keeper(folder);
+  finish();
+}
+
 TEST_CASE_FIXTURE(Kept, "a second start finds the keeper of the first") {
   start({"echo ran >> note; while [ ! -e go ]; do sleep 0.05; done"});
   note("note");
@@ -168,10 +206,12 @@ TEST_CASE_FIXTURE(Kept, "a build whose keeper is stopped or killed is lost, and 
   int signal = 0;
   SUBCASE("TERM") { signal = SIGTERM; }
   SUBCASE("KILL") { signal = SIGKILL; }
+  job.finally = {ShellStep{"touch ran"}};
   start({"env -i /bin/sh -c 'echo $$ > pid; exec /bin/sleep 600' & wait"});
   const std::string step = note("pid");
   ::kill(keeper.child, signal);
   CHECK(finish().result == BuildResult::lost);
+  CHECK(!fs::exists(plan.workspace / "ran"));
   CHECK(test::eventually([&] { return !is_alive(step); }));
 }
 

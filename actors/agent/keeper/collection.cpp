@@ -1,17 +1,17 @@
 #include "actors/agent/keeper/collection.hpp"
 
 #include "actors/artifacts/packer.hpp"
-#include "actors/platform/watcher.hpp"
 
 namespace drover {
 
 constexpr Duration room_wait{5};
 
 ByteOffset collect_artifacts(const BuildFolder& folder, const Plan& plan, const Job& job,
-                             BuildOutput& log, const Fd& wake, const Attend& attend) {
+                             BuildOutput& log, KeeperLoop& loop) {
   SpoolWriter spool(folder.artifacts(), plan.spool_limit);
   const auto pause = [&](Duration patience) {
-    if (!attend(patience)) {
+    loop.wait(patience);
+    if (loop.is_cancelled_or_stopping()) {
       throw std::runtime_error("the build was interrupted");
     }
   };
@@ -19,7 +19,7 @@ ByteOffset collect_artifacts(const BuildFolder& folder, const Plan& plan, const 
     while (!bytes.empty()) {
       const std::size_t count = spool.append(bytes);
       if (count > 0) {
-        poke(wake, wake_for_output);
+        loop.wake_agent(wake_for_artifacts);
       }
       bytes.remove_prefix(count);
       pause(bytes.empty() ? Duration{} : room_wait);

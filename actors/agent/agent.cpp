@@ -5,6 +5,7 @@
 
 #include "actors/admin/inspector.hpp"
 #include "actors/agent/agent_actors.hpp"
+#include "actors/agent/sweeper.hpp"
 #include "actors/agent/workspaces.hpp"
 #include "actors/classes/class_actors.hpp"
 #include "actors/platform/diagnostics.hpp"
@@ -18,7 +19,6 @@ using namespace std::chrono_literals;
 
 constexpr Duration shortest_backoff = 100ms;
 constexpr Duration longest_backoff = 4s;
-constexpr Duration sweep_interval = 1h;
 constexpr Duration renewal_interval = 24h;
 
 class Agent : public Actor<AgentSupervisor> {
@@ -74,12 +74,8 @@ class Agent : public Actor<AgentSupervisor> {
       hold({plan});
     }
     connect();
-    every(heartbeat_interval, [this] {
-      check_link();
-      check_disk();
-    });
-    sweep_workspaces();
-    every(sweep_interval, [this] { sweep_workspaces(); });
+    check_disk();
+    every(heartbeat_interval, [this] { check_link(); });
     every(renewal_interval, [this] { renew_certificate(); });
   }
 
@@ -253,7 +249,7 @@ class Agent : public Actor<AgentSupervisor> {
             node().name,
             context_.settings.labels,
             executor,
-            free_workspace(context_.home.workspaces(), assignment.name.job, used_workspaces()),
+            sweeper_.workspace_for(assignment.name.job, used_workspaces()),
             context_.settings.spool_limit,
             context_.open_file_limit};
   }
@@ -308,7 +304,7 @@ class Agent : public Actor<AgentSupervisor> {
   // The disk.
 
   std::set<fs::path> used_workspaces() const {
-    std::set<fs::path> used = being_removed_;
+    std::set<fs::path> used;
     for (const auto& [id, build] : builds_) {
       if (build.is_running()) {
         used.insert(build.plan.workspace);
@@ -317,17 +313,20 @@ class Agent : public Actor<AgentSupervisor> {
     return used;
   }
 
+  /// Each check waits for the last, so a disk that hangs ties up only one thread.
   void check_disk() {
-    offload(
-        node().io,
-        [&context = context_] { return context.home.disk_trouble(context.settings.min_free_disk); },
-        [this](const Result<std::string>& found) {
-          set_trouble(found ? found.value() : found.error().what());
-          if (!trouble_.empty()) {
-            send(cache_, EvictJars{});
-            sweep_workspaces();
-          }
-        });
+    offload(node().io, sweeper_.next_look(now()), [this](const Result<Sweeper::Findings>& found) {
+      after(heartbeat_interval, [this] { check_disk(); });
+      set_trouble(found.value().trouble);
+      if (!trouble_.empty()) {
+        send(cache_, EvictJars{});
+      }
+      if (const auto workspace = sweeper_.choose(found.value(), used_workspaces(), now())) {
+        offload(
+            node().syncs, [workspace] { remove_workspace(*workspace); },
+            [this](const Result<Done>& outcome) { sweeper_.removal_ended(outcome); });
+      }
+    });
   }
 
   void set_trouble(const std::string& trouble) {
@@ -336,35 +335,6 @@ class Agent : public Actor<AgentSupervisor> {
                      trouble.empty() ? "taking builds again" : "taking no builds: " + trouble);
       send(session_, Pong{0, trouble_});
     }
-  }
-
-  /// Removes the workspaces that are too old, or the oldest one while the disk is short.
-  void sweep_workspaces() {
-    const bool is_short = !trouble_.empty();
-    const Duration age = is_short ? Duration{} : context_.settings.workspace_age;
-    offload(
-        node().io, [root = context_.home.workspaces(), age] { return idle_workspaces(root, age); },
-        [this, is_short](const Result<std::vector<fs::path>>& idle) {
-          for (const fs::path& workspace : idle ? idle.value() : std::vector<fs::path>{}) {
-            if (!used_workspaces().contains(workspace) && !undeletable_.contains(workspace) &&
-                (!is_short || being_removed_.empty())) {
-              remove(workspace);
-            }
-          }
-        });
-  }
-
-  void remove(const fs::path& workspace) {
-    being_removed_.insert(workspace);
-    offload(
-        node().syncs, [workspace] { remove_workspace(workspace); },
-        [this, workspace](const Result<Done>& removed) {
-          being_removed_.erase(workspace);
-          if (!removed) {
-            undeletable_.insert(workspace);
-            report_warning("cannot remove an old workspace: {}", removed.error().what());
-          }
-        });
   }
 
   std::string doing() const override {
@@ -391,8 +361,7 @@ class Agent : public Actor<AgentSupervisor> {
   std::string ledger_;
   std::string trouble_;
   std::map<BuildId, HeldBuild> builds_;
-  std::set<fs::path> being_removed_;
-  std::set<fs::path> undeletable_;
+  Sweeper sweeper_{context_.home, context_.settings};
   std::shared_ptr<Link> link_;
   SessionPort session_;
   PrefetchActor prefetch_;

@@ -1,0 +1,52 @@
+#include "actors/agent/sweeper.hpp"
+
+#include "actors/agent/workspaces.hpp"
+#include "actors/platform/diagnostics.hpp"
+
+namespace drover {
+
+constexpr std::chrono::hours sweep_interval{1};
+
+std::function<Sweeper::Findings()> Sweeper::next_look(Time now) const {
+  return [&home = home_, &settings = settings_, is_due = now >= next_sweep_] {
+    const auto trouble = attempt([&] { return home.disk_trouble(settings.min_free_disk); });
+    Findings found{trouble ? trouble.value() : trouble.error().what()};
+    const bool is_short = !found.trouble.empty();
+    if (is_short || is_due) {
+      const Duration age = is_short ? Duration{} : settings.workspace_age;
+      attempt([&] { found.idle = idle_workspaces(home.workspaces(), age); });
+    }
+    return found;
+  };
+}
+
+std::optional<fs::path> Sweeper::choose(const Findings& found, const std::set<fs::path>& used,
+                                        Time now) {
+  if (!found.idle || being_removed_) {
+    return std::nullopt;
+  }
+  for (const fs::path& workspace : *found.idle) {
+    if (!used.contains(workspace) && !undeletable_.contains(workspace)) {
+      return being_removed_ = workspace;
+    }
+  }
+  next_sweep_ = now + sweep_interval;
+  return std::nullopt;
+}
+
+void Sweeper::removal_ended(const Result<Done>& outcome) {
+  if (!outcome) {
+    undeletable_.insert(*being_removed_);
+    report_warning("cannot remove an old workspace: {}", outcome.error().what());
+  }
+  being_removed_.reset();
+}
+
+fs::path Sweeper::workspace_for(const std::string& job, std::set<fs::path> used) const {
+  if (being_removed_) {
+    used.insert(*being_removed_);
+  }
+  return free_workspace(home_.workspaces(), job, used);
+}
+
+}  // namespace drover

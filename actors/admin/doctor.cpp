@@ -176,10 +176,12 @@ void examine_agents(const Examination& farm, Findings& found) {
 void examine_actors(const Examination& farm, Findings& found) {
   for (const ExaminedActor& examined : farm.actors) {
     const ActorStatus& actor = examined.status;
-    const auto is_away = [&](const AgentView& agent) {
-      return agent.name == actor.node && agent.state == AgentState::offline;
+    // An agent that is offline has its own finding, and one that has just left the farm needs none.
+    const auto is_connected = [&](const AgentView& agent) {
+      return agent.name == actor.node && agent.state != AgentState::offline;
     };
-    if (!actor.answered && std::ranges::none_of(farm.agents, is_away)) {
+    if (!actor.answered &&
+        (actor.node == "master" || std::ranges::any_of(farm.agents, is_connected))) {
       found.push_back({"silent-actor", fmt::format("{} doesn't answer.", actor.id),
                        "Its machine may be frozen or overloaded, or its link silent."});
     }

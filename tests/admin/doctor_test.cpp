@@ -57,6 +57,11 @@ TEST_CASE_FIXTURE(Healthy, "the doctor finds nothing in a healthy farm, and name
     add("artifact-writer", R"({"job": "j", "build": 7, "trouble": "no space"})");
     words = "artifacts of j 7 is held up: no space";
   }
+  SUBCASE("a silent agent, but not one that has just left") {
+    actors.emplace_back(ActorStatus{.id = "left/agent", .node = "left", .answered = false});
+    actors.emplace_back(ActorStatus{.id = "a/agent", .node = "a", .answered = false});
+    words = "a/agent doesn't answer";
+  }
   SUBCASE("a far agent") {
     add("session", R"({"agent": "b", "shortest_round_trip_ms": 240.2})");
     words = "b is far away: a round trip takes 240 ms";

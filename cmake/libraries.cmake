@@ -9,7 +9,7 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
 find_library(EDIT_LIBRARY edit REQUIRED)
-find_library(YAML_LIBRARY yaml-cpp REQUIRED)
+find_library(LIBYAML_LIBRARY yaml REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
 

@@ -1,7 +1,6 @@
-target_sources(drover_plain PRIVATE address.cpp agent_settings.cpp
-  class_path_rules.cpp definition.cpp document.cpp document_file.cpp
-  text_file.cpp tree_builder.cpp yaml_document.cpp
-  job_file.cpp job_schema.cpp json_document.cpp labels.cpp rules.cpp step_schema.cpp units.cpp
-  wording.cpp)
-target_link_libraries(drover_plain PRIVATE ${YAML_LIBRARY})
-target_sources(drover_plain PRIVATE cron.cpp name_hash.cpp schedule.cpp)
+target_sources(drover_plain PRIVATE
+  address.cpp agent_settings.cpp class_path_rules.cpp cron.cpp definition.cpp document.cpp
+  document_file.cpp job_file.cpp job_schema.cpp json_document.cpp labels.cpp name_hash.cpp rules.cpp
+  schedule.cpp step_schema.cpp text_file.cpp tree_builder.cpp units.cpp wording.cpp
+  yaml_document.cpp yaml_faults.cpp)
+target_link_libraries(drover_plain PRIVATE ${LIBYAML_LIBRARY})

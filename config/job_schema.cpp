@@ -200,11 +200,10 @@ Retention read_retention(const Field& field) {
 }  // namespace
 
 Job read_job(const Field& root, JobForm form) {
-  std::vector<std::string_view> keys{"name",       "steps",         "finally",        "labels",
-                                     "parameters", "env",           "timeout",        "log",
-                                     "keep",       "priority",      "max_concurrent", "retry",
-                                     "clean",      "leave_running", "secrets",        "artifacts"};
-  keys.insert(keys.end(), {"cron", "time_zone", "after"});
+  std::vector<std::string_view> keys{
+      "name",    "steps",     "finally",  "labels",         "parameters", "env",   "timeout",
+      "log",     "keep",      "priority", "max_concurrent", "retry",      "clean", "leave_running",
+      "secrets", "artifacts", "cron",     "time_zone",      "after"};
   keys.emplace_back(form == JobForm::definition ? "format" : "$schema");  // That is for editors.
   root.allow_keys(keys);
 

@@ -1,45 +1,85 @@
+// libyaml looks no further ahead than a key can be long, so a text is refused where it passes a
+// limit, and what follows costs nothing.
 #include "config/yaml_document.hpp"
 
 #include <fmt/core.h>
-#include <yaml-cpp/eventhandler.h>
-#include <yaml-cpp/exceptions.h>
-#include <yaml-cpp/parser.h>
+#include <yaml.h>
 
 #include <algorithm>
 #include <array>
-#include <set>
+#include <deque>
 #include <span>
-#include <sstream>
+#include <unordered_set>
+#include <utility>
 
 #include "config/text_file.hpp"
 #include "config/tree_builder.hpp"
 #include "config/units.hpp"
-#include "config/wording.hpp"
+#include "config/yaml_faults.hpp"
 
 namespace drover::document {
 namespace {
 
 using Kind = Value::Kind;
-using YAML::anchor_t;
-using YAML::Mark;
 
-constexpr std::string_view plain_tag = "?";
-constexpr std::string_view quoted_tag = "!";
 constexpr std::string_view core_tags = "tag:yaml.org,2002:";
 constexpr std::string_view merge_key = "<<";
+constexpr std::array nulls{"", "~", "null", "Null", "NULL"};
 constexpr std::array booleans{"true", "True", "TRUE", "false", "False", "FALSE",
                               "yes",  "Yes",  "YES",  "no",    "No",    "NO",
                               "on",   "On",   "ON",   "off",   "Off",   "OFF"};
 
-std::size_t line_of(const Mark& mark) { return static_cast<std::size_t>(mark.line) + 1; }
+const char* as_text(const yaml_char_t* text) { return reinterpret_cast<const char*>(text); }
 
-/// The library reports a lone ! as it does quotes, so only the text can tell them apart.
-bool has_tag(std::string_view text, const Mark& mark) {
-  auto start = static_cast<std::size_t>(mark.pos);
-  if (start < text.size() && text[start] == '&') {
-    start = text.find_first_not_of(" \t\n", text.find_first_of(" \t\n", start));
+class Parser {
+ public:
+  Parser(std::string_view text, const Source& source) : text_(text), source_(source) {
+    if (yaml_parser_initialize(&parser_) == 0) {
+      throw std::bad_alloc();
+    }
+    yaml_parser_set_encoding(&parser_, YAML_UTF8_ENCODING);
+    yaml_parser_set_input_string(&parser_, reinterpret_cast<const yaml_char_t*>(text.data()),
+                                 text.size());
   }
-  return start < text.size() && text[start] == '!';
+  Parser(const Parser&) = delete;
+  Parser& operator=(const Parser&) = delete;
+  ~Parser() {
+    yaml_event_delete(&event_);
+    yaml_parser_delete(&parser_);
+  }
+
+  /// Lasts until the next call. Null at the end.
+  const yaml_event_t* next() {
+    yaml_event_delete(&event_);
+    if (yaml_parser_parse(&parser_, &event_) == 0) {
+      refuse_yaml_syntax(parser_, text_, source_);
+    }
+    return event_.type == YAML_STREAM_END_EVENT ? nullptr : &event_;
+  }
+
+ private:
+  std::string_view text_;
+  const Source& source_;
+  yaml_parser_t parser_{};
+  yaml_event_t event_{};
+};
+
+/// A scalar, the start of a list or an object, or else, without a kind, the end of one.
+struct Piece {
+  std::optional<Kind> kind;
+  std::string text;
+
+  bool opens() const { return kind == Kind::list || kind == Kind::object; }
+};
+
+Piece scalar_in(const yaml_event_t& event) {
+  const auto& scalar = event.data.scalar;
+  const std::string text(as_text(scalar.value), scalar.length);
+  const bool is_bare = scalar.style == YAML_PLAIN_SCALAR_STYLE && scalar.tag == nullptr;
+  if (is_bare && std::ranges::count(nulls, text) > 0) {
+    return {Kind::null};
+  }
+  return {is_bare && std::ranges::count(booleans, text) > 0 ? Kind::boolean : Kind::text, text};
 }
 
 /// Replaces the member `<<` by those members of its objects whose keys are new.
@@ -50,7 +90,7 @@ void merge(Value& object, const Source& source) {
   }
   Value merged = std::move(*found);
   object.children.erase(found);
-  std::set<std::string> keys;
+  std::unordered_set<std::string> keys;
   for (const Value& member : object.children) {
     keys.insert(member.key);
   }
@@ -67,218 +107,130 @@ void merge(Value& object, const Source& source) {
   }
 }
 
-class YamlEvents final : public YAML::EventHandler {
+class YamlEvents {
  public:
-  YamlEvents(std::string_view text, const Source& source, std::size_t most_bytes)
-      : text_(text), source_(source), tree_(source), most_bytes_(most_bytes), bytes_(text.size()) {}
+  YamlEvents(const Source& source, std::size_t bytes, std::size_t most_bytes)
+      : source_(source), tree_(source), bytes_(bytes), most_bytes_(most_bytes) {}
 
   Value take() { return tree_.take(); }
-  /// Of the last key or value that was understood.
-  std::size_t line() const { return line_; }
 
-  void OnDocumentStart(const Mark& mark) override {
-    if (std::exchange(has_begun_, true)) {
-      source_.refuse(line_of(mark), "a second document begins here, and a file holds only one");
+  void handle(const yaml_event_t& event) {
+    line_ = event.start_mark.line + 1;
+    const auto& data = event.data;
+    switch (event.type) {
+      case YAML_DOCUMENT_START_EVENT:
+        if (std::exchange(has_begun_, true)) {
+          refuse("a second document begins here, and a file holds only one");
+        }
+        return;
+      case YAML_SCALAR_EVENT:
+        return begin(scalar_in(event), data.scalar.anchor, data.scalar.tag);
+      case YAML_SEQUENCE_START_EVENT:
+        return begin({Kind::list}, data.sequence_start.anchor, data.sequence_start.tag);
+      case YAML_MAPPING_START_EVENT:
+        return begin({Kind::object}, data.mapping_start.anchor, data.mapping_start.tag);
+      case YAML_SEQUENCE_END_EVENT:
+      case YAML_MAPPING_END_EVENT:
+        return add({});
+      case YAML_ALIAS_EVENT:
+        return repeat(as_text(data.alias.anchor));
+      default:
+        return;
     }
   }
-  void OnDocumentEnd() override {}
-
-  /// A value that was left out has the mark of whatever follows it, so the last line serves.
-  void OnNull(const Mark& mark, anchor_t anchor) override {
-    if (tree_.awaits_key()) {
-      source_.refuse(line_of(mark), "a key is missing, or is a null that needs quotes");
-    }
-    remember(anchor, tree_.add(Kind::null, {}, line_));
-  }
-
-  void OnScalar(const Mark& mark, const std::string& tag, anchor_t anchor,
-                const std::string& text) override {
-    arrive(mark, tag);
-    if (!wording::is_utf8(text)) {  // The library turns \_ and \N into Latin-1.
-      refuse(R"(write \_ as \u00a0, and \N as \u0085)");
-    }
-    const bool is_boolean = tag == plain_tag && std::ranges::count(booleans, text) > 0;
-    const Value scalar{.kind = is_boolean ? Kind::boolean : Kind::text, .text = text};
-    add_scalar(scalar);
-    remember(anchor, scalar);
-  }
-
-  void OnAlias(const Mark& mark, anchor_t anchor) override {
-    line_ = line_of(mark);
-    const auto found = anchors_.find(anchor);
-    if (found == anchors_.end()) {
-      refuse("this alias is inside the value that it stands for");
-    }
-    repeat(found->second);
-  }
-
-  void OnSequenceStart(const Mark& mark, const std::string& tag, anchor_t anchor,
-                       YAML::EmitterStyle::value) override {
-    arrive(mark, tag);
-    open(Kind::list, anchor);
-  }
-  void OnMapStart(const Mark& mark, const std::string& tag, anchor_t anchor,
-                  YAML::EmitterStyle::value) override {
-    arrive(mark, tag);
-    open(Kind::object, anchor);
-  }
-  void OnSequenceEnd() override { close(); }
-  void OnMapEnd() override { close(); }
 
  private:
+  void begin(const Piece& piece, const yaml_char_t* anchor, const yaml_char_t* tag) {
+    if (tag != nullptr) {
+      check_tag(as_text(tag));
+    }
+    if (anchor != nullptr) {
+      anchors_[as_text(anchor)] = pieces_.size();
+    }
+    add(piece);
+  }
+
   /// Ignoring a tag would turn the script `! grep TODO` into its opposite.
-  void arrive(const Mark& mark, const std::string& tag) {
-    line_ = line_of(mark);
-    const bool is_untagged = tag == plain_tag || (tag == quoted_tag && !has_tag(text_, mark));
-    if (!is_untagged && !tag.starts_with(core_tags)) {
-      refuse("YAML takes a leading ! for a tag; if this is text, put all of it in quotes");
+  void check_tag(std::string_view tag) const {
+    if (!tag.starts_with(core_tags)) {
+      refuse(stray_tag);
     }
     if (tag.ends_with(":binary")) {
       refuse("a value can't be !!binary; write it as text");
     }
   }
 
-  void add_scalar(const Value& scalar) {
-    if (tree_.awaits_key()) {
-      tree_.key(scalar.text, line_);
+  void add(const Piece& piece) {
+    if (!piece.kind) {
+      merge(tree_.close(), source_);
+    } else if (tree_.awaits_key()) {
+      add_key(piece);
+    } else if (piece.opens()) {
+      tree_.open(*piece.kind, line_);
     } else {
-      tree_.add(scalar.kind, scalar.text, line_);
+      tree_.add(*piece.kind, piece.text, line_);
+    }
+    if (!anchors_.empty()) {
+      pieces_.push_back(piece);
     }
   }
 
-  void open(Kind kind, anchor_t anchor) {
-    if (tree_.awaits_key()) {
+  void add_key(const Piece& piece) {
+    if (piece.opens()) {
       refuse("a list or an object can't be a key; if this is text, put all of it in quotes");
     }
-    tree_.open(kind, line_);
-    open_anchors_.push_back(anchor);
-  }
-
-  void close() {
-    Value& value = tree_.close();
-    merge(value, source_);
-    remember(open_anchors_.back(), value);
-    open_anchors_.pop_back();
-  }
-
-  void remember(anchor_t anchor, const Value& value) {
-    if (anchor != YAML::NullAnchor) {
-      anchors_[anchor] = value;
+    if (piece.kind == Kind::null) {
+      refuse("a key is missing, or is a null that needs quotes");
     }
+    tree_.key(piece.text, line_);
   }
 
   /// Writes an alias out, under the same limits as if it had been typed here.
-  // NOLINTNEXTLINE(misc-no-recursion): a document's depth is limited.
-  void repeat(const Value& value) {
-    bytes_ += value.key.size() + value.text.size();
-    if (bytes_ > most_bytes_) {
-      refuse(fmt::format("with its aliases written out, the file is larger than the limit of {}",
-                         describe_size(most_bytes_)));
+  void repeat(const std::string& anchor) {
+    const auto found = anchors_.find(anchor);
+    if (found == anchors_.end()) {
+      refuse(stray_alias);
     }
-    if (value.kind != Kind::list && value.kind != Kind::object) {
-      add_scalar(value);
-      return;
-    }
-    open(value.kind, YAML::NullAnchor);
-    for (const Value& child : value.children) {
-      if (value.kind == Kind::object) {
-        tree_.key(child.key, line_);
+    int depth = 0;
+    for (std::size_t index = found->second, end = pieces_.size(); index < end; ++index) {
+      const Piece& piece = pieces_[index];
+      bytes_ += piece.text.size();
+      if (bytes_ > most_bytes_) {
+        refuse(fmt::format("with its aliases written out, the file is larger than the limit of {}",
+                           describe_size(most_bytes_)));
       }
-      repeat(child);
+      add(piece);
+      depth += piece.opens() ? 1 : 0;
+      depth -= piece.kind ? 0 : 1;
+      if (depth == 0) {
+        return;
+      }
     }
-    close();
+    refuse("this alias is inside the value that it stands for");
   }
 
   [[noreturn]] void refuse(std::string_view fault) const { source_.refuse(line_, fault); }
 
-  std::string_view text_;
   const Source& source_;
   TreeBuilder tree_;
-  std::size_t most_bytes_;
   std::size_t bytes_;
+  std::size_t most_bytes_;
   std::size_t line_ = 1;
   bool has_begun_ = false;
-  std::map<anchor_t, Value> anchors_;
-  std::vector<anchor_t> open_anchors_;
+  /// All since the first anchor, once however anchors nest. A deque's elements stay put.
+  std::deque<Piece> pieces_;
+  std::map<std::string, std::size_t> anchors_;  ///< Where each one's pieces begin.
 };
-
-bool is_indented_by_tab(std::string_view text, const Mark& mark) {
-  const std::size_t start = text.substr(0, static_cast<std::size_t>(mark.pos)).rfind('\n') + 1;
-  return text.find('\t', start) < text.find_first_not_of(" \t", start);
-}
-
-std::string explain(const YAML::Exception& error, std::string_view text) {
-  namespace said = YAML::ErrorMsg;
-  if (error.msg == said::DOC_IN_SCALAR || error.msg == said::EOF_IN_SCALAR) {
-    return "a quote that opens here, or soon after, is never closed";
-  }
-  if (error.msg.starts_with(said::INVALID_ESCAPE) || error.msg.starts_with(said::INVALID_UNICODE)) {
-    return "a backslash in double quotes starts no valid escape; single quotes keep it as it is";
-  }
-  if (is_indented_by_tab(text, error.mark)) {
-    return "this line is indented with a tab; use spaces";
-  }
-  if (error.msg.starts_with(said::UNKNOWN_ANCHOR) || error.msg == said::ALIAS_NOT_FOUND) {
-    return "a leading * makes an alias, and there is no such anchor; put a pattern in quotes";
-  }
-  if (error.msg == said::UNKNOWN_TOKEN) {
-    return "only text in quotes can start with `, @ or %";
-  }
-  if (error.msg == said::MAP_VALUE) {
-    return R"(unexpected ":"; check the indentation, and put text that holds ": " in quotes)";
-  }
-  if (error.msg == said::END_OF_MAP || error.msg == said::END_OF_SEQ) {
-    return "check the indentation, and that quotes enclose the whole of a value";
-  }
-  if (error.msg == said::END_OF_MAP_FLOW || error.msg == said::END_OF_SEQ_FLOW) {
-    return "is a comma, or a closing } or ], missing?";
-  }
-  constexpr std::size_t longest = 80;
-  return wording::escape(error.msg.substr(0, longest));
-}
-
-/// Text from a web page has them where YAML needs spaces, and nobody can see that.
-void blame_no_break_space(std::string_view text, const Source& source) {
-  const std::size_t found =
-      std::min({text.find(":\u00a0"), text.find("-\u00a0"), text.find("\n\u00a0")});
-  if (found != std::string_view::npos) {
-    const auto line_feeds = std::ranges::count(text.substr(0, found + 1), '\n');
-    source.refuse(static_cast<std::size_t>(line_feeds) + 1,
-                  "not valid YAML: there is a no-break space; type a plain one");
-  }
-}
-
-/// YAML forbids them, and the library takes one of them for the end of a scalar.
-void refuse_control_characters(std::string_view text, const Source& source) {
-  std::size_t line = 1;
-  for (const char byte : text) {
-    if (byte == '\n') {
-      ++line;
-    } else if (static_cast<unsigned char>(byte) < ' ' && byte != '\t') {
-      source.refuse(line, fmt::format("there is a control character; write {} in double quotes",
-                                      wording::quote({&byte, 1})));
-    }
-  }
-}
 
 }  // namespace
 
 Value parse_yaml(std::string_view text, const Source& source, std::size_t most_bytes) {
   check_size(text.size(), source, most_bytes);
-  refuse_control_characters(text, source);
-  // Without the mark of a document's end, the library lets an open quote swallow the file's rest.
-  const std::string ended = fmt::format("{}{}...\n", text, text.ends_with('\n') ? "" : "\n");
-  std::istringstream stream(ended);
-  YamlEvents events(text, source, most_bytes);
-  try {
-    YAML::Parser parser(stream);
-    while (parser.HandleNextDocument(events)) {
-    }
-  } catch (const YAML::Exception& error) {
-    const auto stop = static_cast<std::size_t>(error.mark.pos);
-    blame_no_break_space(text.substr(0, text.find('\n', stop)), source);
-    source.refuse(stop >= text.size() ? events.line() : line_of(error.mark),
-                  "not valid YAML: " + explain(error, text));
+  refuse_yaml_traps(text, source);
+  Parser parser(text.empty() ? "\n" : text, source);  // The library takes no null pointer.
+  YamlEvents events(source, text.size(), most_bytes);
+  while (const yaml_event_t* event = parser.next()) {
+    events.handle(*event);
   }
   return events.take();
 }

@@ -126,6 +126,30 @@ TEST_CASE("aliases can't take a small file past a limit") {
   CHECK(fault_in("steps: &self [*self]") == Mentions{":1: this alias is inside"});
 }
 
+TEST_CASE("a text is refused where it passes a limit, and the rest is not read") {
+  const auto fault_with = [](const std::string& start, const std::string& unit) {
+    std::string text = start;
+    while (text.size() < 1'000'000) {
+      text += unit;
+    }
+    return fault_in(text + " @");  // A reader that got this far would say so.
+  };
+  for (const char* unit : {"[", "[\n", "- ", "{a: ", "[&a ", "{<<: "}) {
+    CHECK(fault_with("", unit) == Mentions{"nest more than 16 deep"});
+  }
+  CHECK(fault_with("", "{") == Mentions{"can't be a key"});
+  CHECK(fault_with("", "? ") == Mentions{"can't be a key"});
+  CHECK(fault_with("[", "a,") == Mentions{"more than 250000 values"});
+  CHECK(fault_with("- [&a a,", "*a,") == Mentions{"limit of 1 MiB"});
+  CHECK(fault_with("", "%TAG !a! b\n") == Mentions{":1: no tag has a meaning"});
+}
+
+TEST_CASE("an alias stands for the latest anchor of its name, with the aliases in that") {
+  const Job job = yaml("steps: [&a {sh: &a one}, &b {sh: [*a, two]}, *b, sh: a?b]");
+  CHECK((job.steps == std::vector<Step>{ShellStep{"one"}, ShellStep{"one\ntwo"},
+                                        ShellStep{"one\ntwo"}, ShellStep{"a?b"}}));
+}
+
 TEST_CASE("YAML that is wrong or ambiguous is refused with its line") {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"steps: []", R"(:3: the key "steps" is already on line 1)"},
@@ -140,6 +164,14 @@ TEST_CASE("YAML that is wrong or ambiguous is refused with its line") {
       {R"(name: "a\d")", ":3: not valid YAML: a backslash in double quotes"},
       {"name: @a", ":3: not valid YAML: only text in quotes"},
       {"labels: !arm", ":3: YAML takes a leading ! for a tag"},
+      {"labels: !arm && linux", ":3: YAML takes a leading ! for a tag"},
+      {"env: {A: 1", ":3: not valid YAML: is a comma, or a closing"},
+      {"clean\nname: a", R"(:3: not valid YAML: check the indentation, and that ": " follows)"},
+      {"  - sh: [ -f a ] && b", ":3: not valid YAML: check the indentation, and that quotes"},
+      {"  - sh: >a", ":3: not valid YAML: after | or >"},
+      {"  - sh: *a", ":3: not valid YAML: a leading * makes an alias"},
+      {"  - sh: 'a\u2028b'", R"(:3: there is a control character; write \u2028)"},
+      {"env: {~: a}", ":3: a key is missing"},
       {"  - sh: echo a: b", R"(:3: not valid YAML: unexpected ":")"},
       {"  - sh: *.sh", ":3: not valid YAML: a leading * makes an alias"},
       {"  - sh: a\x04z", ":3: there is a control character"},
@@ -152,6 +184,7 @@ TEST_CASE("YAML that is wrong or ambiguous is refused with its line") {
   for (const auto& [lines, message] : cases) {
     CHECK(fault_in("steps:\n  - sh: a\n" + lines + "\n") == Mentions{message});
   }
+  CHECK(fault_in("") == "job.yml:1: it is empty");
   CHECK(fault_in("# Nothing yet.\n") == "job.yml:1: it is empty");
 }
 

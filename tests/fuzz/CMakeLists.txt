@@ -21,13 +21,13 @@ set(parsers
   config/class_path_rules config/cron config/definition config/document config/document_file
   config/job_file config/job_schema config/json_document config/labels config/name_hash config/rules
   config/schedule config/step_schema config/text_file config/tree_builder config/units
-  config/wording config/yaml_document
+  config/wording config/yaml_document config/yaml_faults
   messages/ids messages/version)
 list(TRANSFORM parsers REPLACE ".+" "${root}/\\0.cpp")
 add_library(parsers STATIC ${parsers})
 target_include_directories(parsers PUBLIC ${root})
 target_compile_definitions(parsers PRIVATE DROVER_VERSION="0")
-target_link_libraries(parsers PUBLIC drover_plain_libraries ${YAML_LIBRARY})
+target_link_libraries(parsers PUBLIC drover_plain_libraries ${LIBYAML_LIBRARY})
 
 file(GLOB targets CONFIGURE_DEPENDS *.cpp)
 add_executable(fuzzer ${targets})

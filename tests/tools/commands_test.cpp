@@ -122,7 +122,16 @@ TEST_CASE("a mistake gets one sentence and its exit status") {
   user.home.write("java.json", R"({"steps": [{"java": {"classpath": ["no.jar"], "main": "A"}}]})");
   check_refusal(user, "", 2, "name a command");
   check_refusal(user, "agnets", 2, "did you mean \"agents\"");
-  check_refusal(user, "jobs --jsno", 2, "no option \"--jsno\"");
+  check_refusal(user, "help agnets", 2, "did you mean \"agents\"");
+  check_refusal(user, "jobs --jsno", 2, R"(no option "--jsno"; did you mean "--json"?)");
+  check_refusal(user, "--json jobs", 2, "--json goes after the command");
+  check_refusal(user, "jobs --json=1", 2, "--json takes no value");
+  check_refusal(user, "builds --limit", 2, "--limit needs a value");
+  check_refusal(user, "status --home ''", 2, "--home: a path can't be empty");
+  check_refusal(user, "artifacts a --into ''", 2, "--into: a path can't be empty");
+  check_refusal(user, "backup ''", 2, "FILE: a path can't be empty");
+  check_refusal(user, "logs a#3", 2, "as in `a 3`");
+  check_refusal(user, "run echo hello", 125, "put -- before a command");
   check_refusal(user, "show", 2, "JOB is required");
   check_refusal(user, "show a first", 2, "N must be a whole number");
   check_refusal(user, "master --log-policy stagd", 2, "did you mean \"staged\"");
@@ -155,6 +164,54 @@ TEST_CASE("jobs check needs no master, and fails if any file is wrong") {
   CHECK(has(Drover(user, "run good.yml").result(), "\none\ntwo\n"));
   CHECK(Drover(user, "jobs schema").result() ==
         read_file(test::source_folder() / "config/job.schema.json"));
+}
+
+TEST_CASE("two files can't define one job in different ways") {
+  const User user;
+  user.home.write("a.yml", "steps: [sh: one]");
+  user.home.write("b.yml", "{name: a, steps: [sh: two]}");
+  check_refusal(user, "jobs add a.yml b.yml", 1, "a.yml and b.yml both define the job a");
+  CHECK(Drover(user, "jobs check a.yml b.yml").status() == 1);
+  CHECK(Drover(user, "jobs check a.yml ./a.yml").status() == 0);
+}
+
+TEST_CASE("run follows a lost build and names its retry, which only a real master makes") {
+  const User user;
+  // A step's parent is its keeper.
+  user.home.write("a.yml", R"({retry: {lost: 1},
+    steps: [sh: 'if [ $BUILD_NUMBER = 1 ]; then kill -KILL $PPID; fi']})");
+  Drover alone(user, "run a.yml");
+  CHECK(alone.status() == 125);
+  CHECK(has(alone.errors(), "a#1 did not succeed"));
+  CHECK_FALSE(has(alone.errors(), "repeats it"));
+
+  const Master master(user, "--http 127.0.0.1:0 --cluster 127.0.0.1:0 --local-agents 1");
+  Drover run(user, "run a.yml");
+  CHECK(run.status() == 125);
+  CHECK(has(run.errors(), "build 2 repeats it"));
+  CHECK(run.output() == Drover(user, "logs a 1").result());
+  CHECK(has(Drover(user, "logs a 2 --follow").result(), "Finished: success"));
+}
+
+TEST_CASE("a table has the newest 50, and says so only if there are more") {
+  const User user;
+  const Master master(user, "--http 127.0.0.1:0 --cluster 127.0.0.1:0");
+  std::string fifty;
+  for (int count = 0; count < 50; ++count) {
+    fifty += "run -d -- true\n";
+  }
+  Drover(user, "console", fifty).result();
+  Drover all(user, "builds --state queued");
+  CHECK(std::ranges::count(all.result(), '\n') == 1 + 50);
+  CHECK(all.errors().empty());
+
+  Drover(user, "run -d -- true").result();
+  for (const char* listing : {"builds", "audit"}) {
+    Drover newest(user, listing);
+    CHECK(std::ranges::count(newest.result(), '\n') == 1 + 50);
+    CHECK(has(newest.errors(), "the newest 50"));
+  }
+  CHECK(std::ranges::count(Drover(user, "builds --limit 60").result(), '\n') == 1 + 51);
 }
 
 TEST_CASE("with no master, run brings its own, passes words on as they are, and leaves nothing") {
@@ -220,6 +277,9 @@ TEST_CASE("commands and the console manage a master in the default home") {
     CHECK_MESSAGE(has(console.output(), part), std::string(part), console.errors());
   }
   CHECK(has(Drover(user, "jobs --json").result(), "\"jobs\""));
+  Drover nobody(user, "actors --node nobody");
+  nobody.result();
+  CHECK(has(nobody.errors(), "no node \"nobody\""));
 
   master.signal(SIGTERM);
   CHECK(master.status() == 0);

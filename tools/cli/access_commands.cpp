@@ -8,14 +8,12 @@
 #include "config/units.hpp"
 #include "tools/cli/cells.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/cli/homes.hpp"
-#include "tools/cli/remote.hpp"
+#include "tools/cli/operands.hpp"
 
 namespace drover::cli {
 namespace {
 
 constexpr std::array<const char*, 3> limit_keys{"jobs", "names", "labels"};
-constexpr std::size_t table_rows = 50;
 
 std::vector<std::string> split_at_commas(const std::vector<std::string>& lists) {
   std::vector<std::string> items;
@@ -73,22 +71,13 @@ int revoke_token(const Arguments& arguments) {
 }
 
 int recover_token(const Arguments& arguments) {
-  const auto named =
-      arguments.has("--home") ? arguments.find("--home") : environment_variable("DROVER_HOME");
-  const std::optional<fs::path> home = named ? fs::path(*named) : default_home("master");
-  if (!home) {
-    throw UsageError("$HOME is not set, so name a folder with --home");
-  }
   say(fmt::format("the token \"admin\" has been replaced; the new one is in {}",
-                  recover_admin_token(*home).string()));
+                  recover_admin_token(master_home_in(arguments)).string()));
   return 0;
 }
 
 int list_audit(const Arguments& arguments) {
-  const std::size_t limit =
-      arguments.number("--limit", 1).value_or(arguments.has("--json") ? SIZE_MAX : table_rows);
-  const std::string path = fmt::format("/audit?limit={}", std::min<std::size_t>(limit, 1000));
-  return print_listing(arguments, Remote(arguments).get_pages(path, limit),
+  return print_listing(arguments, newest_of("/audit?", arguments),
                        {"TIME", "WHO", "DEED", "DETAIL"}, audit_row);
 }
 

@@ -107,22 +107,16 @@ class Tree {
   Table table_ = actor_table();
 };
 
-/// One row for each leaf, named by its path.
-void add_state(Table& table, const std::string& path, const Json& value) {
-  if (!value.is_object() && !(value.is_array() && !value.empty() && value[0].is_structured())) {
-    return table.add({path, cell(value)});
-  }
-  for (const auto& [key, inner] : value.items()) {
-    add_state(table, fmt::format("{}.{}", path, key), inner);
-  }
-}
-
 }  // namespace
 
 int list_actors(const Arguments& arguments) {
   std::optional<std::string> figure;
   arguments.read("--sort", figure, figure_for);
   Json actors = Remote(arguments).get(actors_path(arguments.find("--node")));
+  if (actors.empty() && arguments.has("--node")) {
+    say(fmt::format("no node {} is connected; name master, or one that `drover agents` lists",
+                    wording::quote(arguments.at("--node"))));
+  }
   if (const auto kind = arguments.find("--kind")) {
     keep_kind(*kind, actors.get_ref<Json::array_t&>());
   }
@@ -166,7 +160,9 @@ int inspect_actor(const Arguments& arguments) {
   }
   table.add({"slowest handler", slowest_handler(*actor)});
   table.add({"doing", doing(*actor)});
-  add_state(table, "state", actor->at("state"));
+  for (const auto& [path, value] : leaves_of("state", actor->at("state"))) {
+    table.add({path, cell(value)});
+  }
   print(table.text());
   return 0;
 }

@@ -6,7 +6,6 @@
 #include <cstdlib>
 #include <future>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "actors/agent/agent_node.hpp"
 #include "actors/agent/programs.hpp"
@@ -18,8 +17,8 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/diagnostics_settings.hpp"
 #include "tools/cli/homes.hpp"
+#include "tools/cli/operands.hpp"
 #include "tools/cli/output.hpp"
-#include "tools/cli/remote.hpp"
 #include "tools/http/interrupts.hpp"
 
 namespace drover::cli {
@@ -36,13 +35,8 @@ std::string parse_agent_name(const std::string& name) {
   return name;
 }
 
-std::vector<std::string> parse_labels(std::string list) {
-  std::ranges::replace(list, ',', ' ');
-  std::istringstream words(list);
-  std::vector<std::string> labels;
-  for (std::string label; words >> label;) {
-    labels.push_back(label);
-  }
+std::vector<std::string> parse_labels(const std::string& list) {
+  std::vector<std::string> labels = split_labels(list);
   check_offer(labels, 1);
   return labels;
 }

@@ -10,7 +10,8 @@
 #include "config/wording.hpp"
 #include "tools/cli/cells.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/cli/remote.hpp"
+#include "tools/cli/operands.hpp"
+#include "tools/http/interrupts.hpp"
 
 namespace drover::cli {
 namespace {
@@ -90,7 +91,11 @@ void save(Remote& remote, const std::string& route, const Json& artifact,
 }
 
 void save_all(Remote& remote, const std::string& route, const Json& list, const fs::path& folder) {
-  fs::create_directories(folder);
+  if (boost::system::error_code error; !fs::create_directories(folder, error) && error) {
+    throw Error(Error::Kind::invalid,
+                fmt::format("cannot make the folder {}: {}", folder.string(), error.message()));
+  }
+  const CatchSignals interrupts;  // So that no draft is left behind.
   const FolderBeneath into(folder);
   std::size_t count = 0;
   std::uint64_t bytes = 0;
@@ -111,17 +116,11 @@ Table::Row artifact_row(const Json& artifact) {
 }  // namespace
 
 int get_artifacts(const Arguments& arguments) {
-  const auto number = arguments.number("N", 1);
+  const std::string path = build_path_in(arguments);
   const auto folder = arguments.find("--into");
-  if (folder && folder->empty()) {
-    throw UsageError("--into: name a folder");
-  }
   Remote remote(arguments);
   // By number from here on, as the latest build may soon be another.
-  const BuildName build =
-      name_in(remote.get(fmt::format("{}/builds/{}", path_of("jobs", arguments.at("JOB")),
-                                     number ? std::to_string(*number) : "latest")));
-  const std::string route = path_of(build) + "/artifacts";
+  const std::string route = path_of(name_in(remote.get(path))) + "/artifacts";
   const Json list = fetch_list(remote, route);
   if (folder) {
     save_all(remote, route, list, *folder);

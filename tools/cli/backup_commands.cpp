@@ -3,26 +3,13 @@
 #include <fmt/core.h>
 
 #include "actors/master/backup/backup.hpp"
-#include "tools/cli/homes.hpp"
+#include "tools/cli/operands.hpp"
 #include "tools/cli/output.hpp"
 
 namespace drover::cli {
-namespace {
-
-fs::path home_in(const Arguments& arguments) {
-  const auto named =
-      arguments.has("--home") ? arguments.find("--home") : environment_variable("DROVER_HOME");
-  const std::optional<fs::path> home = named ? fs::path(*named) : default_home("master");
-  if (!home || home->empty()) {
-    throw UsageError("name the master's folder with --home");
-  }
-  return *home;
-}
-
-}  // namespace
 
 int take_backup(const Arguments& arguments) {
-  const fs::path home = home_in(arguments);
+  const fs::path home = master_home_in(arguments);
   const std::string& file = arguments.at("FILE");
   for (const Digest& jar : back_up(home, file)) {
     say(fmt::format("the home lacks the jar {}; add its job again, and take another backup",
@@ -33,7 +20,7 @@ int take_backup(const Arguments& arguments) {
 }
 
 int restore_backup(const Arguments& arguments) {
-  const fs::path home = home_in(arguments);
+  const fs::path home = master_home_in(arguments);
   const Restoration restoration = restore(arguments.at("FILE"), home);
   say(fmt::format("{} is restored; running builds lost: {}; queued builds renumbered: {}",
                   home.string(), restoration.running, restoration.queued));

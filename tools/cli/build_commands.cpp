@@ -7,21 +7,14 @@
 #include "tools/cli/cells.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/follower.hpp"
+#include "tools/cli/operands.hpp"
 #include "tools/http/interrupts.hpp"
 
 namespace drover::cli {
 namespace {
 
-constexpr std::size_t table_length = 50;
-constexpr std::size_t page_length = 1000;
 constexpr Duration flush_patience = std::chrono::seconds(60);
 constexpr Duration tail_patience = std::chrono::seconds(10);
-
-std::string build_path_in(const Arguments& arguments) {
-  const auto number = arguments.number("N", 1);
-  return fmt::format("{}/builds/{}", path_of("jobs", arguments.at("JOB")),
-                     number ? std::to_string(*number) : "latest");
-}
 
 /// The result, once there is one.
 std::string standing_of(const Json& build) {
@@ -169,24 +162,15 @@ int list_builds(const Arguments& arguments) {
   if (state && !from_name<BuildState>(*state)) {
     throw UsageError("--state must be queued, running or finished");
   }
-  const std::size_t limit =
-      arguments.number("--limit", 1).value_or(arguments.has("--json") ? SIZE_MAX : table_length);
-  const Json builds = Remote(arguments).get_pages(
-      fmt::format("{}/builds?limit={}{}", job ? path_of("jobs", *job) : "",
-                  std::min(limit, page_length), state ? "&state=" + *state : ""),
-      limit);
-  print_listing(arguments, builds, {"JOB", "N", "STATE", "AGENT", "QUEUED", "TOOK", "LOG", "WHY"},
-                build_row);
-  if (builds.size() == limit && !arguments.has("--limit")) {
-    say(fmt::format("these are the newest {}; --limit shows more", limit));
-  }
-  return 0;
+  const std::string path = fmt::format("{}/builds?{}", job ? path_of("jobs", *job) : "",
+                                       state ? "state=" + *state + "&" : "");
+  return print_listing(arguments, newest_of(path, arguments),
+                       {"JOB", "N", "STATE", "AGENT", "QUEUED", "TOOK", "LOG", "WHY"}, build_row);
 }
 
 int list_queue(const Arguments& arguments) {
   Remote master(arguments);
-  Json builds =
-      master.get_pages(fmt::format("/builds?state=queued&limit={}", page_length), SIZE_MAX);
+  Json builds = master.get_pages("/builds?state=queued&limit=1000", SIZE_MAX);
   std::reverse(builds.begin(), builds.end());
   if (!arguments.has("--json") && master.get("/status").at("queue_paused") == true) {
     say("the queue is paused; `drover queue resume` starts it again");

@@ -1,5 +1,8 @@
 #include "tools/cli/cells.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <ctime>
 #include <nlohmann/json.hpp>
 
@@ -27,13 +30,20 @@ std::string duration_cell(const Json& milliseconds) {
 
 std::string size_cell(const Json& bytes) { return describe_size(bytes.get<std::uint64_t>()); }
 
-std::string age_cell(const Json& time) {
+std::optional<Duration> age_of(const Json& time) {
   std::tm parts{};
-  if (::strptime(cell(time).c_str(), "%Y-%m-%dT%H:%M:%S", &parts) == nullptr) {
+  if (::strptime(cell(time).c_str(), "%FT%T", &parts) == nullptr) {
+    return std::nullopt;
+  }
+  return std::chrono::seconds(std::time(nullptr) - ::timegm(&parts));
+}
+
+std::string age_cell(const Json& time) {
+  const auto age = age_of(time);
+  if (!age) {
     return "";
   }
-  const std::chrono::seconds age(std::time(nullptr) - ::timegm(&parts));
-  return age.count() < 2 ? "just now" : describe_duration(age) + " ago";
+  return *age < std::chrono::seconds(2) ? "just now" : describe_duration(*age) + " ago";
 }
 
 std::string variables_cell(const Json& variables) {
@@ -42,6 +52,19 @@ std::string variables_cell(const Json& variables) {
     joined += (joined.empty() ? "" : " ") + name + "=" + cell(value);
   }
   return joined;
+}
+
+std::vector<std::pair<std::string, Json>> leaves_of(const std::string& path, const Json& value) {
+  std::vector<std::pair<std::string, Json>> leaves;
+  if (value.is_object() || (value.is_array() && !value.empty() && value[0].is_structured())) {
+    for (const auto& [key, inner] : value.items()) {
+      std::ranges::move(leaves_of(fmt::format("{}.{}", path, key), inner),
+                        std::back_inserter(leaves));
+    }
+  } else {
+    leaves.emplace_back(path, value);
+  }
+  return leaves;
 }
 
 void print_json(const Json& value) {

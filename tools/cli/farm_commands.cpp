@@ -1,7 +1,6 @@
 // The commands about jobs, agents and the farm as a whole.
 #include <fmt/core.h>
 
-#include <list>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
@@ -24,7 +23,7 @@ std::string agent_path(const Arguments& arguments) {
   return path_of("agents", arguments.at("NAME"));
 }
 
-const Table::Row job_heading{"JOB", "STATE", "STEPS", "NEXT", "LABELS", "PARAMETERS"};
+const Table::Row job_heading{"JOB", "STATE", "STEPS", "NEXT BUILD", "LABELS", "PARAMETERS"};
 
 Table::Row job_row(const Json& job) {
   return {cell(job.at("name")),   job.at("enabled") == true ? "enabled" : "disabled",
@@ -110,12 +109,12 @@ int list_jobs(const Arguments& arguments) {
 }
 
 int add_jobs(const Arguments& arguments) {
-  std::list<LocalJob> jobs;  // All are read first, so that one wrong file changes nothing.
+  JobFiles files;  // All are read first, so that one wrong file changes nothing.
   for (const std::string& file : arguments.all("FILE")) {
-    jobs.emplace_back(fs::path(file));
+    files.read(file);
   }
   Remote master(arguments);
-  for (const LocalJob& local : jobs) {
+  for (const LocalJob& local : files.jobs()) {
     local.upload_jars(master);
     master.tell("PUT", path_of("jobs", local.job().name), write_definition(local.job()));
     say(fmt::format("the master has the job {}", local.job().name));

@@ -1,7 +1,6 @@
 // The commands that help to write a job file. They need no master.
 #include <fmt/core.h>
 
-#include "config/job_file.hpp"
 #include "config/wording.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/local_job.hpp"
@@ -11,18 +10,12 @@ namespace drover::cli {
 
 int check_jobs(const Arguments& arguments) {
   int status = 0;
+  JobFiles files;
   for (const std::string& file : arguments.all("FILE")) {
-    const auto name = attempt([&] {
-      const LocalJob local{fs::path(file)};
-      write_definition(local.job());  // It has limits of its own.
-      return local.job().name;
-    });
-    if (name) {
+    if (const auto name = attempt([&] { return files.read(file).name; })) {
       print(fmt::format("{}: the job {} is valid\n", wording::escape(file), name.value()));
     } else {
-      const std::string fault = name.error().what();
-      const std::string shown = wording::escape(file);
-      say(fault.find(shown) == std::string::npos ? fmt::format("{}: {}", shown, fault) : fault);
+      say(name.error().what());
       status = exit_failed;
     }
   }

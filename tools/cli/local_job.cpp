@@ -8,6 +8,7 @@
 #include "config/limits.hpp"
 #include "config/text_file.hpp"
 #include "config/units.hpp"
+#include "config/wording.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/console/words.hpp"
 
@@ -80,6 +81,25 @@ void LocalJob::upload_jars(Remote& master) const {
     master.upload("/jars/" + digest.hex(), File(resolver_.source_of(digest), O_RDONLY),
                   [&](std::uint64_t sent) { progress.show(done + sent); });
     done += sizes.at(digest);
+  }
+}
+
+const Job& JobFiles::read(const std::string& file) {
+  const std::string shown = wording::escape(file);
+  try {
+    const Job& job = jobs_.emplace_back(fs::path(file)).job();
+    write_definition(job);  // It has limits of its own.
+    const auto& [first_file, first] = first_files_.try_emplace(job.name, shown, &job).first->second;
+    if (*first != job) {
+      throw Error(Error::Kind::conflict,
+                  fmt::format(R"({} and {} both define the job {}; give one another "name")",
+                              first_file, shown, job.name));
+    }
+    return job;
+  } catch (const std::exception& error) {
+    const std::string fault = error.what();
+    throw Error(Error::Kind::invalid,
+                fault.find(shown) == std::string::npos ? shown + ": " + fault : fault);
   }
 }
 

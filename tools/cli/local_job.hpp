@@ -1,6 +1,8 @@
 // A job as the submitting machine has it: its definition, and the files behind its class paths.
 #pragma once
 
+#include <list>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -24,6 +26,19 @@ class LocalJob {
  private:
   Job job_;
   ClassPathResolver resolver_;
+};
+
+/// The jobs in the files that one command names.
+class JobFiles {
+ public:
+  /// Throws an Error that names the file if it is wrong, or if its job would replace that of an
+  /// earlier file.
+  const Job& read(const std::string& file);
+  const std::list<LocalJob>& jobs() const { return jobs_; }
+
+ private:
+  std::list<LocalJob> jobs_;
+  std::map<std::string, std::pair<std::string, const Job*>> first_files_;  ///< By the job's name.
 };
 
 }  // namespace drover::cli

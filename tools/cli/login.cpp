@@ -1,15 +1,14 @@
 #include "tools/cli/login.hpp"
 
 #include <fmt/core.h>
-#include <poll.h>
+#include <unistd.h>
 
-#include <array>
 #include <nlohmann/json.hpp>
 
 #include "tools/cli/commands.hpp"
 #include "tools/cli/homes.hpp"
+#include "tools/cli/input.hpp"
 #include "tools/cli/output.hpp"
-#include "tools/cli/unechoed.hpp"
 #include "tools/http/interrupts.hpp"
 
 namespace drover::cli {
@@ -24,14 +23,8 @@ std::optional<fs::path> login_file() { return config_path("login.json"); }
 /// A terminal gives one line, and anything else all that it has.
 std::string read_input(bool is_terminal) {
   std::string text;
-  std::array<char, read_limit> block{};
-  while (text.size() < read_limit && !(is_terminal && text.ends_with('\n'))) {
-    wait_until_ready(STDIN_FILENO, POLLIN);
-    const ssize_t count = ::read(STDIN_FILENO, block.data(), block.size());
-    if (count <= 0) {
-      break;
-    }
-    text.append(block.data(), static_cast<std::size_t>(count));
+  while (text.size() < read_limit && !(is_terminal && text.ends_with('\n')) &&
+         read_more_input(text)) {
   }
   return text;
 }

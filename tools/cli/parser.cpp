@@ -14,8 +14,12 @@ namespace {
 using Count = Parameter::Count;
 using Kind = Command::Kind;
 
+std::string long_name(const Parameter& parameter) {
+  return parameter.name.substr(parameter.name.find(',') + 1);
+}
+
 void add_parameter(CLI::App& app, const Parameter& parameter, Arguments& arguments) {
-  const std::string key = parameter.name.substr(parameter.name.find(',') + 1);
+  const std::string key = long_name(parameter);
   const bool is_option = key.starts_with('-');
   const bool repeats = parameter.count == Count::any || parameter.count == Count::at_least_one;
   const CLI::callback_t keep = [&arguments, key](const CLI::results_t& values) {
@@ -32,6 +36,52 @@ void add_parameter(CLI::App& app, const Parameter& parameter, Arguments& argumen
   } else if (!is_option && repeats) {
     option->expected(-1)->allow_extra_args();
   }
+}
+
+/// The library says "--labels: 1 required EXPR missing", or "json was given a disallowed flag
+/// override".
+std::string describe_mismatch(const std::string& said) {
+  const std::string name = said.substr(0, said.find_first_of(": "));
+  if (said.ends_with(" missing")) {
+    return name + " needs a value";
+  }
+  return said.ends_with(" override") ? "--" + name + " takes no value" : said;
+}
+
+std::string describe_unknown_option(const std::string& word, const Command* command) {
+  const std::string name = word.substr(0, word.find('='));
+  std::vector<std::string> known{"--help"};
+  if (command == nullptr) {
+    known.emplace_back("--version");
+  } else {
+    for (const Parameter& parameter : command->parameters) {
+      if (parameter.name.starts_with('-')) {
+        known.push_back(long_name(parameter));
+      }
+    }
+  }
+  if (command == nullptr || command->kind != Kind::process) {
+    std::ranges::transform(connection_options(), std::back_inserter(known), long_name);
+  }
+  if (std::ranges::count(known, name) > 0) {
+    return name + " goes after the command's name";
+  }
+  return "there is no option " + wording::quote(name) + "; " +
+         wording::suggest(name, {known.begin(), known.end()});
+}
+
+/// A shell makes an empty word of a variable that isn't set, and as a path that would mean ".".
+std::string describe_empty_path(const Command& command, const Arguments& arguments) {
+  for (const auto* parameters : {&command.parameters, &connection_options()}) {
+    for (const Parameter& parameter : *parameters) {
+      const std::string& what = parameter.value.empty() ? parameter.name : parameter.value;
+      if ((what == "FILE" || what == "DIR") &&
+          std::ranges::count(arguments.all(long_name(parameter)), "") > 0) {
+        return long_name(parameter) + ": a path can't be empty";
+      }
+    }
+  }
+  return {};
 }
 
 class Grammar {
@@ -72,11 +122,15 @@ class Grammar {
       }
     }
     if (word.starts_with('-')) {
-      return "there is no option " + wording::quote(word);
+      return describe_unknown_option(word, command);
     }
-    return choices.empty() ? wording::quote(word) + " is one word too many"
-                           : "there is no command " + wording::quote(prefix + word) + "; " +
-                                 wording::suggest(word, choices);
+    if (!choices.empty()) {
+      return "there is no command " + wording::quote(prefix + word) + "; " +
+             wording::suggest(word, choices);
+    }
+    const bool takes_program = command != nullptr && command->kind == Kind::build;
+    return wording::quote(word) + " is one word too many" +
+           (takes_program ? "; put -- before a command to run" : "");
   }
 
  private:
@@ -129,7 +183,13 @@ Invocation parse_command_line(std::vector<std::string> words, const Arguments& i
   } catch (const CLI::CallForVersion& version) {
     invocation.help = std::string(version.what()) + "\n";
   } catch (const CLI::CallForHelp&) {
-    invocation.help = grammar.root().help();
+    if (grammar.chosen() == nullptr && grammar.root().remaining_size() > 0) {
+      invocation.fault = grammar.describe_extras();
+    } else {
+      invocation.help = grammar.root().help();
+    }
+  } catch (const CLI::ArgumentMismatch& error) {
+    invocation.fault = describe_mismatch(error.what());
   } catch (const CLI::ExtrasError&) {
     invocation.fault = grammar.describe_extras();
   } catch (const CLI::ParseError& error) {
@@ -142,6 +202,8 @@ Invocation parse_command_line(std::vector<std::string> words, const Arguments& i
       invocation.fault = "name a command, as in `drover run -- echo hello`";
     } else if (invocation.command->kind != Kind::build && !invocation.arguments.program.empty()) {
       invocation.fault = "only `run` takes words after --";
+    } else {
+      invocation.fault = describe_empty_path(*invocation.command, invocation.arguments);
     }
   }
   return invocation;

@@ -62,6 +62,19 @@ Json parameters_in(const Arguments& arguments) {
   return parameters;
 }
 
+/// An embedded farm ends with its one build, so any other would be killed soon after its start.
+void adapt_to_embedded_farm(Job job, Json& submission) {
+  if (const std::string labels = submission.value("labels", job.labels); !labels.empty()) {
+    say(fmt::format("there is no master, so this runs here and ignores the labels {}",
+                    wording::quote(labels)));
+  }
+  job.labels.clear();  // Its one agent stands for them all.
+  job.triggers = {};
+  job.retries_when_lost = 0;
+  submission.erase("labels");
+  submission["job"] = http::parse_json(write_definition(job));
+}
+
 /// One build, from its submission to its end. Each step can be interrupted and taken again.
 class Run {
  public:
@@ -191,13 +204,7 @@ int run_build(const Arguments& arguments) {
   std::optional<EmbeddedFarm> embedded;
   if (!found) {
     found = embedded.emplace().whereabouts();
-    const std::string labels =
-        cell(submission.value("labels", submission.at("job").value("labels", Json())));
-    if (!labels.empty()) {
-      say(fmt::format("there is no master, so this runs here and ignores the labels {}",
-                      wording::quote(labels)));
-    }
-    submission["labels"] = "";  // Its one agent stands for them all.
+    adapt_to_embedded_farm(local->job(), submission);
   }
 
   Remote master(*found);

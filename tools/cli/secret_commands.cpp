@@ -1,17 +1,15 @@
 // `drover secrets`.
 #include <fmt/core.h>
-#include <poll.h>
 #include <unistd.h>
 
-#include <array>
 #include <nlohmann/json.hpp>
 
 #include "config/limits.hpp"
 #include "config/units.hpp"
 #include "tools/cli/cells.hpp"
 #include "tools/cli/commands.hpp"
+#include "tools/cli/input.hpp"
 #include "tools/cli/remote.hpp"
-#include "tools/cli/unechoed.hpp"
 #include "tools/http/interrupts.hpp"
 
 namespace drover::cli {
@@ -19,14 +17,10 @@ namespace {
 
 std::string read_input() {
   std::string text;
-  std::array<char, 4096> block{};
-  while (text.size() <= limits::secret_bytes + 2) {
-    wait_until_ready(STDIN_FILENO, POLLIN);
-    const ssize_t count = ::read(STDIN_FILENO, block.data(), block.size());
-    if (count <= 0) {
+  while (text.size() <= limits::secret_bytes + 2) {  // With a line end.
+    if (!read_more_input(text)) {
       return text;
     }
-    text.append(block.data(), static_cast<std::size_t>(count));
   }
   throw Error(Error::Kind::too_large,
               fmt::format("a secret may have {} at most", describe_size(limits::secret_bytes)));

@@ -1,18 +1,17 @@
 // `drover spawn`, and `drover enrol`, which is its other end.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <iostream>
 #include <nlohmann/json.hpp>
-#include <sstream>
 #include <thread>
 
 #include "actors/agent/agent_home.hpp"
 #include "actors/master/spawn/order.hpp"
 #include "config/units.hpp"
 #include "tools/cli/commands.hpp"
+#include "tools/cli/operands.hpp"
 #include "tools/cli/output.hpp"
-#include "tools/cli/remote.hpp"
 
 namespace drover::cli {
 namespace {
@@ -20,16 +19,6 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr Duration poll_interval{40};
-
-std::vector<std::string> labels_in(const Arguments& arguments) {
-  std::vector<std::string> labels;
-  for (std::string list : arguments.all("--labels")) {
-    std::ranges::replace(list, ',', ' ');
-    std::istringstream words(list);
-    labels.insert(labels.end(), std::istream_iterator<std::string>(words), {});
-  }
-  return labels;
-}
 
 std::vector<SpawnOrder> orders_in(const Arguments& arguments) {
   const std::vector<std::string> hosts = arguments.all("HOST");
@@ -39,16 +28,17 @@ std::vector<SpawnOrder> orders_in(const Arguments& arguments) {
   if (hosts.size() > 1 && arguments.has("--name")) {
     throw UsageError("--name is for one host; without it, each agent is named for its host");
   }
-  SpawnOrder order{.name = arguments.find("--name").value_or(""),
-                   .labels = labels_in(arguments),
-                   .executors = static_cast<std::uint32_t>(
-                       arguments.number("--executors", 1, UINT32_MAX).value_or(1)),
-                   .remote_home = arguments.find("--remote-home").value_or(""),
-                   .direct = arguments.has("--direct"),
-                   .key = arguments.find("--identity").value_or(""),
-                   .jump = arguments.find("--jump").value_or(""),
-                   .options = arguments.all("--ssh-option"),
-                   .host_keys = arguments.all("--accept-host-key")};
+  SpawnOrder order{
+      .name = arguments.find("--name").value_or(""),
+      .labels = split_labels(fmt::format("{}", fmt::join(arguments.all("--labels"), ","))),
+      .executors =
+          static_cast<std::uint32_t>(arguments.number("--executors", 1, UINT32_MAX).value_or(1)),
+      .remote_home = arguments.find("--remote-home").value_or(""),
+      .direct = arguments.has("--direct"),
+      .key = arguments.find("--identity").value_or(""),
+      .jump = arguments.find("--jump").value_or(""),
+      .options = arguments.all("--ssh-option"),
+      .host_keys = arguments.all("--accept-host-key")};
   if (!order.key.empty() && !order.key.starts_with('~')) {
     order.key = fs::absolute(order.key).string();
   }

@@ -1,13 +1,10 @@
 #include "tools/console/console.hpp"
 
-#include <poll.h>
 #include <unistd.h>
 
-#include <array>
-
-#include "actors/platform/file.hpp"
 #include "messages/build.hpp"
 #include "tools/cli/homes.hpp"
+#include "tools/cli/input.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/console/prompt.hpp"
 #include "tools/console/watch.hpp"
@@ -29,7 +26,7 @@ constexpr std::string_view own_help = R"(Only in the console:
 Tab completes a word, Up and Down recall lines, and Ctrl-R searches them.
 )";
 
-/// Standard input by lines, in a way that Ctrl-C can interrupt.
+/// Standard input by lines.
 class Lines {
  public:
   std::optional<std::string> next() {
@@ -48,14 +45,7 @@ class Lines {
     if (unread_.size() > line_limit) {
       throw Error(Error::Kind::too_large, "a line of the console may take 1 MiB at most");
     }
-    wait_until_ready(STDIN_FILENO, POLLIN);
-    std::array<char, 4096> room{};
-    const ssize_t count = ::read(STDIN_FILENO, room.data(), room.size());
-    if (count < 0) {
-      throw_errno("can't read standard input");
-    }
-    unread_.append(room.data(), static_cast<std::size_t>(count));
-    return count > 0;
+    return cli::read_more_input(unread_);
   }
 
   std::string unread_;

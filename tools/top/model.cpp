@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <ctime>
 #include <nlohmann/json.hpp>
 
 #include "config/units.hpp"
@@ -31,11 +30,8 @@ Cell duration_of(Duration duration) {
 }
 
 Cell time_since(const Json& time) {
-  std::tm parts{};
-  if (::strptime(cell(time).c_str(), "%FT%T", &parts) == nullptr) {
-    return {};
-  }
-  return duration_of(std::chrono::seconds(std::time(nullptr) - ::timegm(&parts)));
+  const auto age = cli::age_of(time);
+  return age ? duration_of(*age) : Cell{};
 }
 
 Cell name_of_build(const Json& build) {
@@ -97,18 +93,6 @@ void extend(Series& series, std::optional<double> value) {
 
 std::optional<double> ratio(double amount, double count) {
   return count > 0 && amount >= 0 ? std::optional(amount / count) : std::nullopt;
-}
-
-/// One field for each leaf, named by its path.
-void flatten(const std::string& path, const Json& value,
-             std::vector<std::pair<std::string, std::string>>& fields) {
-  if (value.is_object() || (value.is_array() && !value.empty() && value[0].is_structured())) {
-    for (const auto& [key, inner] : value.items()) {
-      flatten(path.empty() ? key : fmt::format("{}.{}", path, key), inner, fields);
-    }
-  } else if (!value.is_null()) {
-    fields.emplace_back(path, cell(value));
-  }
 }
 
 }  // namespace
@@ -199,7 +183,11 @@ std::vector<std::pair<std::string, std::string>> Model::describe_actor(
     const Json actor = Json::parse(found->second.json);
     for (const char* key : {"kind", "node", "parent", "answered", "doing", "messages", "mailbox",
                             "slowest_handler_us", "restarts", "last_crash", "state"}) {
-      flatten(key, actor.at(key), fields);
+      for (const auto& [path, value] : cli::leaves_of(key, actor.at(key))) {
+        if (!value.is_null()) {
+          fields.emplace_back(path, cell(value));
+        }
+      }
     }
   }
   return fields;

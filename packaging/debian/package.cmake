@@ -13,6 +13,7 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(CPACK_PACKAGE_CONTACT "The drover maintainers" CACHE STRING "The package's Maintainer field")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "build farm runtime")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
   "drover runs shell and JVM builds on a farm of agents. This package holds the
 master, the agent and the command line. It starts no service by itself.")

@@ -43,6 +43,14 @@ std::string_view Masker::pass(std::string_view bytes) {
   return release(held_.size() - length_of_open_ending());
 }
 
+std::string_view Masker::flush() {
+  const bool is_telling = held_.size() >= shortest_masked_line;
+  const std::string_view cut_secret = in_mask_ ? "" : mask;
+  const std::string_view rest = release(held_.size());
+  in_mask_ = false;
+  return is_telling ? cut_secret : rest;
+}
+
 std::size_t Masker::length_of_open_ending() const {
   const std::string_view text = held_;
   std::size_t longest = 0;

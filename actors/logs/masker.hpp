@@ -18,8 +18,9 @@ class Masker {
 
   /// Returns what may be shown by now. That stays valid until the next call.
   std::string_view pass(std::string_view bytes);
-  /// Returns what was held back, which has turned out to be no secret.
-  std::string_view flush() { return release(held_.size()); }
+  /// Ends a stream, and returns what was held back. A long start of a secret is masked, because
+  /// the step may have been ended while it printed the rest.
+  std::string_view flush();
 
  private:
   std::size_t length_of_open_ending() const;

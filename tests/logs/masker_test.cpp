@@ -55,6 +55,21 @@ TEST_CASE("the masker holds back only what could begin a secret") {
   CHECK(masker.pass("ing trip") == "hunting trip");
 }
 
+TEST_CASE("a secret that is cut off is masked if much of it was printed") {
+  Masker masker(Secrets{{"A", "correct horse battery staple"}});
+  CHECK(masker.pass("it is correct horse batt") == "it is ");
+  CHECK(masker.flush() == "****");
+  CHECK(masker.pass("that is correct") == "that is ");
+  CHECK(masker.flush() == "correct");
+}
+
+TEST_CASE("a secret that ends one step and begins the next gets a mask in each") {
+  Masker masker(Secrets{{"A", "hunter2"}});
+  CHECK(masker.pass("hunter2") == "****");
+  CHECK(masker.flush() == "");
+  CHECK(masker.pass("hunter2") == "****");
+}
+
 TEST_CASE("the lines of a key are masked even if a script reflows them") {
   Masker masker(Secrets{{"A", "{\n  first-long-line\r\nsecond-long-line\n}\n"}});
   CHECK(masker.pass("{ first-long-line second-long-line }\n") == "{ **** **** }\n");

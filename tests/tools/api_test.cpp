@@ -131,7 +131,27 @@ TEST_CASE("a repeated submission gets the same build, and pages hold each build 
   }
   CHECK(numbers == std::vector{7, 6, 5, 3, 2, 1});
   CHECK(master.admin.get("/jobs/a/builds/latest").at("number") == 7);
+  CHECK_THROWS_WITH(master.admin.get("/jobs/b/builds"), Contains("\"b\""));
   CHECK_THROWS_WITH(master.admin.get("/builds?limit=0"), Contains("limit must be"));
+}
+
+TEST_CASE("a page of large builds ends early, and the next one goes on") {
+  Master master;
+  master.admin.tell("PUT", "/jobs/a", definition_of("a"));
+  // JSON takes six bytes for each of these.
+  const Submission large{.job = "a", .parameters = {{"A", std::string(130'000, '\1')}}};
+  for (int count = 0; count < 45; ++count) {
+    master.served.farm().submit(large);
+  }
+  http::Client client(master.served.local_url(), master.as("viewer").token);
+  const http::Response page = client.send("GET", "/api/v1/builds");
+  CHECK(page.body.size() < 33 * mebibyte);
+  CHECK(page.headers.at("Link") == "</api/v1/builds?limit=100&before=3>; rel=\"next\"");
+}
+
+TEST_CASE("a body with too many values is refused before it is parsed") {
+  const http::Request request{.body = "[" + std::string(300'000, ',')};
+  CHECK_THROWS_WITH(http::parse_body(request, {}), Contains("more than 300000 values"));
 }
 
 TEST_CASE("a jar is missing until it is uploaded under its own digest") {

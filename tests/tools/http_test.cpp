@@ -1,145 +1,17 @@
-// The server and the client against each other and against raw bytes, with routes of the test's
-// own.
-#include <doctest/doctest.h>
-#include <poll.h>
+// The server and the client against each other and against raw bytes.
 #include <sys/resource.h>
-#include <sys/socket.h>
 
-#include <atomic>
 #include <future>
 #include <list>
-#include <mutex>
 
-#include "actors/node/token.hpp"
 #include "tests/support/eventually.hpp"
-#include "tests/support/paths.hpp"
-#include "tools/http/client.hpp"
-#include "tools/http/interrupts.hpp"
-#include "tools/http/server.hpp"
+#include "tests/tools/site.hpp"
 
 using namespace drover;
-using namespace drover::http;
-using namespace std::chrono_literals;
+using namespace drover::test;
 using doctest::Contains;
-using test::eventually;
 
 namespace {
-
-class ScriptedStream final : public Stream {
- public:
-  explicit ScriptedStream(std::function<void(Deliver)> script) : script_(std::move(script)) {}
-  void next(Deliver deliver) override { script_(deliver); }
-
- private:
-  std::function<void(Deliver)> script_;
-};
-
-Route stream_route(const std::function<void(Stream::Deliver)>& script) {
-  return {"GET", "/stream", anyone, Lane::read, [script](const Request&) {
-            return Response{.stream = std::make_shared<ScriptedStream>(script)};
-          }};
-}
-
-struct Received {
-  std::atomic<int> begun = 0;
-  std::atomic<int> dropped = 0;
-  std::string bytes;
-};
-
-class RecordingUpload final : public Upload {
- public:
-  explicit RecordingUpload(Received& received) : received_(received) { ++received_.begun; }
-  ~RecordingUpload() override { ++received_.dropped; }
-  void append(std::string_view bytes) override { bytes_ += bytes; }
-  Response finish() override {
-    received_.bytes = bytes_;
-    return {204};
-  }
-
- private:
-  Received& received_;
-  std::string bytes_;
-};
-
-Route upload_route(Received& received) {
-  return {"PUT",
-          "/upload",
-          Role::admin,
-          Lane::change,
-          nullptr,
-          64 * mebibyte,
-          [&received](const Request&) { return std::make_unique<RecordingUpload>(received); }};
-}
-
-/// A token here is the name of its role; any other that looks like a real one is an admin's.
-struct Site {
-  explicit Site(std::vector<Route> routes = {}, const ServerLimits& limits = {},
-                const std::optional<Credentials>& credentials = {}) {
-    Router router([this](const std::string& token) -> std::optional<TokenRecord> {
-      ++tokens_seen;
-      const auto role = authority_pinned_by(token) ? Role::admin : from_name<Role>(token);
-      return role ? std::optional(TokenRecord{token, *role}) : std::nullopt;
-    });
-    router.add({{"GET", "/ping", anyone, Lane::read,
-                 [](const Request&) { return Response{.body = "pong"}; }},
-                {"POST", "/echo/{name}", Role::user, Lane::change,
-                 [](const Request& request) {
-                   return Response{.body = request.captures.at("name") + "|" +
-                                           lookup(request.query, "q").value_or("") + "|" +
-                                           request.body};
-                 },
-                 100}});
-    router.add(std::move(routes));
-    Listener listener = Listener::open({"127.0.0.1", 0});
-    url = {credentials.has_value(), listener.address};
-    server.emplace(std::move(listener), std::move(router),
-                   credentials ? server_tls(*credentials) : nullptr, limits);
-  }
-
-  Client client(const std::string& token = "admin") const { return {url, token}; }
-
-  std::atomic<int> tokens_seen = 0;
-  Url url;
-  std::optional<Server> server;
-};
-
-struct RawClient {
-  explicit RawClient(const Site& site, std::string_view bytes = {})
-      : socket(connect_to(site.url.address, 60s)) {
-    write(bytes);
-  }
-
-  void write(std::string_view bytes) const {
-    while (!bytes.empty() && wait_until_ready(socket.get(), POLLOUT, 60s)) {
-      const ssize_t count = ::send(socket.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
-      REQUIRE(count > 0);
-      bytes.remove_prefix(static_cast<std::size_t>(count));
-    }
-  }
-
-  /// Until `ending` has arrived, or else until the server closes.
-  std::string read(std::string_view ending = "never") {
-    std::string text;
-    std::array<char, 4096> room{};
-    for (ssize_t count = 1; count > 0 && !text.ends_with(ending);) {
-      REQUIRE(wait_until_ready(socket.get(), POLLIN, 60s));
-      count = ::recv(socket.get(), room.data(), room.size(), 0);
-      text.append(room.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
-      was_reset = count < 0;
-    }
-    return text;
-  }
-
-  Fd socket;
-  bool was_reset = false;
-};
-
-template <class Call>
-Error::Kind refusal_of(Call call) {
-  const auto outcome = attempt(call);
-  REQUIRE_FALSE(outcome);
-  return outcome.error().kind();
-}
 
 const std::string ping = "GET /ping HTTP/1.1\r\n\r\n";
 
@@ -180,6 +52,18 @@ TEST_CASE("an error keeps its kind and its words on the way, whatever bytes they
     CHECK(static_cast<int>(outcome.error().kind()) == kind);
     CHECK(std::string(outcome.error().what()) == "a \"b\"\n\xef\xbf\xbd");
   }
+}
+
+TEST_CASE("a change is recorded unless it surely had no effect") {
+  std::vector<std::string> details;
+  const Router router(nullptr, [&](const AuditEntry& entry) { details.push_back(entry.detail); });
+  const Route route{"POST", "/change", anyone};
+  router.serve(route, {}, [] { return Response{.audit_detail = "done"}; });
+  for (const Error::Kind kind : {Error::Kind::conflict, Error::Kind::unavailable}) {
+    const auto fail = [kind]() -> Response { throw Error(kind, "no"); };
+    CHECK(refusal_of([&] { router.serve(route, {}, fail); }) == kind);
+  }
+  CHECK(details == std::vector<std::string>{"done", "answered 503, but may have taken effect"});
 }
 
 TEST_CASE("one connection serves requests that are pipelined, chunked or split at every byte") {
@@ -281,108 +165,17 @@ TEST_CASE("changes and slow reads that are stuck don't hold up a read") {
   }
 }
 
-TEST_CASE("an upload arrives whole, and begins only once it is authorised") {
-  const test::Scratch scratch;
-  std::string content;
-  for (int number = 0; content.size() < 8 * mebibyte; ++number) {
-    content += std::to_string(number);
-  }
-  const File file(scratch.write("jar", content), O_RDONLY);
-  Received received;
-  const Site site({upload_route(received)});
-  CHECK(refusal_of([&] { site.client("user").upload("/upload", file, [](auto) {}); }) ==
-        Error::Kind::forbidden);
-  CHECK(received.begun == 0);
-  site.client().upload("/upload", file, [](auto) {});
-  CHECK((received.bytes == content));
-}
-
-TEST_CASE("an upload that breaks off is dropped unfinished") {
-  Received received;
-  const Site site({upload_route(received)});
-  RawClient client(site,
-                   "PUT /upload HTTP/1.1\r\nAuthorization: Bearer admin\r\n"
-                   "Expect: 100-continue\r\nContent-Length: 9999999\r\n\r\n");
-  CHECK(client.read("\r\n\r\n") == "HTTP/1.1 100 Continue\r\n\r\n");
-  client.write(std::string(mebibyte, 'a'));
-  client.socket.reset();
-  REQUIRE(eventually([&] { return received.dropped == 1; }));
-  CHECK(received.bytes.empty());
-}
-
-TEST_CASE("a stream that fails doesn't look complete") {
-  const Site site({stream_route([calls = 0](const Stream::Deliver& deliver) mutable {
-    if (++calls > 1) {
-      throw std::runtime_error("the disk has gone");
-    }
-    deliver(Piece{"start"});
-  })});
-  std::string text;
-  CHECK_THROWS_AS(site.client().download("/stream", [&](auto bytes) { text += bytes; }), NoAnswer);
-  CHECK(text == "start");
-  RawClient old(site, "GET /stream HTTP/1.0\r\n\r\n");
-  old.read();
-  CHECK(old.was_reset);
-}
-
-TEST_CASE("waiting streams hold no thread, and may answer after the server has gone") {
-  std::mutex mutex;
-  std::vector<Stream::Deliver> waiting;
-  Site site({stream_route([&](const Stream::Deliver& deliver) {
-    const std::lock_guard lock(mutex);
-    waiting.push_back(deliver);
-  })});
-  std::list<RawClient> followers;
-  for (int count = 0; count < 200; ++count) {
-    followers.emplace_back(site, "GET /stream HTTP/1.1\r\n\r\n");
-  }
-  REQUIRE(eventually([&] {
-    const std::lock_guard lock(mutex);
-    return waiting.size() == 200;
-  }));
-  for (const auto& deliver : waiting) {
-    deliver(Piece{"end", true});
-  }
-  for (RawClient& follower : followers) {
-    CHECK(follower.read("0\r\n\r\n").ends_with("3\r\nend\r\n0\r\n\r\n"));
-  }
-  site.server.reset();
-  waiting.front()(Piece{"late"});
-}
-
-TEST_CASE("a stream is let go when its client never reads, or has left") {
-  const auto held = std::make_shared<int>();
-  std::atomic<std::size_t> asked = 0;
-  std::size_t piece_size = 0;
-  SUBCASE("never reads") { piece_size = 64 * kibibyte; }
-  SUBCASE("has left") {}
-  const Site site({stream_route([&, held](const Stream::Deliver& deliver) {
-                    deliver(Piece{std::string(piece_size, 'a')});
-                    ++asked;
-                  })},
-                  {.write_time = 500ms});
-  const long owners = held.use_count();
-  RawClient client(site, "GET /stream HTTP/1.1\r\n\r\n");
-  REQUIRE(eventually([&] { return asked > 0; }));
-  if (piece_size == 0) {
-    client.socket.reset();
-  }
-  CHECK(eventually([&] { return held.use_count() == owners; }));
-  CHECK(asked * piece_size < 64 * mebibyte);  // No more than the kernel's buffers take.
-}
-
 TEST_CASE("over TLS a token goes only to a master under the authority that it pins") {
   const Authority authority = Authority::create();
   const std::string token = make_token(fingerprint_of(authority.certificate()));
   const std::string content(3 * mebibyte, 'a');
 
-  const Site real({stream_route([&](const auto& deliver) {
-                    deliver(Piece{content, true});
-                  })},
+  const Site real({{"GET", "/large", anyone, Lane::read,
+                    [&](const Request&) { return Response{.body = content}; }}},
                   {}, authority.issue_to_master({"another-name.invalid"}));
   Client client = real.client(token);
   CHECK(client.send("POST", "/echo/a", "b").body == "a||b");
-  CHECK((client.send("GET", "/stream").body == content));
+  CHECK((client.send("GET", "/large").body == content));
   Client plain({false, real.url.address}, "admin");
   CHECK_THROWS_WITH(plain.send("POST", "/echo/a", "b"), Contains("use https://"));
 

@@ -2,9 +2,10 @@
 
 #include "actors/platform/diagnostics.hpp"
 #include "actors/platform/process.hpp"
-#include "tools/http/access_api.hpp"
+#include "tools/http/access_routes.hpp"
 #include "tools/http/api.hpp"
 #include "tools/http/artifact_routes.hpp"
+#include "tools/http/build_routes.hpp"
 #include "tools/http/health_routes.hpp"
 #include "tools/http/secret_routes.hpp"
 #include "tools/http/spawn_routes.hpp"
@@ -47,6 +48,7 @@ http::Router router_for(const Farm& farm, Fleet& fleet, const fs::path& home,
   router.add(http::access_routes(farm));
   router.add(http::api_routes(farm));
   router.add(http::artifact_routes(farm));
+  router.add(http::build_routes(farm));
   router.add(http::health_routes(farm, home));
   router.add(http::secret_routes(farm.secrets()));
   router.add(http::spawn_routes(fleet));

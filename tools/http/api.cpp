@@ -7,16 +7,11 @@
 #include "actors/classes/jar_store.hpp"
 #include "actors/platform/hash.hpp"
 #include "config/job_file.hpp"
-#include "config/limits.hpp"
+#include "tools/http/build_routes.hpp"
 #include "tools/http/json.hpp"
-#include "tools/http/log_stream.hpp"
 
 namespace drover::http {
 namespace {
-
-constexpr std::uint64_t definition_limit =
-    2 * limits::definition_bytes;  // With parameters besides.
-constexpr std::size_t page_limit = 1000;
 
 Error invalid(const std::string& message) { return {Error::Kind::invalid, message}; }
 
@@ -43,146 +38,6 @@ Digest digest_in(const std::string& text) {
     return *digest;
   }
   throw invalid("a jar's digest is its SHA-256, as 64 lower-case hexadecimal digits");
-}
-
-// Builds
-
-BuildRecord build_in(const Farm& farm, const Request& request) {
-  const std::string& number = request.captures.at("number");
-  return farm.build(
-      request.captures.at("job"),
-      number == "latest" ? std::nullopt : std::optional(parse_number("a build's number", number)));
-}
-
-BuildQuery build_query_in(const Request& request) {
-  BuildQuery query{.job = lookup(request.captures, "job")};
-  if (const auto state = lookup(request.query, "state")) {
-    query.state = from_name<BuildState>(*state);
-    if (!query.state) {
-      throw invalid("state must be queued, running or finished");
-    }
-  }
-  if (const auto before = lookup(request.query, "before")) {
-    query.before = BuildId{parse_number("before", *before)};
-  }
-  if (const auto limit = lookup(request.query, "limit")) {
-    query.limit = parse_number("limit", *limit);
-  }
-  if (query.limit == 0 || query.limit > page_limit) {
-    throw invalid(fmt::format("limit must be from 1 to {}", page_limit));
-  }
-  return query;
-}
-
-Response list_builds(const Farm& farm, const Request& request) {
-  const BuildQuery query = build_query_in(request);
-  if (query.job) {
-    farm.job(*query.job);  // An unknown job is an error, not an empty list.
-  }
-  const std::vector<BuildRecord> builds = farm.builds(query);
-  Response response = listing(builds);
-  if (builds.size() == query.limit) {
-    response.headers["Link"] =
-        fmt::format("</api/v1{}/builds?limit={}&before={}{}>; rel=\"next\"",
-                    query.job ? "/jobs/" + percent_encode(*query.job) : "", query.limit,
-                    to_number(builds.back().id),
-                    query.state ? fmt::format("&state={}", name_of(*query.state)) : "");
-  }
-  return response;
-}
-
-Response show_build(const Farm& farm, const Request& request) {
-  return json_response(json_of(build_in(farm, request)));
-}
-
-Job definition_for(const Request& request, const std::string& text) {
-  Job job = parse_definition(text);
-  if (job.name != request.captures.at("job")) {
-    throw invalid(fmt::format("the definition is of the job \"{}\", but the URL names \"{}\"",
-                              job.name, request.captures.at("job")));
-  }
-  return job;
-}
-
-Variables parameters_in(const Json& body) {
-  const Json given = body.value("parameters", Json());
-  if (!given.is_object() && !given.is_null()) {
-    throw invalid(R"("parameters" must be an object, as in {"TARGET": "package"})");
-  }
-  Variables parameters;
-  for (const auto& [name, value] : given.items()) {
-    if (value.is_structured() || value.is_null()) {
-      throw invalid(fmt::format("the parameter {} must be a string, a number or a boolean", name));
-    }
-    parameters[name] = value.is_string() ? value.get<std::string>() : json_text(value);
-  }
-  return parameters;
-}
-
-Response submit_build(const Farm& farm, const Request& request) {
-  const Json body = parse_body(request, {"parameters", "labels", "job"});
-  Submission submission{.job = request.captures.at("job"),
-                        .parameters = parameters_in(body),
-                        .labels = text_field(body, "labels"),
-                        .idempotency_key = lookup(request.headers, "Idempotency-Key").value_or(""),
-                        .cause = request.caller.name};
-  if (body.contains("job")) {
-    require_role(request.caller, Role::admin, "defining a job");
-    submission.definition = definition_for(request, json_text(body.at("job")));
-  }
-  const BuildRecord build = farm.submit(submission);
-  Response response = json_response(json_of(build), 201);
-  response.headers["Location"] =
-      fmt::format("/api/v1/jobs/{}/builds/{}", percent_encode(build.name.job), build.name.number);
-  response.audit_detail =
-      fmt::format("build {}{}", build.name.number,
-                  submission.definition ? ", with a definition of the job" : "");
-  return response;
-}
-
-Response cancel_build(const Farm& farm, const Request& request) {
-  const BuildName build = build_in(farm, request).name;
-  farm.cancel(build, request.caller.name);
-  return {.status = 204, .audit_detail = fmt::format("build {}", build.number)};
-}
-
-Response flush_log(const Farm& farm, const Request& request) {
-  const BuildRecord build = build_in(farm, request);
-  farm.flush_log(build);
-  return json_response(json_of(build), 202);
-}
-
-bool switch_in(const Request& request, const std::string& name) {
-  const std::string value = lookup(request.query, name).value_or("0");
-  if (value != "0" && value != "1") {
-    throw invalid(name + " must be 0 or 1");
-  }
-  return value == "1";
-}
-
-std::shared_ptr<LogStream> open_log(const Farm& farm, const BuildRecord& build, ByteOffset from,
-                                    bool follow) {
-  return std::make_shared<LogStream>(std::bind_front(&Farm::await_log, &farm, build.id),
-                                     opening_line(build.name),
-                                     LogStream::Range{from, build.log.readable, follow});
-}
-
-Response read_log(const Farm& farm, const Request& request) {
-  const ByteOffset from{parse_number("from", lookup(request.query, "from").value_or("0"))};
-  const bool follow = switch_in(request, "follow");
-  const bool timestamps = switch_in(request, "timestamps");
-  const BuildRecord build = build_in(farm, request);
-  const auto log = open_log(farm, build, from, follow);
-  if (timestamps) {
-    log->stamp_from(farm.log_file(build.name).replace_extension(".index"));
-  }
-  return {.headers = {{"Content-Type", "text/plain; charset=utf-8"}}, .stream = log};
-}
-
-Response find_tail(const Farm& farm, const Request& request) {
-  const std::uint64_t lines = parse_number("lines", lookup(request.query, "lines").value_or("10"));
-  const auto log = open_log(farm, build_in(farm, request), ByteOffset{}, false);
-  return json_response({{"from", to_number(log->start_of_last(lines))}});
 }
 
 // Jobs and their jars
@@ -319,38 +174,29 @@ std::vector<Route> api_routes(const Farm& farm) {
   };
   // clang-format off
   return {
-    {"GET",    "/healthz",                                  anyone, read,      to(health)},
-    {"GET",    "/api/v1/status",                            viewer, read,      to(show_status)},
-    {"GET",    "/api/v1/actors",                            viewer, slow_read, to(list_actors)},
-    {"POST",   "/api/v1/queue/pause",                       admin,  change,    to(pause_queue<true>)},
-    {"POST",   "/api/v1/queue/resume",                      admin,  change,    to(pause_queue<false>)},
+    {"GET",    "/healthz",                           anyone, read,      to(health)},
+    {"GET",    "/api/v1/status",                     viewer, read,      to(show_status)},
+    {"GET",    "/api/v1/actors",                     viewer, slow_read, to(list_actors)},
+    {"POST",   "/api/v1/queue/pause",                admin,  change,    to(pause_queue<true>)},
+    {"POST",   "/api/v1/queue/resume",               admin,  change,    to(pause_queue<false>)},
 
-    {"GET",    "/api/v1/builds",                            viewer, read,      to(list_builds)},
-    {"GET",    "/api/v1/jobs/{job}/builds",                 viewer, read,      to(list_builds)},
-    {"POST",   "/api/v1/jobs/{job}/builds",                 user,   change,    to(submit_build), definition_limit},
-    {"GET",    "/api/v1/jobs/{job}/builds/{number}",        viewer, read,      to(show_build)},
-    {"GET",    "/api/v1/jobs/{job}/builds/{number}/log",    viewer, read,      to(read_log)},
-    {"GET",    "/api/v1/jobs/{job}/builds/{number}/tail",   viewer, slow_read, to(find_tail)},
-    {"POST",   "/api/v1/jobs/{job}/builds/{number}/cancel", user,   change,    to(cancel_build)},
-    {"POST",   "/api/v1/jobs/{job}/builds/{number}/flush",  admin,  change,    to(flush_log)},
+    {"GET",    "/api/v1/jobs",                       viewer, read,      to(list_jobs)},
+    {"GET",    "/api/v1/jobs/{job}",                 viewer, read,      to(show_job)},
+    {"PUT",    "/api/v1/jobs/{job}",                 admin,  change,    to(put_job), definition_limit},
+    {"DELETE", "/api/v1/jobs/{job}",                 admin,  change,    to(remove_job)},
+    {"POST",   "/api/v1/jobs/{job}/enable",          admin,  change,    to(enable_job<true>)},
+    {"POST",   "/api/v1/jobs/{job}/disable",         admin,  change,    to(enable_job<false>)},
+    {"POST",   "/api/v1/jars/missing",               admin,  slow_read, to(missing_jars), definition_limit, nullptr, Audit::skip},
+    {"PUT",    "/api/v1/jars/{digest}",              admin,  change,    nullptr, jar_size_limit, receive_jar, Audit::skip},
 
-    {"GET",    "/api/v1/jobs",                              viewer, read,      to(list_jobs)},
-    {"GET",    "/api/v1/jobs/{job}",                        viewer, read,      to(show_job)},
-    {"PUT",    "/api/v1/jobs/{job}",                        admin,  change,    to(put_job), definition_limit},
-    {"DELETE", "/api/v1/jobs/{job}",                        admin,  change,    to(remove_job)},
-    {"POST",   "/api/v1/jobs/{job}/enable",                 admin,  change,    to(enable_job<true>)},
-    {"POST",   "/api/v1/jobs/{job}/disable",                admin,  change,    to(enable_job<false>)},
-    {"POST",   "/api/v1/jars/missing",                      admin,  slow_read, to(missing_jars), definition_limit, nullptr, Audit::skip},
-    {"PUT",    "/api/v1/jars/{digest}",                     admin,  change,    nullptr, jar_size_limit, receive_jar, Audit::skip},
-
-    {"GET",    "/api/v1/agents",                            viewer, read,      to(list_agents)},
-    {"POST",   "/api/v1/agents/{agent}/enrol",              agent,  change,    to(enrol_agent)},
-    {"POST",   "/api/v1/agents/{agent}/drain",              admin,  change,    to(drain_agent<true>)},
-    {"POST",   "/api/v1/agents/{agent}/resume",             admin,  change,    to(drain_agent<false>)},
-    {"DELETE", "/api/v1/agents/{agent}",                    admin,  change,    to(remove_agent)},
-    {"GET",    "/api/v1/agents/{agent}/cache",              viewer, slow_read, to(show_cache)},
-    {"POST",   "/api/v1/agents/{agent}/cache/warm",         admin,  change,    to(warm_cache)},
-    {"POST",   "/api/v1/agents/{agent}/cache/evict",        admin,  change,    to(evict_cache)},
+    {"GET",    "/api/v1/agents",                     viewer, read,      to(list_agents)},
+    {"POST",   "/api/v1/agents/{agent}/enrol",       agent,  change,    to(enrol_agent)},
+    {"POST",   "/api/v1/agents/{agent}/drain",       admin,  change,    to(drain_agent<true>)},
+    {"POST",   "/api/v1/agents/{agent}/resume",      admin,  change,    to(drain_agent<false>)},
+    {"DELETE", "/api/v1/agents/{agent}",             admin,  change,    to(remove_agent)},
+    {"GET",    "/api/v1/agents/{agent}/cache",       viewer, slow_read, to(show_cache)},
+    {"POST",   "/api/v1/agents/{agent}/cache/warm",  admin,  change,    to(warm_cache)},
+    {"POST",   "/api/v1/agents/{agent}/cache/evict", admin,  change,    to(evict_cache)},
   };
   // clang-format on
 }

@@ -1,4 +1,5 @@
-// drover's own API: one table that gives each route its role, its lane and its call on the Farm.
+// The routes about jobs, jars, agents and the farm as a whole. Like each of its neighbours, it is a
+// table that gives a route its role, its lane and its call on the Farm.
 #pragma once
 
 #include <vector>

@@ -4,9 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "actors/artifacts/archive.hpp"
 #include "actors/logs/cargo.hpp"
 #include "config/wording.hpp"
+#include "tools/http/build_routes.hpp"
 #include "tools/http/json.hpp"
 
 namespace drover::http {
@@ -63,15 +63,8 @@ class ListStream final : public Stream {
   std::uint64_t next_ = 0;
 };
 
-Archive archive_of(const Farm& farm, const BuildRecord& build) {
-  return Archive(archive_beside(farm.log_file(build.name)));
-}
-
 BuildRecord finished_build_in(const Farm& farm, const Request& request) {
-  const std::string& number = request.captures.at("number");
-  BuildRecord build = farm.build(
-      request.captures.at("job"),
-      number == "latest" ? std::nullopt : std::optional(parse_number("a build's number", number)));
+  BuildRecord build = build_in(farm, request);
   if (build.state != BuildState::finished) {
     throw Error(Error::Kind::conflict,
                 fmt::format("{} is still {}, and has no artifacts until it has finished",
@@ -82,15 +75,8 @@ BuildRecord finished_build_in(const Farm& farm, const Request& request) {
 
 }  // namespace
 
-std::vector<Artifact> artifacts_of(const Farm& farm, const BuildRecord& build) {
-  std::vector<Artifact> artifacts;
-  if (build.state == BuildState::finished) {
-    const Archive archive = archive_of(farm, build);
-    for (std::uint64_t index = 0; index < archive.count(); ++index) {
-      artifacts.push_back(archive.at(index));
-    }
-  }
-  return artifacts;
+Archive archive_of(const Farm& farm, const BuildRecord& build) {
+  return Archive(archive_beside(farm.log_file(build.name)));
 }
 
 Response artifact_response(const Farm& farm, const BuildRecord& build, const std::string& path) {

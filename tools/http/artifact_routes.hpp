@@ -1,14 +1,14 @@
 // A build's artifacts over HTTP. A build has none until it has finished.
 #pragma once
 
-#include "actors/artifacts/format.hpp"
+#include "actors/artifacts/archive.hpp"
 #include "actors/master/farm.hpp"
 #include "tools/http/router.hpp"
 
 namespace drover::http {
 
-/// In the order of their paths. Blocks.
-std::vector<Artifact> artifacts_of(const Farm& farm, const BuildRecord& build);
+/// Blocks briefly.
+Archive archive_of(const Farm& farm, const BuildRecord& build);
 
 /// The file as a download, which no browser takes for a page of the master's. `path` is decoded.
 /// Blocks briefly, and throws Error if the build has no such artifact.

@@ -6,6 +6,7 @@
 #include <ctime>
 #include <nlohmann/json.hpp>
 
+#include "config/limits.hpp"
 #include "config/schedule.hpp"
 #include "messages/build_json.hpp"
 #include "messages/version.hpp"
@@ -14,6 +15,10 @@ namespace drover::http {
 namespace {
 
 constexpr int depth_limit = 32;
+/// For a request, since a value costs far more memory than its text. Any definition fits, with its
+/// parameters.
+constexpr std::size_t value_limit = 300'000;
+static_assert(value_limit > limits::document_values + 2 * limits::exec_list_length);
 
 constexpr std::array<std::pair<Error::Kind, int>, 7> statuses{{{Error::Kind::invalid, 400},
                                                                {Error::Kind::unauthorised, 401},
@@ -23,8 +28,13 @@ constexpr std::array<std::pair<Error::Kind, int>, 7> statuses{{{Error::Kind::inv
                                                                {Error::Kind::too_large, 413},
                                                                {Error::Kind::unavailable, 503}}};
 
-/// The library parses without recursion, but copies and prints with it.
-void check_depth(std::string_view text) {
+struct Shape {
+  int depth = 0;
+  std::size_t values = 1;  ///< An empty list or object counts twice.
+};
+
+Shape shape_of(std::string_view text) {
+  Shape shape;
   int depth = 0;
   bool in_string = false;
   for (std::size_t index = 0; index < text.size(); ++index) {
@@ -35,10 +45,33 @@ void check_depth(std::string_view text) {
       index += character == '\\' ? 1 : 0;
     } else if (character == ']' || character == '}') {
       --depth;
-    } else if ((character == '[' || character == '{') && ++depth > depth_limit) {
-      throw Error(Error::Kind::invalid,
-                  fmt::format("the JSON nests more than {} levels deep", depth_limit));
+    } else if (character == '[' || character == '{') {
+      shape.depth = std::max(shape.depth, ++depth);
+      ++shape.values;
+    } else if (character == ',') {
+      ++shape.values;
     }
+  }
+  return shape;
+}
+
+Json parse_within(std::string_view text, std::size_t most_values) {
+  const Shape shape = shape_of(text);
+  // The library parses without recursion, but copies and prints with it.
+  if (shape.depth > depth_limit) {
+    throw Error(Error::Kind::invalid,
+                fmt::format("the JSON nests more than {} levels deep", depth_limit));
+  }
+  if (shape.values > most_values) {
+    throw Error(Error::Kind::too_large,
+                fmt::format("the JSON has more than {} values", most_values));
+  }
+  try {
+    return Json::parse(text);
+  } catch (const Json::exception& error) {
+    const std::string_view reason = std::string_view(error.what()).substr(0, 300);
+    throw Error(Error::Kind::invalid,
+                fmt::format("the body is not JSON: {}", reason.substr(reason.find(' ') + 1)));
   }
 }
 
@@ -101,19 +134,10 @@ Error error_in(const Response& response) {
                             response.status)};
 }
 
-Json parse_json(std::string_view text) {
-  check_depth(text);
-  try {
-    return Json::parse(text);
-  } catch (const Json::exception& error) {
-    const std::string_view reason = std::string_view(error.what()).substr(0, 300);
-    throw Error(Error::Kind::invalid,
-                fmt::format("the body is not JSON: {}", reason.substr(reason.find(' ') + 1)));
-  }
-}
+Json parse_json(std::string_view text) { return parse_within(text, SIZE_MAX); }
 
 Json parse_body(const Request& request, std::initializer_list<std::string_view> keys) {
-  Json body = request.body.empty() ? Json::object() : parse_json(request.body);
+  Json body = request.body.empty() ? Json::object() : parse_within(request.body, value_limit);
   if (!body.is_object()) {
     throw Error(Error::Kind::invalid, "the body must be a JSON object");
   }

@@ -6,6 +6,8 @@
 #include <cctype>
 #include <charconv>
 
+#include "config/wording.hpp"
+
 namespace drover::http {
 
 bool IgnoringCase::operator()(const std::string& left, const std::string& right) const {
@@ -50,7 +52,7 @@ std::uint64_t parse_number(std::string_view what, std::string_view text) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   if (error != std::errc{} || end != text.end() || text.starts_with('-')) {
     throw Error(Error::Kind::invalid,
-                fmt::format("{} must be a whole number, not \"{}\"", what, text));
+                fmt::format("{} must be a whole number, not {}", what, wording::quote(text)));
   }
   return static_cast<std::uint64_t>(number);
 }

@@ -183,13 +183,21 @@ Response Router::serve(const Route& route, const Request& request,
   if (is_change && route.role) {
     identify(request.headers);  // The body may have taken long to arrive.
   }
-  Response response = answer();
-  if (is_change && response.status < 400) {
+  const auto record = [&](const std::string& detail) {
     const std::string path = percent_decode(request.target.substr(0, request.target.find('?')));
     record_({.time = wall_clock(),
              .who = request.caller.name,
              .deed = fmt::format("{} {}", route.method, path),
-             .detail = response.audit_detail});
+             .detail = detail});
+  };
+  Result<Response> outcome = attempt(answer);
+  // Such a failure may be a commit that took too long, and that will still end.
+  if (is_change && !outcome && outcome.error().kind() == Error::Kind::unavailable) {
+    record("answered 503, but may have taken effect");
+  }
+  Response response = std::move(outcome.value());
+  if (is_change && response.status < 400) {
+    record(response.audit_detail);
   }
   if (response.stream && route.role) {
     response.stream = std::make_shared<GuardedStream>(

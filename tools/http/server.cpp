@@ -25,8 +25,8 @@ constexpr std::size_t read_threads = 16;
 constexpr std::size_t slow_read_threads = 8;
 /// Few, because one line can wake hundreds of followers, and they must leave room for the rest.
 constexpr std::size_t stream_threads = 3;
-constexpr std::size_t change_threads =
-    128;  // Each waits for a commit that it shares with the rest.
+/// Many, because each waits for a commit that it shares with the rest.
+constexpr std::size_t change_threads = 128;
 constexpr std::chrono::milliseconds accept_pause{50};
 
 /// The way into the server's thread. It outlives the server, since a stream may answer late.

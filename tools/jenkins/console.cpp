@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <bit>
 
-#include "tools/http/log_stream.hpp"
+#include "tools/http/build_routes.hpp"
 
 namespace drover::jenkins {
 namespace {
 
+using http::open_log;
 using http::Piece;
 
 constexpr const char* text_type = "text/plain;charset=utf-8";
@@ -33,13 +34,6 @@ class Excerpt final : public http::Stream {
   std::shared_ptr<Stream> log_;
   std::uint64_t left_;
 };
-
-std::shared_ptr<http::Stream> open_log(const Farm& farm, const BuildRecord& build,
-                                       ByteOffset from) {
-  return std::make_shared<http::LogStream>(std::bind_front(&Farm::await_log, &farm, build.id),
-                                           opening_line(build.name),
-                                           http::LogStream::Range{from, build.log.readable});
-}
 
 /// How many of the last bytes begin a UTF-8 character without completing it.
 std::size_t unfinished_character(std::string_view bytes) {

@@ -21,6 +21,11 @@ constexpr std::uint64_t bytes_per_value = 100;
 struct Selection {
   const Tree* tree = nullptr;
   std::uint64_t levels = 0;  ///< Of objects that show their details. A tree overrides it.
+
+  const Tree& range() const {
+    static const Tree all;
+    return tree != nullptr ? *tree : all;
+  }
 };
 
 class Renderer {
@@ -45,8 +50,7 @@ class Renderer {
   }
 
   Json json_of(const List& list, Selection selection) {
-    const Tree all;
-    const Tree& range = selection.tree != nullptr ? *selection.tree : all;
+    const Tree& range = selection.range();
     Json json = Json::array();
     for (auto index = range.first; index < std::min(range.end, list.size()); ++index) {
       json.push_back(render(list[index], selection));
@@ -54,10 +58,22 @@ class Renderer {
     return json;
   }
 
+  Json json_of(const Value::Sequence& sequence, Selection selection) {
+    Json json = Json::array();
+    for (auto index = selection.range().first; index < selection.range().end; ++index) {
+      const Value element = sequence.at(index);
+      if (std::holds_alternative<std::monostate>(element.content)) {
+        break;
+      }
+      json.push_back(render(element, selection));
+    }
+    return json;
+  }
+
   Json json_of(const std::shared_ptr<const Object>& object, Selection selection) {
     Json json = Json::object();
     if (!object->java_class.empty()) {
-      json["_class"] = object->java_class;
+      json["_class"] = render(std::string(object->java_class), selection);
     }
     const bool is_detailed = selection.levels > 0 && !object->details.empty();
     const auto add = [&](const std::vector<Property>& properties, bool is_shown_unasked) {
@@ -94,6 +110,7 @@ Value::Value(bool truth) : content(truth) {}
 Value::Value(const char* text) : content(std::string(text)) {}
 Value::Value(std::string text) : content(std::move(text)) {}
 Value::Value(List list) : content(std::move(list)) {}
+Value::Value(Sequence sequence) : content(std::move(sequence)) {}
 Value::Value(Object object) : content(std::make_shared<const Object>(std::move(object))) {}
 
 http::Response exported(const Value& value, const Variables& query) {

@@ -21,6 +21,10 @@ using List = std::vector<Value>;
 
 struct Value {
   using Lazy = std::function<Value()>;
+  /// A list that may be too long to hold. It is asked for rising indexes, and is null past its end.
+  struct Sequence {
+    std::function<Value(std::size_t index)> at;
+  };
 
   Value();  ///< Null.
   Value(bool truth);
@@ -28,11 +32,12 @@ struct Value {
   Value(const char* text);
   Value(std::string text);
   Value(List list);
+  Value(Sequence sequence);
   Value(Object object);
   Value(std::invocable auto compute) : content(std::in_place_type<Lazy>, std::move(compute)) {}
 
-  std::variant<std::monostate, bool, std::int64_t, std::string, List, std::shared_ptr<const Object>,
-               Lazy>
+  std::variant<std::monostate, bool, std::int64_t, std::string, List, Sequence,
+               std::shared_ptr<const Object>, Lazy>
       content;
 };
 

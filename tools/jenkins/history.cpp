@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "config/wording.hpp"
 #include "tools/http/message.hpp"
@@ -11,8 +12,7 @@ namespace drover::jenkins {
 namespace {
 
 // Most callers want only the latest build or two.
-constexpr std::size_t first_page = 4;
-constexpr std::size_t largest_page = 500;
+constexpr std::size_t first_batch = 4;
 
 BuildRecord by_permalink(const Farm& farm, const std::string& job, const std::string& name) {
   History history(farm, job);
@@ -44,11 +44,35 @@ const std::vector<History::Permalink>& History::permalinks() {
   return all;
 }
 
-const BuildRecord* History::at(std::size_t index) {
-  while (index >= builds_.size() && !is_complete_) {
-    read_page();
+History::History(const Farm& farm, const std::string& job)
+    : running_{{farm, {.job = job, .state = BuildState::running, .limit = reach}}},
+      finished_{{farm, {.job = job, .state = BuildState::finished, .limit = reach}, first_batch}} {}
+
+BuildId History::Source::peek() {
+  if (!first) {
+    first = unread.next();
   }
-  return index < builds_.size() ? &builds_[index] : nullptr;
+  return first ? first->id : BuildId{};
+}
+
+const BuildRecord* History::at(std::size_t index) {
+  while (index >= builds_.size()) {
+    // In this order, a build that finishes meanwhile is in both, and not in neither.
+    const BuildId running = running_.peek();
+    const BuildId finished = finished_.peek();
+    has_running_ = has_running_ || running != BuildId{};
+    if (running == finished) {
+      running_.first.reset();
+    }
+    auto build = std::exchange((running > finished ? running_ : finished_).first, std::nullopt);
+    if (!build) {
+      return nullptr;
+    }
+    if (build->started_at) {
+      builds_.push_back(http::outline_of(std::move(*build)));
+    }
+  }
+  return &builds_[index];
 }
 
 const BuildRecord* History::latest(Condition holds) {
@@ -64,19 +88,9 @@ const BuildRecord* History::oldest() {
   return builds_.empty() ? nullptr : &builds_.back();
 }
 
-void History::read_page() {
-  const std::size_t limit = std::min(std::clamp(read_, first_page, largest_page), reach - read_);
-  std::vector<BuildRecord> page = farm_.builds({.job = job_, .before = before_, .limit = limit});
-  read_ += page.size();
-  is_complete_ = page.size() < limit || read_ == reach;
-  for (BuildRecord& build : page) {
-    before_ = build.id;
-    if (build.started_at) {
-      build.parameters.clear();
-      build.steps = std::vector<StepRecord>();
-      builds_.push_back(std::move(build));
-    }
-  }
+bool History::has_running() {
+  at(0);
+  return has_running_;
 }
 
 bool is_completed(const BuildRecord& build) {

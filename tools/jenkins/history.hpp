@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "actors/master/farm.hpp"
+#include "tools/http/paging.hpp"
 
 namespace drover::jenkins {
 
@@ -19,23 +19,29 @@ class History {
   static constexpr std::size_t reach = 10'000;
   static const std::vector<Permalink>& permalinks();
 
-  History(const Farm& farm, std::string job) : farm_(farm), job_(std::move(job)) {}
+  History(const Farm& farm, const std::string& job);
 
   /// Counts from the newest, and is null past the oldest. The records last as long as this does.
   /// They lack their parameters and steps, which may be large.
   const BuildRecord* at(std::size_t index);
   const BuildRecord* latest(Condition holds);
   const BuildRecord* oldest();
+  bool has_running();
 
  private:
-  void read_page();
+  /// The builds of one state. Each state has its own, so that a long queue hides nothing.
+  struct Source {
+    http::BuildCursor unread;
+    std::optional<BuildRecord> first;
 
-  const Farm& farm_;
-  std::string job_;
+    /// Its id, or 0 after the last.
+    BuildId peek();
+  };
+
+  Source running_;
+  Source finished_;
   std::deque<BuildRecord> builds_;
-  std::optional<BuildId> before_;
-  std::size_t read_ = 0;
-  bool is_complete_ = false;
+  bool has_running_ = false;
 };
 
 /// Whether the build has run, and has its result.

@@ -25,7 +25,7 @@ Value text_or_null(std::string_view text) {
   return text.empty() ? Value() : Value(std::string(text));
 }
 
-std::string colour_of(const Farm& farm, const JobRecord& record, History& history) {
+std::string colour_of(const JobRecord& record, History& history) {
   const BuildRecord* last = history.latest(is_completed);
   const std::string_view result = last != nullptr ? result_of(*last) : "";
   const std::string colour = !record.enabled       ? "disabled"
@@ -33,8 +33,7 @@ std::string colour_of(const Farm& farm, const JobRecord& record, History& histor
                              : result == "FAILURE" ? "red"
                              : result == "ABORTED" ? "aborted"
                                                    : "notbuilt";
-  const BuildQuery running{.job = record.job.name, .state = BuildState::running, .limit = 1};
-  return farm.builds(running).empty() ? colour : colour + "_anime";
+  return history.has_running() ? colour + "_anime" : colour;
 }
 
 Object parameter_value(const std::string& name, const std::string& value) {
@@ -114,7 +113,7 @@ Object Model::job(const JobRecord& record) const {
   Object object{"hudson.model.FreeStyleProject",
                 {{"name", name},
                  {"url", job_url(name)},
-                 {"color", [this, record, history] { return colour_of(farm_, record, *history); }}},
+                 {"color", [record, history] { return colour_of(record, *history); }}},
                 {{"displayName", name},
                  {"fullName", name},
                  {"fullDisplayName", name},
@@ -129,31 +128,26 @@ Object Model::job(const JobRecord& record) const {
                  {"property", parameter_definitions(record.job)},
                  {"actions", parameter_definitions(record.job)},
                  {"healthReport", List()},
-                 {"builds", [this, history] { return builds_in(history, listed_builds); }},
-                 {"firstBuild", [this, history] { return build_in(history, history->oldest()); }}},
-                {{"allBuilds", [this, history] { return builds_in(history, History::reach); }}}};
+                 {"builds", builds_in(history, listed_builds)},
+                 {"firstBuild", [this, history] { return build_or_null(history->oldest()); }}},
+                {{"allBuilds", builds_in(history, History::reach)}}};
   for (const History::Permalink& link : History::permalinks()) {
     const auto target = [this, history, link] {
-      return build_in(history, history->latest(link.holds));
+      return build_or_null(history->latest(link.holds));
     };
     object.details.push_back({link.name, target});
   }
   return object;
 }
 
-Value Model::build_in(const SharedHistory& history, const BuildRecord* record) const {
-  if (record == nullptr) {
-    return {};
-  }
-  return [this, history, record] { return build(*record); };  // The history owns the record.
+Value Model::build_or_null(const BuildRecord* record) const {
+  return record != nullptr ? build(*record) : Value();
 }
 
-List Model::builds_in(const SharedHistory& history, std::size_t limit) const {
-  List list;
-  while (list.size() < limit && history->at(list.size()) != nullptr) {
-    list.push_back(build_in(history, history->at(list.size())));
-  }
-  return list;
+Value Model::builds_in(const SharedHistory& history, std::size_t limit) const {
+  return Value::Sequence{[this, history, limit](std::size_t index) {
+    return build_or_null(index < limit ? history->at(index) : nullptr);
+  }};
 }
 
 // Builds
@@ -162,7 +156,7 @@ Object Model::build(const BuildRecord& record) const {
   const BuildName& name = record.name;
   const bool is_building = record.state != BuildState::finished;
   const auto whole_actions = [this, record] {
-    // A history's records are not whole, and retention may have removed the build since.
+    // The record may be an outline, and retention may have removed the build since.
     const auto whole = attempt([&] { return farm_.build(record.name.job, record.name.number); });
     const bool is_gone = !whole && whole.error().kind() == Error::Kind::not_found;
     return actions(is_gone ? record : whole.value());
@@ -207,15 +201,19 @@ List Model::actions(const BuildRecord& record) const {
   return list;
 }
 
-List Model::artifacts(const BuildRecord& record) const {
-  List list;
-  for (Artifact& artifact : http::artifacts_of(farm_, record)) {
-    list.emplace_back([path = std::move(artifact.path)] {
-      const std::string name = path.substr(path.rfind('/') + 1);
-      return Object{"", {{"relativePath", path}, {"fileName", name}, {"displayPath", name}}};
-    });
+Value Model::artifacts(const BuildRecord& record) const {
+  if (record.state != BuildState::finished) {
+    return List();
   }
-  return list;
+  const auto archive = std::make_shared<Archive>(http::archive_of(farm_, record));
+  return Value::Sequence{[archive](std::size_t index) -> Value {
+    if (index >= archive->count()) {
+      return {};
+    }
+    const std::string path = archive->at(index).path;
+    const std::string name = path.substr(path.rfind('/') + 1);
+    return Object{"", {{"relativePath", path}, {"fileName", name}, {"displayPath", name}}};
+  }};
 }
 
 /// The mean of the latest builds that ran to their end, or -1.
@@ -235,15 +233,31 @@ std::int64_t Model::estimate(const std::string& job) const {
 // The queue
 
 Object Model::queue() const {
-  List items;
-  for (BuildRecord& record :
-       farm_.builds({.state = BuildState::queued, .limit = unfinished_limit})) {
-    items.emplace_back([this, record = std::move(record)] { return item(record); });
-  }
-  return {"hudson.model.Queue", {{"items", std::move(items)}, {"discoverableItems", List()}}};
+  const auto cursor = std::make_shared<http::BuildCursor>(
+      farm_, BuildQuery{.state = BuildState::queued, .limit = unfinished_limit});
+  // Many items have the same job, and reading one may take long.
+  const auto task =
+      [this, tasks = std::make_shared<std::map<std::string, Value>>()](const std::string& name) {
+        if (!tasks->contains(name)) {
+          tasks->emplace(name, job(farm_.job(name)));
+        }
+        return tasks->at(name);
+      };
+  const Value::Sequence items{[this, cursor, task,
+                               read = std::size_t{0}](std::size_t index) mutable {
+    while (read++ < index && cursor->next()) {
+    }
+    const auto record = cursor->next();
+    return record ? item(*record, [task, name = record->name.job] { return task(name); }) : Value();
+  }};
+  return {"hudson.model.Queue", {}, {{"items", items}, {"discoverableItems", List()}}};
 }
 
 Object Model::item(const BuildRecord& record) const {
+  return item(record, [this, name = record.name.job] { return job(farm_.job(name)); });
+}
+
+Object Model::item(const BuildRecord& record, const Value& task) const {
   const bool waits = record.state == BuildState::queued;
   std::string parameters;
   for (const auto& [name, value] : record.parameters) {
@@ -260,7 +274,7 @@ Object Model::item(const BuildRecord& record) const {
                  {"cancelled", !waits && !record.started_at},
                  {"params", parameters},
                  {"actions", actions(record)},
-                 {"task", [this, name = record.name.job] { return job(farm_.job(name)); }}}};
+                 {"task", task}}};
   if (record.started_at) {  // Clients wait for the key to appear.
     object.brief.push_back({"executable", build(record)});
   }
@@ -300,7 +314,7 @@ std::vector<std::pair<AgentView, Object>> Model::all_computers() const {
   const auto drained = farm_.drained_agents();
   std::map<std::string, std::vector<BuildRecord>> running;
   for (BuildRecord& record :
-       farm_.builds({.state = BuildState::running, .limit = unfinished_limit})) {
+       http::outlines(farm_, {.state = BuildState::running, .limit = unfinished_limit})) {
     auto& oldest_first = running[record.agent];
     oldest_first.insert(oldest_first.begin(), std::move(record));
   }

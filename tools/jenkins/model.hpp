@@ -33,10 +33,11 @@ class Model {
  private:
   using SharedHistory = std::shared_ptr<History>;
 
-  Value build_in(const SharedHistory& history, const BuildRecord* record) const;
-  List builds_in(const SharedHistory& history, std::size_t limit) const;
+  Value build_or_null(const BuildRecord* record) const;
+  Value builds_in(const SharedHistory& history, std::size_t limit) const;
+  Object item(const BuildRecord& record, const Value& task) const;
   List actions(const BuildRecord& record) const;
-  List artifacts(const BuildRecord& record) const;
+  Value artifacts(const BuildRecord& record) const;
   std::int64_t estimate(const std::string& job) const;
   std::vector<std::pair<AgentView, Object>> all_computers() const;
   Object computer(const AgentView& agent, bool is_drained,

@@ -1,4 +1,4 @@
-#include "tools/http/access_api.hpp"
+#include "tools/http/access_routes.hpp"
 
 #include <fmt/core.h>
 
@@ -6,11 +6,10 @@
 
 #include "config/units.hpp"
 #include "tools/http/json.hpp"
+#include "tools/http/paging.hpp"
 
 namespace drover::http {
 namespace {
-
-constexpr std::size_t page_limit = 1000;
 
 /// An empty list is refused: it would read as "none", and mean "any".
 std::vector<std::string> limit_in(const Json& body, const std::string& key) {
@@ -67,10 +66,7 @@ Response revoke_token(const Farm& farm, const Request& request) {
 }
 
 Response read_audit(const Farm& farm, const Request& request) {
-  const std::size_t limit = parse_number("limit", lookup(request.query, "limit").value_or("100"));
-  if (limit == 0 || limit > page_limit) {
-    throw Error(Error::Kind::invalid, fmt::format("limit must be from 1 to {}", page_limit));
-  }
+  const std::size_t limit = page_size_in(request);
   const auto before = lookup(request.query, "before");
   const std::vector<AuditEntry> entries =
       farm.audit(before ? std::optional(parse_number("before", *before)) : std::nullopt, limit);

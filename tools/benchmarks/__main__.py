@@ -7,12 +7,13 @@ import signal
 import sys
 from collections.abc import Callable, Mapping
 
-from . import artifacts, classes, logs, scale, slow_disk, soak, spawn
+from . import artifacts, classes, limits, logs, scale, slow_disk, soak, spawn
 
 BENCHMARKS: Mapping[str, Mapping[str, Callable[[], None]]] = {
     "artifacts": artifacts.PARTS,
     "classes": classes.PARTS,
     "farm": scale.PARTS,
+    "limits": limits.PARTS,
     "logs": logs.PARTS,
     "slow-disk": slow_disk.PARTS,
     "soak": soak.PARTS,

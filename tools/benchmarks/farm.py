@@ -88,6 +88,10 @@ class Farm:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
+    @property
+    def url(self) -> str:
+        return f"http://{self.http}"
+
     def _start(self, name: str, command: Sequence[object], variables: Mapping[str, str]) -> Process:
         with open(self.folder / f"{name}.out", "ab") as output:
             return subprocess.Popen(
@@ -116,7 +120,7 @@ class Farm:
         self.master.wait()
 
     def start_agent(self, name: str, *options: str, prefix: Sequence[str] = ()) -> Process:
-        joining = ["--master", f"http://{self.http}", "--token-file", self.folder / "join.token"]
+        joining = ["--master", self.url, "--token-file", self.folder / "join.token"]
         own = ["--home", self.folder / name, "--name", name]
         return self._start(name, [*prefix, PROGRAM, "agent", *joining, *own, *options], {})
 

@@ -1,0 +1,289 @@
+"""The limits in docs/limits.md that refuse input, and how to get past each."""
+
+import json
+import struct
+import zipfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .scale import copy_build
+from .trial import GIB, KIB, MIB, Trial
+
+Attempt = Callable[[Trial, int], str]
+
+STEP = {"sh": "true"}
+SUBMIT = "POST /api/v1/jobs/waits/builds"
+FORM = {"Content-Type": "application/x-www-form-urlencoded"}
+LONG_PATH = ("a" * 255 + "/") * 12 + "a.jar"
+LOOPBACK = ["--http=127.0.0.1:0", "--cluster=127.0.0.1:0"]
+
+
+@dataclass
+class Limit:
+    what: str
+    most: int
+    words: str  # The refusal must have them.
+    attempt: Attempt  # Takes an amount. It is tried with most + 1, and then with far.
+    far: int | None = None
+    prepare: Callable[[Trial, int], object] = lambda trial, amount: None  # Isn't capped or timed.
+
+
+def names(count: int) -> list[str]:
+    return [f"N{number}" for number in range(count)]
+
+
+def nested(depth: int) -> str:
+    return "[" * depth + "]" * depth
+
+
+def pieces(size: int) -> list[str]:
+    """Each is short enough for an argument."""
+    return ["a" * min(64 * KIB, size - start) for start in range(0, size, 64 * KIB)]
+
+
+def variables(size: int) -> dict[str, str]:
+    return dict(zip(names(size // KIB), pieces(size)))
+
+
+def java(**keys: object) -> dict[str, object]:
+    return {"steps": [{"java": {"main": "Main", "classpath": ["."]} | keys}]}
+
+
+def job_text(name: str, text: Callable[[int], str]) -> Attempt:
+    return lambda trial, amount: trial.command("jobs", "add", trial.file(name, text(amount)))
+
+
+def job(keys: Callable[[int], Mapping[str, object]]) -> Attempt:
+    return job_text("job.json", lambda amount: json.dumps({"steps": [STEP], **keys(amount)}))
+
+
+def add_class_path(trial: Trial, *patterns: str, steps: int = 1) -> str:
+    step = {"java": {"classpath": patterns, "main": "Main"}}
+    return job(lambda _: {"steps": [step] * steps})(trial, 0)
+
+
+def class_path(pattern: str) -> Attempt:
+    return lambda trial, _: add_class_path(trial, pattern)
+
+
+def write_jar(path: Path, manifest_size: int = 0) -> None:
+    """After what the file holds, as in an executable jar."""
+    with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as jar:
+        jar.writestr("META-INF/MANIFEST.MF", b"\n" * manifest_size)
+
+
+def write_jars(trial: Trial, count: int, prefix: str = "") -> None:
+    for name in names(count):
+        write_jar(trial.file(f"lib/{prefix}{name}.jar"))
+
+
+def write_hollow_jar(trial: Trial, directory_size: int) -> None:
+    with open(trial.file("a.jar", size=directory_size), "ab") as jar:
+        jar.write(struct.pack("<4s4H2IH", b"PK\5\6", 0, 0, 1, 1, directory_size, 0, 0))
+
+
+def write_classes(trial: Trial, count: int) -> None:
+    trial.file("classes/First.class")
+    for name in names(count - 1):
+        open(f"{trial.folder}/classes/{name}.class", "wb").close()
+
+
+def master(trial: Trial, *options: object) -> str:
+    places = ["--home", trial.folder / "home", "--staging", trial.folder / "staging"]
+    return trial.command("master", *places, *LOOPBACK, *options)
+
+
+def agent(trial: Trial, *options: object) -> str:
+    joining = [f"--master={trial.farm.url}", "--token-file", trial.farm.folder / "join.token"]
+    return trial.command("agent", "--home", trial.folder / "home", *joining, *options)
+
+
+def spawn(trial: Trial, **keys: object) -> str:
+    return trial.request("POST /api/v1/spawns", json.dumps({"host": trial.farm.http, **keys}))
+
+
+def fill_secrets(trial: Trial, count: int) -> None:
+    with trial.stopped_store() as store:
+        store.executemany("INSERT INTO secrets VALUES (?, '', 0)", zip(names(count - 1)))
+
+
+def fill_queue(trial: Trial, name: str, count: int, **keys: object) -> None:
+    farm = trial.farm
+    farm.submit(farm.add_job(name, "true", labels="nowhere", **keys))
+    farm.kill_master()
+    copy_build(farm.home / "state.db", name, count)
+    farm.start_master()
+
+
+def ask_for_downloads(trial: Trial, count: int) -> str:
+    body = {"path": "/api/v1/status", "name": "file"}
+    for _ in range(count - 1):
+        trial.farm.api("downloads", body)
+    return trial.request("POST /api/v1/downloads", json.dumps(body))
+
+
+def multipart(boundary: str) -> dict[str, str]:
+    return {"Content-Type": f"multipart/form-data; boundary={boundary}"}
+
+
+def declare(line: str) -> Attempt:
+    return lambda trial, size: trial.request(line, headers={"Content-Length": str(size)})
+
+
+def chunked(line: str) -> Attempt:
+    headers = {"Transfer-Encoding": "chunked"}
+    return lambda trial, size: trial.request(line, f"{size:x}\r\n" + " " * size, headers)
+
+
+def submit(body: Callable[[int], object]) -> Attempt:
+    return lambda trial, amount: trial.request(SUBMIT, json.dumps(body(amount)))
+
+
+def artifacts(script: str) -> Attempt:
+    """The script gets the amount for {}, and runs in the folder that is kept."""
+    return lambda trial, amount: trial.build(
+        f"rm -rf out; mkdir out; cd out; {script.format(amount)}", artifacts=["out"]
+    )
+
+
+JOBS = [
+    Limit("a job file", MIB, "1 MiB", job_text("job.yaml", lambda n: "#" * n), 64 * MIB),
+    Limit("a job file that is a hole", 4 * MIB + 4 * KIB, "1 MiB",
+          lambda t, n: t.command("jobs", "add", t.file("job.yaml", size=n)), 1024 * GIB),
+    Limit("a settings file", MIB, "1 MiB",
+          lambda t, n: master(t, "--config", t.file("settings.yaml", "#" * n)), 64 * MIB),
+    *(Limit(f"values in {name}", 250_000, "250000 values",
+            job_text(name, lambda n: "[" + "0," * (n - 2) + "0]"), 500_000)
+      for name in ("job.json", "job.yaml")),
+    *(Limit(f"nesting in {name}", 16, "16 deep", job_text(name, nested), 500_000)
+      for name in ("job.json", "job.yaml")),
+    Limit("a job's name", 64, "64", job(lambda n: {"name": "a" * n}), 1_000_000),
+    Limit("a label expression", 4 * KIB, "4096", job(lambda n: {"labels": "a" * n}), 1_000_000),
+    Limit("its nesting", 32, "32 deep", job(lambda n: {"labels": "!" * n + "a"}), 4000),
+    Limit("steps", 1000, "1000", job(lambda n: {"steps": [STEP] * n}), 60_000),
+    Limit("finally", 1000, "1000", job(lambda n: {"finally": [STEP] * n}), 60_000),
+    Limit("parameters", 4096, "4096",
+          job(lambda n: {"parameters": dict.fromkeys(names(n), "")}), 70_000),
+    Limit("their bytes", 256 * KIB, "256 KiB",
+          job(lambda n: {"parameters": variables(n)}), 1_000_000),
+    Limit("env", 4096, "4096", job(lambda n: {"env": dict.fromkeys(names(n), "")}), 70_000),
+    Limit("its bytes", 256 * KIB, "256 KiB", job(lambda n: {"env": variables(n)}), 1_000_000),
+    Limit("options", 4096, "4096", job(lambda n: java(options=["-ea"] * n)), 100_000),
+    Limit("args", 4096, "4096", job(lambda n: java(args=["a"] * n)), 200_000),
+    Limit("their bytes", 256 * KIB, "256 KiB", job(lambda n: java(args=pieces(n))), 1_000_000),
+    Limit("one argument", 131_071, "131071", job(lambda n: java(args=["a" * n])), 1_000_000),
+    Limit("a variable's name", 256, "256", job(lambda n: {"env": {"A" * n: ""}}), 1_000_000),
+    Limit("secrets", 100, "100", job(lambda n: {"secrets": names(n)}), 90_000),
+    Limit("after", 100, "100", job(lambda n: {"after": names(n)}), 90_000),
+    Limit("artifacts", 100, "100", job(lambda n: {"artifacts": names(n)}), 90_000),
+    Limit("a glob", 3 * KIB, "3072", job(lambda n: {"artifacts": ["*" * n]}), 1_000_000),
+    Limit("cron", 4 * KIB, "4096", job(lambda n: {"cron": "@daily".ljust(n)}), 1_000_000),
+    Limit("cron as a list", 100, "100", job(lambda n: {"cron": ["@daily"] * n}), 90_000),
+    Limit("priority", 1000, "1000", job(lambda n: {"priority": -n}), 10**30),
+    Limit("retry.lost", 100, "100", job(lambda n: {"retry": {"lost": n}}), 10**30),
+    Limit("a duration", 36_500, "36500d", job(lambda n: {"timeout": f"{n}d"}), 10**30),
+    Limit("a size", 8192, "8192TiB", job(lambda n: {"log": {"limit": f"{n}TiB"}}), 10**30),
+]
+
+CLASSES = [
+    Limit("a class path", 10_000, "10000", class_path("lib/*.jar"), prepare=write_jars),
+    Limit("a path in it", 3 * KIB, "3072", class_path(LONG_PATH),
+          prepare=lambda t, _: write_jar(t.file(LONG_PATH))),
+    Limit("a job with its class paths", 4 * MIB, "4 MiB",
+          lambda t, n: add_class_path(t, "lib/*.jar", steps=n // (1000 * 400)),
+          prepare=lambda t, _: write_jars(t, 1000, "a" * 200)),
+    Limit("a jar", 2 * GIB, "2 GiB", class_path("a.jar"), 1024 * GIB,
+          lambda t, n: write_jar(t.file("a.jar", size=n))),
+    Limit("its directory", 128 * MIB, "128 MiB", class_path("a.jar"), 256 * MIB, write_hollow_jar),
+    Limit("its manifest", 16 * MIB, "16 MiB", class_path("a.jar"), 256 * MIB,
+          lambda t, n: write_jar(t.file("a.jar"), n)),
+    Limit("a class folder", 2 * GIB, "2 GiB", class_path("classes"), 1024 * GIB,
+          lambda t, n: t.file("classes/Main.class", size=n)),
+    Limit("its files", 200_000, "200,000", class_path("classes"), prepare=write_classes),
+]
+
+FARM = [
+    Limit("an agent's name", 64, "64", lambda t, n: agent(t, "--name", "a" * n), 100_000),
+    Limit("a label", 64, "64", lambda t, n: agent(t, "--labels", "a" * n), 100_000),
+    Limit("labels", 1000, "1000", lambda t, n: agent(t, "--labels", ",".join(names(n))), 15_000),
+    Limit("executors", 1000, "1000", lambda t, n: agent(t, "--executors", n), 10**9),
+    Limit("--local-agents", 256, "256", lambda t, n: master(t, "--local-agents", n), 10**9),
+    Limit("SSH options", 100, "100 options", lambda t, n: spawn(t, options=["a"] * n), 10_000),
+    Limit("host keys", 100, "100 host keys", lambda t, n: spawn(t, host_keys=["a"] * n), 10_000),
+    Limit("one SSH option", 4 * KIB, "4096", lambda t, n: spawn(t, options=["a" * n]), 60_000),
+    Limit("a list in a settings file", 1000, "1000",
+          lambda t, n: agent(t, "--config", t.file("a.json", json.dumps({"labels": names(n)}))),
+          90_000),
+    Limit("a token's name", 64, "64",
+          lambda t, n: t.command("tokens", "create", "--role=user", "--name", "a" * n), 60_000),
+    Limit("a token file", 64 * KIB, "64 KiB",
+          lambda t, n: t.command("status", "--token-file", t.file("token", "a" * n)), 64 * MIB),
+    Limit("a console's line", MIB, "1 MiB",
+          lambda t, n: t.command("console", given=t.file("line", size=n)), 1024 * GIB),
+    Limit("a secret", 64 * KIB, "64 KiB",
+          lambda t, n: t.command("secrets", "set", "A", given=t.file("value", "a" * n)), 64 * MIB),
+    Limit("secrets", 10_000, "10000 secrets",
+          lambda t, _: t.request("PUT /api/v1/secrets/A", "a value"), prepare=fill_secrets),
+    Limit("the queue", 100_000, "100000 builds", lambda t, _: t.command("run", "-d", "many"),
+          prepare=lambda t, n: fill_queue(t, "many", n - 1)),
+]
+
+BUILDS = [
+    Limit("a log", MIB, "1 MiB",
+          lambda t, n: t.build(f"head -c {n} /dev/zero", log={"limit": "1MiB"}), 1024 * GIB),
+    Limit("artifacts", 32 * GIB, "32 GiB", artifacts("truncate -s {} hole"), 1024 * GIB),
+    Limit("their number", 100_000, "100000 files", artifacts("seq {} | xargs touch")),
+    Limit("their paths", 16 * MIB, "16 MiB",
+          artifacts("seq -f %0252.0f $(({} / 256 + 1)) | xargs touch")),
+]
+
+HTTP = [
+    Limit("the URL", 32 * KIB, "32768", lambda t, n: t.request("GET /" + "a" * n), 16 * MIB),
+    Limit("the headers", 32 * KIB, "32768",
+          lambda t, n: t.request("GET /", headers={"A": "a" * n}), 16 * MIB),
+    Limit("a submission", 8 * MIB, "8 MiB", declare(SUBMIT), 1024 * GIB),
+    Limit("a definition", 8 * MIB, "8 MiB", chunked("PUT /api/v1/jobs/a"), 64 * MIB),
+    Limit("a list of jars", 8 * MIB, "8 MiB", chunked("POST /api/v1/jars/missing"), 64 * MIB),
+    Limit("a jar", 2 * GIB, "2 GiB", declare("PUT /api/v1/jars/" + "0" * 64), 1024 * GIB),
+    Limit("any other body", 64 * KIB, "64 KiB", chunked("POST /api/v1/tokens"), 64 * MIB),
+    Limit("JSON's nesting", 32, "32 levels", lambda t, n: t.request(SUBMIT, nested(n)), 4 * MIB),
+    Limit("its values", 300_000, "300000 values", submit(lambda n: {"job": [""] * n}), 2_000_000),
+    Limit("a definition's steps", 1000, "1000",
+          submit(lambda n: {"job": {"format": 1, "name": "waits", "steps": [STEP] * n}}), 100_000),
+    Limit("a build's labels", 4 * KIB, "4096", submit(lambda n: {"labels": "a" * n}), 8_000_000),
+    Limit("a build's parameter", 131_071, "131071",
+          submit(lambda n: {"parameters": {"A": "a" * n}}), 8_000_000),
+    Limit("an Idempotency-Key", 256, "256 bytes",
+          lambda t, n: t.request(SUBMIT, headers={"Idempotency-Key": "a" * n}), 30_000),
+    Limit("a page of builds", 1000, "1000",
+          lambda t, n: t.request(f"GET /api/v1/builds?limit={n}"), 10**18),
+    Limit("a page of the audit log", 1000, "1000",
+          lambda t, n: t.request(f"GET /api/v1/audit?limit={n}"), 10**18),
+    Limit("a download's path", 4 * KIB, "4096",
+          lambda t, n: t.request("POST /api/v1/downloads", json.dumps({"path": "a" * n})), 60_000),
+    Limit("download URLs", 64, "64 downloads", ask_for_downloads),
+]
+
+JENKINS = [
+    Limit("a form", MIB, "1 MiB",
+          lambda t, n: t.request("POST /job/waits/build", "a" * n, FORM), 64 * MIB),
+    Limit("its JSON's nesting", 32, "32 levels",
+          lambda t, n: t.request("POST /job/waits/build", "json=" + nested(n), FORM), 500_000),
+    Limit("its boundary", 70, "70 bytes",
+          lambda t, n: t.request("POST /job/waits/build", "a", multipart("a" * n)), 30_000),
+    Limit("tree's nesting", 64, "64 deep",
+          lambda t, n: t.request("GET /api/json?tree=" + "a[" * (n - 1) + "a" + "]" * (n - 1)),
+          10_000),
+    Limit("an answer", 64 * MIB, "64 MiB", lambda t, _: t.request("GET /queue/api/json"),
+          prepare=lambda t, _: fill_queue(t, "large", 2000, parameters=variables(250 * KIB))),
+]
+
+GROUPS: Mapping[str, Sequence[Limit]] = {
+    "job files": JOBS,
+    "classes": CLASSES,
+    "the farm": FARM,
+    "logs and artifacts": BUILDS,
+    "HTTP": HTTP,
+    "Jenkins's API": JENKINS,
+}

@@ -58,5 +58,6 @@ add_test(NAME web COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/web/pa
 add_test(NAME jenkins
   COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/clients/jenkins_test.py)
 add_test(NAME docs COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/docs/manual_test.py)
+set(python_path ${PROJECT_SOURCE_DIR}/tools:${CMAKE_CURRENT_SOURCE_DIR}/support)
 set_tests_properties(web jenkins docs PROPERTIES TIMEOUT 300
-  ENVIRONMENT "DROVER=$<TARGET_FILE:drover>;PYTHONPATH=${PROJECT_SOURCE_DIR}/tools")
+  ENVIRONMENT "DROVER=$<TARGET_FILE:drover>;PYTHONPATH=${python_path}")

@@ -2,13 +2,12 @@
 
 import json
 import subprocess
-import unittest
 from dataclasses import dataclass
 from typing import Any
 
 import jenkins  # type: ignore[import]
-from benchmarks.farm import Farm
 from benchmarks.measure import until
+from farm_case import FarmCase, main
 
 PATIENCE = 60
 
@@ -20,25 +19,19 @@ class Answer:
     body: bytes
 
 
-class ClientsTest(unittest.TestCase):
-    farm: Farm
-    url: str
-    admin: str
+class ClientsTest(FarmCase):
     server: Any
 
     @classmethod
     def setUpClass(cls) -> None:
-        cls.farm = cls.enterClassContext(Farm())
-        cls.farm.add_agents(["a1"], "--labels", "linux", "--executors", "2")
-        cls.url = f"http://{cls.farm.http}"
-        cls.admin = (cls.farm.home / "admin.token").read_text().strip()
-        cls.server = jenkins.Jenkins(cls.url, "admin", cls.admin, timeout=PATIENCE)
+        super().setUpClass()
+        cls.server = jenkins.Jenkins(cls.farm.url, "admin", cls.farm.token, timeout=PATIENCE)
         cls.addClassCleanup(cls.server._session.close)
 
     def curl(self, path: str, *options: str, token: str = "") -> Answer:
         report = ["--write-out", "%{stderr}%{http_code} %{header_json}"]
-        command = ["curl", "-sg", "-u", f"me:{token or self.admin}", *report, *options]
-        done = subprocess.run([*command, self.url + path], capture_output=True, check=True)
+        command = ["curl", "-sg", "-u", f"me:{token or self.farm.token}", *report, *options]
+        done = subprocess.run([*command, self.farm.url + path], capture_output=True, check=True)
         status, headers = done.stderr.split(b" ", 1)
         return Answer(int(status), json.loads(headers), done.stdout)
 
@@ -46,10 +39,6 @@ class ClientsTest(unittest.TestCase):
         answer = self.curl(path)
         self.assertEqual(answer.status, 200, answer.body)
         return json.loads(answer.body)
-
-    def gate(self, name: str) -> str:
-        """A script that waits until the farm's folder has a file of this name."""
-        return f"until [ -e {self.farm.folder / name} ]; do sleep 0.05; done"
 
     def start(self, job: str, **parameters: str) -> int:
         item = self.server.build_job(job, parameters)
@@ -70,7 +59,7 @@ class ClientsTest(unittest.TestCase):
 
         build = self.finish("greet", self.start("greet", WHO="é & +"))
         self.assertEqual((build["result"], build["building"]), ("SUCCESS", False))
-        self.assertEqual(build["url"], f"{self.url}/job/greet/1/")
+        self.assertEqual(build["url"], f"{self.farm.url}/job/greet/1/")
         self.assertEqual(build["estimatedDuration"], build["duration"])
         self.assertEqual(build["actions"][0]["parameters"][0]["value"], "é & +")
         self.assertEqual(server.get_queue_item(build["queueId"])["task"]["name"], "greet")
@@ -110,12 +99,24 @@ class ClientsTest(unittest.TestCase):
         for tree in ["", "a[", "a]", "a,,b", "a{}", "a{x}", "a[" * 99 + "a" + "]" * 99]:
             self.assertEqual(self.curl(f"/api/json?tree={tree}").status, 400, tree)
 
+    def test_running_and_finished_builds_are_listed_in_one_order(self) -> None:
+        self.farm.add_job("both", f'[ -z "$HOLD" ] || {self.gate("both")}', parameters={"HOLD": ""})
+        self.finish("both", self.start("both", HOLD=""))
+        self.start("both", HOLD="yes")
+        self.finish("both", self.start("both", HOLD=""))
+        job = self.server.get_job_info("both")
+        self.assertEqual([build["number"] for build in job["builds"]], [3, 2, 1])
+        self.assertEqual(job["color"], "blue_anime")
+        self.open_gate("both")
+        self.finish("both", 2)
+
     def test_a_queued_build_is_an_item_and_not_yet_a_build(self) -> None:
         self.farm.add_job("waits", "true", labels="nowhere")
         item = self.server.build_job("waits")
         [waiting] = [one for one in self.server.get_queue_info() if one["id"] == item]
         self.assertIn("nowhere", waiting["why"])
         self.assertNotIn("executable", waiting)
+        self.assertEqual(set(waiting["task"]), {"_class", "name", "url", "color"})
         job = self.server.get_job_info("waits")
         self.assertEqual((job["inQueue"], job["builds"], job["lastBuild"]), (True, [], None))
         self.assertEqual(self.curl("/job/waits/1/api/json").status, 404)
@@ -125,6 +126,17 @@ class ClientsTest(unittest.TestCase):
         self.assertEqual(self.server.get_build_info("waits", 1)["result"], "NOT_BUILT")
         self.assertIsNone(self.server.get_job_info("waits")["lastBuild"])
         self.assertEqual(self.curl(f"/queue/item/{item + 1}/api/json").status, 404)
+
+    def test_a_long_queue_is_listed_whole_or_in_a_range(self) -> None:
+        job = self.farm.add_job("crowd", "true", labels="nowhere")
+        ids = [self.farm.api(f"jobs/{job}/builds", {})["id"] for _ in range(110)][::-1]
+
+        def listed(part: str) -> list[int]:
+            return [one["id"] for one in self.get(f"/queue/api/json?tree=items[id]{part}")["items"]]
+
+        self.assertEqual(listed("")[:110], ids)
+        self.assertEqual(listed("{99,102}"), ids[99:102])
+        self.assertEqual(listed("{1000000000000,}"), [])
 
     def test_parameters_come_in_a_query_a_form_or_json(self) -> None:
         self.farm.add_job("forms", "true", labels="nowhere", parameters={"A": "0", "B": "0"})
@@ -138,7 +150,7 @@ class ClientsTest(unittest.TestCase):
         ]:
             answer = self.curl(f"/job/forms/{target}", *options)
             self.assertEqual(answer.status, 201, answer.body)
-            item = answer.headers["location"][0].removeprefix(self.url)
+            item = answer.headers["location"][0].removeprefix(self.farm.url)
             self.assertEqual(self.get(f"{item}api/json")["params"], "\nA=1 2\nB=0")
         for *options, complaint in [
             ["-d", "C=1", "no parameter"],
@@ -161,7 +173,7 @@ class ClientsTest(unittest.TestCase):
         [size] = first.headers["x-text-size"]
         self.assertEqual(self.curl(path + size).body, b"")
 
-        (self.farm.folder / "moo").touch()
+        self.open_gate("moo")
         self.finish(*build)
         rest = self.curl(path + size)
         self.assertTrue(rest.body.decode().startswith("\N{COW}\n"))
@@ -175,6 +187,8 @@ class ClientsTest(unittest.TestCase):
         [artifact] = self.finish("packs", self.start("packs"))["artifacts"]
         self.assertEqual(artifact["relativePath"], "out/a b.html")
         self.assertEqual(artifact["fileName"], "a b.html")
+        [build] = self.get("/job/packs/api/json?tree=allBuilds[artifacts[*]{1,}]")["allBuilds"]
+        self.assertEqual(build["artifacts"], [])
         answer = self.curl("/job/packs/lastSuccessfulBuild/artifact/out/a%20b.html")
         self.assertEqual(answer.body, b"hi\n")
         self.assertEqual(answer.headers["content-type"], ["application/octet-stream"])
@@ -184,6 +198,8 @@ class ClientsTest(unittest.TestCase):
         server = self.server
         self.start(self.farm.add_job("held", self.gate("never")))
         self.assertEqual(server.get_job_info("held")["color"], "notbuilt_anime")
+        self.farm.submit("held", labels="nowhere")
+        self.assertEqual([one["number"] for one in server.get_job_info("held")["builds"]], [1])
         [running] = server.get_running_builds()
         self.assertEqual((running["name"], running["node"]), ("held", "a1"))
         item = server.get_build_info("held", 1)["queueId"]
@@ -210,7 +226,7 @@ class ClientsTest(unittest.TestCase):
     def test_a_token_keeps_to_its_jobs_and_its_deeds_are_recorded(self) -> None:
         own = self.farm.add_job("own", "true", labels="nowhere")
         other = self.farm.add_job("other", "true", labels="nowhere")
-        bot = self.farm.api("tokens", {"role": "user", "name": "bot", "jobs": [own]})["token"]
+        bot = self.token("user", "bot", jobs=[own])
         self.assertEqual(self.curl("/api/json", token=bot + "x").status, 401)
         self.assertEqual(self.curl("/job/other/build", "-XPOST", token=bot).status, 403)
         for job, status in [(other, 403), (own, 204)]:
@@ -244,4 +260,4 @@ class ClientsTest(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main(warnings="ignore")  # The farm reaps its processes behind Popen's back.
+    main()

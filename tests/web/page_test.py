@@ -1,40 +1,28 @@
 """The web page in a real browser, against a real master and agent."""
 
 import json
-import unittest
 import urllib.error
 import urllib.request
 
-from benchmarks.farm import Farm
 from benchmarks.measure import until
 from browser import PATIENCE, Browser
+from farm_case import FarmCase, main
 from selenium.webdriver import Keys
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 
 
-class PageTest(unittest.TestCase):
-    farm: Farm
+class PageTest(FarmCase):
     page: Browser
-    admin: str
 
     @classmethod
     def setUpClass(cls) -> None:
-        cls.farm = cls.enterClassContext(Farm())
-        cls.farm.add_agents(["a1"], "--executors", "2")
-        cls.admin = (cls.farm.home / "admin.token").read_text().strip()
-        cls.page = Browser(f"http://{cls.farm.http}", cls.farm.folder)
+        super().setUpClass()
+        cls.page = Browser(cls.farm.url, cls.farm.folder)
         cls.addClassCleanup(cls.page.driver.quit)
 
     def tearDown(self) -> None:
         self.assertEqual(self.page.faults(), [])
-
-    def token(self, role: str, name: str) -> str:
-        return str(self.farm.api("tokens", {"role": role, "name": name})["token"])
-
-    def gate(self, name: str) -> str:
-        """A script that waits until the farm's folder has a file of this name."""
-        return f"until [ -e {self.farm.folder / name} ]; do sleep 0.05; done"
 
     def status_of(self, path: str) -> int:
         try:
@@ -72,7 +60,7 @@ class PageTest(unittest.TestCase):
         self.farm.kill_master()
         page.wait_for("#notices", "doesn't answer")
         self.farm.start_master()
-        (self.farm.folder / "go").touch()
+        self.open_gate("go")
         page.wait_for("pre", "99%\nhalf and half\n")
         self.assertEqual(page.text("pre").count("99%"), 1)
         page.wait_for(".steps [data-state=success]", "printf")
@@ -85,9 +73,9 @@ class PageTest(unittest.TestCase):
     def test_a_long_log_stays_bounded_and_is_paged_and_downloaded_whole(self) -> None:
         page = self.page
         build = self.farm.submit(self.farm.add_job("long", self.gate("flood"), "seq 2000000"))
-        page.sign_in(self.admin, "/job/long/latest/")
+        page.sign_in(self.farm.token, "/job/long/latest/")
         page.wait_for(".badge", "running")
-        (self.farm.folder / "flood").touch()
+        self.open_gate("flood")
         page.wait_for("pre", "\n2000000\n")
         self.assertLess(len(page.text("pre")), 200_000)
         self.farm.finish(build)
@@ -111,7 +99,7 @@ class PageTest(unittest.TestCase):
     def test_an_artifact_is_saved_and_never_shown_as_a_page(self) -> None:
         script = f"mkdir site; echo '{MARKUP}' > 'site/<b> 100%.html'; cp site/* site/report.html"
         self.farm.finish(self.farm.submit(self.farm.add_job("site", script, artifacts=["site"])))
-        self.page.sign_in(self.admin, "/job/site/1/")
+        self.page.sign_in(self.farm.token, "/job/site/1/")
         self.page.wait_for(".artifacts", "site/<b> 100%.html")
         self.page.click("site/report.html")
         saved = self.page.downloads / "report.html"
@@ -119,8 +107,8 @@ class PageTest(unittest.TestCase):
         self.assertEqual(saved.read_text(), MARKUP + "\n")
 
         url = f"{self.page.site}/api/v1/jobs/site/builds/1/artifacts/site/report.html"
-        request = urllib.request.Request(url, headers={"Authorization": f"Bearer {self.admin}"})
-        with urllib.request.urlopen(request) as response:
+        headers = {"Authorization": f"Bearer {self.farm.token}"}
+        with urllib.request.urlopen(urllib.request.Request(url, headers=headers)) as response:
             self.assertEqual(response.headers["Content-Type"], "application/octet-stream")
             self.assertEqual(response.headers["X-Content-Type-Options"], "nosniff")
             self.assertIn("attachment", response.headers["Content-Disposition"])
@@ -128,7 +116,7 @@ class PageTest(unittest.TestCase):
 
     def test_the_keyboard_alone_drains_an_agent_and_opens_an_actor(self) -> None:
         page = self.page
-        page.sign_in(self.admin)
+        page.sign_in(self.farm.token)
         page.wait_for(".chart", "B/s")
         page.type("3")
         page.wait_for("button", "Drain")
@@ -174,4 +162,4 @@ class PageTest(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main(warnings="ignore")
+    main()

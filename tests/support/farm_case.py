@@ -1,0 +1,29 @@
+"""What the tests in Python share: one real master and agent for all of a class's tests."""
+
+import unittest
+
+from benchmarks.farm import Farm
+
+
+class FarmCase(unittest.TestCase):
+    farm: Farm
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.farm = cls.enterClassContext(Farm())
+        cls.farm.add_agents(["a1"], "--labels", "linux", "--executors", "2")
+
+    def token(self, role: str, name: str, **limits: list[str]) -> str:
+        body: dict[str, object] = {"role": role, "name": name}
+        return str(self.farm.api("tokens", body | limits)["token"])
+
+    def gate(self, name: str) -> str:
+        """A script that waits for open_gate."""
+        return f"until [ -e {self.farm.folder / name} ]; do sleep 0.05; done"
+
+    def open_gate(self, name: str) -> None:
+        (self.farm.folder / name).touch()
+
+
+def main() -> None:
+    unittest.main(warnings="ignore")  # The farm reaps its processes behind Popen's back.

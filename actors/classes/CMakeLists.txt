@@ -20,7 +20,7 @@ target_link_libraries(drover_plain PRIVATE drover_launcher)
 target_sources(drover_plain PRIVATE
   archive_dump.cpp archive_recipe.cpp archives.cpp cached_jar.cpp class_cache.cpp
   class_path_resolver.cpp hints.cpp jar_analysis.cpp jar_cache.cpp jar_store.cpp java_guard.cpp
-  java_run.cpp jvm.cpp launch.cpp launcher_protocol.cpp manifest.cpp prefetcher.cpp
+  java_run.cpp jvm.cpp lanes.cpp launch.cpp launcher_protocol.cpp manifest.cpp prefetcher.cpp
   profile_store.cpp range_set.cpp references.cpp send_window.cpp strand.cpp view.cpp
   zip_archive.cpp zip_index.cpp)
 target_sources(drover_actors PRIVATE cache_actor.cpp prefetch_actor.cpp)

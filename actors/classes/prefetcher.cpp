@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "actors/platform/compression.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "config/limits.hpp"
 #include "messages/result.hpp"
@@ -10,22 +9,21 @@
 namespace drover {
 namespace {
 
-/// What doesn't fit is dropped, and costs a request later. The lanes of answers and whole jars
-/// fill up only if a cache asks for far more than any JVM can wait for.
-constexpr std::size_t lane_limit = 50'000;
 constexpr std::size_t early_want_limit = 2 * limits::class_path_files;
 /// So much of a wanted entry counts as the answer. The rest follows as a hint.
 constexpr std::uint64_t answer_size = 256 * kibibyte;
-/// What a piece's heading takes in a message.
-constexpr std::uint64_t piece_overhead = 64;
 
 }  // namespace
 
 Prefetcher::Prefetcher(std::shared_ptr<JarStore> store, PrefetchMode mode, Outlets outlets)
     : store_(std::move(store)),
       mode_(mode),
-      outlets_(std::move(outlets)),
-      window_(store_->bytes_in_flight()) {}
+      send_(outlets.send),
+      lanes_(store_->bytes_in_flight(),
+             {.send = std::move(outlets.send),
+              .later = std::move(outlets.later),
+              .hint_sent = [this](const Span& span) { note_hint(span); },
+              .jar_settled = [this](const Digest& digest) { warming_.erase(digest); }}) {}
 
 void Prefetcher::grant(BuildId build, const std::vector<ClassPath>& class_paths,
                        const std::vector<std::string>& mains) {
@@ -43,8 +41,8 @@ void Prefetcher::grant(BuildId build, const std::vector<ClassPath>& class_paths,
 
 void Prefetcher::revoke(BuildId build) {
   grants_.erase(build);
-  for (const Lane lane : {answers, outlines, hinted, awaited}) {
-    std::erase_if(lanes_[lane], [&](const Span& span) { return !is_granted(span.jar->digest()); });
+  for (const auto lane : {Lanes::answers, Lanes::outlines, Lanes::hinted, Lanes::awaited}) {
+    drop_ungranted(lane);
   }
   std::erase_if(unused_hints_, [&](const auto& jar) { return !is_granted(jar.first); });
 }
@@ -52,7 +50,8 @@ void Prefetcher::revoke(BuildId build) {
 void Prefetcher::warm(const std::vector<ClassPath>& class_paths) {
   for (const ClassPath& class_path : class_paths) {
     for (const ClassPathFile& file : class_path.files) {
-      if (warming_.size() < lane_limit && warming_.insert(file.digest).second && connected_) {
+      if (warming_.size() < Lanes::span_limit && warming_.insert(file.digest).second &&
+          lanes_.is_connected()) {
         push_whole(file.digest);
       }
     }
@@ -61,29 +60,17 @@ void Prefetcher::warm(const std::vector<ClassPath>& class_paths) {
 
 void Prefetcher::cool() {
   warming_.clear();
-  std::erase_if(lanes_[background],
-                [&](const Span& span) { return !is_granted(span.jar->digest()); });
+  drop_ungranted(Lanes::background);
 }
 
 void Prefetcher::disconnect() {
-  connected_ = false;
-  window_.reset();
-  held_.clear();
-  lanes_ = {};
+  lanes_.disconnect();
   early_wants_.clear();
 }
 
 void Prefetcher::receive(const CacheHolds& message) {
-  disconnect();
-  connected_ = true;
-  std::size_t count = 0;
-  for (const JarRanges& jar : message.jars) {
-    for (const ByteRange& range : jar.ranges) {
-      if (++count <= CacheHolds::range_limit) {
-        held_[jar.digest].add(range);
-      }
-    }
-  }
+  lanes_.connect(message);
+  early_wants_.clear();
   for (auto& [build, granted] : grants_) {
     push(granted);
   }
@@ -93,13 +80,10 @@ void Prefetcher::receive(const CacheHolds& message) {
 }
 
 void Prefetcher::receive(const JarDropped& message) {
-  if (held_.erase(message.digest) > 0) {
+  if (lanes_.forget(message.digest)) {
     store_->doubt(message.digest);  // It may have arrived damaged.
   }
   warming_.erase(message.digest);
-  for (auto& lane : lanes_) {
-    std::erase_if(lane, [&](const Span& span) { return span.jar->digest() == message.digest; });
-  }
   for (auto& [build, granted] : grants_) {
     if (std::ranges::count(granted.files, message.digest, &ClassPathFile::digest) > 0) {
       push(granted);
@@ -121,17 +105,18 @@ void Prefetcher::receive(const WantBytes& message) {
     return;
   }
   ++counts_.requests;
-  counts_.round_trips += held_[message.digest].covers(wanted) ? 0 : 1;
+  counts_.round_trips += lanes_.is_held(message.digest, wanted) ? 0 : 1;
   const auto index = jar->entry_at(wanted.begin);
   const std::uint64_t entry_end = index ? jar->entry(*index).extent.end : wanted.end;
   wanted.end = std::max(wanted.end, std::min(entry_end, wanted.begin + answer_size));
-  enqueue(answers, {jar, wanted});
+  lanes_.append(Lanes::answers, {jar, wanted});
   // The JVM can work on the answer while its hints are sought.
-  send_batch();
+  lanes_.send_batch();
   if (mode_ != PrefetchMode::off) {
     for (auto& [build, granted] : grants_) {
       if (granted.hints) {
-        enqueue_hints(granted.hints->after(message.digest, wanted.begin));
+        // The latest hints are about what the JVM is doing now.
+        lanes_.prepend(Lanes::hinted, granted.hints->after(message.digest, wanted.begin));
       }
     }
   }
@@ -143,14 +128,11 @@ void Prefetcher::receive(const WantJar& message) {
   }
   if (const auto jar = open(message.digest)) {
     ++counts_.requests;
-    enqueue(awaited, {jar, {0, jar->size()}});
+    lanes_.append(Lanes::awaited, {jar, {0, jar->size()}});
   }
 }
 
-void Prefetcher::receive(const BytesStored& message) {
-  window_.stored(message.sequence, SendWindow::Clock::now());
-  pump();
-}
+void Prefetcher::receive(const BytesStored& message) { lanes_.stored(message.sequence); }
 
 void Prefetcher::receive(const JvmReads& message) {
   const Granted* granted = grant_of(message);
@@ -186,16 +168,15 @@ void Prefetcher::receive(const JvmReads& message) {
 
 Prefetcher::Summary Prefetcher::summary() const {
   Summary summary{.counts = counts_,
-                  .connected = connected_,
+                  .connected = lanes_.is_connected(),
+                  .queued_spans = lanes_.queued_spans(),
                   .warming_jars = warming_.size(),
-                  .bytes_in_flight = window_.in_flight(),
-                  .background_window = window_.background_size()};
+                  .bytes_in_flight = lanes_.window().in_flight(),
+                  .background_window = lanes_.window().background_size()};
+  summary.counts.bytes_sent = lanes_.bytes_sent();
   for (auto next = grants_.begin(); next != grants_.end();
        next = grants_.upper_bound(next->first)) {
     ++summary.builds;
-  }
-  for (const auto& lane : lanes_) {
-    summary.queued_spans += lane.size();
   }
   return summary;
 }
@@ -223,7 +204,7 @@ const Prefetcher::Granted* Prefetcher::grant_of(const JvmReads& reads) const {
 std::shared_ptr<const JarAnalysis> Prefetcher::open(const Digest& digest) {
   const auto jar = attempt([&] { return store_->analysis_of(digest); });
   if (!jar) {
-    outlets_.send(JarUnavailable{digest, jar.error().what()});
+    send_(JarUnavailable{digest, jar.error().what()});
     return nullptr;
   }
   return jar.value();
@@ -232,10 +213,9 @@ std::shared_ptr<const JarAnalysis> Prefetcher::open(const Digest& digest) {
 void Prefetcher::push(Granted& granted) {
   granted.hints.reset();
   const auto is_held = [&](const ClassPathFile& file) {
-    const auto held = held_.find(file.digest);
-    return held != held_.end() && held->second.covers({0, file.size});
+    return lanes_.is_held(file.digest, {0, file.size});
   };
-  if (!connected_ || std::ranges::all_of(granted.files, is_held)) {
+  if (!lanes_.is_connected() || std::ranges::all_of(granted.files, is_held)) {
     return;
   }
   std::vector<std::shared_ptr<const JarAnalysis>> jars;
@@ -251,22 +231,22 @@ void Prefetcher::push(Granted& granted) {
     // A class folder is unpacked before the JVM starts, so all of it is its outline.
     const std::vector<ByteRange> whole{{0, jar->size()}};
     const auto& outline = file.is_folder ? whole : jar->outline();
-    outlets_.send(JarOutline{{file.digest, jar->size(), outline}});
+    send_(JarOutline{{file.digest, jar->size(), outline}});
     for (const ByteRange& range : outline) {
-      enqueue(outlines, {jar, range});
+      lanes_.append(Lanes::outlines, {jar, range});
     }
     if (mode_ == PrefetchMode::full) {
-      enqueue(background, {jar, whole.front()});
+      lanes_.append(Lanes::background, {jar, whole.front()});
     }
   }
   // The JVM can boot while the first hints are sought.
-  while (!lanes_[outlines].empty() && send_batch()) {
+  while (!lanes_.is_empty(Lanes::outlines) && lanes_.send_batch()) {
   }
   if (mode_ != PrefetchMode::off) {
     // These go behind what a build's earlier steps need.
     for (Span& span :
          granted.hints.emplace(std::move(jars)).at_start(granted.main, profile_of(granted))) {
-      enqueue(hinted, std::move(span));
+      lanes_.append(Lanes::hinted, std::move(span));
     }
   }
 }
@@ -285,25 +265,14 @@ Profile Prefetcher::profile_of(const Granted& granted) {
 
 void Prefetcher::push_whole(const Digest& digest) {
   if (const auto jar = open(digest)) {
-    enqueue(background, {jar, {0, jar->size()}});
+    lanes_.append(Lanes::background, {jar, {0, jar->size()}});
   } else {
     warming_.erase(digest);
   }
 }
 
-void Prefetcher::enqueue(Lane lane, Span span) {
-  if (connected_ && lanes_[lane].size() < lane_limit) {
-    lanes_[lane].push_back(std::move(span));
-    pump();
-  }
-}
-
-void Prefetcher::enqueue_hints(std::vector<Span> spans) {
-  // The latest hints are about what the JVM is doing now.
-  auto& lane = lanes_[hinted];
-  lane.insert(lane.begin(), std::move_iterator(spans.begin()), std::move_iterator(spans.end()));
-  lane.resize(std::min(lane.size(), lane_limit));
-  pump();
+void Prefetcher::drop_ungranted(Lanes::Lane lane) {
+  lanes_.keep_only(lane, [this](const Digest& digest) { return is_granted(digest); });
 }
 
 void Prefetcher::postpone(Want want) {
@@ -311,84 +280,6 @@ void Prefetcher::postpone(Want want) {
     early_wants_.erase(early_wants_.begin(), early_wants_.begin() + early_want_limit / 2);
   }
   early_wants_.push_back(std::move(want));
-}
-
-void Prefetcher::pump() {
-  if (!std::exchange(pumping_, true)) {
-    outlets_.later([this] {
-      pumping_ = false;
-      if (send_batch()) {
-        pump();
-      }
-    });
-  }
-}
-
-bool Prefetcher::send_batch() {
-  const auto lane = std::ranges::find_if_not(lanes_, &std::deque<Span>::empty);
-  const bool is_bulk = lane - lanes_.begin() >= awaited;
-  if (!connected_ || lane == lanes_.end() || !window_.is_open(is_bulk)) {
-    return false;
-  }
-  JarBytes batch{.compressed = !is_bulk, .requested = lane - lanes_.begin() == answers};
-  fill(batch, static_cast<Lane>(lane - lanes_.begin()));
-  if (batch.pieces.empty()) {
-    return true;
-  }
-  // Directories and the names in local headers shrink well. The bulk of a jar is deflated already.
-  if (batch.compressed) {
-    batch.bytes = compress(batch.bytes);
-  }
-  counts_.bytes_sent += batch.bytes.size();
-  batch.sequence = window_.sent(batch.bytes.size() + piece_overhead * batch.pieces.size(), is_bulk,
-                                SendWindow::Clock::now());
-  outlets_.send(std::move(batch));
-  return true;
-}
-
-void Prefetcher::fill(JarBytes& batch, Lane lane) {
-  // A JVM hops between its jars, but a batch has one piece for each, which the cache stores at
-  // once.
-  std::map<Digest, std::pair<JarRanges, std::string>> pieces;
-  std::deque<Span>& spans = lanes_[lane];
-  for (std::uint64_t room = JarBytes::size_limit; !spans.empty() && room > 0;) {
-    const Span& span = spans.front();
-    const Digest digest = span.jar->digest();
-    RangeSet& held = held_[digest];
-    auto gap = held.first_gap(span.range);
-    if (!gap) {
-      if (lane == background) {
-        warming_.erase(digest);
-      }
-      spans.pop_front();
-      continue;
-    }
-    gap->end = std::min(gap->end, gap->begin + room);
-    const auto bytes = attempt([&] { return span.jar->read(*gap); });
-    if (!bytes) {
-      outlets_.send(JarUnavailable{digest, bytes.error().what()});
-      warming_.erase(digest);
-      spans.pop_front();
-      continue;
-    }
-    auto& [piece, content] =
-        pieces.try_emplace(digest, JarRanges{digest, span.jar->size()}, "").first->second;
-    if (!piece.ranges.empty() && piece.ranges.back().end == gap->begin) {
-      piece.ranges.back().end = gap->end;
-    } else {
-      piece.ranges.push_back(*gap);
-    }
-    content += bytes.value();
-    room -= gap->size();
-    held.add(*gap);
-    if (lane == hinted) {
-      note_hint(span);
-    }
-  }
-  for (auto& [digest, piece] : pieces) {
-    batch.pieces.push_back(std::move(piece.first));
-    batch.bytes += piece.second;
-  }
 }
 
 void Prefetcher::note_hint(const Span& span) {

@@ -1,19 +1,16 @@
-// Decides which bytes of which jars go to one agent, and in what order: answers first, then
-// outlines, then a profile or hints, then jars that a step waits for, and last the rest of every
-// granted jar.
+// Decides which bytes of which jars go to one agent, and in which of its lanes: answers, outlines,
+// a profile or hints, jars that a step waits for, and the rest of every granted jar.
 //
 // It blocks on the disk, so it runs on a strand. It trusts nothing that a cache says.
 #pragma once
 
-#include <array>
 #include <functional>
 #include <map>
 #include <set>
 
 #include "actors/classes/hints.hpp"
 #include "actors/classes/jar_store.hpp"
-#include "actors/classes/range_set.hpp"
-#include "actors/classes/send_window.hpp"
+#include "actors/classes/lanes.hpp"
 #include "config/master_settings.hpp"
 
 namespace drover {
@@ -66,8 +63,6 @@ class Prefetcher {
   Summary summary() const;
 
  private:
-  enum Lane : std::uint8_t { answers, outlines, hinted, awaited, background, lane_count };
-
   using Want = std::variant<WantBytes, WantJar>;
 
   struct Granted {
@@ -84,25 +79,15 @@ class Prefetcher {
   void push(Granted& granted);
   Profile profile_of(const Granted& granted);
   void push_whole(const Digest& digest);
-  void enqueue(Lane lane, Span span);
-  void enqueue_hints(std::vector<Span> spans);
+  void drop_ungranted(Lanes::Lane lane);
   void postpone(Want want);
-
-  /// Sends one batch at a time, so that a request that arrives meanwhile goes first.
-  void pump();
-  bool send_batch();
-  void fill(JarBytes& batch, Lane lane);
   void note_hint(const Span& span);
 
   std::shared_ptr<JarStore> store_;
   PrefetchMode mode_;
-  Outlets outlets_;
-  SendWindow window_;
-  bool connected_ = false;
-  bool pumping_ = false;
+  std::function<void(FromPrefetch)> send_;
+  Lanes lanes_;
   std::multimap<BuildId, Granted> grants_;
-  std::map<Digest, RangeSet> held_;  ///< What the cache has, or has been sent.
-  std::array<std::deque<Span>, lane_count> lanes_;
   std::vector<Want> early_wants_;  ///< After a restart they may come before their grant.
   std::set<Digest> warming_;
   std::map<Digest, std::vector<bool>> unused_hints_;  ///< By entry, for granted jars.

@@ -102,8 +102,8 @@ class ClassPathResolver::Search {
       add_folder(real);
     } else {
       const auto manifest = attempt([&] { return manifest_of(real); });
-      if (!manifest && !is_entry) {
-        return;  // The JVM skips it too.
+      if (!manifest && !is_entry && manifest.error().kind() != Error::Kind::too_large) {
+        return;  // The JVM skips it too. It might well read one that is only past our limits.
       }
       add_jar(without_root(path), real, manifest.value());
     }

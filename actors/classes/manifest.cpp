@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "messages/result.hpp"
+
 namespace drover {
 namespace {
 
@@ -121,6 +123,9 @@ Manifest read_manifest(const File& jar) {
   for (const ZipEntry& entry : read_zip_index(jar).entries) {
     manifest.is_signed = manifest.is_signed || is_signature(entry.name);
     if (is_manifest(entry.name)) {
+      if (std::max(entry.extent.size, entry.extent.packed_size) > manifest_size_limit) {
+        throw Error(Error::Kind::too_large, "its manifest is larger than 16 MiB");
+      }
       manifest.entry_name = entry.name;
       manifest.text = read_zip_entry(jar, entry.extent, manifest_size_limit).value_or("");
     }

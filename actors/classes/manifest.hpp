@@ -23,7 +23,7 @@ struct Manifest {
   std::string with_class_path(const std::vector<std::string>& urls) const;
 };
 
-/// An empty one if the jar has none. Throws as read_zip_index does.
+/// An empty one if the jar has none. Throws as read_zip_index does, and if it is too large.
 Manifest read_manifest(const File& jar);
 
 /// Where a Class-Path URL leads.

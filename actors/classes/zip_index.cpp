@@ -20,6 +20,7 @@ constexpr std::size_t end_size = 22;
 constexpr std::size_t end64_size = 56;
 constexpr std::size_t locator_size = 20;
 constexpr std::size_t longest_comment = 0xffff;
+constexpr std::uint64_t directory_limit = 128 * mebibyte;
 /// Stands in a 32-bit field whose value is in a zip64 record.
 constexpr std::uint64_t see_zip64 = 0xffffffff;
 
@@ -141,8 +142,8 @@ ZipIndex read_zip_index(const File& zip) {
   if (!directory.fits()) {
     refuse("its zip directory lies outside the file");
   }
-  if (directory.size > zip_directory_limit) {
-    refuse("its zip directory is larger than 128 MiB");
+  if (directory.size > directory_limit) {
+    throw Error(Error::Kind::too_large, "its zip directory is larger than 128 MiB");
   }
   ZipIndex index{.directory_begin = directory.begin(), .prefix = directory.prefix()};
   const std::string records = zip.read_at(directory.begin(), directory.size);

@@ -11,8 +11,6 @@
 
 namespace drover {
 
-constexpr std::uint64_t zip_directory_limit = 128 * mebibyte;
-
 /// Where an entry lies, and how it is stored.
 struct ZipExtent {
   std::uint64_t begin = 0;  ///< Of its local header.

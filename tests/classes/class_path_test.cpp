@@ -62,6 +62,25 @@ TEST_CASE_FIXTURE(Submitter, "an entry that is missing or no jar is refused by n
   CHECK(refuses("a:b.jar", "Java would split it"));
 }
 
+TEST_CASE_FIXTURE(Submitter, "a jar that is past a limit is refused, even if a manifest names it") {
+  using namespace std::string_literals;
+  std::string limit;
+  SUBCASE("its manifest") {
+    make_jar(scratch / "vast.jar", {}, std::string(16 * mebibyte, '\n'));
+    limit = "its manifest is larger than 16 MiB";
+  }
+  SUBCASE("its directory") {
+    const std::string end = "PK\5\6\0\0\0\0\0\0\0\0\1\0\0\10\0\0\0\0\0\0"s;  // For 0x8000001 bytes.
+    File(scratch / "vast.jar", O_WRONLY | O_CREAT).write_at(128 * mebibyte + 1, end);
+    limit = "its zip directory is larger than 128 MiB";
+  }
+  make_jar(scratch / "front.jar", {}, "Class-Path: vast.jar\n");
+  for (const char* entry : {"vast.jar", "front.jar"}) {
+    const std::string message = attempt([&] { return resolve({entry}); }).error().what();
+    CHECK_MESSAGE(message.ends_with("/vast.jar on the class path: " + limit), message);
+  }
+}
+
 TEST_CASE_FIXTURE(Submitter, "absolute manifest entries become relative, the same way each time") {
   const std::string target = fs::canonical(scratch.path()).string() + "/lib/b.jar";
   make_jar(scratch / "bin/a.jar", {{"x", "y"}},
@@ -116,7 +135,7 @@ TEST_CASE("a zip is read behind a script and before padding, and damage never cr
     damaged[random() % zip.size()] = static_cast<char>(random());
     const File file(scratch.write("damaged", damaged), O_RDONLY);
     const auto outcome = attempt([&] { return read_manifest(file); });
-    REQUIRE((outcome || outcome.error().kind() == Error::Kind::invalid));
+    REQUIRE((outcome || outcome.error().kind() != Error::Kind::unavailable));
   }
 }
 

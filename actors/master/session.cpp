@@ -198,6 +198,10 @@ class Session : public StoreClient<SessionActor> {
 
   void forward(Report report) {
     if (const auto build = builds_.find(report.build); build != builds_.end()) {
+      if (report.ended) {
+        // The cache may evict the jars from now on, and prefetch would push them again.
+        send(prefetch_, RevokeJars{report.build});
+      }
       report.outcome.why = bounded(report.outcome.why);
       report.outcome.result = std::min(report.outcome.result, BuildResult::lost);
       send(build->second.build, std::move(report));

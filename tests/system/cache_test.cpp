@@ -36,6 +36,25 @@ TEST_CASE_FIXTURE(Farm, "a warmed agent runs a job without class traffic, and ca
   CHECK(attempt({"cache", "a", "evict"}).errors == Mentions{"offline"});
 }
 
+TEST_CASE_FIXTURE(Farm, "jars that don't fit a cache aren't pushed again while a result waits") {
+  master().stop();
+  start_master({{"LD_PRELOAD", (build_folder() / "tests/libfaulty_disk.so").string()},
+                {"FAULTY_FOLDER", (fs::canonical(home()) / "builds").string()}});
+  make_jar("Tool", tool_source);
+  add_job("tool", R"({"env": {"FAULT": ")" + (home() / "builds.unsyncable").string() + R"("},
+    "steps": [{"sh": "touch \"$FAULT\""}, {"java": {"classpath": ["Tool.jar"], "main": "Tool"}}]})");
+  add_agent("a", {"--cache-limit", "100"});
+  command({"run", "tool", "--detach"});
+  const auto prefetch = [&] { return json({"actors", "--kind", "prefetch"}).at(0).at("state"); };
+  REQUIRE(eventually([&] { return json({"cache", "a"}).at("evictions") > 0; }));
+  REQUIRE(eventually([&] { return prefetch().at("builds") == 0; }));
+  CHECK(eventually([&] { return json({"cache", "a"}).at("bytes") == 0; }));
+  CHECK(show("tool").at("state") != "finished");
+
+  fs::remove(home() / "builds.unsyncable");
+  CHECK(reach("finished", "tool").at("result") == "success");
+}
+
 TEST_CASE_FIXTURE(Farm, "the janitor drops an old jar unless a job or a queued build needs it") {
   const auto jars = [&] {
     std::vector<fs::path> found(fs::directory_iterator(home() / "jars"), {});

@@ -32,7 +32,7 @@ ClassCache::ClassCache(const fs::path& folder, std::uint64_t limit, Outlets outl
       limit_(limit),
       outlets_(std::move(outlets)),
       jars_(folder_ / "jars", {.send = outlets_.send,
-                               .changed = [this](const Digest&) { take_up_change(); },
+                               .changed = [this] { take_up_change(); },
                                .strand = outlets_.strand,
                                .slow = outlets_.slow}),
       archives_(folder_ / "archives",

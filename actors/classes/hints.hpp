@@ -1,6 +1,5 @@
 // Guesses what a JVM on one class path will read next: from a profile, or by a breadth-first walk
-// over references. Each walk has a budget of bytes, and names no entry that an earlier walk has
-// named.
+// over references. Each walk has a budget of bytes, and names no entry that an earlier one has.
 #pragma once
 
 #include <deque>

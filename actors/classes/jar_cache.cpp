@@ -109,7 +109,7 @@ void JarCache::receive(const JarUnavailable& message) {
   Jar& jar = jars_.try_emplace(message.digest, Jar{unknown}).first->second;
   if (jar.file.present().bytes() == 0 || !jar.file.is_complete()) {
     jar.failure = printable(message.why);
-    outlets_.changed(message.digest);
+    outlets_.changed();
   }
 }
 
@@ -146,7 +146,7 @@ void JarCache::conclude(const Digest& digest, bool is_sound) {
     report_warning("the cached jar {} is damaged, and will be fetched again", digest.hex());
     drop(digest);
   }
-  outlets_.changed(digest);
+  outlets_.changed();
 }
 
 void JarCache::drop(const Digest& digest) {
@@ -157,7 +157,7 @@ void JarCache::drop(const Digest& digest) {
 void JarCache::try_for(const Digest& digest, const std::function<void()>& work) {
   if (const auto outcome = attempt(work); !outcome) {
     at(digest).failure = outcome.error().what();
-    outlets_.changed(digest);
+    outlets_.changed();
   }
 }
 

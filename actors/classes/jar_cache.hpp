@@ -30,7 +30,7 @@ class JarCache {
   struct Outlets {
     std::function<void(FromCache)> send;
     /// A jar has been verified, dropped or given up on.
-    std::function<void(const Digest&)> changed;
+    std::function<void()> changed;
     std::shared_ptr<Executor> strand;
     Executor& slow;  ///< For hashing.
   };

@@ -17,6 +17,7 @@ namespace {
 
 /// 1 January 2020, as MS-DOS writes it.
 constexpr zip_uint16_t fixed_date = (2020 - 1980) << 9 | 1 << 5 | 1;
+constexpr std::size_t class_folder_file_limit = 200'000;
 constexpr std::uint64_t unpacked_size_limit = 4 * jar_size_limit;
 
 /// Whether `path` stays below the folder it is joined to: no empty, "." or ".." part.

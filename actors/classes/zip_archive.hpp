@@ -7,8 +7,6 @@
 
 namespace drover {
 
-constexpr std::size_t class_folder_file_limit = 200'000;
-
 /// Packs what is below `folder`, following links. Throws Error past the limits on files and size.
 void zip_folder(const fs::path& folder, const fs::path& zip);
 

@@ -339,6 +339,18 @@ TEST_CASE("the guard makes a reader wait, asks for the jar, and advises to hold 
   CHECK(read_file(output.path()) == "whole");
 }
 
+TEST_CASE("a JVM's request is cut to its jar, and ignored if it lies outside") {
+  using layout::Record;
+  const Digest digest{sha256("a")};
+  const std::string records = Record{90, 30, 0}.encode() + Record{100, 1, 0}.encode() +
+                              Record{0, 1, 1}.encode() + Record{}.encode() + "torn";
+  const std::vector<JarRequest> requests = parse_requests(records, {{"a.jar", digest, 100}});
+  REQUIRE(requests.size() == 2);
+  CHECK(requests[0].digest == digest);
+  CHECK(requests[0].range == ByteRange{90, 100});
+  CHECK(!requests[1].range);
+}
+
 TEST_CASE("a launch survives its file, and any part of one is refused") {
   const JavaLaunch launch{{"java", "", "1:2\n"}, "folder", {{"a", "b", 7}}};
   const std::string text = write_java_launch(launch);
@@ -346,6 +358,7 @@ TEST_CASE("a launch survives its file, and any part of one is refused") {
   for (std::size_t size = 0; size < text.size(); ++size) {
     REQUIRE_THROWS_AS(parse_java_launch(text.substr(0, size)), Error);
   }
+  CHECK_THROWS_AS(parse_java_launch(write_java_launch({.folder = "no command"})), Error);
 }
 
 }  // namespace

@@ -3,6 +3,9 @@ project(drover VERSION 0.1.0 DESCRIPTION "A build farm runtime" LANGUAGES CXX)
 
 include(cmake/toolchain.cmake)
 include(cmake/libraries.cmake)
+if(DROVER_SANITIZE)
+  include(cmake/sanitizers.cmake)
+endif()
 
 # Each folder adds its sources to one of three libraries.
 add_library(drover_plain STATIC)   # the logic

@@ -15,6 +15,7 @@ target_link_libraries(test_node PRIVATE test_settings drover_actors)
 target_precompile_headers(test_node PRIVATE <caf/all.hpp> <nlohmann/json.hpp>)
 
 add_library(faulty_disk MODULE support/faulty_disk.cpp)
+target_compile_options(faulty_disk PRIVATE -fno-sanitize=all)  # Other programs load it too.
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(test_node|faulty_disk)\\.cpp$")

@@ -29,7 +29,6 @@ constexpr std::size_t variable_name_length = 256;
 
 constexpr std::size_t secret_bytes = 64 * kibibyte;
 constexpr std::size_t secrets_of_a_job = 100;
-constexpr std::size_t secrets = 10'000;
 
 constexpr std::size_t class_path_files = 10'000;  ///< And as many patterns, entries and links.
 /// Leaves room below PATH_MAX for the folder in which an agent lays a class path out.

@@ -75,7 +75,8 @@ void examine_writers(const Examination& farm, std::string_view kind, std::string
       found.push_back(
           {"held-log",
            fmt::format("The {} of {} is held up: {}.", cargo, build_of(*writer), trouble),
-           "Make room or repair the disk. The agent keeps the bytes until then."});
+           "Make room, repair the disk, or put back what has been deleted. The agent keeps the "
+           "bytes until then."});
     }
   }
 }

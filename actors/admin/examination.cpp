@@ -28,12 +28,12 @@ std::string ExaminedActor::text(const std::string& key) const {
 
 Waiting survey_queue(const std::function<std::vector<BuildRecord>(const BuildQuery&)>& list) {
   Waiting waiting;
-  for (BuildQuery query{.state = BuildState::queued, .limit = 1000};;) {
+  for (BuildQuery query{.state = BuildState::queued, .limit = 100};;) {
     const std::vector<BuildRecord> page = list(query);
     for (const BuildRecord& build : page) {
       waiting[build.labels] = build.name;
     }
-    if (page.size() < query.limit) {
+    if (page.empty()) {
       return waiting;
     }
     query.before = page.back().id;

@@ -19,7 +19,7 @@ Error damaged(const std::string& how) {
 }
 
 std::string read_exactly(const File& file, std::uint64_t offset, std::uint64_t count) {
-  std::string bytes = file.read_at(offset, count);
+  std::string bytes = file.read_at(std::min(offset, archive::size_limit), count);
   if (bytes.size() < count) {
     throw damaged("it is cut short");
   }

@@ -11,6 +11,5 @@ extern "C" {
 const char* __asan_default_options() { return "log_path=" REPORTS "/address:handle_abort=1"; }
 const char* __ubsan_default_options() { return "log_path=" REPORTS "/address:print_stacktrace=1"; }
 const char* __tsan_default_options() { return "log_path=" REPORTS "/thread:exitcode=0"; }
-
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "actors/master/state/capacity.hpp"
 #include "messages/build_json.hpp"
 #include "messages/result.hpp"
 
@@ -45,6 +46,7 @@ void put_agent(Sql& sql, const std::string& name, const Digest& fingerprint,
       "ON CONFLICT (name) DO UPDATE SET fingerprint = ?2, allowed_labels = ?3 "
       "WHERE fingerprint != ?2",
       {name, fingerprint, to_text(allowed_labels)});
+  capacity::agents.enforce(sql);
 }
 
 void describe_agent(Sql& sql, const Presence& presence) {

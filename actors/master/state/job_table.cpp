@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "actors/master/state/capacity.hpp"
 #include "actors/master/state/trigger_table.hpp"
 #include "actors/platform/hash.hpp"
 #include "config/job_file.hpp"
@@ -38,6 +39,7 @@ void put_job(Sql& sql, const Job& job) {
       "WHERE definition IS NOT ?2",
       {job.name, digest, job.keep.builds, job.keep.age});
   if (changed != 0) {
+    capacity::jobs.enforce(sql);
     put_upstreams(sql, job.name, job.triggers.after);
     put_schedule(sql, {job, sql.number("SELECT enabled FROM jobs WHERE name = ?", {job.name}) != 0},
                  wall_clock());

@@ -4,6 +4,7 @@
 
 #include <boost/algorithm/hex.hpp>
 
+#include "actors/master/state/capacity.hpp"
 #include "actors/platform/cipher.hpp"
 #include "config/limits.hpp"
 #include "config/rules.hpp"
@@ -35,16 +36,12 @@ void check_secret(const std::string& name, const std::string& value) {
 
 void put_secret(Sql& sql, const fs::path& home, const std::string& name, const std::string& value) {
   check_secret(name, value);
-  if (static_cast<std::size_t>(
-          sql.number("SELECT count(*) FROM secrets WHERE name != ?", {name})) >= limits::secrets) {
-    throw Error(Error::Kind::too_large,
-                fmt::format("a master keeps {} secrets at most; remove some", limits::secrets));
-  }
   if (!fs::exists(home / key_file)) {
     replace_file_durably(home / key_file, random_hex(32) + "\n", 0600);
   }
   sql.run("REPLACE INTO secrets VALUES (?, ?, ?)",
           {name, boost::algorithm::hex(seal(key_in(home), name, value)), wall_clock()});
+  capacity::secrets.enforce(sql);
 }
 
 void delete_secret(Sql& sql, const std::string& name) {

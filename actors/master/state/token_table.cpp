@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "actors/master/state/capacity.hpp"
 #include "actors/platform/hash.hpp"
 #include "config/rules.hpp"
 #include "messages/build_json.hpp"
@@ -67,6 +68,7 @@ void add_token(Sql& sql, const TokenRecord& record, const std::string& token) {
         fmt::format("there is a token named \"{}\" already; revoke it, or choose another name",
                     record.name));
   }
+  capacity::tokens.enforce(sql);
 }
 
 bool delete_token(Sql& sql, const std::string& name) {

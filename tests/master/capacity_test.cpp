@@ -1,0 +1,70 @@
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include "actors/master/state/agent_table.hpp"
+#include "actors/master/state/database.hpp"
+#include "actors/master/state/job_table.hpp"
+#include "actors/master/state/token_table.hpp"
+#include "tests/support/paths.hpp"
+
+namespace drover {
+namespace {
+
+struct Store {
+  test::Scratch scratch;
+  Database database{scratch / "state.db"};
+
+  /// Empty if the change was committed.
+  std::string refusal_of(const std::function<void(Sql&)>& change) {
+    const Result<Done> result = database.commit({change}).front();
+    return result ? "" : result.error().what();
+  }
+
+  /// In `values`, n is the row's number.
+  void fill(const std::string& columns, const std::string& values, int count) {
+    REQUIRE(refusal_of([&](Sql& sql) {
+              sql.run(
+                  fmt::format("WITH RECURSIVE rows(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM "
+                              "rows WHERE n < {}) INSERT INTO {} SELECT {} FROM rows",
+                              count, columns, values));
+            }).empty());
+  }
+};
+
+TEST_CASE_FIXTURE(Store, "a full master takes no new job, but lets one change or make room") {
+  const auto put = [&](const std::string& name, const std::string& script) {
+    return refusal_of(
+        [&](Sql& sql) { put_job(sql, {.name = name, .steps = {ShellStep{script}}}); });
+  };
+  REQUIRE(put("first", "true").empty());
+  fill("jobs (name, definition, keep_builds)", "n, (SELECT digest FROM definitions), 1", 99'998);
+  CHECK(put("last", "true").empty());
+  CHECK(put("extra", "true") == "a master keeps 100000 jobs at most; remove some");
+  CHECK(put("last", "false").empty());
+  CHECK(refusal_of([](Sql& sql) { remove_job(sql, "first"); }).empty());
+  CHECK(put("extra", "true").empty());
+}
+
+TEST_CASE_FIXTURE(Store, "a full master takes no new agent, but lets one enrol again") {
+  const auto put = [&](const std::string& name, std::uint8_t key) {
+    return refusal_of([&](Sql& sql) { put_agent(sql, name, Digest{{key}}, {}); });
+  };
+  fill("agents (name, fingerprint)", "n, n", 9'999);
+  CHECK(put("last", 1).empty());
+  CHECK(put("extra", 2) == "a master keeps 10000 agents at most; remove some");
+  CHECK(put("last", 3).empty());
+}
+
+TEST_CASE_FIXTURE(Store, "a full master makes no new token") {
+  const auto add = [&](const std::string& name) {
+    return refusal_of([&](Sql& sql) { add_token(sql, {name, Role::viewer, wall_clock()}, name); });
+  };
+  fill("tokens (name, hash, role, created_at, jobs, names, labels)", "n, n, 'user', 0, 0, 0, 0",
+       9'999);
+  CHECK(add("last").empty());
+  CHECK(add("extra") == "a master keeps 10000 tokens at most; remove some");
+  CHECK_FALSE(database.read([](Sql& sql) { return find_token(sql, "extra"); }));
+}
+
+}  // namespace
+}  // namespace drover

@@ -6,6 +6,7 @@
 #include "actors/master/farm.hpp"
 #include "actors/master/farm_calls.hpp"
 #include "actors/master/state/build_table.hpp"
+#include "actors/node/function_actor.hpp"
 
 namespace drover {
 namespace {
@@ -38,7 +39,7 @@ LogExtent present_extent(const MasterContext& context, const BuildRecord& build)
 /// Gives `then` the answer, or an empty extent if none comes: the follower then asks again.
 template <class Response, class Handle, class Request>
 void ask_for_follower(const Handle& actor, Request request, std::function<void(Response)> then) {
-  actor.home_system().template spawn<caf::hidden>([=](caf::event_based_actor* self) {
+  spawn_function(actor.home_system(), [=](caf::event_based_actor* self) {
     self->request(actor, follow_patience, request)
         .then([=](Response& response) { then(std::move(response)); },
               [=](const caf::error&) { then({}); });

@@ -1,5 +1,6 @@
 #include "actors/node/actor.hpp"
 
+#include "actors/node/function_actor.hpp"
 #include "actors/platform/diagnostics.hpp"
 
 namespace drover {
@@ -63,18 +64,18 @@ ActorBase::ActorBase(caf::scheduled_actor& shell, Node& node, const Vitals& vita
 
 void supervise_root(Node& node, std::function<AnyActor()> start) {
   const AnyActor first = start();
-  node.system.spawn<caf::hidden>(
-      [start = std::move(start), first](caf::event_based_actor* self) -> caf::behavior {
-        self->set_down_handler([self](const caf::down_msg& down) {
-          if (is_crash(down.reason)) {
-            self->delayed_send(self, 1s, caf::spawn_atom::value);
-          } else {
-            self->quit();
-          }
-        });
-        self->monitor(first);
-        return {[self, start](caf::spawn_atom) { self->monitor(start()); }};
-      });
+  spawn_function(node.system,
+                 [start = std::move(start), first](caf::event_based_actor* self) -> caf::behavior {
+                   self->set_down_handler([self](const caf::down_msg& down) {
+                     if (is_crash(down.reason)) {
+                       self->delayed_send(self, 1s, caf::spawn_atom::value);
+                     } else {
+                       self->quit();
+                     }
+                   });
+                   self->monitor(first);
+                   return {[self, start](caf::spawn_atom) { self->monitor(start()); }};
+                 });
 }
 
 ActorBase::~ActorBase() { stop_children(); }

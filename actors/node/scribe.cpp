@@ -7,6 +7,7 @@
 #include <caf/io/middleman.hpp>
 #include <caf/io/network/default_multiplexer.hpp>
 
+#include "actors/node/function_actor.hpp"
 #include "actors/node/greeting.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "messages/protocol.hpp"
@@ -102,7 +103,7 @@ std::future<caf::strong_actor_ptr> Scribe::join() {
                           const std::set<std::string>&) { session->set_value(given); },
                 [session](const caf::error&) { session->set_value(nullptr); });
     };
-    backend().system().spawn<caf::hidden>(ask);
+    spawn_function(backend().system(), ask);
   });
   return future;
 }

@@ -53,9 +53,10 @@ struct InspectedNode : test::TestNode {
 
   /// An actor that takes the status request and never answers it.
   AnyActor add_stuck() {
-    auto actor = node.system.spawn([](AnyActor::pointer self) -> AnyActor::behavior_type {
-      return {[self](GetStatus) { return self->make_response_promise<ActorStatus>(); }};
-    });
+    auto actor = spawn_function<AnyActor::pointer>(
+        node.system, [](AnyActor::pointer self) -> AnyActor::behavior_type {
+          return {[self](GetStatus) { return self->make_response_promise<ActorStatus>(); }};
+        });
     node.directory.add({.id = "master/stuck", .kind = "stuck", .node = "master"}, actor);
     return actor;
   }

@@ -18,7 +18,7 @@ struct Orders {
 
 struct Master : Orders, test::MasterDisk, test::RunningMaster {
   Master() : RunningMaster(static_cast<MasterDisk&>(*this)) {
-    agent = node.system.spawn([this](caf::event_based_actor* self) -> caf::behavior {
+    agent = spawn_function(node.system, [this](caf::event_based_actor* self) -> caf::behavior {
       self->set_default_handler(caf::drop);
       self->set_error_handler([](caf::error&) {});
       return {[this](const Assign& order) { assigned.push_back(order); },

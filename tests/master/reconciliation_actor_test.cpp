@@ -134,7 +134,8 @@ class Simulation {
       return;
     }
     Wire& wire = wires_.emplace_back();
-    wire.far_end = master_->node.system.spawn(
+    wire.far_end = spawn_function(
+        master_->node.system,
         [orders = wire.to_agent](caf::event_based_actor* self) -> caf::behavior {
           self->set_default_handler(caf::drop);
           self->set_error_handler([](caf::error&) {});
@@ -154,14 +155,14 @@ class Simulation {
   // Users.
 
   void submit() {
-    master_->node.system.spawn(
-        [this, scheduler = master_->scheduler()](caf::event_based_actor* self) {
-          if (scheduler) {
-            self->request(scheduler, caf::infinite, test::RunningMaster::submission())
-                .then([this](Result<BuildRecord>& build) { accepted_.push_back(build.value().id); },
-                      [](caf::error&) {});
-          }
-        });
+    spawn_function(master_->node.system, [this, scheduler = master_->scheduler()](
+                                             caf::event_based_actor* self) {
+      if (scheduler) {
+        self->request(scheduler, caf::infinite, test::RunningMaster::submission())
+            .then([this](Result<BuildRecord>& build) { accepted_.push_back(build.value().id); },
+                  [](caf::error&) {});
+      }
+    });
   }
 
   void cancel() {

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "actors/node/actor.hpp"
+#include "actors/node/function_actor.hpp"
 
 namespace drover::test {
 
@@ -55,7 +56,7 @@ class TestNode {
   template <class Response, class Handle, class Request>
   Later<Response> request(const Handle& actor, Request message) {
     auto answer = std::make_shared<std::optional<Response>>();
-    system_.spawn([=](caf::event_based_actor* self) {
+    spawn_function(system_, [=](caf::event_based_actor* self) {
       self->request(actor, caf::infinite, message)
           .then([=](Response& response) { *answer = std::move(response); }, [](caf::error&) {});
     });

@@ -82,7 +82,7 @@ Prompt::Prompt(std::optional<fs::path> history_file, Lookup lookup)
   ::el_set(editor, EL_EDITOR, "emacs");
   ::el_set(editor, EL_HIST, ::history, history_.for_libedit());
   ::el_set(editor, EL_GETCFN, on_read);
-  ::el_set(editor, EL_ADDFN, "complete", "Complete the word", on_tab);
+  ::el_wset(editor, EL_ADDFN, L"complete", L"Complete the word", on_tab);  // el_set leaks these.
   for (const auto& [key, action] : {std::pair{"^I", "complete"},
                                     {"^R", "em-inc-search-prev"},
                                     {"^W", "ed-delete-prev-word"},

@@ -55,8 +55,11 @@ struct TwoNodes : test::FarmKeys {
   /// The master runs `decide` on the link that arrives.
   Ends connect(Dialer& through, const Decide& decide) {
     auto connection = std::async(std::launch::async, [&] { return through.dial(); });
-    REQUIRE(eventually([&] { return arrival.load() != nullptr; }));
-    const std::shared_ptr<AgentLink> link = arrival.exchange(nullptr);
+    std::shared_ptr<AgentLink> link;
+    REQUIRE(eventually([&] {
+      link = arrival.exchange(nullptr);
+      return link != nullptr;
+    }));
     decide(*link);
     const Connection made = connection.get();
     return {link, made.link, caf::actor_cast<caf::actor>(made.session)};

@@ -4,12 +4,16 @@
 #ifndef REPORTS
 #define REPORTS "reports"
 #endif
+#define TO_A_FILE "log_path=" REPORTS "/process"
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the runtimes' names.
 extern "C" {
 
-const char* __asan_default_options() { return "log_path=" REPORTS "/address:handle_abort=1"; }
-const char* __ubsan_default_options() { return "log_path=" REPORTS "/address:print_stacktrace=1"; }
-const char* __tsan_default_options() { return "log_path=" REPORTS "/thread:exitcode=0"; }
+const char* __asan_default_options() { return TO_A_FILE ":handle_abort=1"; }
+const char* __ubsan_default_options() { return TO_A_FILE ":print_stacktrace=1"; }
+const char* __tsan_default_options() { return TO_A_FILE ":exitcode=0"; }
+
+/// Copies of an Error share its text, and count their references inside libstdc++, out of sight.
+const char* __tsan_default_suppressions() { return "race:std::runtime_error::~runtime_error\n"; }
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

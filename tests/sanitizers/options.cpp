@@ -13,7 +13,11 @@ const char* __asan_default_options() { return TO_A_FILE ":handle_abort=1"; }
 const char* __ubsan_default_options() { return TO_A_FILE ":print_stacktrace=1"; }
 const char* __tsan_default_options() { return TO_A_FILE ":exitcode=0"; }
 
-/// Copies of an Error share its text, and count their references inside libstdc++, out of sight.
-const char* __tsan_default_suppressions() { return "race:std::runtime_error::~runtime_error\n"; }
+/// These two synchronise inside libraries, out of TSan's sight: libstdc++ counts the references to
+/// the text that copies of an Error share, and glibc has a private lock for the time zone.
+const char* __tsan_default_suppressions() {
+  return "race:std::runtime_error::~runtime_error\n"
+         "race:tzset_internal\n";
+}
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

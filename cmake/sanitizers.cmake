@@ -2,6 +2,7 @@
 
 add_compile_options(-fsanitize=${DROVER_SANITIZE} -fno-sanitize-recover=all -gline-tables-only
   -D_GLIBCXX_ASSERTIONS)
+add_compile_options(-U_FORTIFY_SOURCE)  # Its checked calls would go round the sanitizers' own.
 add_compile_options(-w)  # The ordinary build checks the warnings, and Clang's differ.
 add_link_options(-fsanitize=${DROVER_SANITIZE})
 

@@ -10,11 +10,12 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Release or Debug" FORCE)
 endif()
 # Hot paths spend their time in the kernel and in libraries, and -O1 compiles in far less time.
-set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG -D_FORTIFY_SOURCE=2")
 
 # Designated initialisers leave out the fields whose defaults are right.
 add_compile_options(-Wall -Wextra -Wconversion -Werror -Wno-missing-field-initializers)
-add_compile_options(-fstack-protector-strong)
+add_compile_options(-fstack-protector-strong -fstack-clash-protection)
+add_link_options(-Wl,-z,relro,-z,now)
 
 find_program(CCACHE ccache)
 if(CCACHE)

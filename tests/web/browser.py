@@ -1,13 +1,26 @@
 """Debian's Chromium, driven as a user would drive it."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 from benchmarks.measure import until
 from selenium.webdriver import ActionChains, Chrome, ChromeOptions, Keys
 from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.utils import is_connectable
 
 PATIENCE = 30
+
+
+class DriverService(Service):
+    """Selenium's own asks for "localhost", which a root without /etc/hosts can't resolve."""
+
+    @property
+    def service_url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
+    def is_connectable(self) -> bool:
+        return is_connectable(self.port, "127.0.0.1")
 
 
 class Browser:
@@ -15,7 +28,9 @@ class Browser:
         self.site, self.downloads = site, folder / "downloads"
         options: Any = ChromeOptions()
         options.add_argument("--headless=new")
-        options.add_argument("--no-sandbox")  # It has none as root, or in most containers.
+        if os.geteuid() == 0:
+            options.add_argument("--no-sandbox")  # With one, it doesn't start as root.
+        options.add_argument("--disable-background-networking")
         options.add_argument("--disable-dev-shm-usage")
         options.add_argument("--disable-gpu")
         options.add_argument("--no-proxy-server")
@@ -25,7 +40,7 @@ class Browser:
         preferences = {"download.default_directory": str(self.downloads)}
         options.add_experimental_option("prefs", preferences)
         options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-        self.driver: Any = Chrome(service=Service("/usr/bin/chromedriver"), options=options)
+        self.driver: Any = Chrome(service=DriverService("chromedriver"), options=options)
 
     def open(self, path: str) -> None:
         self.driver.get(self.site + path)

@@ -55,7 +55,7 @@ TEST_CASE_FIXTURE(Store, "a full master takes no new agent, but lets one enrol a
   CHECK(put("last", 3).empty());
 }
 
-TEST_CASE_FIXTURE(Store, "a full master makes no new token") {
+TEST_CASE_FIXTURE(Store, "a full master makes no new token, unless it is the home's") {
   const auto add = [&](const std::string& name) {
     return refusal_of([&](Sql& sql) { add_token(sql, {name, Role::viewer, wall_clock()}, name); });
   };
@@ -64,6 +64,20 @@ TEST_CASE_FIXTURE(Store, "a full master makes no new token") {
   CHECK(add("last").empty());
   CHECK(add("extra") == "a master keeps 10000 tokens at most; remove some");
   CHECK_FALSE(database.read([](Sql& sql) { return find_token(sql, "extra"); }));
+  CHECK(add("admin").empty());
+}
+
+TEST_CASE_FIXTURE(Store, "expired tokens stay until their room is needed") {
+  const auto count_after_adding = [&](const std::string& name) {
+    const TokenRecord record{name, Role::viewer, wall_clock(),
+                             wall_clock() + std::chrono::hours(1)};
+    REQUIRE(refusal_of([&](Sql& sql) { add_token(sql, record, name); }).empty());
+    return database.read(list_tokens).size();
+  };
+  fill("tokens (name, hash, role, created_at, expires_at, jobs, names, labels)",
+       "n, n, 'user', 0, nullif(n % 2, 0), '[]', '[]', '[]'", 9'999);
+  CHECK(count_after_adding("last") == 10'000);
+  CHECK(count_after_adding("extra") == 5'001);
 }
 
 }  // namespace

@@ -68,7 +68,10 @@ void add_token(Sql& sql, const TokenRecord& record, const std::string& token) {
         fmt::format("there is a token named \"{}\" already; revoke it, or choose another name",
                     record.name));
   }
-  capacity::tokens.enforce(sql);
+  if (capacity::tokens.is_exceeded(sql)) {
+    sql.run("DELETE FROM tokens WHERE expires_at <= ?", {wall_clock()});
+    capacity::tokens.enforce(sql);
+  }
 }
 
 bool delete_token(Sql& sql, const std::string& name) {

@@ -8,6 +8,7 @@ namespace drover {
 
 /// Throws Error unless its name is sound and its limits fit its role.
 void check_token(const TokenRecord& record);
+/// Tokens that have expired make room for it, if there is none.
 void add_token(Sql& sql, const TokenRecord& record, const std::string& token);
 /// False if there is none of that name.
 bool delete_token(Sql& sql, const std::string& name);

@@ -1,3 +1,4 @@
+// What an operator can set on a master, with the defaults. docs/settings.md explains each.
 #pragma once
 
 #include <boost/filesystem/path.hpp>

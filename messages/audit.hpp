@@ -1,3 +1,4 @@
+// What the audit log keeps.
 #pragma once
 
 #include <string>

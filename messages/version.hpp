@@ -1,3 +1,4 @@
+// The versions of the program, and of what its nodes say to each other.
 #pragma once
 
 #include <string_view>

@@ -75,8 +75,8 @@ void examine_writers(const Examination& farm, std::string_view kind, std::string
       found.push_back(
           {"held-log",
            fmt::format("The {} of {} is held up: {}.", cargo, build_of(*writer), trouble),
-           "Make room, repair the disk, or put back what has been deleted. The agent keeps the "
-           "bytes until then."});
+           "Make room or repair the disk; the agent keeps the bytes until then. If the file has "
+           "been deleted, put it back and restart the master before the agent's spool fills."});
     }
   }
 }

@@ -9,7 +9,6 @@
 #include "actors/master/state/agent_table.hpp"
 #include "actors/master/state/build_table.hpp"
 #include "actors/master/state/job_table.hpp"
-#include "actors/master/timetable.hpp"
 #include "actors/node/link.hpp"
 #include "actors/platform/diagnostics.hpp"
 

@@ -2,8 +2,7 @@
 // moves each schedule on. A crash between the two repeats the submission, whose key makes it count
 // once.
 
-#include "actors/master/timetable.hpp"
-
+#include "actors/master/master_actors.hpp"
 #include "actors/master/state/database.hpp"
 #include "actors/master/state/trigger_table.hpp"
 #include "actors/platform/diagnostics.hpp"

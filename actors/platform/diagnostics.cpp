@@ -7,8 +7,6 @@
 #include <atomic>
 #include <nlohmann/json.hpp>
 
-#include "actors/platform/diagnostics_format.hpp"
-
 namespace drover {
 namespace {
 

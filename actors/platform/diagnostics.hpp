@@ -13,6 +13,8 @@ enum class Level { debug, info, warning, error, off };
 
 /// Silences what is below `level`. The default is info.
 void report_from(Level level);
+/// From now on each line is a JSON object, with the keys time, level and message.
+void report_as_json();
 /// Never waits for the terminal or the disk; when they can't keep up, the oldest lines go.
 void report(Level level, const std::string& text);
 

@@ -95,6 +95,6 @@ Fd open_named_pipe(const fs::path& path, int access) {
   return pipe;
 }
 
-void poke(const Fd& pipe, char byte) { std::ignore = ::write(pipe.get(), &byte, 1); }
+void poke(const Fd& pipe) { std::ignore = ::write(pipe.get(), ".", 1); }
 
 }  // namespace drover

@@ -48,6 +48,6 @@ class Watcher {
 Fd open_named_pipe(const fs::path& path, int access);
 
 /// Writes one byte to a pipe that doesn't block. A full pipe has been poked enough.
-void poke(const Fd& pipe, char byte = '.');
+void poke(const Fd& pipe);
 
 }  // namespace drover

@@ -78,6 +78,7 @@ struct Listening : test::Scratch {
                          });
   }
   Fd writer(const std::string& name) const { return open_named_pipe(path() / name, O_RDWR); }
+  static void send(const Fd& pipe, char byte) { REQUIRE(::write(pipe.get(), &byte, 1) == 1); }
   bool hears(const std::string& expected) {
     return eventually([&] {
       const std::lock_guard lock(mutex);
@@ -92,9 +93,9 @@ struct Listening : test::Scratch {
 
 TEST_CASE_FIXTURE(Listening, "a watcher reports what was waiting, what arrives, and the end") {
   Fd pipe = writer("a");
-  poke(pipe, '1');
+  send(pipe, '1');
   const auto watching = watch("a");
-  poke(pipe, '2');
+  send(pipe, '2');
   CHECK(hears("12"));
   pipe.reset();
   CHECK(hears("12$"));
@@ -110,8 +111,8 @@ TEST_CASE_FIXTURE(Listening, "a watch that is dropped hears no more") {
   const Fd second = writer("b");
   watch("a").reset();
   const auto watching = watch("b");
-  poke(first, 'a');
-  poke(second, 'b');
+  send(first, 'a');
+  send(second, 'b');
   CHECK(hears("b"));
 }
 

@@ -1,8 +1,9 @@
-#include "tools/cli/backup_commands.hpp"
+// `backup` and `restore`, which work on a master's home and not through its API.
 
 #include <fmt/core.h>
 
 #include "actors/master/backup/backup.hpp"
+#include "tools/cli/commands.hpp"
 #include "tools/cli/operands.hpp"
 #include "tools/cli/output.hpp"
 

@@ -1,4 +1,3 @@
-#include "tools/cli/backup_commands.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/console/console.hpp"
 #include "tools/top/top.hpp"
@@ -125,7 +124,7 @@ std::vector<Command> make_table() {
     {"jobs show", "Show a job and its steps", "drover jobs show service --json", show_job, {job, json}},
     {"jobs disable", "Refuse new builds of a job", "drover jobs disable service", disable_job, {job}},
     {"jobs enable", "Accept builds of a job again", "drover jobs enable service", enable_job, {job}},
-    {"jobs remove", "Remove a job", "drover jobs remove service", remove_job, {job}},
+    {"jobs remove", "Remove a job, with its builds, logs and artifacts", "drover jobs remove service", remove_job, {job}},
 
     {"agents", "List or manage agents", "drover agents", list_agents, {json}},
     {"agents drain", "Let an agent finish its builds, and give it no more", "drover agents drain a1",

@@ -62,6 +62,10 @@ int list_audit(const Arguments& arguments);
 // artifacts_command.cpp
 int get_artifacts(const Arguments& arguments);
 
+// backup_commands.cpp
+int take_backup(const Arguments& arguments);
+int restore_backup(const Arguments& arguments);
+
 // doctor_command.cpp
 int consult_doctor(const Arguments& arguments);
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "actors/platform/diagnostics.hpp"
-#include "actors/platform/diagnostics_format.hpp"
 #include "tools/cli/settings.hpp"
 
 namespace drover::cli {

@@ -93,6 +93,7 @@ class Farm:
         return f"http://{self.http}"
 
     def _start(self, name: str, command: Sequence[object], variables: Mapping[str, str]) -> Process:
+        """Linux shares the cores among sessions, so each process gets one, as a service does."""
         with open(self.folder / f"{name}.out", "ab") as output:
             return subprocess.Popen(
                 [str(word) for word in command],
@@ -100,6 +101,7 @@ class Farm:
                 stdout=output,
                 stderr=output,
                 env={**ENVIRONMENT, **variables},
+                start_new_session=True,
             )
 
     def start_master(self) -> None:

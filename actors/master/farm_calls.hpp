@@ -4,6 +4,7 @@
 
 #include "actors/master/master_actors.hpp"
 #include "actors/master/state/database.hpp"
+#include "actors/node/blocking_call.hpp"
 
 namespace drover::farm_calls {
 
@@ -18,19 +19,6 @@ Handle find(const MasterContext& context, const char* kind, const std::string& n
 inline Error restarting() {
   return {Error::Kind::unavailable,
           "the master is restarting a part of itself, or its disk doesn't answer; try again"};
-}
-
-/// Blocks for the answer. Nothing if the actor is missing, ends or takes too long.
-template <class Response, class Handle, class Request>
-std::optional<Response> try_call(const Handle& actor, Request request, Duration patience) {
-  std::optional<Response> answer;
-  if (actor) {
-    const caf::scoped_actor self(actor.home_system(), true);
-    self->request(actor, patience, std::move(request))
-        .receive([&](Response& response) { answer = std::move(response); },
-                 [](const caf::error&) {});
-  }
-  return answer;
 }
 
 template <class Response, class Handle, class Request>

@@ -7,6 +7,7 @@
 #include "actors/master/spawn/fleet.hpp"
 #include "actors/master/spawn/spawner.hpp"
 #include "actors/master/state/agent_table.hpp"
+#include "actors/node/blocking_call.hpp"
 #include "actors/node/depot.hpp"
 #include "actors/node/runtime.hpp"
 #include "actors/node/transport.hpp"
@@ -74,14 +75,12 @@ MasterNode::MasterNode(const MasterSettings& settings, const std::string& url)
     return spawn_master({context.node, ""}, context);
   });
   const auto master = [&node] { return node.directory.find<MasterActor>(root_id); };
-  const caf::scoped_actor self(node.system, true);
-  self->request(master(), caf::infinite, AwaitReady{})
-      .receive([](const Result<Done>& ready) { ready.value(); },
-               [&](const caf::error&) {
-                 throw Error(
-                     Error::Kind::unavailable,
-                     "the master cannot start: " + node.directory.entry(root_id).status.last_crash);
-               });
+  const auto ready = try_call<Result<Done>>(master(), AwaitReady{}, caf::infinite);
+  if (!ready) {
+    throw Error(Error::Kind::unavailable,
+                "the master cannot start: " + node.directory.entry(root_id).status.last_crash);
+  }
+  ready->value();
   parts_->listener.emplace(
       node.system, parts_->credentials, settings.cluster,
       [master](std::shared_ptr<AgentLink> link) {

@@ -50,7 +50,8 @@ struct LogChunk {
   std::string bytes;
   std::vector<TimeMark> marks;
 
-  DROVER_WIRE(LogChunk, offset, spool_end, is_packed, bytes, marks)
+  // The bytes go last: a field after them would make the outbox grow, which copies them.
+  DROVER_WIRE(LogChunk, offset, spool_end, is_packed, marks, bytes)
 };
 
 /// Asks for a sync as soon as the log is written up to `offset`, whatever its policy.

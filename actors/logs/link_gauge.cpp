@@ -28,8 +28,8 @@ void LinkGauge::delivered(std::uint64_t wire_bytes, std::chrono::microseconds bu
   period_->busy += busy;
   if (const Seconds length = now - period_->start; length >= shortest_period) {
     const double rate = static_cast<double>(period_->wire_bytes) / length.count();
-    is_link_the_limit_ =
-        period_->blocked - period_->busy > length / 2 && rate < slow_bytes_per_second;
+    is_link_fast_ = rate >= slow_bytes_per_second;
+    is_link_the_limit_ = !is_link_fast_ && period_->blocked - period_->busy > length / 2;
     period_.reset();
   }
 }

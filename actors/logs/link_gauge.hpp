@@ -1,5 +1,6 @@
-// Decides whether to compress: only while the link is what holds a log back. On a fast link, or
-// with a slow master, zstd would take processor time from the build and gain nothing.
+// Judges the link by a writer's acknowledgements. A log is compressed only while the link is what
+// holds it back: on a fast link, or with a slow master, zstd would take processor time from the
+// build and gain nothing.
 #pragma once
 
 #include <optional>
@@ -16,6 +17,7 @@ class LinkGauge {
   void delivered(std::uint64_t wire_bytes, std::chrono::microseconds busy, SteadyTime now);
 
   bool is_link_the_limit() const { return is_link_the_limit_; }
+  bool is_link_fast() const { return is_link_fast_; }
 
  private:
   using Seconds = std::chrono::duration<double>;
@@ -29,6 +31,7 @@ class LinkGauge {
   std::optional<Period> period_;
   std::optional<SteadyTime> blocked_since_;
   bool is_link_the_limit_ = false;
+  bool is_link_fast_ = false;
 };
 
 }  // namespace drover

@@ -56,9 +56,10 @@ std::uint64_t ShipperState::window() const {
   for (const Flight& flight : flights_) {
     in_flight += flight.wire_bytes;
   }
+  const std::uint64_t allowed = tuning_.wire_bytes_in_flight * (gauge_.is_link_fast() ? 2 : 1);
   const ByteOffset credit = progress_.acknowledged.credit;
   if (phase_ != Phase::streaming || credit <= progress_.sent ||
-      flights_.size() >= tuning_.chunks_in_flight || in_flight >= tuning_.wire_bytes_in_flight) {
+      flights_.size() >= tuning_.chunks_in_flight || in_flight >= allowed) {
     return 0;
   }
   return std::min(credit - progress_.sent, tuning_.chunk_size);

@@ -9,11 +9,6 @@ namespace {
 constexpr std::uint64_t full_disk_margin = 16 * mebibyte;
 /// Less than this fits a few packets either way.
 constexpr std::uint64_t smallest_packed_chunk = 4 * kibibyte;
-/// A runaway log repeats itself, and packing that costs less than encrypting it, on any link. Now
-/// and then a large chunk is packed to find out.
-constexpr std::uint64_t repetitive_ratio = 50;
-constexpr std::uint64_t smallest_trial = 128 * kibibyte;
-constexpr std::uint64_t trial_interval = 128;
 
 /// How much of a file is sure to have outlived a power cut. A file's length can reach the disk
 /// before its data, and what is missing then reads as zeros up to the end of a sector or the file.
@@ -64,10 +59,8 @@ SpoolReport SpoolReader::perform(const SpoolOrder& order) try {
   if (report.chunk) {
     report.chunk->spool_end = report.end;
     report.chunk_size = report.chunk->bytes.size();
-    const bool is_trial = report.chunk_size >= smallest_trial && trials_++ % trial_interval == 0;
-    if (order.pack || is_repetitive_ || is_trial) {
+    if (order.pack) {
       pack(*report.chunk);
-      is_repetitive_ = report.chunk->bytes.size() * repetitive_ratio <= report.chunk_size;
     }
   }
   return report;

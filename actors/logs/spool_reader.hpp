@@ -41,8 +41,6 @@ class SpoolReader {
   std::unique_ptr<DiskFile> last_;
   bool is_from_this_boot_ = false;
   std::optional<Reading> reading_;
-  std::uint64_t trials_ = 0;
-  bool is_repetitive_ = false;
 };
 
 /// The length of the log in a spool whose keeper has gone, though its shipper may be at work. Zero

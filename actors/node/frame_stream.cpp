@@ -9,6 +9,9 @@
 namespace drover {
 namespace {
 
+/// A buffer of this size takes no more messages, as growing would copy the ones that it has.
+constexpr std::size_t parcel_size = 64 * kibibyte;
+
 /// OpenSSL writes each record of 16 KiB by itself. While this lives, the kernel joins them.
 class Cork {
  public:
@@ -64,29 +67,42 @@ std::optional<Frame> FrameStream::take_frame() {
   return std::exchange(arriving_, {});
 }
 
+std::vector<char>& FrameStream::outbox() {
+  if (outbox_.size() >= parcel_size) {
+    make_parcel();
+  }
+  return outbox_;
+}
+
+void FrameStream::make_parcel() {
+  parcelled_ += outbox_.size();
+  parcels_.push_back(std::exchange(outbox_, {}));
+}
+
 void FrameStream::send(std::size_t budget) {
   const Cork cork(socket_.fd(), unsent());
   for (std::size_t spent = 0; spent < budget && unsent() > 0;) {
-    if (sending_.empty()) {
-      sending_.swap(queued_);
+    if (parcels_.empty()) {
+      make_parcel();
     }
-    const std::size_t count = socket_.write(std::span(sending_).subspan(sent_));
+    const std::size_t count = socket_.write(std::span(parcels_.front()).subspan(sent_));
     if (count == 0) {
       return;
     }
     spent += count;
     sent_ += count;
-    if (sent_ == sending_.size()) {
-      sending_ = std::vector<char>();  // Unlike clear(), this frees the memory.
+    parcelled_ -= count;
+    if (sent_ == parcels_.front().size()) {
+      parcels_.pop_front();
       sent_ = 0;
     }
   }
 }
 
 void FrameStream::drop_unsent() {
-  queued_ = std::vector<char>();
-  sending_ = std::vector<char>();
-  sent_ = 0;
+  outbox_ = std::vector<char>();  // Unlike clear(), this frees the memory.
+  parcels_.clear();
+  parcelled_ = sent_ = 0;
 }
 
 }  // namespace drover

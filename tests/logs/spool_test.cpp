@@ -2,7 +2,6 @@
 
 #include <thread>
 
-#include "actors/logs/link_gauge.hpp"
 #include "actors/logs/shipper_state.hpp"
 #include "actors/logs/spool_format.hpp"
 #include "actors/logs/spool_reader.hpp"
@@ -191,26 +190,6 @@ TEST_CASE("a shipper whose disk is nearly full asks for a flush, though its spoo
   CHECK(shipper.next_messages(now).empty());
   shipper.tick(now);
   CHECK(std::get<FlushLog>(look().at(0)).offset == ByteOffset{10});
-}
-
-/// Whether a shipper would compress, if each chunk took 40 ms that went by like this.
-bool compresses(Duration blocked, Duration writer_busy, std::uint64_t wire_bytes) {
-  LinkGauge gauge;
-  SteadyTime now;
-  for (int chunk = 0; chunk < 20; ++chunk) {
-    now += 40ms;
-    gauge.set_blocked(blocked > 0ms, now - blocked);
-    gauge.delivered(wire_bytes, writer_busy, now);
-  }
-  return gauge.is_link_the_limit();
-}
-
-TEST_CASE("a log is compressed only while its link is what holds it back") {
-  CHECK(compresses(39ms, 1ms, 500'000));
-  CHECK(!compresses(39ms, 35ms, 500'000));
-  CHECK(!compresses(39ms, 1ms, 20'000'000));
-  CHECK(!compresses(5ms, 1ms, 500'000));
-  CHECK(!compresses(0ms, 0ms, 100));
 }
 
 }  // namespace

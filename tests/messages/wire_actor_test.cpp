@@ -77,7 +77,7 @@ Pong c7b38b0e
 Report c2499500
 SurveyAnswer 7b43dd07
 OpenLog ca73761d
-LogChunk 9bd8a8c6
+LogChunk 02611099
 FlushLog cd266215
 CacheHolds 24462035
 JarDropped ae216c2e

@@ -1,6 +1,6 @@
-// Judges the link by a writer's acknowledgements. A log is compressed only while the link is what
-// holds it back: on a fast link, or with a slow master, zstd would take processor time from the
-// build and gain nothing.
+// Judges one log's share of the link by its writer's acknowledgements. A log is compressed only
+// while the link is what holds it back: on a fast link, or with a slow master, zstd would take
+// processor time from the build and gain nothing.
 #pragma once
 
 #include <optional>

@@ -14,8 +14,8 @@ struct LogTuning {
   /// One with a backlog may borrow this much more. It is counted unpacked, and so is far above the
   /// 625 kB that fill 100 Mbit/s for 50 ms.
   std::uint64_t extra_window = 4 * mebibyte;
-  /// Bounds what the agent's other messages may have to wait behind. A fast link gets twice this,
-  /// so that its two ends don't wait for each other.
+  /// Bounds what the agent's other messages may have to wait behind. A log that moves fast gets
+  /// twice this, so that its two ends don't wait for each other.
   std::uint64_t wire_bytes_in_flight = 2 * mebibyte;
   std::size_t chunks_in_flight = 64;
 

@@ -20,7 +20,9 @@ static_assert(FrameHeader::size == caf::io::basp::header_size);
 /// How much one connection may read or write before the others have their turn.
 constexpr std::size_t turn_budget = 256 * kibibyte;
 /// Streams run on credit, so only a peer that asks and never reads gets this far.
-constexpr std::size_t unsent_limit = 16 * message_size_limit;
+constexpr std::size_t masters_unsent_limit = 16 * message_size_limit;
+/// Above the credit that the logs and artifacts of 1,000 executors can have between them.
+constexpr std::size_t agents_unsent_limit = gibibyte;
 /// BASP files a published actor under a port. It reads ours at once, so one serves for all.
 constexpr std::uint16_t any_port = 1;
 
@@ -147,7 +149,7 @@ void Scribe::flush() {
   if (ended_ || stream_->unsent() == 0) {
     return;
   }
-  if (stream_->unsent() > unsent_limit) {
+  if (stream_->unsent() > (gate_ ? masters_unsent_limit : agents_unsent_limit)) {
     report_warning("closing the connection to {}: it has stopped reading", peer_.name);
     stream_->drop_unsent();
     ::shutdown(fd_, SHUT_RDWR);  // BASP is calling, so the end must come from the next read.

@@ -70,7 +70,7 @@ std::string summaries_of(WireList<Messages...>) {
 }
 
 TEST_CASE("every message has the bytes that its protocol version promises") {
-  CHECK(protocol_version == 1);
+  CHECK(protocol_version == 2);
   CHECK(summaries_of(MessagesToMaster{} + MessagesToAgent{}) == R"(
 Hello 51ad5bb4
 Pong c7b38b0e

@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <caf/io/middleman.hpp>
 #include <future>
 
 #include "actors/node/actor.hpp"
@@ -292,6 +293,24 @@ TEST_CASE_FIXTURE(TwoNodes, "a peer that stops reading is dropped before it fill
     session->send(proxy, large);
   }
   CHECK(closes(*ends.at_master));
+}
+
+TEST_CASE_FIXTURE(TwoNodes, "an agent keeps a slow link that hundreds of logs are waiting for") {
+  const Ends ends = connect();
+  std::promise<void> resume;
+  master.node().system.middleman().backend().post(
+      [stall = resume.get_future().share()] { stall.wait(); });
+  const caf::message credit = caf::make_message(Pong{0, std::string(256 * kibibyte, 'x')});
+  constexpr int logs = 600;
+  for (int log = 0; log < logs; ++log) {
+    worker->send(ends.session, credit);
+  }
+  REQUIRE(eventually([&] { return credit.cvals()->unique(); }));  // All are in the outbox.
+  resume.set_value();
+  for (int log = 0; log < logs; ++log) {
+    next<Pong>(session);
+  }
+  check_both_ways(ends, 1);
 }
 
 class LinkHolder : public Actor<AnyActor> {

@@ -9,6 +9,7 @@
 #include "actors/classes/class_path_resolver.hpp"
 #include "actors/classes/java_guard.hpp"
 #include "actors/classes/launcher_protocol.hpp"
+#include "actors/node/blocking_call.hpp"
 #include "actors/node/runtime.hpp"
 #include "tests/classes/jars.hpp"
 #include "tests/support/eventually.hpp"
@@ -109,12 +110,8 @@ class TwoEnds {
 
  private:
   template <class Response, class Handle, class Request>
-  Response ask(const Handle& actor, Request request) {
-    std::optional<Response> answer;
-    caf::scoped_actor self(runtime_.node().system);
-    self->request(actor, std::chrono::minutes(1), std::move(request))
-        .receive([&](Response& response) { answer = std::move(response); }, [](caf::error&) {});
-    return answer.value();
+  static Response ask(const Handle& actor, Request request) {
+    return try_call<Response>(actor, std::move(request), std::chrono::minutes(1)).value();
   }
 
   std::shared_ptr<JarStore> store_ = std::make_shared<JarStore>(scratch / "store");

@@ -3,6 +3,7 @@
 #include "actors/logs/log_actors.hpp"
 #include "actors/logs/log_reader.hpp"
 #include "actors/logs/spool_writer.hpp"
+#include "actors/node/blocking_call.hpp"
 #include "actors/node/runtime.hpp"
 #include "actors/node/transport.hpp"
 #include "tests/node/farm_keys.hpp"
@@ -30,13 +31,7 @@ struct RemoteLog : test::FarmKeys {
     }));
   }
 
-  LogStatus seal() {
-    LogStatus sealed;
-    const caf::scoped_actor self(master.node().system);
-    self->request(writer, 60s, SealLog{keeper.end()})
-        .receive([&](const LogStatus& status) { sealed = status; }, [](const caf::error&) {});
-    return sealed;
-  }
+  LogStatus seal() { return try_call<LogStatus>(writer, SealLog{keeper.end()}, 60s).value(); }
 
   static constexpr std::uint64_t spool_limit = 4 * mebibyte;
   const test::Scratch folder;

@@ -21,12 +21,16 @@ std::string refusal(Work work) {
   return "accepted";
 }
 
+inline bool has(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
 /// Equal to any text that holds it. `CHECK(text == Mentions{"word"})` shows both when it fails.
 struct Mentions {
   std::string part;
 
   friend bool operator==(std::string_view text, const Mentions& mentions) {
-    return text.find(mentions.part) != std::string_view::npos;
+    return has(text, mentions.part);
   }
   friend doctest::String toString(const Mentions& mentions) {
     return ("..." + mentions.part + "...").c_str();

@@ -7,18 +7,16 @@
 
 #include "tests/support/eventually.hpp"
 #include "tests/support/farm.hpp"
+#include "tests/support/refusal.hpp"
 #include "tests/support/terminal.hpp"
 
 using namespace drover;
 using test::eventually;
 using test::Farm;
+using test::has;
 using test::Json;
 
 namespace {
-
-bool has(const std::string& text, const std::string& part) {
-  return text.find(part) != std::string::npos;
-}
 
 Command console_of(const Farm& farm) {
   Environment variables = farm.admin();

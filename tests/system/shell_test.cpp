@@ -3,20 +3,18 @@
 
 #include "tests/support/eventually.hpp"
 #include "tests/support/farm.hpp"
+#include "tests/support/refusal.hpp"
 #include "tests/support/terminal.hpp"
 
 using namespace drover;
 using test::eventually;
 using test::Farm;
 using test::Finished;
+using test::has;
 using test::Terminal;
 using test::Words;
 
 namespace {
-
-bool has(const std::string& text, const std::string& part) {
-  return text.find(part) != std::string::npos;
-}
 
 Command command_in(const Farm& farm, Words words, Environment variables = {}) {
   variables.insert({{"HOME", farm.folder.path().string()},

@@ -10,13 +10,10 @@
 #include "messages/result.hpp"
 #include "tests/support/eventually.hpp"
 #include "tests/support/farm.hpp"
+#include "tests/support/refusal.hpp"
 
 namespace drover::test {
 namespace {
-
-bool has(const std::string& text, const std::string& part) {
-  return text.find(part) != std::string::npos;
-}
 
 bool succeeds(const std::string& script, const fs::path& folder) {
   return Process({{"/bin/sh", "-c", script}, current_environment(), folder}).wait() == 0;

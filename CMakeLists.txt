@@ -3,6 +3,7 @@ project(drover VERSION 0.1.0 DESCRIPTION "A build farm runtime" LANGUAGES CXX)
 
 include(cmake/toolchain.cmake)
 include(cmake/libraries.cmake)
+include(cmake/embedding.cmake)
 if(DROVER_SANITIZE)
   include(cmake/sanitizers.cmake)
 endif()
@@ -20,8 +21,9 @@ target_link_libraries(drover_tools PUBLIC drover_actors)
 # GCC instantiates a precompiled header's templates again in every file, so it pays only here.
 target_precompile_headers(drover_actors PRIVATE <caf/all.hpp> <nlohmann/json.hpp>)
 
-foreach(folder messages config actors/platform actors/node actors/logs actors/classes actors/admin
-        actors/artifacts actors/master actors/agent tools)
+foreach(folder messages config actors/platform actors/node actors/logs actors/artifacts
+        actors/blobs actors/jars actors/jvm actors/prefetch actors/admin actors/master actors/agent
+        tools)
   add_subdirectory(${folder})
 endforeach()
 

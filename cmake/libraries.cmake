@@ -1,6 +1,8 @@
 # The libraries that drover builds on. All of them come from Debian's packages.
 
 find_package(Boost 1.74 REQUIRED COMPONENTS filesystem)
+find_package(CURL 7.85 REQUIRED)  # Only its headers: see actors/master/mirrors/curl.hpp.
+find_package(EXPAT REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(spdlog REQUIRED)
@@ -15,7 +17,7 @@ find_library(ZSTD_LIBRARY zstd REQUIRED)
 
 add_library(drover_plain_libraries INTERFACE)
 target_link_libraries(drover_plain_libraries INTERFACE Boost::filesystem nlohmann_json::nlohmann_json
-  OpenSSL::SSL spdlog::spdlog SQLite::SQLite3 Threads::Threads ZLIB::ZLIB ${ZIP_LIBRARY}
+  EXPAT::EXPAT OpenSSL::SSL spdlog::spdlog SQLite::SQLite3 Threads::Threads ZLIB::ZLIB ${ZIP_LIBRARY}
   ${ZSTD_LIBRARY} ${CCTZ_LIBRARY})
 
 # CAF 0.17 ships no CMake package.

@@ -98,6 +98,12 @@ Json write_job(const Job& job) {
   if (!job.artifacts.empty()) {
     written["artifacts"] = job.artifacts;
   }
+  if (!job.tools.empty()) {
+    written["tools"] = job.tools;
+  }
+  if (!job.mirrors.empty()) {
+    written["mirrors"] = job.mirrors;
+  }
   if (job.timeout) {
     written["timeout"] = spell_duration(*job.timeout);
   }

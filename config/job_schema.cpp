@@ -53,6 +53,20 @@ void read_secrets(const Field& field, Job& job) {
   }
 }
 
+/// `what` is "tool" or "mirror".
+std::vector<std::string> read_names(const Field& field, std::string_view what, std::size_t limit) {
+  std::vector<std::string> names;
+  for (const Field& item : field.items(limit)) {
+    const std::string& name = item.text();
+    item.check([&] { check_name(what, name); });
+    if (std::ranges::count(names, name) > 0) {
+      item.refuse(name + " is in the list twice");
+    }
+    names.push_back(name);
+  }
+  return names;
+}
+
 std::vector<Step> read_steps(const Field& field, JobForm form) {
   std::vector<Step> steps;
   for (const Field& item : field.items(limits::steps)) {
@@ -104,6 +118,12 @@ void read_work(const Field& root, JobForm form, Job& job) {
   }
   if (const auto secrets = root.find("secrets")) {
     read_secrets(*secrets, job);
+  }
+  if (const auto tools = root.find("tools")) {
+    job.tools = read_names(*tools, "tool", limits::tools_of_a_job);
+  }
+  if (const auto mirrors = root.find("mirrors")) {
+    job.mirrors = read_names(*mirrors, "mirror", limits::mirrors_of_a_job);
   }
   const Field steps = root.require("steps");
   job.steps = read_steps(steps, form);
@@ -203,7 +223,7 @@ Job read_job(const Field& root, JobForm form) {
   std::vector<std::string_view> keys{
       "name",    "steps",     "finally",  "labels",         "parameters", "env",   "timeout",
       "log",     "keep",      "priority", "max_concurrent", "retry",      "clean", "leave_running",
-      "secrets", "artifacts", "cron",     "time_zone",      "after"};
+      "secrets", "artifacts", "cron",     "time_zone",      "after",      "tools", "mirrors"};
   keys.emplace_back(form == JobForm::definition ? "format" : "$schema");  // That is for editors.
   root.allow_keys(keys);
 

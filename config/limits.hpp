@@ -35,6 +35,13 @@ constexpr std::size_t class_path_files = 10'000;  ///< And as many patterns, ent
 constexpr std::size_t path_bytes = 3 * kibibyte;
 constexpr std::size_t file_name_bytes = 255;
 
+constexpr std::size_t tools_of_a_job = 32;
+constexpr std::size_t tool_entries = 100'000;  ///< Its files, folders and links.
+constexpr std::size_t tool_listing_bytes = 32 * mebibyte;
+constexpr std::size_t mirrors_of_a_job = 16;
+constexpr std::size_t mirror_path_bytes = 512;
+constexpr std::size_t mirror_url_bytes = 2 * kibibyte;
+
 constexpr int priority = 1000;  ///< On either side of zero.
 constexpr std::uint32_t retries = 100;
 

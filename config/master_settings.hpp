@@ -29,6 +29,8 @@ struct MasterSettings {
   std::uint64_t staging_quota = gibibyte;
   /// What the logs of all finished builds may take. Past it the oldest builds go.
   std::uint64_t history_limit = 100 * gibibyte;
+  /// What the files of each mirror may take. Past it those unused for longest go.
+  std::uint64_t mirror_limit = 20 * gibibyte;
   /// How long an agent may be away and keep its builds.
   Duration grace = std::chrono::minutes(15);
   PrefetchMode prefetch = PrefetchMode::full;

@@ -23,6 +23,10 @@ bool is_word_character(char character) {
          (character >= 'A' && character <= 'Z');
 }
 
+bool is_expandable(const std::string& name) {
+  return name.starts_with(tool_variable("")) || std::ranges::all_of(name, is_word_character);
+}
+
 void check_variable(std::string_view what, const std::string& name, const std::string& value) {
   if (name.empty() || name.size() > limits::variable_name_length || is_digit(name.front()) ||
       !std::ranges::all_of(name, is_word_character)) {
@@ -111,15 +115,18 @@ Variables fill_parameters(const Job& job, const Variables& given) {
   return filled;
 }
 
+std::string tool_variable(const std::string& tool) { return "tool:" + tool; }
+
 std::string expand_variables(std::string_view text, const Variables& variables) {
   std::string expanded;
   std::string_view rest = text;
   for (auto start = rest.find("${"); start != std::string_view::npos; start = rest.find("${")) {
     expanded += rest.substr(0, start);
     rest.remove_prefix(start + 2);
-    const std::string name(rest.begin(), std::ranges::find_if_not(rest, is_word_character));
+    const std::string name(rest.substr(0, rest.find_first_of("$}")));
     const auto variable = variables.find(name);
-    if (variable == variables.end() || !rest.substr(name.size()).starts_with('}')) {
+    if (variable == variables.end() || !is_expandable(name) ||
+        !rest.substr(name.size()).starts_with('}')) {
       expanded += "${";
       continue;
     }

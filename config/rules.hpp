@@ -20,6 +20,9 @@ void check_class_path(const ClassPath& class_path);
 /// The job's defaults with `given` laid over them. A name that the job lacks is refused.
 Variables fill_parameters(const Job& job, const Variables& given);
 
+/// What stands between "${" and "}" for a tool's folder. No environment holds it.
+std::string tool_variable(const std::string& tool);
+
 /// Replaces ${NAME} for each name in `variables`, and leaves all other text as it is. Throws Error
 /// if that makes the text too long for an argument.
 std::string expand_variables(std::string_view text, const Variables& variables);

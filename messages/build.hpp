@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "messages/job.hpp"
+#include "messages/tool.hpp"
 
 namespace drover {
 
@@ -38,13 +39,13 @@ struct BuildName {
 /// build that has sent nothing yet.
 std::string opening_line(const BuildName& build);
 
-/// What a java step cost the link.
-struct ClassTraffic {
-  std::uint64_t round_trips = 0;  ///< Times that the JVM waited for an answer from the master.
+/// What a java step, or a build's tools and dependencies, cost the link.
+struct Traffic {
+  std::uint64_t round_trips = 0;  ///< Times that it waited for an answer from the master.
   std::uint64_t bytes = 0;
 
-  bool operator==(const ClassTraffic&) const = default;
-  DROVER_WIRE(ClassTraffic, round_trips, bytes)
+  bool operator==(const Traffic&) const = default;
+  DROVER_WIRE(Traffic, round_trips, bytes)
 };
 
 /// A step that has ended.
@@ -53,7 +54,7 @@ struct StepRecord {
   std::int32_t exit_code = 0;
   Duration duration{};
   bool is_java = false;
-  ClassTraffic classes;
+  Traffic classes;
   std::string commit;  ///< What a git step checked out, and from which branch if from any.
   std::string branch;
 
@@ -92,6 +93,7 @@ struct BuildRecord {
   std::string labels;         ///< The job's expression, or the one that the submitter gave instead.
   std::string cause;          ///< Who or what asked for the build.
   std::uint32_t retries = 0;  ///< How many lost builds this one repeats.
+  std::vector<ToolVersion> tools;  ///< As they stood when the build was accepted.
 
   BuildState state = BuildState::queued;
   std::string agent;
@@ -100,6 +102,7 @@ struct BuildRecord {
   std::string waiting_for;   ///< Why an unfinished build gets no further. Never stored.
   std::optional<Outcome> outcome;
   std::vector<StepRecord> steps;
+  Traffic fetched;
   LogStatus log;
 
   Timestamp queued_at;
@@ -115,8 +118,9 @@ struct Assignment {
   Variables parameters;
   std::string master_url;
   Variables secrets;  ///< They stay in memory, and reach the keeper through a pipe.
+  std::vector<ToolVersion> tools;
 
-  DROVER_WIRE(Assignment, id, name, definition, parameters, master_url, secrets)
+  DROVER_WIRE(Assignment, id, name, definition, parameters, master_url, secrets, tools)
 };
 
 }  // namespace drover

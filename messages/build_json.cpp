@@ -4,11 +4,32 @@
 
 namespace drover {
 
+void to_json(nlohmann::json& json, const Traffic& traffic) {
+  json = {{"round_trips", traffic.round_trips}, {"bytes", traffic.bytes}};
+}
+
+void from_json(const nlohmann::json& json, Traffic& traffic) {
+  traffic = {json.at("round_trips"), json.at("bytes")};
+}
+
+void to_json(nlohmann::json& json, const ToolVersion& tool) {
+  json = {{"name", tool.name},
+          {"listing", tool.listing.hex()},
+          {"listing_size", tool.listing_size},
+          {"homes", tool.homes},
+          {"options_variable", tool.options_variable}};
+}
+
+void from_json(const nlohmann::json& json, ToolVersion& tool) {
+  tool = {json.at("name"), Digest::from_hex(json.at("listing").get<std::string>()).value(),
+          json.at("listing_size"), json.at("homes"), json.at("options_variable")};
+}
+
 void to_json(nlohmann::json& json, const StepRecord& step) {
   json = {
       {"index", step.index}, {"exit_code", step.exit_code}, {"duration_ms", step.duration.count()}};
   if (step.is_java) {
-    json["classes"] = {{"round_trips", step.classes.round_trips}, {"bytes", step.classes.bytes}};
+    json["classes"] = step.classes;
   }
   if (!step.commit.empty()) {
     json["git"] = {{"commit", step.commit}, {"branch", step.branch}};
@@ -21,7 +42,7 @@ void from_json(const nlohmann::json& json, StepRecord& step) {
           .duration = Duration(json.at("duration_ms").get<Duration::rep>()),
           .is_java = json.contains("classes")};
   if (step.is_java) {
-    step.classes = {json["classes"].at("round_trips"), json["classes"].at("bytes")};
+    step.classes = json["classes"];
   }
   if (json.contains("git")) {
     step.commit = json["git"].at("commit");

@@ -8,6 +8,10 @@
 
 namespace drover {
 
+void to_json(nlohmann::json& json, const Traffic& traffic);
+void from_json(const nlohmann::json& json, Traffic& traffic);
+void to_json(nlohmann::json& json, const ToolVersion& tool);
+void from_json(const nlohmann::json& json, ToolVersion& tool);
 void to_json(nlohmann::json& json, const StepRecord& step);
 void from_json(const nlohmann::json& json, StepRecord& step);
 void to_json(nlohmann::json& json, const Outcome& outcome);

@@ -74,6 +74,8 @@ struct Job {
   Variables parameters;
   Variables environment;
   std::vector<std::string> secrets;  ///< Their names.
+  std::vector<std::string> tools;    ///< Their names, in the order of $PATH.
+  std::vector<std::string> mirrors;  ///< Their names, in the order in which they are asked.
   std::optional<Duration> timeout;
   std::optional<LogPolicy> log_policy;  ///< The master's if unset.
   std::uint64_t log_limit = gibibyte;

@@ -123,7 +123,7 @@ using BuildPort = Interface<Takes<Report>, Takes<Abandon>, Takes<Unsent>>;
 struct Expect {
   BuildPort build;
   Assign order;
-  GrantJars jars;
+  GrantBlobs grant;
   std::string ledger;
   bool is_first = false;  ///< No session can have sent it before.
 };

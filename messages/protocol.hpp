@@ -12,9 +12,9 @@ constexpr WireList<Left..., Right...> operator+(WireList<Left...>, WireList<Righ
 }
 
 using MessagesToMaster =
-    decltype(SessionMessagesToMaster{} + LogMessagesToMaster{} + ClassMessagesToMaster{});
+    decltype(SessionMessagesToMaster{} + LogMessagesToMaster{} + BlobMessagesToMaster{});
 using MessagesToAgent =
-    decltype(SessionMessagesToAgent{} + LogMessagesToAgent{} + ClassMessagesToAgent{});
+    decltype(SessionMessagesToAgent{} + LogMessagesToAgent{} + BlobMessagesToAgent{});
 
 /// The largest message that either side accepts.
 constexpr std::uint32_t message_size_limit = 8 * mebibyte;

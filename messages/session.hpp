@@ -51,9 +51,10 @@ struct Report {
   Outcome outcome;
   ByteOffset log_size{};
   ByteOffset artifacts_size{};  ///< Of the stream that carries them. Zero if there is none.
+  Traffic fetched;
 
   bool operator==(const Report&) const = default;
-  DROVER_WIRE(Report, build, steps, ended, outcome, log_size, artifacts_size)
+  DROVER_WIRE(Report, build, steps, ended, outcome, log_size, artifacts_size, fetched)
 };
 
 /// The master has finished with a build. The agent ends whatever is left of it.

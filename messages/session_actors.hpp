@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "messages/class_actors.hpp"
+#include "messages/cache_actors.hpp"
 #include "messages/log_actors.hpp"
 #include "messages/session.hpp"
 

@@ -24,7 +24,7 @@ target_link_libraries(test_support PUBLIC test_settings drover_plain)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}\";BUILD_FOLDER=\"${PROJECT_BINARY_DIR}\"")
 
-foreach(folder messages config platform node logs classes admin master agent tools system)
+foreach(folder messages config platform node logs blobs prefetch jvm admin master agent tools system)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(NOT sources)
     continue()
@@ -47,7 +47,6 @@ foreach(folder messages config platform node logs classes admin master agent too
   endif()
   if(folder STREQUAL system)
     add_dependencies(${tests} faulty_disk)
-    target_sources(${tests} PRIVATE classes/jars.cpp)
   endif()
   if(folder STREQUAL tools)
     target_link_libraries(${tests} PRIVATE drover_tools)

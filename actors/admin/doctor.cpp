@@ -158,7 +158,7 @@ void examine_agents(const Examination& farm, Findings& found) {
           {"far-agent",
            fmt::format("Agent {} is far away: a round trip takes {:.0f} ms.", agent, time),
            fmt::format("A JVM tool's first run there is slower. `drover cache {} warm "
-                       "JOB` sends its jars ahead.",
+                       "JOB` sends its files ahead.",
                        agent)});
     }
   }
@@ -166,10 +166,31 @@ void examine_agents(const Examination& farm, Findings& found) {
     if (const double count = cache->number("refetches");
         count >= thrashing_refetches && 10 * count >= cache->number("hits")) {
       found.push_back({"thrashing-cache",
-                       fmt::format("The cache of {} is too small at {}: {} times it fetched a jar "
+                       fmt::format("The cache of {} is too small at {}: {} times it fetched a file "
                                    "that it had evicted.",
                                    cache->status.node, size_in(*cache, "limit"), count),
                        "Raise its --cache-limit, or use labels to give it fewer tools."});
+    }
+  }
+}
+
+void examine_supplies(const Examination& farm, Findings& found) {
+  for (const auto& [job, kind, name] : farm.lacks) {
+    found.push_back(
+        {"missing-" + kind, fmt::format("Job {} can't run: there is no {} {}.", job, kind, name),
+         fmt::format("Add it with `drover {}s add {}`, or take it out of the job.", kind, name)});
+  }
+  for (const std::string& tool : farm.incomplete_tools) {
+    found.push_back({"damaged-tool", fmt::format("The master has lost files of the tool {}.", tool),
+                     fmt::format("`drover tools add {} DIR` sends them again.", tool)});
+  }
+  for (const ExaminedActor* mirror : farm.of_kind("mirror")) {
+    if (const std::string trouble = mirror->text("trouble");
+        !trouble.empty() && mirror->status.node == "master") {
+      found.push_back(
+          {"failing-mirror", fmt::format("The {}.", trouble),
+           "Check its URL and its secret with `drover mirrors`, and the master's way to it. "
+           "What it has fetched before is still served."});
     }
   }
 }
@@ -223,8 +244,8 @@ Findings abridged(const Findings& all) {
 
 std::vector<Finding> diagnose(const Examination& farm) {
   Findings found;
-  for (const auto examine :
-       {examine_disk, examine_logs, examine_queue, examine_agents, examine_actors}) {
+  for (const auto examine : {examine_disk, examine_logs, examine_queue, examine_agents,
+                             examine_supplies, examine_actors}) {
     examine(farm, found);
   }
   return abridged(found);

@@ -40,6 +40,26 @@ Waiting survey_queue(const std::function<std::vector<BuildRecord>(const BuildQue
   }
 }
 
+std::vector<Lack> find_lacks(const std::vector<JobRecord>& jobs,
+                             const std::vector<ToolRecord>& tools,
+                             const std::vector<MirrorRecord>& mirrors) {
+  std::vector<Lack> lacks;
+  for (const auto& [job, enabled, next_number] : jobs) {
+    for (const std::string& name : job.tools) {
+      if (enabled && std::ranges::none_of(
+                         tools, [&](const auto& tool) { return tool.current.name == name; })) {
+        lacks.push_back({job.name, "tool", name});
+      }
+    }
+    for (const std::string& name : job.mirrors) {
+      if (enabled && std::ranges::count(mirrors, name, &MirrorRecord::name) == 0) {
+        lacks.push_back({job.name, "mirror", name});
+      }
+    }
+  }
+  return lacks;
+}
+
 std::vector<const ExaminedActor*> Examination::of_kind(std::string_view kind) const {
   std::vector<const ExaminedActor*> found;
   for (const ExaminedActor& actor : actors) {

@@ -30,6 +30,16 @@ using Waiting = std::map<std::string, BuildName>;
 /// Goes through the whole queue, a page at a time.
 Waiting survey_queue(const std::function<std::vector<BuildRecord>(const BuildQuery&)>& list);
 
+/// A job names a tool or a mirror that there isn't.
+struct Lack {
+  std::string job;
+  std::string kind;  ///< "tool" or "mirror".
+  std::string name;
+};
+std::vector<Lack> find_lacks(const std::vector<JobRecord>& jobs,
+                             const std::vector<ToolRecord>& tools,
+                             const std::vector<MirrorRecord>& mirrors);
+
 struct Examination {
   std::string home;
   std::uint64_t disk_bytes = 0;
@@ -43,6 +53,10 @@ struct Examination {
   std::uint64_t log_bytes = 0;
   std::uint64_t unsynced_log_bytes = 0;
   std::map<std::string, std::uint64_t> results;
+  std::vector<ToolRecord> tools;
+  // Only the doctor gets these two.
+  std::vector<std::string> incomplete_tools;
+  std::vector<Lack> lacks;
 
   std::vector<const ExaminedActor*> of_kind(std::string_view kind) const;
 };

@@ -106,13 +106,40 @@ void add_disk(Page& page, const Examination& farm) {
 
 void add_classes(Page& page, const Examination& farm) {
   const auto of_caches = [&](const char* key) { return by_agent(farm, "class-cache", key); };
-  page.add("cache_bytes", "Jars and archives on an agent.", "agent", of_caches("bytes"));
-  page.add("cache_hits_total", "Jars that were whole when a step needed them.", "agent",
+  page.add("cache_bytes", "Jars, tools, dependencies and archives on an agent.", "agent",
+           of_caches("bytes"));
+  page.add("cache_hits_total", "Files that were whole when a build needed them.", "agent",
            of_caches("hits"));
-  page.add("cache_misses_total", "Jars that were not.", "agent", of_caches("misses"));
-  page.add("cache_evictions_total", "Evicted jars and archives.", "agent", of_caches("evictions"));
+  page.add("cache_misses_total", "Files that were not.", "agent", of_caches("misses"));
+  page.add("cache_evictions_total", "Evicted files and archives.", "agent", of_caches("evictions"));
   page.add("class_round_trips_total", "Requests for classes that no hint had covered.", "agent",
            by_agent(farm, "prefetch", "round_trips"));
+}
+
+void add_supplies(Page& page, const Examination& farm) {
+  Samples sizes;
+  for (const ToolRecord& tool : farm.tools) {
+    sizes[tool.current.name] = static_cast<double>(tool.bytes);
+  }
+  page.add("tool_bytes", "The size of a tool's current version.", "tool", sizes);
+  const auto of_mirrors = [&](const char* key) {
+    Samples samples;
+    for (const ExaminedActor* mirror : farm.of_kind("mirror")) {
+      if (mirror->status.node == "master") {
+        samples[mirror->text("name")] = mirror->number(key);
+      }
+    }
+    return samples;
+  };
+  page.add("mirror_bytes", "The files that a mirror keeps.", "mirror", of_mirrors("bytes"));
+  page.add("mirror_hits_total", "Files served without asking upstream.", "mirror",
+           of_mirrors("hits"));
+  page.add("mirror_downloads_total", "Files fetched from upstream.", "mirror",
+           of_mirrors("downloads"));
+  page.add("mirror_failures_total", "Files that a build waited for, and upstream failed to give.",
+           "mirror", of_mirrors("failures"));
+  page.add("mirror_round_trips_total", "Requests for mirrors' files that had not been pushed.",
+           "agent", by_agent(farm, "prefetch", "files_requested"));
 }
 
 void add_actors(Page& page, const Examination& farm) {
@@ -131,7 +158,7 @@ void add_actors(Page& page, const Examination& farm) {
 
 std::string write_metrics(const Examination& farm) {
   Page page;
-  for (const auto add : {add_builds, add_disk, add_classes, add_actors}) {
+  for (const auto add : {add_builds, add_disk, add_classes, add_supplies, add_actors}) {
     add(page, farm);
   }
   return page.text;

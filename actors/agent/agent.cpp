@@ -5,9 +5,9 @@
 
 #include "actors/admin/inspector.hpp"
 #include "actors/agent/agent_actors.hpp"
+#include "actors/agent/cache/cache_actor.hpp"
 #include "actors/agent/sweeper.hpp"
 #include "actors/agent/workspaces.hpp"
-#include "actors/classes/class_actors.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "config/units.hpp"
 #include "messages/version.hpp"
@@ -251,7 +251,8 @@ class Agent : public Actor<AgentSupervisor> {
             executor,
             sweeper_.workspace_for(assignment.name.job, used_workspaces()),
             context_.settings.spool_limit,
-            context_.open_file_limit};
+            context_.open_file_limit,
+            context_.home.cache()};
   }
 
   void hold(HeldBuild held) {
@@ -319,7 +320,7 @@ class Agent : public Actor<AgentSupervisor> {
       after(heartbeat_interval, [this] { check_disk(); });
       set_trouble(found.value().trouble);
       if (!trouble_.empty()) {
-        send(cache_, EvictJars{});
+        send(cache_, EvictBlobs{});
       }
       if (const auto workspace = sweeper_.choose(found.value(), used_workspaces(), now())) {
         offload(

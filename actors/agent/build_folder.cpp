@@ -49,7 +49,9 @@ void BuildFolder::write_plan(const Plan& plan) const {
                         {"executor", plan.executor},
                         {"workspace", plan.workspace.string()},
                         {"spool_limit", plan.spool_limit},
-                        {"open_file_limit", plan.open_file_limit}}),
+                        {"open_file_limit", plan.open_file_limit},
+                        {"tools", plan.assignment.tools},
+                        {"cache", plan.cache.string()}}),
                0600);
 }
 
@@ -63,13 +65,16 @@ std::optional<Plan> BuildFolder::read_plan() const {
                {plan.at("job"), plan.at("number")},
                plan.at("definition"),
                plan.at("parameters"),
-               plan.at("master_url")},
+               plan.at("master_url"),
+               {},
+               plan.value("tools", std::vector<ToolVersion>())},
               plan.at("agent"),
               plan.at("labels"),
               plan.at("executor"),
               plan.at("workspace").get<std::string>(),
               plan.at("spool_limit"),
-              plan.at("open_file_limit")};
+              plan.at("open_file_limit"),
+              plan.value("cache", "")};
 }
 
 void BuildFolder::write_progress(const KeeperProgress& progress) const {

@@ -10,6 +10,7 @@
 //   control       a named pipe, agent → keeper: look at the folder again
 //   spool/        the log
 //   artifacts/    a second spool, for the archive of its artifacts
+//   supplies/     for its tools and mirrors; see supply_folder.hpp
 //   step-N/       a step's script, or the `launch` or `refusal` of a java step
 //
 // A keeper outlives its agent's upgrade, so every later agent must read this format.
@@ -18,6 +19,7 @@
 #include <optional>
 
 #include "actors/agent/plan.hpp"
+#include "actors/agent/supply_folder.hpp"
 
 namespace drover {
 
@@ -48,6 +50,7 @@ class BuildFolder {
   fs::path control() const { return path_ / "control"; }
   fs::path spool() const { return path_ / "spool"; }
   fs::path artifacts() const { return path_ / "artifacts"; }
+  SupplyFolder supplies() const { return SupplyFolder(path_ / "supplies"); }
   fs::path step(std::uint32_t index) const { return path_ / ("step-" + std::to_string(index)); }
   fs::path launch(std::uint32_t index) const { return step(index) / "launch"; }
   fs::path refusal(std::uint32_t index) const { return step(index) / "refusal"; }

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "actors/agent/secrets.hpp"
-#include "actors/classes/launcher_protocol.hpp"
+#include "actors/jvm/launcher_protocol.hpp"
 #include "actors/logs/spool_reader.hpp"
 #include "actors/node/bundle.hpp"
 #include "actors/platform/watcher.hpp"
@@ -16,6 +16,15 @@ namespace drover {
 namespace {
 
 void alert(const BuildFolder& folder) { poke(open_named_pipe(folder.control(), O_RDWR)); }
+
+void answer_once(const BuildFolder& folder, const fs::path& answer, const fs::path& refusal,
+                 const Result<std::string>& content) {
+  if (!fs::exists(answer)) {
+    replace_file(content ? answer : refusal, content ? content.value() : content.error().what(),
+                 0600);
+  }
+  alert(folder);
+}
 
 /// drover works without its small companion, only more slowly.
 Command lightest_keeper(const fs::path& program) {
@@ -94,14 +103,14 @@ void dismiss_keeper(const BuildFolder& folder) {
 
 void answer_java_step(const BuildFolder& folder, std::uint32_t step,
                       const Result<JavaLaunch>& launch) {
-  if (!fs::exists(folder.launch(step))) {
-    if (launch) {
-      replace_file(folder.launch(step), write_java_launch(launch.value()), 0600);
-    } else {
-      replace_file(folder.refusal(step), launch.error().what());
-    }
-  }
-  alert(folder);
+  answer_once(folder, folder.launch(step), folder.refusal(step),
+              attempt([&] { return write_java_launch(launch.value()); }));
+}
+
+void answer_for_tools(const BuildFolder& folder, const Result<ToolsReady>& ready) {
+  folder.supplies().create();
+  answer_once(folder, folder.supplies().ready(), folder.supplies().refusal(),
+              attempt([&] { return ready.value().java_options; }));
 }
 
 KeeperProgress settle_build(const BuildFolder& folder, const Plan& plan) {

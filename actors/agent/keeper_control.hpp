@@ -4,6 +4,7 @@
 #include "actors/agent/build_folder.hpp"
 #include "messages/java_launch.hpp"
 #include "messages/result.hpp"
+#include "messages/supply.hpp"
 
 namespace drover {
 
@@ -23,6 +24,8 @@ void dismiss_keeper(const BuildFolder& folder);
 /// Does nothing if the step has had its answer.
 void answer_java_step(const BuildFolder& folder, std::uint32_t step,
                       const Result<JavaLaunch>& launch);
+/// The same for the build's tools.
+void answer_for_tools(const BuildFolder& folder, const Result<ToolsReady>& ready);
 
 /// The final account of a build whose keeper has gone. Unless the keeper finished its work and the
 /// spools hold all it wrote, the build is lost, and what is left of its processes is killed.

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
+#include "actors/agent/cache/tool_folder.hpp"
 #include "actors/agent/workspaces.hpp"
 #include "config/rules.hpp"
 
@@ -11,6 +14,27 @@ namespace {
 void overlay(Environment& environment, const Variables& variables) {
   for (const auto& [name, value] : variables) {
     environment[name] = value;
+  }
+}
+
+/// Puts in front those that aren't on it yet.
+void put_tools_on_path(const Plan& plan, Environment& environment) {
+  for (const ToolVersion& tool : std::views::reverse(plan.assignment.tools)) {
+    std::string& path =
+        environment.try_emplace("PATH", "/usr/local/bin:/usr/bin:/bin").first->second;
+    const std::string bin = (tool_folder_in(plan.cache, tool) / "bin").string() + ":";
+    if ((":" + path + ":").find(":" + bin) == std::string::npos) {
+      path.insert(0, bin);
+    }
+  }
+}
+
+void add_tools(const Plan& plan, Environment& environment) {
+  put_tools_on_path(plan, environment);
+  for (const ToolVersion& tool : std::views::reverse(plan.assignment.tools)) {
+    for (const auto& [name, below] : tool.homes) {
+      environment[name] = (tool_folder_in(plan.cache, tool) / below).string();
+    }
   }
 }
 
@@ -42,11 +66,25 @@ Variables build_variables(const Plan& plan) {
           {"PWD", plan.workspace.string()}};
 }
 
+Variables tool_variables(const Plan& plan) {
+  Variables folders;
+  for (const ToolVersion& tool : plan.assignment.tools) {
+    folders[tool_variable(tool.name)] = tool_folder_in(plan.cache, tool).string();
+  }
+  return folders;
+}
+
+Variables expansions(const Plan& plan, Environment environment) {
+  overlay(environment, tool_variables(plan));
+  return environment;
+}
+
 Environment step_environment(const Plan& plan, const Job& job,
                              const std::vector<StepRecord>& earlier,
                              std::optional<BuildResult> result) {
   Environment environment = inherited_environment();
   overlay(environment, build_variables(plan));
+  add_tools(plan, environment);
   for (const StepRecord& step : earlier) {
     if (!step.commit.empty()) {
       overlay(environment, {{"GIT_COMMIT", step.commit}, {"GIT_BRANCH", step.branch}});
@@ -58,11 +96,13 @@ Environment step_environment(const Plan& plan, const Job& job,
   overlay(environment, plan.assignment.parameters);
   overlay(environment, plan.assignment.secrets);
   Variables own = job.environment;
+  const Variables known = expansions(plan, environment);
   for (auto& [name, value] : own) {
-    value = expand_variables(value, environment);
+    value = expand_variables(value, known);
   }
   overlay(environment, own);
   overlay(environment, plan.assignment.parameters);
+  put_tools_on_path(plan, environment);  // The job may have set a PATH of its own.
   return environment;
 }
 

@@ -18,6 +18,7 @@ struct Plan {
   fs::path workspace;
   std::uint64_t spool_limit = 0;
   std::uint64_t open_file_limit = 0;  ///< The one that the agent was started with.
+  fs::path cache;
 };
 
 /// This process's environment without drover's own variables, which may hold tokens.
@@ -25,6 +26,11 @@ Environment inherited_environment();
 
 /// The variables that name the build and its place, under Jenkins's names.
 Variables build_variables(const Plan& plan);
+
+/// The folder of each of the build's tools, under the name that ${...} takes for it.
+Variables tool_variables(const Plan& plan);
+/// All that ${...} can name in a step that has this environment.
+Variables expansions(const Plan& plan, Environment environment);
 
 /// `earlier` are the steps that have ended. `result` is set for the `finally` steps.
 Environment step_environment(const Plan& plan, const Job& job,

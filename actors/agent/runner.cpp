@@ -1,10 +1,11 @@
 // The runner actor: the agent's side of one build. The keeper does the work; the runner starts it
-// or finds it again, turns its progress into reports, and answers its java steps.
+// or finds it again, turns its progress into reports, and has the cache supply it.
 
 #include <fmt/core.h>
 
 #include "actors/agent/agent_actors.hpp"
 #include "actors/agent/keeper_control.hpp"
+#include "actors/agent/maven/mirror_setup.hpp"
 #include "actors/agent/secrets.hpp"
 #include "actors/logs/log_actors.hpp"
 #include "actors/platform/diagnostics.hpp"
@@ -88,6 +89,7 @@ class Runner : public Actor<RunnerActor> {
     child_ = keeper.value().child;
     if (!is_forgotten_) {
       start_shippers();
+      supply();
     }
     watch_ = node().watcher.watch(std::move(keeper.value().wake),
                                   [this, home = mailbox()](std::string news) {
@@ -167,34 +169,66 @@ class Runner : public Actor<RunnerActor> {
   void use_cache(const ClassCacheActor& cache) {
     cache_ = cache;
     prepared_.reset();
-    is_finishing_java_ = false;
+    awaits_cache_ = false;
     if (const auto class_paths = job_.class_paths(); !class_paths.empty()) {
-      send(cache_, HoldJars{id(), class_paths});
+      send(cache_, HoldBlobs{id(), class_paths});
     }
+    supply();
     advance();
+  }
+
+  bool needs_supplies() const { return !job_.tools.empty() || !job_.mirrors.empty(); }
+
+  /// The keeper has the real secrets, and puts them in place of the stand-ins.
+  Environment environment() {
+    plan_.assignment.secrets = stand_ins_for(job_.secrets);
+    const auto result = progress_.outcome ? std::optional(progress_.outcome->result) : std::nullopt;
+    return step_environment(plan_, job_, progress_.steps, result);
+  }
+
+  void supply() {
+    if (stage_ != Stage::running || !needs_supplies()) {
+      return;
+    }
+    const auto variables = attempt([&] { return environment(); });  // Or the first step says why.
+    ask(cache_,
+        SupplyBuild{id(), job_.name, folder_.supplies().path().string(), plan_.assignment.tools,
+                    !job_.mirrors.empty(), local_repository_of(plan_.workspace).string(),
+                    variables ? variables.value() : Variables()},
+        [this](const Result<ToolsReady>& ready) {
+          if (stage_ == Stage::running && !job_.tools.empty()) {
+            insist([folder = folder_, ready] { answer_for_tools(folder, ready); });
+          }
+        });
   }
 
   /// Does whatever the keeper's progress calls for next.
   void advance() {
-    if (is_finishing_java_) {
+    if (awaits_cache_) {
       return;
     }
     while (report_.steps.size() < progress_.steps.size()) {
       const StepRecord& step = progress_.steps[report_.steps.size()];
       if (step.is_java) {
-        finish_java(step);
-        return;
+        return ask_cache(FinishJava{id(), folder_.step(step.index).string()},
+                         [this, step = step](const Traffic& traffic) {
+                           report_.steps.emplace_back(step).classes = traffic;
+                         });
       }
       report_.steps.push_back(step);
     }
+    if (stage_ == Stage::ended && needs_supplies() && !fetched_) {
+      return ask_cache(EndSupply{id()}, [this](const Traffic& traffic) { fetched_ = traffic; });
+    }
     if (stage_ == Stage::ended) {
-      send(cache_, ReleaseJars{id()});
+      send(cache_, ReleaseBlobs{id()});
       report_ = {id(),
                  report_.steps,
                  true,
                  *progress_.outcome,
                  *progress_.log_size,
-                 progress_.artifacts_size};
+                 progress_.artifacts_size,
+                 fetched_.value_or(Traffic{})};
     } else if (progress_.current && progress_.current != prepared_) {
       prepare_java(*progress_.current);
     }
@@ -209,17 +243,15 @@ class Runner : public Actor<RunnerActor> {
       return;
     }
     prepared_ = index;
-    plan_.assignment.secrets = stand_ins_for(job_.secrets);  // The keeper has the real ones.
-    const auto result = progress_.outcome ? std::optional(progress_.outcome->result) : std::nullopt;
     const auto answer = [this, index](const Result<JavaLaunch>& launch) {
       insist([folder = folder_, index, launch] { answer_java_step(folder, index, launch); });
     };
     const auto request = attempt([&] {
-      const Environment environment = step_environment(plan_, job_, progress_.steps, result);
-      JavaStep step = expanded(*java, environment);
+      const Environment variables = environment();
+      JavaStep step = expanded(*java, expansions(plan_, variables));
       // What outlives the keeper can't be made to wait for a jar.
       step.stream = step.stream && !job_.leave_running;
-      return PrepareJava{id(), folder_.step(index).string(), step, environment};
+      return PrepareJava{id(), folder_.step(index).string(), step, variables};
     });
     if (request) {
       ask(cache_, request.value(), answer);
@@ -228,17 +260,17 @@ class Runner : public Actor<RunnerActor> {
     }
   }
 
-  void finish_java(const StepRecord& step) {
-    is_finishing_java_ = true;
-    ask(cache_, FinishJava{id(), folder_.step(step.index).string()},
-        [this, step = step, cache = cache_](const ClassTraffic& traffic) mutable {
-          if (cache == cache_) {
-            step.classes = traffic;
-            report_.steps.push_back(step);
-            is_finishing_java_ = false;
-            advance();
-          }
-        });
+  /// Nothing advances until the cache has said what something cost.
+  template <class Request>
+  void ask_cache(Request request, const std::function<void(const Traffic&)>& note) {
+    awaits_cache_ = true;
+    ask(cache_, std::move(request), [this, note, cache = cache_](const Traffic& traffic) {
+      if (cache == cache_) {
+        note(traffic);
+        awaits_cache_ = false;
+        advance();
+      }
+    });
   }
 
   void pass_orders_on() {
@@ -247,7 +279,7 @@ class Runner : public Actor<RunnerActor> {
     } else if (stage_ == Stage::running && !cancelled_by_.empty()) {
       insist([folder = folder_, by = cancelled_by_] { cancel_keeper(folder, by); });
     } else if (stage_ == Stage::ended && is_forgotten_ && !std::exchange(is_removing_, true)) {
-      send(cache_, ReleaseJars{id()});
+      send(cache_, ReleaseBlobs{id()});
       offload(
           node().syncs, [folder = folder_] { remove_tree(folder.path()); },
           [this](const Result<Done>& removed) {
@@ -303,7 +335,8 @@ class Runner : public Actor<RunnerActor> {
   LogWriterActor artifact_writer_;
   ClassCacheActor cache_;
   std::optional<std::uint32_t> prepared_;
-  bool is_finishing_java_ = false;
+  bool awaits_cache_ = false;
+  std::optional<Traffic> fetched_;
   std::string cancelled_by_;
   bool is_forgotten_ = false;
   bool is_removing_ = false;

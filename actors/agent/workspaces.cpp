@@ -7,6 +7,7 @@
 namespace drover {
 
 constexpr std::string_view temporary_suffix = "@tmp";
+constexpr std::string_view lasting_suffix = "@home";
 
 fs::path free_workspace(const fs::path& root, const std::string& job,
                         const std::set<fs::path>& used) {
@@ -21,9 +22,13 @@ fs::path temporary_folder_of(const fs::path& workspace) {
   return workspace.string() + std::string(temporary_suffix);
 }
 
+fs::path lasting_folder_of(const fs::path& workspace) {
+  return workspace.string() + std::string(lasting_suffix);
+}
+
 void prepare_workspace(const fs::path& workspace, bool clean) {
   if (clean) {
-    remove_tree(workspace);
+    remove_workspace(workspace);
   }
   remove_tree(temporary_folder_of(workspace));
   fs::create_directories(workspace);
@@ -35,9 +40,11 @@ std::vector<fs::path> idle_workspaces(const fs::path& root, Duration age) {
   const std::time_t limit = std::time(nullptr) - age / std::chrono::seconds(1);
   std::multimap<std::time_t, fs::path> by_use;
   for (const auto& entry : fs::directory_iterator(root)) {
+    const std::string name = entry.path().filename().string();
     boost::system::error_code gone;
     const std::time_t used = fs::last_write_time(entry.path(), gone);
-    if (!gone && used <= limit && !entry.path().string().ends_with(temporary_suffix)) {
+    if (!gone && used <= limit && !name.ends_with(temporary_suffix) &&
+        !name.ends_with(lasting_suffix)) {
       by_use.emplace(used, entry.path());
     }
   }
@@ -50,6 +57,7 @@ std::vector<fs::path> idle_workspaces(const fs::path& root, Duration age) {
 
 void remove_workspace(const fs::path& workspace) {
   remove_tree(temporary_folder_of(workspace));
+  remove_tree(lasting_folder_of(workspace));
   remove_tree(workspace);
 }
 

@@ -17,7 +17,10 @@ fs::path free_workspace(const fs::path& root, const std::string& job,
 /// WORKSPACE_TMP, which lasts for one build.
 fs::path temporary_folder_of(const fs::path& workspace);
 
-/// Makes both folders, and marks the workspace as used now.
+/// For what build tools keep from one build to the next. It lasts as long as the workspace.
+fs::path lasting_folder_of(const fs::path& workspace);
+
+/// Makes the workspace and its temporary folder, and marks it as used now.
 void prepare_workspace(const fs::path& workspace, bool clean);
 
 /// The workspaces that no build has started in for `age`, least recently used first.

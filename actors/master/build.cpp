@@ -20,8 +20,9 @@ namespace {
 constexpr std::size_t follower_limit = 100'000;
 constexpr Duration disk_retry_delay = std::chrono::seconds(5);
 
-GrantJars jars_of(BuildId build, const Job& job) {
-  GrantJars grant{build};
+GrantBlobs grant_for(const BuildRecord& build, const Job& job) {
+  GrantBlobs grant{
+      .build = build.id, .tools = build.tools, .mirrors = job.mirrors, .job = job.name};
   for (std::size_t index = 0; index < job.step_count(); ++index) {
     if (const auto* java = std::get_if<JavaStep>(&job.step(index))) {
       grant.class_paths.push_back(java->class_path);
@@ -145,11 +146,11 @@ class Build : public StoreClient<BuildActor> {
       }
       return;
     }
-    const Assignment assignment{record_.id,         record_.name,       definition_,
-                                record_.parameters, core_.context->url, secrets_};
+    const Assignment assignment{record_.id,         record_.name, definition_,  record_.parameters,
+                                core_.context->url, secrets_,     record_.tools};
     send(session_, Expect{handle(),
                           {assignment, writer_, cancelled_by_, artifact_writer_},
-                          jars_of(record_.id, job_),
+                          grant_for(record_, job_),
                           record_.ledger,
                           std::exchange(is_first_, false)});
   }

@@ -18,6 +18,7 @@ void Conclusion::note_steps(const std::vector<StepRecord>& steps, std::size_t st
 
 void Conclusion::note_end(const Report& report) {
   outcome_ = report.outcome;
+  fetched_ = report.fetched;
   awaited_log_ = log_size_ = report.log_size;
   awaited_archive_ = archive_size_ = report.artifacts_size;
 }
@@ -37,7 +38,7 @@ bool Conclusion::has_whole_archive() const {
 }
 
 Ending Conclusion::ending() const {
-  Ending ending{outcome_, steps_, log_};
+  Ending ending{.outcome = outcome_, .steps = steps_, .log = log_, .fetched = fetched_};
   if (has_whole_archive() && archive_fault_.empty()) {
     ending.artifact_bytes = to_number(archive_->durable);
   }

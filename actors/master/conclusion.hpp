@@ -33,6 +33,7 @@ class Conclusion {
 
   std::vector<StepRecord> steps_;
   Outcome outcome_;
+  Traffic fetched_;
   ByteOffset log_size_{};  ///< As reported, like the next.
   ByteOffset archive_size_{};
   ByteOffset awaited_log_{};

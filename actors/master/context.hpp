@@ -11,8 +11,8 @@ namespace drover {
 
 class Authority;
 class Database;
-class JarStore;
 class LogStore;
+struct Library;
 struct Node;
 
 struct MasterContext {
@@ -23,7 +23,7 @@ struct MasterContext {
   Database& database;
   const Authority& authority;
   std::shared_ptr<LogStore> logs;
-  std::shared_ptr<JarStore> jars;
+  std::shared_ptr<Library> library;
 };
 
 }  // namespace drover

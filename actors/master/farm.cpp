@@ -2,11 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "actors/classes/jar_store.hpp"
 #include "actors/master/farm_calls.hpp"
 #include "actors/master/state/agent_table.hpp"
 #include "actors/master/state/build_table.hpp"
 #include "actors/master/state/job_table.hpp"
+#include "actors/master/supplies.hpp"
+#include "actors/prefetch/library.hpp"
 #include "config/labels.hpp"
 #include "config/wording.hpp"
 
@@ -52,7 +53,7 @@ void add_progress(const MasterContext& context, std::vector<BuildRecord>& builds
   }
 }
 
-void check_jars(JarStore& jars, const Job& job) {
+void check_jars(BlobStore& jars, const Job& job) {
   for (const ClassPath& class_path : job.class_paths()) {
     for (const ClassPathFile& file : class_path.files) {
       if (!jars.has(file.digest, file.size)) {
@@ -142,7 +143,7 @@ ActorStatus Farm::cache(const std::string& agent) const {
 }
 
 void Farm::put_job(const Job& job) const {
-  check_jars(jars(), job);
+  check_jars(blobs(), job);
   change(context_, PutJob{job});
 }
 
@@ -163,7 +164,7 @@ BuildRecord Farm::submit(const Submission& submission) const {
                   fmt::format("the definition is of job \"{}\", not of \"{}\"",
                               submission.definition->name, submission.job));
     }
-    check_jars(jars(), *submission.definition);
+    check_jars(blobs(), *submission.definition);
   }
   LabelExpression::parse(submission.labels.value_or(""));
   return call<Result<BuildRecord>>(scheduler(context_), submission, change_patience).value();
@@ -187,19 +188,25 @@ void Farm::remove_agent(const std::string& name) const {
 void Farm::warm_cache(const std::string& agent, const std::string& name) const {
   require_online(agents(), agent);
   const Job warming = job(name).job;
-  if (warming.class_paths().empty()) {
-    throw Error(Error::Kind::conflict,
-                fmt::format("job \"{}\" has no java step, and so no jars to send", name));
+  check_jars(blobs(), warming);
+  WarmCache order{supplies().blobs_for(warming)};
+  if (order.blobs.empty()) {
+    throw Error(
+        Error::Kind::conflict,
+        fmt::format("job \"{}\" has no java step, no tool and no recorded dependencies, and "
+                    "so nothing to send",
+                    name));
   }
-  check_jars(jars(), warming);
-  tell_prefetch(context_, agent, WarmCache{warming.class_paths()});
+  tell_prefetch(context_, agent, std::move(order));
 }
 
 void Farm::evict_cache(const std::string& agent, const std::string& by) const {
   require_online(agents(), agent);
-  tell_prefetch(context_, agent, EvictJars{by});
+  tell_prefetch(context_, agent, EvictBlobs{by});
 }
 
-JarStore& Farm::jars() const { return *context_.jars; }
+BlobStore& Farm::blobs() const { return context_.library->blobs; }
+
+Supplies Farm::supplies() const { return Supplies(context_); }
 
 }  // namespace drover

@@ -19,8 +19,9 @@
 
 namespace drover {
 
-class JarStore;
+class BlobStore;
 class Secrets;
+class Supplies;
 struct MasterContext;
 
 struct Enrolment {
@@ -89,8 +90,9 @@ class Farm {
   void warm_cache(const std::string& agent, const std::string& job) const;
   void evict_cache(const std::string& agent, const std::string& by) const;
 
-  JarStore& jars() const;
+  BlobStore& blobs() const;
   Secrets secrets() const;
+  Supplies supplies() const;
 
  private:
   const MasterContext& context_;

@@ -1,12 +1,12 @@
 // The janitor actor: retention, in the background. It deletes files before their records, so that
 // it frees a full disk, and a crash between the two leaves nothing that isn't found again.
 
-#include "actors/classes/jar_store.hpp"
 #include "actors/logs/log_store.hpp"
 #include "actors/master/master_actors.hpp"
 #include "actors/master/state/database.hpp"
 #include "actors/master/state/retention.hpp"
 #include "actors/platform/diagnostics.hpp"
+#include "actors/prefetch/library.hpp"
 
 namespace drover {
 namespace {
@@ -14,8 +14,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration sweep_interval = 2s;
-/// Finding the jars that are needed means reading every definition.
-constexpr Duration jar_interval = 5min;
+/// Finding the blobs that are needed means reading every definition.
+constexpr Duration blob_interval = 5min;
 /// Time for whoever followed a build to read its result.
 constexpr Duration shortest_keep = 5s;
 constexpr std::size_t batch_size = 1000;
@@ -55,7 +55,7 @@ class Janitor : public StoreClient<AnyActor> {
 
   Janitor(Self self, Core core) : StoreClient(self), core_(std::move(core)) {
     rest();
-    after(sweep_interval, [this] { collect_jars(); });
+    after(sweep_interval, [this] { collect_blobs(); });
   }
 
   Behavior behavior() override { return handlers(); }
@@ -93,19 +93,21 @@ class Janitor : public StoreClient<AnyActor> {
         });
   }
 
-  void collect_jars() {
+  void collect_blobs() {
     offload(
-        node().syncs,
+        node().blob_work,
         [context = core_.context] {
-          return context->jars->collect(context->database.read(needed_jars));
+          BlobStore& store = context->library->blobs;
+          return store.collect(
+              context->database.read([&](Sql& sql) { return needed_blobs(sql, store.folder()); }));
         },
         [this](const Result<std::size_t>& count) {
           if (count) {
-            deleted_jars_ += count.value();
+            deleted_blobs_ += count.value();
           } else {
-            report_warning("cannot delete unused jars: {}", count.error().what());
+            report_warning("cannot delete unused jars and tools: {}", count.error().what());
           }
-          after(jar_interval, [this] { collect_jars(); });
+          after(blob_interval, [this] { collect_blobs(); });
         });
   }
 
@@ -121,7 +123,7 @@ class Janitor : public StoreClient<AnyActor> {
 
   nlohmann::json state() const override {
     return {{"deleted_builds", deleted_},
-            {"deleted_jars", deleted_jars_},
+            {"deleted_jars", deleted_blobs_},
             {"history_limit", core_.context->settings.history_limit},
             {"trouble", trouble_}};
   }
@@ -129,7 +131,7 @@ class Janitor : public StoreClient<AnyActor> {
   Core core_;
   bool is_sweeping_ = false;
   std::uint64_t deleted_ = 0;
-  std::uint64_t deleted_jars_ = 0;
+  std::uint64_t deleted_blobs_ = 0;
   std::string trouble_;
 };
 

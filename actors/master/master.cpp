@@ -71,6 +71,7 @@ class Master : public StoreClient<MasterActor> {
     supervise([this] { return spawn_inspector(below()); });
     core_.store = spawn_store(below(), core_.context->database);
     rely_on(core_.store);
+    supervise([this] { return spawn_mirrors(below(), core_); });
     // Through the store, so that it comes after any commit that an earlier store had begun.
     insist(core_.store, take_snapshot, [this](const Snapshot& snapshot) { restore(snapshot); });
   }

@@ -32,6 +32,7 @@ MasterActor spawn_master(const Place& place, const MasterContext& context);
 StoreActor spawn_store(const Place& place, Database& database);
 SchedulerActor spawn_scheduler(const Place& place, const Core& core, const Snapshot& snapshot);
 AnyActor spawn_janitor(const Place& place, const Core& core);
+AnyActor spawn_mirrors(const Place& place, const Core& core);
 AnyActor spawn_timetable(const Place& place, const Core& core);
 /// `builds` are those that are committed to the agent.
 SessionActor spawn_session(const Place& place, const Core& core, const AgentRecord& agent,

@@ -1,6 +1,5 @@
 #include "actors/master/master_node.hpp"
 
-#include "actors/classes/jar_store.hpp"
 #include "actors/logs/log_store.hpp"
 #include "actors/master/master_actors.hpp"
 #include "actors/master/master_home.hpp"
@@ -12,6 +11,7 @@
 #include "actors/node/runtime.hpp"
 #include "actors/node/transport.hpp"
 #include "actors/platform/process.hpp"
+#include "actors/prefetch/library.hpp"
 
 namespace drover {
 namespace {
@@ -49,7 +49,7 @@ struct MasterNode::Parts {
                 std::make_shared<LogStore>(home.folder / "builds",
                                            home.staging_folder(settings.staging),
                                            settings.staging_quota),
-                std::make_shared<JarStore>(home.folder / "jars")} {}
+                std::make_shared<Library>(home.folder / "jars")} {}
 
   ~Parts() {
     fleet.disband();

@@ -1,7 +1,6 @@
 // The session actor: the master's side of one agent, connected or not. It owns the agent's link,
 // keeps it alive, reconciles builds on each connection, and gives them up when the grace runs out.
 
-#include "actors/classes/class_actors.hpp"
 #include "actors/master/hello_check.hpp"
 #include "actors/master/link_health.hpp"
 #include "actors/master/master_actors.hpp"
@@ -9,6 +8,7 @@
 #include "actors/master/state/agent_table.hpp"
 #include "actors/node/link.hpp"
 #include "actors/platform/diagnostics.hpp"
+#include "actors/prefetch/prefetch_actor.hpp"
 #include "config/units.hpp"
 
 namespace drover {
@@ -67,9 +67,9 @@ class Session : public StoreClient<SessionActor> {
 
   PrefetchActor start_prefetch() {
     prefetch_ =
-        spawn_prefetch(below(), name(), core_.context->jars, core_.context->settings.prefetch);
+        spawn_prefetch(below(), name(), core_.context->library, core_.context->settings.prefetch);
     for (const auto& [id, build] : builds_) {
-      send(prefetch_, build.jars);
+      send(prefetch_, build.grant);
     }
     if (agent_) {
       welcome();
@@ -152,7 +152,7 @@ class Session : public StoreClient<SessionActor> {
   void release(BuildId id, bool has_run) {
     forbid_writers_of(id);
     builds_.erase(id);
-    send(prefetch_, RevokeJars{id});
+    send(prefetch_, RevokeBlobs{id});
     act(id, roster_.release(id));
     if (presence_.once && has_run) {
       send(agent_, Dismiss{});
@@ -170,7 +170,7 @@ class Session : public StoreClient<SessionActor> {
           link_->allow(writer);
         }
         send(agent_, build.order);
-        send(prefetch_, build.jars);
+        send(prefetch_, build.grant);
         break;
       }
       case Roster::Verdict::forget:
@@ -199,8 +199,8 @@ class Session : public StoreClient<SessionActor> {
   void forward(Report report) {
     if (const auto build = builds_.find(report.build); build != builds_.end()) {
       if (report.ended) {
-        // The cache may evict the jars from now on, and prefetch would push them again.
-        send(prefetch_, RevokeJars{report.build});
+        // The cache may evict the blobs from now on, and prefetch would push them again.
+        send(prefetch_, RevokeBlobs{report.build});
       }
       report.outcome.why = bounded(report.outcome.why);
       report.outcome.result = std::min(report.outcome.result, BuildResult::lost);

@@ -15,6 +15,7 @@
 #include <string>
 
 #include "actors/node/node.hpp"
+#include "actors/node/worker.hpp"
 #include "messages/ids.hpp"
 
 namespace drover {
@@ -63,6 +64,10 @@ class ActorBase {
   /// The place for this actor's children.
   Place below() const { return {node_, vitals_.status.id}; }
   Mailbox mailbox() const { return Mailbox(shell_.ctrl()); }
+  /// For the plain classes that the actor owns.
+  Turn turn() const {
+    return [home = mailbox()](std::function<void()> task) { home.post(std::move(task)); };
+  }
   /// A steady clock, which tests own.
   Time now() const { return shell_.clock().now(); }
 

@@ -16,6 +16,9 @@ struct Node {
   Directory& directory;
   Executor& io;     ///< For reads, writes and other work that blocks briefly.
   Executor& syncs;  ///< For syncs and other long waits, so that nothing queues behind them.
+  // Blobs have threads of their own, so that no log or commit ever waits for one.
+  Executor& blob_io;    ///< For reading and writing them.
+  Executor& blob_work;  ///< For hashing, parsing and downloading them.
   Watcher& watcher;
 };
 

@@ -20,6 +20,8 @@ using namespace std::chrono_literals;
 constexpr std::size_t scheduler_threads = 2;
 constexpr std::size_t io_threads = 8;
 constexpr std::size_t sync_threads = 64;
+/// Most of these wait, for a download or for another's hash.
+constexpr std::size_t blob_work_threads = 512;
 /// How long a stop waits for actors that it can't end, because the directory doesn't list them.
 constexpr Duration stop_patience = 5s;
 
@@ -87,13 +89,16 @@ void stop_roots(const Directory& directory, std::set<caf::actor_id>& told) {
 
 struct Runtime::Parts {
   Parts(const std::string& name, const Digest& fingerprint)
-      : config(fingerprint), node{name, system, directory, io, syncs, watcher} {}
+      : config(fingerprint),
+        node{name, system, directory, io, syncs, blob_io, blob_work, watcher} {}
 
   // What CAF still holds as it ends may refer to these, so they outlive it.
   Directory directory;
   Watcher watcher;
   Pool io{io_threads};
   Pool syncs{sync_threads};
+  Pool blob_io{io_threads};
+  Pool blob_work{blob_work_threads};
   Config config;
   caf::actor_system system{config};
   Node node;
@@ -121,6 +126,8 @@ Runtime::~Runtime() {
   }
   parts_->io.stop();
   parts_->syncs.stop();
+  parts_->blob_io.stop();
+  parts_->blob_work.stop();
 }
 
 Node& Runtime::node() { return parts_->node; }

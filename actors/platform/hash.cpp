@@ -7,7 +7,23 @@
 #include <stdexcept>
 #include <vector>
 
+#include "actors/platform/checksums.hpp"
+
 namespace drover {
+namespace {
+
+void for_each_block(const File& file, const auto& take) {
+  constexpr std::size_t block_size = 65536;
+  for (std::uint64_t offset = 0;; offset += block_size) {
+    const std::string block = file.read_at(offset, block_size);
+    take(block);
+    if (block.size() < block_size) {
+      return;
+    }
+  }
+}
+
+}  // namespace
 
 Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
   if (!context_ || EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) != 1) {
@@ -29,15 +45,23 @@ Sha256::Sum Sha256::finish() {
 Sha256::Sum sha256(std::string_view bytes) { return Sha256().add(bytes).finish(); }
 
 Sha256::Sum sha256_of(const File& file) {
-  constexpr std::size_t block_size = 65536;
   Sha256 hash;
-  for (std::uint64_t offset = 0;; offset += block_size) {
-    const std::string block = file.read_at(offset, block_size);
-    hash.add(block);
-    if (block.size() < block_size) {
-      return hash.finish();
-    }
+  for_each_block(file, [&](std::string_view block) { hash.add(block); });
+  return hash.finish();
+}
+
+std::string checksum_of(const File& file, const char* kind) {
+  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(),
+                                                                   EVP_MD_CTX_free);
+  if (!context || EVP_DigestInit_ex(context.get(), EVP_get_digestbyname(kind), nullptr) != 1) {
+    throw std::runtime_error(std::string("OpenSSL offers no ") + kind);
   }
+  for_each_block(file, [&](std::string_view block) {
+    EVP_DigestUpdate(context.get(), block.data(), block.size());
+  });
+  std::vector<unsigned char> sum(static_cast<std::size_t>(EVP_MD_CTX_get_size(context.get())));
+  EVP_DigestFinal_ex(context.get(), sum.data(), nullptr);
+  return fmt::format("{:02x}", fmt::join(sum, ""));
 }
 
 std::string random_hex(std::size_t count) {

@@ -12,9 +12,10 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 
 set(parsers
   actors/artifacts/archive actors/artifacts/format
-  actors/classes/cached_jar actors/classes/launcher_protocol actors/classes/manifest
-  actors/classes/profile_store actors/classes/range_set actors/classes/references
-  actors/classes/zip_index
+  actors/blobs/cached_blob actors/blobs/range_set actors/blobs/tool_listing actors/jars/manifest
+  actors/jars/zip_index actors/jvm/class_log actors/jvm/launcher_protocol
+  actors/prefetch/jvm/profile_store actors/prefetch/jvm/references actors/prefetch/maven/pom
+  actors/prefetch/profile_folder
   actors/logs/disk actors/logs/log_index actors/logs/spool_reader actors/logs/time_marks
   actors/master/backup/backup_file actors/node/bundle
   actors/platform/compression actors/platform/file actors/platform/hash actors/platform/process

@@ -1,7 +1,7 @@
 // What the master and agents read of users' jars.
-#include "actors/classes/manifest.hpp"
-#include "actors/classes/references.hpp"
-#include "actors/classes/zip_index.hpp"
+#include "actors/jars/manifest.hpp"
+#include "actors/jars/zip_index.hpp"
+#include "actors/prefetch/jvm/references.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace drover::fuzz {

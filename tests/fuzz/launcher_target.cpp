@@ -1,9 +1,9 @@
 // What passes between the cache, a keeper and a JVM. An input's first byte says which file it is.
 #include <algorithm>
 
-#include "actors/classes/cached_jar.hpp"
-#include "actors/classes/launcher_protocol.hpp"
-#include "actors/classes/layout.hpp"
+#include "actors/blobs/cached_blob.hpp"
+#include "actors/jvm/launcher_protocol.hpp"
+#include "actors/jvm/layout.hpp"
 #include "actors/platform/hash.hpp"
 #include "tests/fuzz/target.hpp"
 
@@ -45,15 +45,15 @@ void feed_class_list(std::string_view input) {
 void feed_journal(std::string_view input) {
   file_with("123456789 and the rest of a jar", layout::data);
   file_with(input, layout::journal);
-  const CachedJar jar = CachedJar::load(scratch());
-  for (const ByteRange& range : jar.present().ranges()) {
+  const auto [jar, present] = CachedBlob::load(scratch());
+  for (const ByteRange& range : present.ranges()) {
     require(range.end <= jar.size(), "what has arrived lies in the jar");
   }
   RangeSet trusted;
   for (const Record& record : Record::decode_all(read_file(scratch() / layout::journal))) {
     trusted.add({record.offset, record.offset + record.length});
   }
-  require(trusted.ranges() == jar.present().ranges(), "a JVM reads the journal as the cache does");
+  require(trusted.ranges() == present.ranges(), "a JVM reads the journal as the cache does");
 }
 
 void feed_launch(std::string_view input) {

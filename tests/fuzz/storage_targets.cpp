@@ -1,6 +1,5 @@
 // What drover stores, and may find damaged.
 #include "actors/artifacts/archive.hpp"
-#include "actors/classes/profile_store.hpp"
 #include "actors/logs/cargo.hpp"
 #include "actors/logs/log_index.hpp"
 #include "actors/logs/spool_format.hpp"
@@ -8,6 +7,7 @@
 #include "actors/master/backup/backup_file.hpp"
 #include "actors/node/bundle.hpp"
 #include "actors/platform/hash.hpp"
+#include "actors/prefetch/jvm/profile_store.hpp"
 #include "messages/result.hpp"
 #include "tests/fuzz/target.hpp"
 

@@ -1,13 +1,13 @@
 // The master's whole tree on the test scheduler, and a link whose far end is the test.
 #pragma once
 
-#include "actors/classes/jar_store.hpp"
 #include "actors/logs/log_store.hpp"
 #include "actors/master/master_actors.hpp"
 #include "actors/master/master_home.hpp"
 #include "actors/master/state/agent_table.hpp"
 #include "actors/master/state/build_table.hpp"
 #include "actors/node/link.hpp"
+#include "actors/prefetch/library.hpp"
 #include "tests/support/paths.hpp"
 #include "tests/support/test_node.hpp"
 
@@ -64,14 +64,14 @@ struct RunningMaster : MasterMemory, TestNode {
 
   explicit RunningMaster(MasterDisk& disk) {
     context.emplace(MasterContext{
-        {.grace = grace},
+        {.home = disk.scratch / "home", .grace = grace},
         "http://master",
         {},
         node,
         disk.home.database,
         disk.home.authority,
         std::make_shared<LogStore>(disk.scratch / "builds", disk.scratch / "staging", mebibyte),
-        std::make_shared<JarStore>(disk.scratch / "jars")});
+        std::make_shared<Library>(disk.scratch / "jars")});
     master = spawn_master(root(), *context);
   }
 

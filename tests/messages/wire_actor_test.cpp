@@ -80,9 +80,9 @@ OpenLog ca73761d
 LogChunk 02611099
 FlushLog cd266215
 CacheHolds 24462035
-JarDropped ae216c2e
+BlobDropped ae216c2e
 WantBytes 7bab96af
-WantJar ae216c2e
+WantBlob ae216c2e
 BytesStored cd266215
 JvmReads 04ed9089
 Welcome 51715f0f
@@ -94,9 +94,9 @@ Dismiss a0fa1b4a
 ResumeLog cd266215
 LogAck 7236c00c
 JarOutline e579de2b
-JarBytes 114c1862
-JarUnavailable 1e88efb8
-EvictJars a0fa1b4a
+BlobBytes 114c1862
+BlobUnavailable 1e88efb8
+EvictBlobs a0fa1b4a
 )");
 }
 

@@ -2,7 +2,7 @@
 // them.
 #pragma once
 
-#include "tests/classes/jars.hpp"
+#include "tests/support/jars.hpp"
 #include "tests/support/machine.hpp"
 
 namespace drover::test {

@@ -13,8 +13,9 @@ int take_backup(const Arguments& arguments) {
   const fs::path home = master_home_in(arguments);
   const std::string& file = arguments.at("FILE");
   for (const Digest& jar : back_up(home, file)) {
-    say(fmt::format("the home lacks the jar {}; add its job again, and take another backup",
-                    jar.hex()));
+    say(fmt::format(
+        "the home lacks the jar or file {}; add its job or tool again, and take another backup",
+        jar.hex()));
   }
   say(fmt::format("{} is backed up in {}, which holds the farm's keys", home.string(), file));
   return 0;

@@ -29,6 +29,21 @@ std::string describe_log(const Json& build) {
                      is_cut_short ? ", incomplete" : "");
 }
 
+std::string describe_traffic(const Json& traffic) {
+  return fmt::format("{} round trips, {} fetched", cell(traffic.at("round_trips")),
+                     size_cell(traffic.at("bytes")));
+}
+
+/// Empty for a build that has no tools, and has fetched nothing.
+std::string describe_supplies(const Json& build) {
+  std::string text;
+  for (const Json& tool : build.value("tools", Json::array())) {
+    text += cell(tool.at("name")) + ", ";
+  }
+  const Json fetched = build.value("fetched", Json{{"bytes", 0}});
+  return text.empty() && fetched.at("bytes") == 0 ? "" : text + describe_traffic(fetched);
+}
+
 std::string table_of_facts(const Json& build) {
   const std::vector<Table::Row> facts{{"build", name_in(build).text()},
                                       {"state", cell(build.at("state"))},
@@ -42,6 +57,7 @@ std::string table_of_facts(const Json& build) {
                                       {"queued", age_cell(build.at("queued_at"))},
                                       {"started", age_cell(build.at("started_at"))},
                                       {"took", duration_cell(build.at("duration_ms"))},
+                                      {"supplies", describe_supplies(build)},
                                       {"log", describe_log(build)},
                                       {"log trouble", cell(build.at("log").at("trouble"))}};
   Table table;
@@ -58,8 +74,7 @@ std::string note_on(const Json& step) {
     return cell(git.at("commit")) + " " + cell(git.at("branch"));
   }
   if (const Json classes = step.value("classes", Json()); !classes.is_null()) {
-    return fmt::format("{} round trips, {} fetched", cell(classes.at("round_trips")),
-                       size_cell(classes.at("bytes")));
+    return describe_traffic(classes);
   }
   return "";
 }

@@ -35,7 +35,7 @@ int manage_cache(const Arguments& arguments) {
     }
   } else if (action == "warm") {
     if (!job) {
-      throw UsageError("name the job whose jars the agent is to get");
+      throw UsageError("name the job whose files the agent is to get");
     }
     Remote(arguments).tell("POST", path + "/warm", http::json_text({{"job", *job}}));
   } else if (action == "evict") {

@@ -74,6 +74,14 @@ int list_secrets(const Arguments& arguments);
 int set_secret(const Arguments& arguments);
 int remove_secret(const Arguments& arguments);
 
+// supply_commands.cpp
+int list_tools(const Arguments& arguments);
+int add_tool(const Arguments& arguments);
+int remove_tool(const Arguments& arguments);
+int list_mirrors(const Arguments& arguments);
+int add_mirror(const Arguments& arguments);
+int remove_mirror(const Arguments& arguments);
+
 // cache_command.cpp
 int manage_cache(const Arguments& arguments);
 

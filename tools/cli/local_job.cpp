@@ -2,14 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
 #include "config/job_file.hpp"
 #include "config/limits.hpp"
 #include "config/text_file.hpp"
-#include "config/units.hpp"
 #include "config/wording.hpp"
-#include "tools/cli/output.hpp"
+#include "tools/cli/upload.hpp"
 #include "tools/console/words.hpp"
 
 namespace drover::cli {
@@ -18,25 +15,6 @@ namespace {
 Job read_job_file(const std::string& name) {
   return parse_job_file(document::read_text_file({name}, limits::job_file_bytes), name);
 }
-
-class UploadProgress {
- public:
-  explicit UploadProgress(std::uint64_t total) : total_(total) {}
-  UploadProgress(const UploadProgress&) = delete;
-  UploadProgress& operator=(const UploadProgress&) = delete;
-  ~UploadProgress() { show_progress(""); }
-
-  void show(std::uint64_t sent) {
-    const std::uint64_t percent = 100 * sent / std::max<std::uint64_t>(total_, 1);
-    if (std::exchange(shown_, percent) != percent) {
-      show_progress(fmt::format("Uploading jars: {}% of {}", percent, describe_size(total_)));
-    }
-  }
-
- private:
-  std::uint64_t total_;
-  std::optional<std::uint64_t> shown_;
-};
 
 }  // namespace
 
@@ -54,34 +32,13 @@ LocalJob::LocalJob(const std::vector<std::string>& program)
     : job_{.name = "adhoc", .steps = {ShellStep{console::join_words(program)}}} {}
 
 void LocalJob::upload_jars(Remote& master) const {
-  std::map<Digest, std::uint64_t> sizes;
-  Json jars = Json::array();
+  std::map<Digest, fs::path> jars;
   for (const ClassPath& class_path : job_.class_paths()) {
     for (const ClassPathFile& file : class_path.files) {
-      if (sizes.emplace(file.digest, file.size).second) {
-        jars.push_back({{"digest", file.digest.hex()}, {"size", file.size}});
-      }
+      jars.emplace(file.digest, resolver_.source_of(file.digest));
     }
   }
-  if (jars.empty()) {
-    return;
-  }
-
-  const Json answer = master.post("/jars/missing", {{"jars", jars}});
-  std::vector<Digest> missing;
-  std::uint64_t total = 0;
-  for (const Json& digest : answer.at("missing")) {
-    missing.push_back(Digest::from_hex(digest.get<std::string>()).value());
-    total += sizes.at(missing.back());
-  }
-
-  UploadProgress progress(total);
-  std::uint64_t done = 0;
-  for (const Digest& digest : missing) {
-    master.upload("/jars/" + digest.hex(), File(resolver_.source_of(digest), O_RDONLY),
-                  [&](std::uint64_t sent) { progress.show(done + sent); });
-    done += sizes.at(digest);
-  }
+  upload_blobs(master, jars);
 }
 
 const Job& JobFiles::read(const std::string& file) {

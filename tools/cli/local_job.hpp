@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "actors/classes/class_path_resolver.hpp"
+#include "actors/jars/class_path_resolver.hpp"
 #include "messages/job.hpp"
 #include "tools/cli/remote.hpp"
 

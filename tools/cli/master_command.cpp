@@ -39,6 +39,7 @@ MasterSettings master_settings_in(Settings& given) {
   given.take("staging", settings.staging);
   given.take_size("staging-quota", settings.staging_quota);
   given.take_size("history-limit", settings.history_limit);
+  given.take_size("mirror-limit", settings.mirror_limit);
   given.take("grace", settings.grace);
   given.take_choice("prefetch", settings.prefetch);
   check_tls(settings);

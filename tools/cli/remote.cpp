@@ -126,6 +126,10 @@ Json Remote::post(const std::string& path, const Json& body, http::Headers heade
   return json_in(client().send("POST", api + path, http::json_text(body), std::move(headers)));
 }
 
+Json Remote::put(const std::string& path, const Json& body) {
+  return json_in(client().send("PUT", api + path, http::json_text(body)));
+}
+
 void Remote::tell(const std::string& method, const std::string& path, const std::string& body) {
   client().send(method, api + path, body);
 }

@@ -39,6 +39,7 @@ class Remote {
   /// Follows the pages of a list until it has `limit` elements.
   Json get_pages(std::string path, std::size_t limit);
   Json post(const std::string& path, const Json& body, http::Headers headers = {});
+  Json put(const std::string& path, const Json& body);
   /// For a request whose answer has no content.
   void tell(const std::string& method, const std::string& path, const std::string& body = {});
   void download(const std::string& path, const http::Client::Sink& sink);

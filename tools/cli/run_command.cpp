@@ -12,6 +12,7 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/embedded_farm.hpp"
 #include "tools/cli/follower.hpp"
+#include "tools/cli/installed_tools.hpp"
 #include "tools/cli/local_job.hpp"
 #include "tools/http/interrupts.hpp"
 
@@ -72,7 +73,7 @@ void adapt_to_embedded_farm(Job job, Json& submission) {
   job.triggers = {};
   job.retries_when_lost = 0;
   submission.erase("labels");
-  submission["job"] = http::parse_json(write_definition(job));
+  submission["job"] = http::parse_json(write_definition(with_installed_tools(std::move(job))));
 }
 
 /// One build, from its submission to its end. Each step can be interrupted and taken again.
@@ -203,8 +204,8 @@ int run_build(const Arguments& arguments) {
                                       : std::vector{SIGINT, SIGTERM, SIGHUP});
   std::optional<EmbeddedFarm> embedded;
   if (!found) {
-    found = embedded.emplace().whereabouts();
     adapt_to_embedded_farm(local->job(), submission);
+    found = embedded.emplace().whereabouts();
   }
 
   Remote master(*found);

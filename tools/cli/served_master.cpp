@@ -5,10 +5,12 @@
 #include "tools/http/access_routes.hpp"
 #include "tools/http/api.hpp"
 #include "tools/http/artifact_routes.hpp"
+#include "tools/http/blob_routes.hpp"
 #include "tools/http/build_routes.hpp"
 #include "tools/http/health_routes.hpp"
 #include "tools/http/secret_routes.hpp"
 #include "tools/http/spawn_routes.hpp"
+#include "tools/http/supply_routes.hpp"
 #include "tools/jenkins/routes.hpp"
 #include "tools/web/download_routes.hpp"
 #include "tools/web/page_routes.hpp"
@@ -48,10 +50,12 @@ http::Router router_for(const Farm& farm, Fleet& fleet, const fs::path& home,
   router.add(http::access_routes(farm));
   router.add(http::api_routes(farm));
   router.add(http::artifact_routes(farm));
+  router.add(http::blob_routes(farm.blobs()));
   router.add(http::build_routes(farm));
   router.add(http::health_routes(farm, home));
   router.add(http::secret_routes(farm.secrets()));
   router.add(http::spawn_routes(fleet));
+  router.add(http::supply_routes(farm));
   router.add({http::cluster_route(cluster.text())});
   router.add(jenkins::routes(farm, url.text()));
   router.add(web::download_routes(router));

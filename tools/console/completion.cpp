@@ -175,6 +175,9 @@ class Place {
     if (what == "AGENT" || what == "NODE") {
       return lookup("/agents", "name") + (what == "NODE" ? Words{"master"} : Words());
     }
+    if (what == "SECRET") {
+      return lookup("/secrets", "name");
+    }
     if (what == "ACTOR" || what == "KIND") {
       return lookup("/actors", what == "KIND" ? "kind" : "id");
     }

@@ -1,10 +1,7 @@
 #include "tools/http/api.hpp"
 
-#include <fmt/core.h>
-
 #include <nlohmann/json.hpp>
 
-#include "actors/classes/jar_store.hpp"
 #include "actors/platform/hash.hpp"
 #include "config/job_file.hpp"
 #include "tools/http/build_routes.hpp"
@@ -12,8 +9,6 @@
 
 namespace drover::http {
 namespace {
-
-Error invalid(const std::string& message) { return {Error::Kind::invalid, message}; }
 
 Response no_content() { return {204}; }
 
@@ -26,21 +21,7 @@ Response listing(const std::vector<Record>& records) {
   return json_response(list);
 }
 
-std::string required_text(const Json& body, const std::string& key) {
-  if (auto text = text_field(body, key)) {
-    return *text;
-  }
-  throw invalid(fmt::format("the body needs the key \"{}\"", key));
-}
-
-Digest digest_in(const std::string& text) {
-  if (const auto digest = Digest::from_hex(text)) {
-    return *digest;
-  }
-  throw invalid("a jar's digest is its SHA-256, as 64 lower-case hexadecimal digits");
-}
-
-// Jobs and their jars
+// Jobs
 
 Response list_jobs(const Farm& farm, const Request&) { return listing(farm.jobs()); }
 
@@ -68,39 +49,6 @@ Response remove_job(const Farm& farm, const Request& request) {
   farm.remove_job(request.captures.at("job"));
   return no_content();
 }
-
-Response missing_jars(const Farm& farm, const Request& request) {
-  const Json jars = parse_body(request, {"jars"}).value("jars", Json());
-  const auto has_size = [](const Json& jar) {
-    return jar.contains("size") && jar.at("size").is_number_unsigned();
-  };
-  if (!jars.is_array() || !std::all_of(jars.begin(), jars.end(), has_size)) {
-    throw invalid(R"("jars" must be a list of {"digest": SHA-256, "size": BYTES})");
-  }
-  Json missing = Json::array();
-  for (const Json& jar : jars) {
-    const Digest digest = digest_in(required_text(jar, "digest"));
-    if (!farm.jars().has(digest, jar.at("size").get<std::uint64_t>())) {
-      missing.push_back(digest.hex());
-    }
-  }
-  return json_response({{"missing", missing}});
-}
-
-class IncomingJar final : public Upload {
- public:
-  IncomingJar(const Farm& farm, const Request& request)
-      : jar_(farm.jars().begin_upload(digest_in(request.captures.at("digest")))) {}
-
-  void append(std::string_view bytes) override { jar_->append(bytes); }
-  Response finish() override {
-    jar_->commit();
-    return no_content();
-  }
-
- private:
-  std::unique_ptr<JarUpload> jar_;
-};
 
 // Agents
 
@@ -169,9 +117,6 @@ std::vector<Route> api_routes(const Farm& farm) {
   const auto to = [&farm](Response (*handler)(const Farm&, const Request&)) {
     return std::bind_front(handler, std::cref(farm));
   };
-  const auto receive_jar = [&farm](const Request& request) {
-    return std::make_unique<IncomingJar>(farm, request);
-  };
   // clang-format off
   return {
     {"GET",    "/healthz",                           anyone, read,      to(health)},
@@ -186,8 +131,6 @@ std::vector<Route> api_routes(const Farm& farm) {
     {"DELETE", "/api/v1/jobs/{job}",                 admin,  change,    to(remove_job)},
     {"POST",   "/api/v1/jobs/{job}/enable",          admin,  change,    to(enable_job<true>)},
     {"POST",   "/api/v1/jobs/{job}/disable",         admin,  change,    to(enable_job<false>)},
-    {"POST",   "/api/v1/jars/missing",               admin,  slow_read, to(missing_jars), definition_limit, nullptr, Audit::skip},
-    {"PUT",    "/api/v1/jars/{digest}",              admin,  change,    nullptr, jar_size_limit, receive_jar, Audit::skip},
 
     {"GET",    "/api/v1/agents",                     viewer, read,      to(list_agents)},
     {"POST",   "/api/v1/agents/{agent}/enrol",       agent,  change,    to(enrol_agent)},

@@ -4,6 +4,7 @@
 
 #include "actors/admin/doctor.hpp"
 #include "actors/admin/metrics.hpp"
+#include "actors/master/supplies.hpp"
 #include "tools/http/json.hpp"
 
 namespace drover::http {
@@ -22,7 +23,8 @@ Examination examine(const Farm& farm, const fs::path& home) {
           .commits = meters().commits.read(),
           .log_bytes = meters().log_bytes,
           .unsynced_log_bytes = meters().unsynced_log_bytes,
-          .results = meters().results.read()};
+          .results = meters().results.read(),
+          .tools = farm.supplies().tools()};
 }
 
 Response show_activity(const Request&) {
@@ -44,6 +46,8 @@ std::vector<Route> health_routes(const Farm& farm, const fs::path& home) {
   const auto consult_doctor = [&farm, home](const Request&) {
     Examination examination = examine(farm, home);
     examination.waiting = survey_queue([&](const BuildQuery& page) { return farm.builds(page); });
+    examination.incomplete_tools = farm.supplies().incomplete_tools();
+    examination.lacks = find_lacks(farm.jobs(), examination.tools, farm.supplies().mirrors());
     Json findings = Json::array();
     for (const auto& [kind, problem, advice] : diagnose(examination)) {
       findings.push_back({{"kind", kind}, {"problem", problem}, {"advice", advice}});

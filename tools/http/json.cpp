@@ -75,9 +75,9 @@ Json parse_within(std::string_view text, std::size_t most_values) {
   }
 }
 
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-Json or_null(const std::vector<std::string>& list) { return list.empty() ? Json() : Json(list); }
+Json list_or_null(const std::vector<std::string>& list) {
+  return list.empty() ? Json() : Json(list);
+}
 
 std::optional<Timestamp> next_firing(const JobRecord& record) {
   const Job& job = record.job;
@@ -90,6 +90,8 @@ std::optional<Timestamp> next_firing(const JobRecord& record) {
 }
 
 }  // namespace
+
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json time_of(const std::optional<Timestamp>& moment) {
   if (!moment) {
@@ -166,7 +168,18 @@ std::optional<std::string> text_field(const Json& object, const std::string& key
   return found->get<std::string>();
 }
 
+std::string required_text(const Json& object, const std::string& key) {
+  if (auto text = text_field(object, key)) {
+    return *text;
+  }
+  throw Error(Error::Kind::invalid, fmt::format("the body needs the key \"{}\"", key));
+}
+
 Json json_of(const BuildRecord& build) {
+  Json tools = Json::array();
+  for (const ToolVersion& tool : build.tools) {
+    tools.push_back({{"name", tool.name}, {"sha256", tool.listing.hex()}});
+  }
   // An outcome is known before the log is safe, but is published only after.
   const auto outcome = build.state == BuildState::finished ? build.outcome : std::nullopt;
   const bool has_run = build.started_at && build.finished_at;
@@ -193,6 +206,8 @@ Json json_of(const BuildRecord& build) {
         {"durable_bytes", to_number(build.log.durable)},
         {"complete", outcome && outcome->result != BuildResult::lost},
         {"trouble", or_null(build.log.trouble)}}},
+      {"tools", tools},
+      {"fetched", build.fetched},
       {"steps", build.steps}};
 }
 
@@ -217,9 +232,9 @@ Json json_of(const TokenRecord& token) {
           {"role", name_of(token.role)},
           {"created_at", time_of(token.created_at)},
           {"expires_at", time_of(token.expires_at)},
-          {"jobs", or_null(token.jobs)},
-          {"names", or_null(token.names)},
-          {"labels", or_null(token.labels)}};
+          {"jobs", list_or_null(token.jobs)},
+          {"names", list_or_null(token.names)},
+          {"labels", list_or_null(token.labels)}};
 }
 
 Json json_of(const AuditEntry& entry) {

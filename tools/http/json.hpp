@@ -22,6 +22,11 @@ Json parse_body(const Request& request, std::initializer_list<std::string_view> 
 /// Nothing if the key is absent or null. Throws Error if its value is not a string.
 std::optional<std::string> text_field(const Json& object, const std::string& key);
 
+/// As text_field(), but having none is an error too.
+std::string required_text(const Json& object, const std::string& key);
+
+/// Null for an empty text.
+Json or_null(const std::string& text);
 /// In RFC 3339's form, or null.
 Json time_of(const std::optional<Timestamp>& moment);
 

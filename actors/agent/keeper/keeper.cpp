@@ -1,16 +1,19 @@
 // The keeper: one small process that runs one build's steps, so that they outlive the agent.
 // It has one thread and no actors.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
+
+#include <boost/algorithm/string/replace.hpp>
 
 #include "actors/agent/agent_node.hpp"
 #include "actors/agent/keeper/checkout.hpp"
 #include "actors/agent/keeper/collection.hpp"
 #include "actors/agent/keeper/loop.hpp"
+#include "actors/agent/keeper/supplies.hpp"
 #include "actors/agent/secrets.hpp"
 #include "actors/agent/workspaces.hpp"
-#include "actors/classes/launcher_protocol.hpp"
+#include "actors/jvm/launcher_protocol.hpp"
 #include "config/job_file.hpp"
 
 namespace drover {
@@ -45,6 +48,8 @@ class Keeper {
           "the secret {0} has been removed, or the master's secrets.key doesn't open it; "
           "`drover secrets set {0}` sets it again",
           *secret));
+    } else if (const auto supplied = attempt([&] { await_supplies(); }); !supplied) {
+      progress_.outcome = Outcome::fault(supplied.error().what());
     } else if (loop_.interruption()) {
       progress_.outcome = loop_.interruption();
     } else {
@@ -64,8 +69,15 @@ class Keeper {
     return std::nullopt;
   }
 
-  void run_steps() {
+  void await_supplies() {
     loop_.set_time_limit(job_.timeout);
+    if (!job_.tools.empty()) {
+      output_.say(fmt::format("Setting up the tools: {}", fmt::join(job_.tools, ", ")));
+    }
+    supplies_.emplace(folder_, plan_, job_, loop_);
+  }
+
+  void run_steps() {
     Outcome outcome;
     for (std::uint32_t index = 0;
          index < job_.steps.size() && outcome.result == BuildResult::success; ++index) {
@@ -140,8 +152,10 @@ class Keeper {
       return false;
     }
     fs::create_directories(plan_.workspace);  // An earlier step may have removed it.
+    Environment variables = environment();
+    supplies_->prepare(variables);
     processes_.start_step({.arguments = arguments,
-                           .environment = environment(),
+                           .environment = variables,
                            .folder = plan_.workspace,
                            .output = output_.sink(),
                            .errors = output_.sink()});
@@ -156,27 +170,25 @@ class Keeper {
 
   std::vector<std::string> command_for(const ShellStep& step, std::uint32_t index) {
     const fs::path file = folder_.step(index) / "script";
-    File(file, O_WRONLY | O_CREAT | O_TRUNC, 0700).write(step.script);
-    std::vector<std::string> arguments = interpreter_of(step.script);
+    std::string script = step.script;
+    for (const auto& [name, folder] : tool_variables(plan_)) {  // No shell could expand these.
+      boost::replace_all(script, "${" + name + "}", folder);
+    }
+    File(file, O_WRONLY | O_CREAT | O_TRUNC, 0700).write(script);
+    std::vector<std::string> arguments = interpreter_of(script);
     arguments.push_back(file.string());
     return arguments;
   }
 
   std::vector<std::string> command_for(const GitStep& step, std::uint32_t index) {
-    return prepare_checkout(step, environment(), plan_.assignment.secrets, folder_.step(index));
+    return prepare_checkout(step, expansions(plan_, environment()), plan_.assignment.secrets,
+                            folder_.step(index));
   }
 
   /// The agent's class-cache decides the command, and may be away for now.
   std::vector<std::string> command_for(const JavaStep&, std::uint32_t index) {
-    std::optional<std::string> answer;
-    loop_.wait_until([&] {
-      if (const auto refusal = read_file_if_exists(folder_.refusal(index))) {
-        throw Error(Error::Kind::unavailable, *refusal);
-      }
-      answer = read_file_if_exists(folder_.launch(index));
-      return answer || loop_.interruption();
-    });
-    if (loop_.interruption()) {
+    const auto answer = loop_.await_answer(folder_.launch(index), folder_.refusal(index));
+    if (!answer) {
       return {};
     }
     JavaLaunch launch = parse_java_launch(*answer);
@@ -189,6 +201,7 @@ class Keeper {
 
   void close() {
     loop_.set_time_limit(std::nullopt);
+    supplies_.reset();
     if (!job_.leave_running) {
       loop_.end_processes();
       attempt([&] { remove_tree(temporary_folder_of(plan_.workspace)); });
@@ -241,6 +254,7 @@ class Keeper {
   BuildOutput output_;
   BuildProcesses processes_;
   KeeperLoop loop_;
+  std::optional<BuildSupplies> supplies_;
   KeeperProgress progress_;
 };
 

@@ -11,6 +11,7 @@
 
 #include "actors/platform/watcher.hpp"
 #include "config/units.hpp"
+#include "messages/result.hpp"
 
 namespace drover {
 
@@ -77,6 +78,19 @@ void KeeperLoop::pump() {
   if (output_.pump()) {
     wake_agent(wake_for_output);
   }
+}
+
+std::optional<std::string> KeeperLoop::await_answer(const fs::path& answer,
+                                                    const fs::path& refusal) {
+  std::optional<std::string> content;
+  wait_until([&] {
+    if (const auto why = read_file_if_exists(refusal)) {
+      throw Error(Error::Kind::unavailable, *why);
+    }
+    content = read_file_if_exists(answer);
+    return content || interruption_;
+  });
+  return interruption_ ? std::nullopt : content;
 }
 
 void KeeperLoop::guard(const JavaLaunch& launch) {

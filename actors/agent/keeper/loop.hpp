@@ -7,7 +7,7 @@
 #include "actors/agent/build_folder.hpp"
 #include "actors/agent/keeper/output.hpp"
 #include "actors/agent/keeper/processes.hpp"
-#include "actors/classes/java_guard.hpp"
+#include "actors/jvm/java_guard.hpp"
 
 namespace drover {
 
@@ -22,6 +22,9 @@ class KeeperLoop {
   void wait_until(const std::function<bool()>& condition);
   /// Returns as soon as anything has happened.
   void wait(Duration longest);
+  /// The content of a file that the agent will write, or nothing if the loop is interrupted first.
+  /// Throws the content of `refusal` as an Error, if that comes instead.
+  std::optional<std::string> await_answer(const fs::path& answer, const fs::path& refusal);
   /// Returns once the launch's command may start, or is interrupted.
   void guard(const JavaLaunch& launch);
   /// Returns once all of the build's processes have ended, or have proved unkillable.

@@ -3,6 +3,7 @@
 // home has after a crash, and the restored master finishes the deletion.
 #include "actors/master/backup/backup.hpp"
 
+#include "actors/blobs/blob_store.hpp"
 #include "actors/master/backup/backup_file.hpp"
 #include "actors/master/backup/draft.hpp"
 #include "actors/master/master_home.hpp"
@@ -24,15 +25,17 @@ class Copier {
     }
   }
 
-  /// Returns those that are missing.
-  std::vector<Digest> copy_jars(Sql& snapshot) {
+  /// The jars and the tools' files. Returns those that are missing. A mirror's files are left out,
+  /// since it fetches them again.
+  std::vector<Digest> copy_blobs(Sql& snapshot) {
     std::vector<Digest> missing;
-    for (const Digest& jar : needed_jars(snapshot)) {
-      if (!copy("jars/" + jar.hex() + ".jar")) {
+    for (const Digest& jar : needed_blobs(snapshot, home_ / "jars")) {
+      if (!copy("jars/" + blob_file_name(jar))) {
         missing.push_back(jar);
       }
     }
     copy_folder("jars/profiles");
+    copy_folder("jars/dependencies");
     return missing;
   }
 
@@ -105,7 +108,7 @@ std::vector<Digest> back_up(const fs::path& home, const fs::path& file) {
   auto missing_jars = MasterHome(draft.path()).database.read([&](Sql& snapshot) {
     Copier copier(home, writer);
     copier.copy_keys();
-    auto missing = copier.copy_jars(snapshot);
+    auto missing = copier.copy_blobs(snapshot);
     copier.copy_finished_builds(snapshot);
     return missing;
   });

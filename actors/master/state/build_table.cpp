@@ -15,8 +15,10 @@ namespace {
 using nlohmann::json;
 
 const std::string select_builds =
-    "SELECT id, job, number, definition, parameters, labels, cause, retries, state, agent, ledger, "
-    "cancelled_by, outcome, steps, log_policy, log_bytes, queued_at, started_at, finished_at "
+    "SELECT id, job, number, definition, parameters, labels, cause, retries, tools, state, agent, "
+    "ledger, "
+    "cancelled_by, outcome, steps, fetch_round_trips, fetched_bytes, log_policy, log_bytes, "
+    "queued_at, started_at, finished_at "
     "FROM builds ";
 const std::string only_unfinished = "INDEXED BY unfinished_builds WHERE finished_at IS NULL ";
 
@@ -32,6 +34,7 @@ BuildRecord read_build(Row& row) {
                     .labels = row.text(),
                     .cause = row.text(),
                     .retries = row.number<std::uint32_t>(),
+                    .tools = json::parse(row.text()).get<std::vector<ToolVersion>>(),
                     .state = from_name<BuildState>(row.text()).value(),
                     .agent = row.text(),
                     .ledger = row.text(),
@@ -40,6 +43,7 @@ BuildRecord read_build(Row& row) {
                                    ? std::nullopt
                                    : std::optional(json::parse(row.text()).get<Outcome>()),
                     .steps = json::parse(row.text()).get<std::vector<StepRecord>>(),
+                    .fetched = {row.number<std::uint64_t>(), row.number<std::uint64_t>()},
                     .log = {from_name<LogPolicy>(row.text()).value(), row.number<ByteOffset>()},
                     .queued_at = row.time(),
                     .started_at = optional_time(row),
@@ -59,12 +63,14 @@ BuildRecord insert_build(Sql& sql, BuildRecord build, const std::string& idempot
       sql.number("UPDATE jobs SET next_number = next_number + 1 WHERE name = ? "
                  "RETURNING next_number - 1",
                  {build.name.job}));
-  build.id = static_cast<BuildId>(sql.number(
-      "INSERT INTO builds (job, number, definition, parameters, labels, cause, retries, "
-      "idempotency_key, log_policy, queued_at) VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?) "
-      "RETURNING id",
-      {build.name.job, build.name.number, build.definition, to_text(build.parameters), build.labels,
-       build.cause, build.retries, idempotency_key, name_of(build.log.policy), build.queued_at}));
+  build.id = static_cast<BuildId>(
+      sql.number("INSERT INTO builds (job, number, definition, parameters, labels, cause, retries, "
+                 "idempotency_key, log_policy, queued_at, tools) VALUES (?, ?, ?, ?, ?, ?, ?, "
+                 "nullif(?, ''), ?, ?, ?) "
+                 "RETURNING id",
+                 {build.name.job, build.name.number, build.definition, to_text(build.parameters),
+                  build.labels, build.cause, build.retries, idempotency_key,
+                  name_of(build.log.policy), build.queued_at, to_text(build.tools)}));
   return build;
 }
 
@@ -72,10 +78,11 @@ void update_build(Sql& sql, const BuildRecord& build) {
   const auto outcome = build.outcome ? std::optional(to_text(*build.outcome)) : std::nullopt;
   sql.run(
       "UPDATE builds SET (state, agent, ledger, cancelled_by, outcome, steps, log_policy, "
-      "log_bytes, started_at) = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ? AND finished_at IS NULL",
+      "log_bytes, started_at, fetch_round_trips, fetched_bytes) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+      "?) WHERE id = ? AND finished_at IS NULL",
       {name_of(build.state), build.agent, build.ledger, build.cancelled_by, outcome,
        to_text(build.steps), name_of(build.log.policy), build.log.durable, build.started_at,
-       build.id});
+       build.fetched.round_trips, build.fetched.bytes, build.id});
   if (build.finished_at) {
     sql.run("UPDATE builds SET finished_at = ? WHERE id = ? AND finished_at IS NULL",
             {build.finished_at, build.id});

@@ -30,6 +30,8 @@ namespace capacity {
 
 constexpr Capacity agents{"agents", "agents", 10'000};
 constexpr Capacity jobs{"jobs", "jobs WHERE definition NOT NULL", 100'000};
+constexpr Capacity mirrors{"mirrors", "mirrors", 32};
+constexpr Capacity tools{"tools", "tools", 1000};
 constexpr Capacity secrets{"secrets", "secrets", 10'000};
 /// The token of the home has no part in this, so that a full master can still recover it.
 constexpr Capacity tokens{"tokens", "tokens WHERE name <> 'admin'", 10'000};

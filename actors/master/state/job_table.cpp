@@ -80,6 +80,9 @@ std::vector<JobRecord> list_jobs(Sql& sql) {
 
 JobRules rules_of(const JobRecord& record) {
   std::string jars;
+  for (const std::string& tool : record.job.tools) {
+    jars += tool + " ";
+  }
   for (const ClassPath& class_path : record.job.class_paths()) {
     for (const ClassPathFile& file : class_path.files) {
       jars += file.digest.hex();

@@ -5,7 +5,9 @@
 #include "actors/master/state/agent_table.hpp"
 #include "actors/master/state/build_table.hpp"
 #include "actors/master/state/job_table.hpp"
+#include "actors/master/state/mirror_table.hpp"
 #include "actors/master/state/secret_table.hpp"
+#include "actors/master/state/tool_table.hpp"
 #include "actors/master/state/trigger_table.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "config/job_file.hpp"
@@ -75,13 +77,14 @@ std::optional<QueuedBuild> queue_retry(Sql& sql, const BuildRecord& lost) {
                           .labels = lost.labels,
                           .cause = retry_cause(lost.name),
                           .retries = lost.retries + 1,
+                          .tools = lost.tools,
                           .log = {lost.log.policy},
                           .queued_at = wall_clock()};
   return queued(insert_build(sql, retry, ""));
 }
 
-/// Nothing about a dependent may keep the result from being stored. So one that lacks a secret is
-/// queued all the same, and its own build says so.
+/// Nothing about a dependent may keep the result from being stored. So one that lacks a secret or a
+/// tool is queued all the same, and its own build says so.
 std::vector<QueuedBuild> queue_dependents(Sql& sql, const BuildName& success,
                                           LogPolicy default_policy) {
   std::vector<QueuedBuild> builds;
@@ -99,6 +102,7 @@ std::vector<QueuedBuild> queue_dependents(Sql& sql, const BuildName& success,
                             .parameters = job.parameters,
                             .labels = job.labels,
                             .cause = after_cause(success),
+                            .tools = current_tools(sql, job),
                             .log = {job.log_policy.value_or(default_policy)},
                             .queued_at = wall_clock()};
     builds.push_back(queued(insert_build(sql, build, "")));
@@ -122,11 +126,13 @@ Acceptance accept_build(Sql& sql, const Submission& submission, LogPolicy defaul
                             submission.job));
   }
   require_secrets(sql, record.job);
+  require_mirrors(sql, record.job);
   const BuildRecord build{.name = {submission.job},
                           .definition = current_definition(sql, submission.job),
                           .parameters = fill_parameters(record.job, submission.parameters),
                           .labels = labels_for(record.job, submission),
                           .cause = submission.cause,
+                          .tools = require_tools(sql, record.job),
                           .log = {record.job.log_policy.value_or(default_policy)},
                           .queued_at = wall_clock()};
   return {insert_build(sql, build, submission.idempotency_key), rules_of(record), true};
@@ -200,6 +206,7 @@ std::vector<QueuedBuild> finish_build(Sql& sql, BuildId id, const Ending& ending
     outcome.why += fmt::format("; build {} repeats it", retry->name.number);
   }
   build->steps = ending.steps;
+  build->fetched = ending.fetched;
   build->log = ending.log;
   if (ending.artifact_bytes > 0) {
     sql.run("UPDATE builds SET artifact_bytes = ? WHERE id = ?", {ending.artifact_bytes, id});

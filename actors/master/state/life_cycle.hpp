@@ -40,6 +40,7 @@ struct Ending {
   std::vector<StepRecord> steps;
   LogStatus log;
   std::uint64_t artifact_bytes = 0;  ///< They count against the history limit.
+  Traffic fetched;
 };
 /// Returns the builds that this queues: those of the jobs that come after a success, or the repeat
 /// of a lost build whose job asks for one.

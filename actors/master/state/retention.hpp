@@ -26,7 +26,8 @@ void delete_builds(Sql& sql, const std::vector<ExpiredBuild>& builds);
 bool has_unused_definitions(Sql& sql);
 void delete_unused_definitions(Sql& sql);
 
-/// The jars of every job and unfinished build. It reads all their definitions.
-std::set<Digest> needed_jars(Sql& sql);
+/// The jars and tools of every job and unfinished build. It reads all their definitions, and the
+/// tools' listings in `store_folder`.
+std::set<Digest> needed_blobs(Sql& sql, const fs::path& store_folder);
 
 }  // namespace drover

@@ -127,6 +127,27 @@ CREATE TRIGGER build_deleted AFTER DELETE ON builds BEGIN
     stored_bytes = stored_bytes - old.log_bytes - old.artifact_bytes
   WHERE name = old.job;
 END;
+)",
+                                R"(
+CREATE TABLE tools (
+  name TEXT PRIMARY KEY,
+  current TEXT NOT NULL,
+  version INTEGER NOT NULL,
+  files INTEGER NOT NULL,
+  bytes INTEGER NOT NULL,
+  added_at INTEGER NOT NULL
+);
+
+CREATE TABLE mirrors (
+  name TEXT PRIMARY KEY,
+  url TEXT NOT NULL,
+  credentials TEXT NOT NULL,
+  added_at INTEGER NOT NULL
+);
+
+ALTER TABLE builds ADD COLUMN tools TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE builds ADD COLUMN fetch_round_trips INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE builds ADD COLUMN fetched_bytes INTEGER NOT NULL DEFAULT 0;
 )"};
 
 }  // namespace

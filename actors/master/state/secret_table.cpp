@@ -57,13 +57,17 @@ std::vector<SecretRecord> list_secrets(Sql& sql) {
   });
 }
 
+void require_secret(Sql& sql, const std::string& name, const std::string& user) {
+  if (sql.number("SELECT count(*) FROM secrets WHERE name = ?", {name}) == 0) {
+    throw Error(
+        Error::Kind::conflict,
+        fmt::format("{0} needs the secret {1}; `drover secrets set {1}` sets it", user, name));
+  }
+}
+
 void require_secrets(Sql& sql, const Job& job) {
   for (const std::string& name : job.secrets) {
-    if (sql.number("SELECT count(*) FROM secrets WHERE name = ?", {name}) == 0) {
-      throw Error(Error::Kind::conflict,
-                  fmt::format("job \"{0}\" needs the secret {1}; `drover secrets set {1}` sets it",
-                              job.name, name));
-    }
+    require_secret(sql, name, fmt::format("job \"{}\"", job.name));
   }
 }
 

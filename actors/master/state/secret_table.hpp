@@ -17,6 +17,8 @@ void put_secret(Sql& sql, const fs::path& home, const std::string& name, const s
 void delete_secret(Sql& sql, const std::string& name);
 std::vector<SecretRecord> list_secrets(Sql& sql);
 
+/// `user` says who needs it, as in `job "deploy"`.
+void require_secret(Sql& sql, const std::string& name, const std::string& user);
 /// Throws an Error that names the first of the job's secrets that is not set.
 void require_secrets(Sql& sql, const Job& job);
 /// Leaves out any that is missing, or that the key doesn't open.

@@ -1,0 +1,308 @@
+#include "actors/agent/cache/class_cache.hpp"
+
+#include <algorithm>
+
+#include "actors/jvm/layout.hpp"
+#include "actors/jvm/view.hpp"
+#include "config/rules.hpp"
+
+namespace drover {
+namespace {
+
+/// Some are for builds that have ended already.
+constexpr std::size_t early_build_limit = 64;
+
+std::uint64_t bytes_of(const ClassPath& class_path) {
+  std::uint64_t bytes = 0;
+  for (const ClassPathFile& file : class_path.files) {
+    bytes += file.size;
+  }
+  return bytes;
+}
+
+}  // namespace
+
+ClassCache::ClassCache(const fs::path& folder, std::uint64_t limit, const Outlets& outlets,
+                       std::function<void()> loaded)
+    : folder_(folder),
+      disk_(outlets.blob_io, outlets.turn),
+      hasher_(outlets.blob_work, outlets.turn),
+      tool_folders_(folder / "v1" / "tools", disk_),
+      blobs_(folder / "v1" / "jars", {.send = outlets.send,
+                                      .grew = std::bind_front(&ClassCache::take_up_growth, this),
+                                      .settled = std::bind_front(&ClassCache::take_up_change, this),
+                                      .disk = disk_,
+                                      .hasher = hasher_}),
+      archives_(folder / "v1" / "archives", views(),
+                {.grew = [this] { trim_to(context_.limit); },
+                 .blobs = blobs_,
+                 .disk = disk_,
+                 .blob_work = outlets.blob_work,
+                 .turn = outlets.turn,
+                 .watcher = outlets.watcher}),
+      context_{outlets.send, outlets.turn, outlets.watcher, disk_,
+               blobs_,       archives_,    tool_folders_,   limit} {
+  blobs_.load(std::move(loaded));
+}
+
+void ClassCache::introduce() {
+  context_.send(blobs_.holdings());
+  for (auto& [build, holder] : holders_) {
+    for (auto& [folder, run] : holder.runs) {
+      run.ask_again();
+    }
+    if (holder.mirrors) {
+      holder.mirrors->ask_again();
+    }
+  }
+}
+
+void ClassCache::hold(BuildId build, const std::vector<ClassPath>& class_paths) {
+  std::vector<BlobCache::Wanted> jars;
+  for (const ClassPath& class_path : class_paths) {
+    holders_[build].views.insert(view_name(class_path));
+    for (const ClassPathFile& file : class_path.files) {
+      jars.push_back({file.digest, file.size});
+    }
+  }
+  blobs_.hold(build, jars);
+}
+
+void ClassCache::release(BuildId build) {
+  early_files_.erase(build);
+  const auto released = holders_.find(build);
+  if (released == holders_.end()) {
+    return;
+  }
+  for (const auto& [folder, run] : released->second.runs) {
+    past_waits_ += run.waits();
+  }
+  const bool had_views = !released->second.views.empty();
+  holders_.erase(released);
+  blobs_.release(build);
+  tool_folders_.release(build);
+  trim_to(context_.limit);
+  if (had_views) {
+    disk_.run([folder = views(), used = in_use().views] {
+      if (has_too_many_views(folder)) {
+        sweep_views(folder, used);
+      }
+    });
+  }
+}
+
+void ClassCache::prepare(BuildId build, const std::string& folder, const JavaStep& step,
+                         const Variables& environment, JavaRun::Answer answer) {
+  if (const auto checked = attempt([&] { check_class_path(step.class_path); }); !checked) {
+    return answer(checked.error());
+  }
+  Holder& holder = holders_[build];
+  using Start = std::pair<JavaRun::Opened, std::optional<ArchiveRecipe>>;
+  const auto open = [folder, step, environment, views = views(), manifests = manifests_,
+                     has_room = context_.has_room_for_archive(bytes_of(step.class_path))] {
+    const Jvm jvm = find_jvm(step, environment);
+    return Start(JavaRun::Opened::at({real_folder(folder), real_folder(views), jvm, manifests}),
+                 has_room ? archive_recipe(jvm, step, environment) : std::nullopt);
+  };
+  const auto start = [this, &holder, build, folder, step,
+                      answer = std::move(answer)](Result<Start> found) {
+    if (!found) {
+      return answer(found.error());
+    }
+    if (!holder.runs.contains(folder)) {
+      hold(build, {step.class_path});
+      auto& [opened, recipe] = found.value();
+      if (recipe) {
+        holder.recipes[folder] = *recipe;
+      }
+      const auto aids = recipe ? archives_.aids_for(*recipe) : [] { return LaunchAids{}; };
+      holder.runs.try_emplace(
+          folder, std::move(opened), step,
+          JavaRun::Outlets{context_.send, aids, blobs_, disk_, context_.turn, context_.watcher});
+    }
+    holder.runs.at(folder).await_launch(answer);
+  };
+  disk_.run(open, holder.life.guard(start));
+}
+
+void ClassCache::finish(BuildId build, const std::string& folder, const Report& report) {
+  const auto holder = holders_.find(build);
+  if (holder == holders_.end() || !holder->second.runs.contains(folder)) {
+    return report({});
+  }
+  JavaRun& run = holder->second.runs.at(folder);
+  if (const auto recipe = holder->second.recipes.extract(folder)) {
+    archives_.learn(
+        recipe.mapped(), [list = run.folder() / layout::classes] { return read_class_list(list); },
+        [] {});
+  }
+  run.report_reads([report, traffic = run.take_traffic()] { report(traffic); });
+}
+
+void ClassCache::supply(const SupplyBuild& order, ToolRun::Answer answer) {
+  Holder& holder = holders_[order.build];
+  if (!holder.tools) {
+    holder.tools.emplace(context_, folder_, order);
+  }
+  if (order.has_mirrors && !holder.mirrors) {
+    holder.mirrors.emplace(context_, order.build, SupplyFolder(order.folder));
+    if (const auto early = early_files_.extract(order.build)) {
+      holder.mirrors->receive(early.mapped());
+    }
+  }
+  holder.tools->await_ready(std::move(answer));
+}
+
+void ClassCache::end_supply(BuildId build, const Report& report) {
+  const auto found = holders_.find(build);
+  if (found == holders_.end() || !found->second.tools) {
+    return report({});
+  }
+  Holder& holder = found->second;
+  Traffic traffic;
+  const auto count_bytes = [&](const std::set<Digest>& blobs) {
+    for (const Digest& digest : blobs) {
+      traffic.bytes += blobs_.take_bytes(digest);
+    }
+  };
+  count_bytes(holder.tools->blobs());
+  std::map<std::string, std::string> jars;
+  if (holder.mirrors) {
+    count_bytes(holder.mirrors->blobs());
+    traffic.round_trips = holder.mirrors->round_trips();
+    jars = holder.mirrors->used_files();
+    holder.mirrors->report_use();
+  }
+  holder.tools->learn_classes(std::move(jars), [report, traffic] { report(traffic); });
+}
+
+void ClassCache::receive(const JarOutline& message) {
+  blobs_.receive(message);
+  take_up_change(message.jar.digest);
+}
+
+void ClassCache::receive(MirrorFiles message) {
+  if (const auto holder = holders_.find(message.build);
+      holder != holders_.end() && holder->second.mirrors) {
+    return holder->second.mirrors->receive(message.files);
+  }
+  std::ranges::move(message.files, std::back_inserter(early_files_[message.build]));
+  if (early_files_.size() > early_build_limit) {
+    early_files_.erase(early_files_.begin());
+  }
+}
+
+ClassCache::Summary ClassCache::summary() const {
+  Summary summary{.tools = tool_folders_.count(),
+                  .archives = archives_.stock().count,
+                  .archiving = archives_.making() != nullptr,
+                  .bytes = blobs_.bytes() + archives_.stock().bytes,
+                  .builds = holders_.size(),
+                  .backlog = disk_.backlog() + hasher_.backlog(),
+                  .evictions = evictions_,
+                  .waits = past_waits_,
+                  .counts = blobs_.counts()};
+  for (const auto& [digest, blob] : blobs_.entries()) {
+    summary.transfers += blob.holders > 0 && !blob.is_complete() ? 1 : 0;
+    if (blob.present.bytes() > 0) {
+      ++(blob.is_complete() ? summary.whole_blobs : summary.partial_blobs);
+    }
+  }
+  for (const auto& [build, holder] : holders_) {
+    summary.waiting_steps += holder.tools && holder.tools->is_waiting() ? 1 : 0;
+    summary.waiting_steps += holder.mirrors && holder.mirrors->is_waiting() ? 1 : 0;
+    for (const auto& [folder, run] : holder.runs) {
+      summary.waiting_steps += run.is_waiting() ? 1 : 0;
+      summary.waits += run.waits();
+    }
+  }
+  return summary;
+}
+
+void ClassCache::take_up_growth(bool was_requested) {
+  for (auto& [build, holder] : holders_) {
+    for (auto& [folder, run] : holder.runs) {
+      run.advance(was_requested);
+    }
+  }
+  trim_to(context_.limit);
+}
+
+void ClassCache::take_up_change(const Digest& digest) {
+  for (auto& [build, holder] : holders_) {
+    for (auto& [folder, run] : holder.runs) {
+      if (run.covers(digest)) {
+        run.advance();
+      }
+    }
+    if (holder.tools) {
+      holder.tools->note(digest);
+    }
+    if (holder.mirrors) {
+      holder.mirrors->note(digest);
+    }
+  }
+  archives_.make_next();
+  // Just after a restart, blobs are verified while some builds have yet to say what they hold.
+  if (blobs_.counts().bytes_fetched > 0 && blobs_.at(digest).holders == 0) {
+    context_.turn([this] { trim_to(context_.limit); });
+  }
+}
+
+ClassCache::InUse ClassCache::in_use() const {
+  InUse used;
+  for (const auto& [build, holder] : holders_) {
+    used.views.insert(holder.views.begin(), holder.views.end());
+    for (const auto& [folder, recipe] : holder.recipes) {
+      used.archives.insert(recipe.key);
+    }
+    if (holder.tools && holder.tools->recipe()) {
+      used.archives.insert(holder.tools->recipe()->key);
+    }
+  }
+  if (const ArchiveRecipe* recipe = archives_.making()) {
+    for (const ClassPathFile& file : recipe->class_path.files) {
+      used.blobs.insert(file.digest);
+    }
+    used.views.insert(view_name(recipe->class_path));
+    used.archives.insert(recipe->key);
+  }
+  return used;
+}
+
+void ClassCache::trim_to(std::uint64_t limit) {
+  const auto is_over = [&] { return blobs_.bytes() + archives_.stock().bytes > limit; };
+  // Until its listing is read, a tool's files look like nobody's.
+  const auto reads_listings = [](const auto& holder) {
+    return holder.second.tools && holder.second.tools->lacks_listings();
+  };
+  if (!is_over() || (limit > 0 && std::ranges::any_of(holders_, reads_listings))) {
+    return;
+  }
+  const InUse used = in_use();
+  std::set<Digest> evicted;
+  std::multimap<Usage::Clock::time_point, std::function<void()>> evictions;
+  for (const auto& [key, usage] : archives_.stock().usage) {
+    if (!used.archives.contains(key)) {
+      evictions.emplace(usage.last_use, [this, key = key] { archives_.evict(key); });
+    }
+  }
+  for (const auto& [digest, blob] : blobs_.entries()) {
+    if (blob.can_be_evicted() && !used.blobs.contains(digest)) {
+      evictions.emplace(blob.last_use, [&, digest = digest] {
+        blobs_.evict(digest, limit > 0);
+        evicted.insert(digest);
+      });
+    }
+  }
+  for (auto next = evictions.begin(); next != evictions.end() && is_over(); ++next) {
+    next->second();
+    ++evictions_;
+  }
+  if (!evicted.empty()) {
+    tool_folders_.note_evictions(evicted);
+    disk_.run([folder = views(), used = used.views] { sweep_views(folder, used); });
+  }
+}
+
+}  // namespace drover

@@ -1,0 +1,101 @@
+// An agent's end of blob traffic: its blobs, the builds that hold them, and what they use them for.
+// It never blocks.
+//
+// Below its folder, v1/jars/DIGEST holds each blob, v1/views/NAME each shared view, v1/tools/NAME
+// each tool, and v1/archives/KEY each archive. Past its limit it evicts what has gone unused for
+// longest, but nothing that a build holds.
+#pragma once
+
+#include "actors/agent/cache/mirror_requests.hpp"
+#include "actors/agent/cache/tool_run.hpp"
+#include "actors/jvm/java_run.hpp"
+
+namespace drover {
+
+class ClassCache {
+ public:
+  struct Outlets {
+    std::function<void(FromCache)> send;
+    Turn turn;
+    Executor& blob_io;
+    Executor& blob_work;
+    Watcher& watcher;
+  };
+  struct Summary {
+    std::size_t whole_blobs = 0;
+    std::size_t partial_blobs = 0;
+    std::size_t transfers = 0;  ///< Blobs that a build needs, and that are still arriving.
+    std::size_t tools = 0;
+    std::size_t archives = 0;
+    bool archiving = false;
+    std::uint64_t bytes = 0;
+    std::size_t builds = 0;
+    std::size_t waiting_steps = 0;
+    std::size_t backlog = 0;  ///< Work that waits for the disk.
+    std::uint64_t evictions = 0;
+    std::uint64_t waits = 0;
+    BlobCache::Counts counts;
+  };
+  using Report = std::function<void(const Traffic&)>;
+
+  /// `folder` is absolute. Nothing but summary() may be called before `loaded` has been.
+  ClassCache(const fs::path& folder, std::uint64_t limit, const Outlets& outlets,
+             std::function<void()> loaded);
+
+  /// A prefetch actor that knows nothing of this cache is listening.
+  void introduce();
+
+  void hold(BuildId build, const std::vector<ClassPath>& class_paths);
+  void release(BuildId build);
+  void prepare(BuildId build, const std::string& folder, const JavaStep& step,
+               const Variables& environment, JavaRun::Answer answer);
+  /// The step's pipe stays open until the build is released, for what it left running.
+  void finish(BuildId build, const std::string& folder, const Report& report);
+  void supply(const SupplyBuild& order, ToolRun::Answer answer);
+  void end_supply(BuildId build, const Report& report);
+
+  void receive(const JarOutline& message);
+  void receive(BlobBytes message) { blobs_.receive(std::move(message)); }
+  void receive(const BlobUnavailable& message) { blobs_.receive(message); }
+  void receive(MirrorFiles message);
+  void receive(const EvictBlobs&) { trim_to(0); }
+
+  Summary summary() const;
+
+ private:
+  struct Holder {
+    std::set<std::string> views;
+    std::map<std::string, JavaRun> runs;           ///< By the step's folder, like the next.
+    std::map<std::string, ArchiveRecipe> recipes;  ///< For the steps that can have an archive.
+    std::optional<ToolRun> tools;
+    std::optional<MirrorRequests> mirrors;
+    Lifetime life;
+  };
+  struct InUse {
+    std::set<Digest> blobs;  ///< Besides those that builds hold.
+    std::set<std::string> views;
+    std::set<std::string> archives;
+  };
+
+  void take_up_growth(bool was_requested);
+  void take_up_change(const Digest& digest);
+  fs::path views() const { return folder_ / "v1" / "views"; }
+  InUse in_use() const;
+  void trim_to(std::uint64_t limit);
+
+  fs::path folder_;
+  Worker disk_;
+  Worker hasher_;
+  ToolFolders tool_folders_;
+  BlobCache blobs_;
+  Archives archives_;
+  CacheContext context_;
+  std::shared_ptr<ManifestUrls> manifests_ = std::make_shared<ManifestUrls>();
+  std::map<BuildId, Holder> holders_;
+  /// The master's word on a build's files may come before the build has reached the cache.
+  std::map<BuildId, std::vector<MirrorFile>> early_files_;
+  std::uint64_t evictions_ = 0;
+  std::uint64_t past_waits_ = 0;
+};
+
+}  // namespace drover

@@ -1,0 +1,58 @@
+#include "actors/agent/cache/tool_folders.hpp"
+
+#include <algorithm>
+
+namespace drover {
+
+/// Versions that share all their blobs would otherwise never go.
+constexpr std::size_t folder_limit = 128;
+
+ToolFolders::ToolFolders(const fs::path& root, Worker& disk) : root_(root), disk_(disk) {
+  disk_.run([root] { return std::vector<fs::path>(fs::directory_iterator(root), {}); },
+            [this](const Result<std::vector<fs::path>>& found) {
+              for (const fs::path& folder : found ? found.value() : std::vector<fs::path>()) {
+                folders_[folder];
+              }
+            });
+}
+
+bool ToolFolders::use(const fs::path& folder, BuildId build, std::set<Digest> blobs) {
+  Folder& used = folders_[folder];
+  used.blobs = std::move(blobs);
+  used.users.insert(build);
+  used.last_use = ++uses_;
+  return used.users.size() == 1;
+}
+
+void ToolFolders::release(BuildId build) {
+  std::multimap<std::uint64_t, fs::path> unused;
+  for (auto& [path, folder] : folders_) {
+    folder.users.erase(build);
+    if (folder.users.empty()) {
+      unused.emplace(folder.last_use, path);
+    }
+  }
+  while (unused.size() > folder_limit) {
+    remove(unused.extract(unused.begin()).mapped());
+  }
+}
+
+void ToolFolders::note_evictions(const std::set<Digest>& evicted) {
+  std::vector<fs::path> gone;
+  for (const auto& [path, folder] : folders_) {
+    const auto has = [&blobs = folder.blobs](const Digest& digest) {
+      return blobs.empty() || blobs.contains(digest);
+    };
+    if (folder.users.empty() && std::ranges::any_of(evicted, has)) {
+      gone.push_back(path);
+    }
+  }
+  std::ranges::for_each(gone, std::bind_front(&ToolFolders::remove, this));
+}
+
+void ToolFolders::remove(const fs::path& folder) {
+  disk_.run([folder] { remove_tree(folder); });
+  folders_.erase(folder);
+}
+
+}  // namespace drover

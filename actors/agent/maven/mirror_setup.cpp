@@ -1,0 +1,83 @@
+#include "actors/agent/maven/mirror_setup.hpp"
+
+#include "actors/agent/workspaces.hpp"
+#include "messages/result.hpp"
+
+namespace drover {
+namespace {
+
+/// The wrapper downloads with curl or wget, which would take even loopback to a proxy.
+void bypass_proxy(Environment& environment) {
+  for (const char* proxy : {"http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"}) {
+    if (environment.contains(proxy)) {
+      const std::string direct = environment.contains("no_proxy")   ? environment["no_proxy"]
+                                 : environment.contains("NO_PROXY") ? environment["NO_PROXY"]
+                                                                    : "";
+      if (direct != "*") {
+        environment["no_proxy"] = environment["NO_PROXY"] =
+            direct.empty() ? "127.0.0.1" : direct + ",127.0.0.1";
+      }
+      return;
+    }
+  }
+}
+
+/// The default is the workspace's own, since Gradle takes long to fill an empty one. The settings
+/// in the agent's usual one still hold there.
+void prepare_gradle(Environment& environment, const fs::path& workspace) {
+  const auto [home, is_default] = environment.try_emplace(
+      "GRADLE_USER_HOME", (lasting_folder_of(workspace) / "gradle").string());
+  const fs::path folder = fs::absolute(home->second, workspace);
+  const fs::path script = folder / "init.d" / "drover-mirrors.gradle";
+  if (read_file_if_exists(script) != gradle_init_script()) {
+    fs::create_directories(script.parent_path());
+    replace_file(script, gradle_init_script());
+  }
+  if (is_default && environment.contains("HOME")) {
+    const fs::path usual = fs::path(environment["HOME"]) / ".gradle" / "gradle.properties";
+    boost::system::error_code is_there;
+    if (fs::exists(usual, is_there)) {
+      fs::create_symlink(usual, folder / usual.filename(), is_there);
+    }
+  }
+}
+
+}  // namespace
+
+fs::path local_repository_of(const fs::path& workspace) {
+  return temporary_folder_of(workspace) / ".m2" / "repository";
+}
+
+void prepend_words(Environment& environment, const std::string& name, const std::string& words) {
+  std::string& value = environment[name];
+  value = value.empty() ? words : words + " " + value;
+}
+
+MirrorSetup::MirrorSetup(const SupplyFolder& folder, fs::path workspace)
+    : extension_(folder.maven()), workspace_(std::move(workspace)), endpoint_(folder) {
+  if (!fits_in_options(extension_)) {
+    throw Error(Error::Kind::invalid,
+                "Maven's start script would take the path " + extension_.string() +
+                    " apart; give the agent a home of letters, digits and \"/._-\" alone");
+  }
+  fs::create_directory(extension_);
+  replace_file(extension_ / "extension.jar", maven_extension_jar());
+}
+
+void MirrorSetup::prepare(Environment& environment) const {
+  const fs::path repository = local_repository_of(workspace_);
+  environment["MAVEN_MIRROR_URL"] = environment["MVNW_REPOURL"] = endpoint_.url();
+  environment["MAVEN_MIRROR_REPOSITORY"] = repository.string();
+  // The wrapper keeps a Maven for each URL, and this one is never the same.
+  environment.try_emplace("MAVEN_USER_HOME", repository.parent_path().string());
+  // Steps often replace the first of these, and old wrappers read no other.
+  for (const char* name : {"MAVEN_OPTS", "MAVEN_DEBUG_OPTS"}) {
+    prepend_words(
+        environment, name,
+        "-javaagent:" + (extension_ / "extension.jar").string() + "=" + extension_.string());
+  }
+  bypass_proxy(environment);
+  attempt([&] { prepare_gradle(environment, workspace_); });  // Most builds have no use for it.
+}
+
+}  // namespace drover

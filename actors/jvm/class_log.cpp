@@ -1,0 +1,99 @@
+#include "actors/jvm/class_log.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace drover {
+namespace {
+
+constexpr std::size_t class_limit = 100'000;
+/// -Xshare:dump gives up on a line of 4 KiB.
+constexpr std::size_t line_limit = 4000;
+
+bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
+
+/// The addresses that follow a label, as in " interfaces: 0x1 0x2 loader: ...".
+std::vector<std::string_view> addresses_after(std::string_view label, std::string_view facts) {
+  std::vector<std::string_view> addresses;
+  const std::size_t at = facts.find(label);
+  facts.remove_prefix(at == facts.npos ? facts.size() : at + label.size());
+  while (facts.starts_with(" 0x")) {
+    addresses.push_back(facts.substr(0, facts.find(' ', 1)));
+    facts.remove_prefix(addresses.back().size());
+  }
+  return addresses;
+}
+
+bool is_listable(std::string_view text) {
+  return !text.empty() && text[0] != '@' && text[0] != '#' &&
+         std::ranges::all_of(text, [](char letter) { return letter > ' ' && letter <= '~'; });
+}
+
+}  // namespace
+
+void ClassLog::add(std::string_view log) {
+  Numbers numbers;
+  std::string_view previous;
+  for (auto end = log.find('\n'); end != log.npos; end = log.find('\n')) {
+    const std::string_view line = log.substr(0, end);
+    log.remove_prefix(end + 1);
+    // Two threads may mix their pairs of lines. Then neither pair is believed.
+    if (line.starts_with(" klass:")) {
+      add_class(std::exchange(previous, {}), line, numbers);
+    } else {
+      previous = previous.empty() ? line : "?";
+    }
+  }
+}
+
+void ClassLog::add_class(std::string_view heading, std::string_view facts, Numbers& numbers) {
+  constexpr std::string_view label = " source: ";
+  const auto own = addresses_after(" klass:", facts);
+  const std::size_t cut = heading.find(label);
+  if (own.empty()) {
+    return;
+  }
+  numbers.erase(own.front());  // A class that was unloaded may have had this address.
+  std::string name(heading.substr(0, cut));
+  if (cut == heading.npos || !is_listable(name) ||
+      contains(name, "/")) {  // A hidden class has one.
+    return;
+  }
+  const std::string_view source = heading.substr(cut + label.size());
+
+  std::string details;
+  if (contains(facts, " of 'bootstrap'") || contains(facts, "jdk/internal/loader/ClassLoaders$")) {
+    if (!source.starts_with("jrt:") && source != "shared objects file") {
+      return;  // It is on the class path, and the archive must fit any.
+    }
+  } else {
+    const std::string jar = source.starts_with("file:") ? locate_(source.substr(5)) : "";
+    if (!is_listable(jar) || addresses_after(" super:", facts).size() != 1) {
+      return;
+    }
+    for (const char* kind : {" super:", " interfaces:"}) {
+      const auto supertypes = addresses_after(kind, facts);
+      details += supertypes.empty() ? "" : kind;
+      for (const std::string_view address : supertypes) {
+        if (!numbers.contains(address)) {
+          return;
+        }
+        details += " " + std::to_string(numbers.at(address));
+      }
+    }
+    details += std::string(label) + jar;
+  }
+
+  std::ranges::replace(name, '.', '/');
+  if (!listed_.contains(name) && lines_.size() < class_limit &&
+      name.size() + details.size() < line_limit) {
+    listed_[name] = {lines_.size(), details};
+    lines_.push_back(name + " id: " + std::to_string(lines_.size()) + details);
+  }
+  if (const auto same = listed_.find(name);
+      same != listed_.end() && same->second.details == details) {
+    numbers[own.front()] = same->second.number;
+  }
+}
+
+}  // namespace drover

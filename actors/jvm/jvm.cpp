@@ -1,0 +1,90 @@
+#include "actors/jvm/jvm.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <iomanip>
+#include <sstream>
+
+#include "actors/platform/diagnostics.hpp"
+#include "actors/platform/process.hpp"
+#include "messages/result.hpp"
+
+namespace drover {
+namespace {
+
+std::string value_of(const Variables& environment, const std::string& name) {
+  const auto found = environment.find(name);
+  return found == environment.end() ? "" : found->second;
+}
+
+fs::path find_java(const JavaStep& step, const Variables& environment) {
+  const std::string home = step.home.empty() ? value_of(environment, "JAVA_HOME") : step.home;
+  if (home.empty()) {
+    if (const auto program = find_program("java", value_of(environment, "PATH"))) {
+      return *program;
+    }
+    throw Error(Error::Kind::not_found,
+                "this agent has no JVM: java is not on its PATH and JAVA_HOME is unset; install "
+                "one there (such as default-jre-headless), or name one with the step's \"home\"");
+  }
+  if (const auto program = find_program("java", home + "/bin")) {
+    return *program;
+  }
+  throw Error(Error::Kind::not_found,
+              "this agent has no JVM at " + printable(home) +
+                  "/bin/java; install one there, or correct " +
+                  (step.home.empty() ? "JAVA_HOME" : "the step's \"home\""));
+}
+
+/// Whether the option might take java.instrument away.
+bool limits_modules(const std::string& option) {
+  return option.find("--limit-modules") != std::string::npos;
+}
+
+int version_of(const fs::path& home) {
+  constexpr std::string_view key = "JAVA_VERSION=\"";
+  const std::string release = read_file_if_exists(home / "release").value_or("");
+  int version = 0;
+  if (const auto at = release.find(key); at != std::string::npos) {
+    std::from_chars(release.data() + at + key.size(), release.data() + release.size(), version);
+  }
+  return version;
+}
+
+std::string identity_of(const fs::path& home) {
+  std::string identity = home.string();
+  for (const char* part : {"lib/modules", "lib/server/libjvm.so"}) {
+    boost::system::error_code missing;
+    identity += fmt::format(" {} {}", fs::file_size(home / part, missing),
+                            fs::last_write_time(home / part, missing));
+  }
+  return identity;
+}
+
+}  // namespace
+
+Jvm find_jvm(const JavaStep& step, const Variables& environment) {
+  const fs::path program = fs::absolute(find_java(step, environment));
+  const fs::path home = fs::canonical(program).parent_path().parent_path();
+  // Java 8 keeps this library a level deeper, and a wrapper script has none beside it.
+  const bool takes_launcher = fs::exists(home / "lib/libinstrument.so") &&
+                              std::ranges::none_of(jvm_options(step, environment), limits_modules);
+  return {program, takes_launcher, version_of(home), identity_of(home)};
+}
+
+std::vector<std::string> jvm_options(const JavaStep& step, const Variables& environment) {
+  std::vector<std::string> options;
+  const auto add_words_of = [&](const char* name) {
+    std::istringstream words(value_of(environment, name));
+    for (std::string word; words >> std::quoted(word);) {
+      options.push_back(word);
+    }
+  };
+  add_words_of("JAVA_TOOL_OPTIONS");
+  add_words_of("JDK_JAVA_OPTIONS");
+  options.insert(options.end(), step.options.begin(), step.options.end());
+  add_words_of("_JAVA_OPTIONS");
+  return options;
+}
+
+}  // namespace drover

@@ -1,0 +1,36 @@
+// What an operator can do with tools and mirrors. The calls block, and throw Error.
+#pragma once
+
+#include "messages/blob.hpp"
+#include "messages/status.hpp"
+#include "messages/tool.hpp"
+
+namespace drover {
+
+struct MasterContext;
+
+class Supplies {
+ public:
+  explicit Supplies(const MasterContext& context) : context_(context) {}
+
+  std::vector<ToolRecord> tools() const;
+  /// The master must have the listing and every file in it.
+  ToolRecord put_tool(const std::string& name, const Digest& listing) const;
+  void remove_tool(const std::string& name) const;
+  /// Those with a file that the master has lost. It reads none of them.
+  std::vector<std::string> incomplete_tools() const;
+
+  std::vector<MirrorRecord> mirrors() const;
+  /// Empty if its actor doesn't answer.
+  ActorStatus mirror_status(const std::string& name) const;
+  void put_mirror(MirrorRecord mirror) const;
+  void remove_mirror(const std::string& name) const;
+
+  /// The job's jars and tools, and what its mirrors still have of its recorded set.
+  std::vector<BlobRef> blobs_for(const Job& job) const;
+
+ private:
+  const MasterContext& context_;
+};
+
+}  // namespace drover

@@ -1,0 +1,79 @@
+// The two ends of blob traffic: the cache on an agent, and its prefetch actor on the master.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "messages/blob.hpp"
+#include "messages/blob_traffic.hpp"
+#include "messages/build.hpp"
+#include "messages/grant.hpp"
+#include "messages/interface.hpp"
+#include "messages/java_launch.hpp"
+#include "messages/supply.hpp"
+
+namespace drover {
+
+/// The build has finished.
+struct RevokeBlobs {
+  BuildId build{};
+};
+
+/// An admin wants the agent to have these, ahead of any build.
+struct WarmCache {
+  std::vector<BlobRef> blobs;
+};
+
+/// The agent's connection has gone. Its cache will introduce itself again.
+struct CacheGone {};
+
+using PrefetchActor =
+    Interface<Takes<GrantBlobs>, Takes<RevokeBlobs>, Takes<CacheGone>, Takes<CacheHolds>,
+              Takes<BlobDropped>, Takes<WantBytes>, Takes<WantBlob>, Takes<BytesStored>,
+              Takes<JvmReads>, Takes<WantFile>, Takes<FilesUsed>, Takes<WarmCache>,
+              Takes<EvictBlobs>>;
+
+/// Names the prefetch actor, anew on each connection and after its restart. Null while offline.
+struct FetchFrom {
+  PrefetchActor prefetch;
+};
+
+/// A build needs these jars until it releases them. May be repeated.
+struct HoldBlobs {
+  BuildId build{};
+  std::vector<ClassPath> class_paths;
+};
+
+/// Also ends what SupplyBuild began.
+struct ReleaseBlobs {
+  BuildId build{};
+};
+
+/// Is answered when the step's JVM may start. After a restart of the agent or of the cache it is
+/// repeated for a JVM that may already run, and the cache takes up what it finds in the folder.
+struct PrepareJava {
+  BuildId build{};
+  std::string folder;     ///< The step's own, for pipes and such. It goes when the build does.
+  JavaStep step;          ///< With its variables expanded.
+  Variables environment;  ///< The step's, for JAVA_HOME, PATH and the JVM's own variables.
+};
+
+/// The step that was prepared in `folder` has ended.
+struct FinishJava {
+  BuildId build{};
+  std::string folder;
+};
+
+using ClassCacheActor =
+    Interface<Takes<FetchFrom>, Takes<HoldBlobs>, Takes<ReleaseBlobs>,
+              Answers<PrepareJava, Result<JavaLaunch>>, Answers<FinishJava, Traffic>,
+              Answers<SupplyBuild, Result<ToolsReady>>, Answers<EndSupply, Traffic>,
+              Takes<MirrorFiles>, Takes<JarOutline>, Takes<BlobBytes>, Takes<BlobUnavailable>,
+              Takes<EvictBlobs>>;
+
+using BlobMessagesToMaster = WireList<CacheHolds, BlobDropped, WantBytes, WantBlob, BytesStored,
+                                      JvmReads, WantFile, FilesUsed>;
+using BlobMessagesToAgent =
+    WireList<JarOutline, BlobBytes, BlobUnavailable, MirrorFiles, EvictBlobs>;
+
+}  // namespace drover

@@ -1,0 +1,11 @@
+// Tools and mirrors.
+#pragma once
+
+#include "actors/master/farm.hpp"
+#include "tools/http/router.hpp"
+
+namespace drover::http {
+
+std::vector<Route> supply_routes(const Farm& farm);
+
+}  // namespace drover::http

@@ -58,6 +58,11 @@ add_test(NAME web COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/web/pa
 add_test(NAME jenkins
   COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/clients/jenkins_test.py)
 add_test(NAME docs COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/docs/manual_test.py)
+foreach(subject tools mirrors build_tools)
+  add_test(NAME maven.${subject}
+    COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/maven/${subject}_test.py)
+endforeach()
 set(python_path ${PROJECT_SOURCE_DIR}/tools:${CMAKE_CURRENT_SOURCE_DIR}/support)
-set_tests_properties(web jenkins docs PROPERTIES TIMEOUT 300
-  ENVIRONMENT "DROVER=$<TARGET_FILE:drover>;PYTHONPATH=${python_path}")
+set_tests_properties(web jenkins docs maven.tools maven.mirrors maven.build_tools PROPERTIES
+  TIMEOUT 600 ENVIRONMENT
+  "DROVER=$<TARGET_FILE:drover>;PYTHONPATH=${python_path};CONDA_TOOLS=${PROJECT_BINARY_DIR}/conda")

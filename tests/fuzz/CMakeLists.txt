@@ -12,12 +12,13 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 
 set(parsers
   actors/artifacts/archive actors/artifacts/format
-  actors/blobs/cached_blob actors/blobs/range_set actors/blobs/tool_listing actors/jars/manifest
-  actors/jars/zip_index actors/jvm/class_log actors/jvm/launcher_protocol
+  actors/blobs/blob_store actors/blobs/cached_blob actors/blobs/range_set actors/blobs/tool_listing
+  actors/jars/manifest actors/jars/zip_index actors/jvm/class_log actors/jvm/launcher_protocol
   actors/prefetch/jvm/profile_store actors/prefetch/jvm/references actors/prefetch/maven/pom
   actors/prefetch/profile_folder
   actors/logs/disk actors/logs/log_index actors/logs/spool_reader actors/logs/time_marks
   actors/master/backup/backup_file actors/node/bundle
+  actors/platform/diagnostics actors/platform/printable
   actors/platform/compression actors/platform/file actors/platform/hash actors/platform/process
   config/class_path_rules config/cron config/definition config/document config/document_file
   config/job_file config/job_schema config/json_document config/labels config/name_hash config/rules

@@ -1,7 +1,10 @@
-// What the master and agents read of users' jars.
+// What the master and agents read of users' jars, tools and POMs.
+#include "actors/blobs/tool_listing.hpp"
 #include "actors/jars/manifest.hpp"
 #include "actors/jars/zip_index.hpp"
+#include "actors/jvm/class_log.hpp"
 #include "actors/prefetch/jvm/references.hpp"
+#include "actors/prefetch/maven/pom.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace drover::fuzz {
@@ -43,12 +46,34 @@ void feed_manifest(std::string_view input) {
   }
 }
 
+void feed_listing(std::string_view input) {
+  const ToolListing listing = parse_listing(input);
+  require(parse_listing(write_listing(listing)) == listing, "a listing reads the same again");
+  describe_tool("tool", input);
+}
+
+void feed_pom(std::string_view input) { parse_pom(input); }
+
+void feed_class_log(std::string_view input) {
+  ClassLog([](std::string_view jar) { return std::string(jar); }).add(input);
+}
+
 }  // namespace
 
 std::vector<Target> class_targets() {
   return {
       {"class-file", feed_class_file, {}},
       {"jar", feed_jar, {}},
+      {"tool-listing",
+       feed_listing,
+       {write_listing({{ToolEntry::Kind::folder, "bin"}, {.path = "bin/mvn"}})}},
+      {"pom",
+       feed_pom,
+       {"<project><dependencies><dependency><exclusions><exclusion><groupId>a</groupId>"
+        "</exclusion></exclusions></dependency></dependencies></project>"}},
+      {"class-log",
+       feed_class_log,
+       {"A source: file:/a\n klass: 0x1 super: 0x2 interfaces: 0x3\n"}},
       {"manifest",
        feed_manifest,
        {"Manifest-Version: 1.0\r\nClass-Path: a.jar ../b%20c.jar file:/usr/sh\r\n are/d/\r\n\r\n",

@@ -7,7 +7,7 @@ import signal
 import sys
 from collections.abc import Callable, Mapping
 
-from . import artifacts, classes, limits, logs, scale, slow_disk, soak, spawn
+from . import artifacts, classes, limits, logs, maven, scale, slow_disk, soak, spawn
 
 BENCHMARKS: Mapping[str, Mapping[str, Callable[[], None]]] = {
     "artifacts": artifacts.PARTS,
@@ -15,6 +15,7 @@ BENCHMARKS: Mapping[str, Mapping[str, Callable[[], None]]] = {
     "farm": scale.PARTS,
     "limits": limits.PARTS,
     "logs": logs.PARTS,
+    "maven": maven.PARTS,
     "slow-disk": slow_disk.PARTS,
     "soak": soak.PARTS,
     "spawn": spawn.PARTS,

@@ -7,6 +7,7 @@ foreach(name atinject-jsr330-api maven3-core maven3-settings maven3-settings-bui
 endforeach()
 list(JOIN maven_jars : maven_class_path)
 embed_jar(maven_extension_jar extension -proc:none -Xlint:-path -cp ${maven_class_path})
+embed_jar(maven_starter_jar starter)
 embed_file(gradle_init_script ${CMAKE_CURRENT_SOURCE_DIR}/mirrors.gradle)
 
 target_sources(drover_plain PRIVATE mirror_endpoint.cpp mirror_setup.cpp)

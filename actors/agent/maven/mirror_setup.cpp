@@ -62,6 +62,7 @@ MirrorSetup::MirrorSetup(const SupplyFolder& folder, fs::path workspace)
   }
   fs::create_directory(extension_);
   replace_file(extension_ / "extension.jar", maven_extension_jar());
+  replace_file(extension_ / "starter.jar", maven_starter_jar());
 }
 
 void MirrorSetup::prepare(Environment& environment) const {
@@ -74,7 +75,7 @@ void MirrorSetup::prepare(Environment& environment) const {
   for (const char* name : {"MAVEN_OPTS", "MAVEN_DEBUG_OPTS"}) {
     prepend_words(
         environment, name,
-        "-javaagent:" + (extension_ / "extension.jar").string() + "=" + extension_.string());
+        "-javaagent:" + (extension_ / "starter.jar").string() + "=" + extension_.string());
   }
   bypass_proxy(environment);
   attempt([&] { prepare_gradle(environment, workspace_); });  // Most builds have no use for it.

@@ -1,7 +1,8 @@
 // Leads Maven, its wrapper and Gradle to a build's mirrors, with no change to the project.
 //
-// Maven gets extension/ as a Java agent, and Gradle gets mirrors.gradle as an init script. Both
-// read the repository's address from MAVEN_MIRROR_URL, as any other program may.
+// Maven gets the Java agent in starter/, which adds extension/ to it, and Gradle gets
+// mirrors.gradle as an init script. Both read the repository's address from MAVEN_MIRROR_URL, as
+// any other program may.
 #pragma once
 
 #include "actors/agent/maven/mirror_endpoint.hpp"
@@ -31,6 +32,7 @@ void prepend_words(Environment& environment, const std::string& name, const std:
 
 // The build embeds these.
 std::string_view maven_extension_jar();
+std::string_view maven_starter_jar();
 std::string_view gradle_init_script();
 
 }  // namespace drover

@@ -17,7 +17,7 @@ public final class Start {
 
   private Start() {}
 
-  /** {@code folder} holds the extension's own jar. */
+  /** {@code folder} holds the extension's jar, which must not be on the JVM's own class path. */
   public static void premain(String folder) throws IOException {
     // The agent is named in two variables, since a step may replace either.
     if (System.setProperty(STARTED, "true") != null) {

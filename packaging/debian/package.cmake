@@ -19,7 +19,9 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 master, the agent and the command line. It starts no service by itself.")
 
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "systemd-standalone-sysusers | systemd-sysusers, tzdata")
+# The master loads libcurl with dlopen, where dpkg-shlibdeps can't see it.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+  "libcurl4 (>= 7.85), systemd-standalone-sysusers | systemd-sysusers, tzdata")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "git, openssh-client")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "default-jre-headless")
 

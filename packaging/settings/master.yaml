@@ -5,3 +5,6 @@ home: /var/lib/drover-master/state
 # To serve other machines, over TLS:
 #http: ":7380"
 #cluster: ":7381"
+
+# How much each mirror's files may take:
+#mirror-limit: 20GiB

@@ -5,22 +5,24 @@ import functools
 import re
 import socket
 import subprocess
+import textwrap
 import unittest
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.farm import ENVIRONMENT, PROGRAM, SET_CHILD_SUBREAPER, end_children, scratch
+from benchmarks.farm import ENVIRONMENT, PROGRAM, SET_CHILD_SUBREAPER, Farm, end_children, scratch
 
 ROOT = Path(__file__).resolve().parents[2]
 TUTORIAL = ROOT / "docs/tutorial.md"
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 PATIENCE = 120
 
 
 def blocks(page: Path) -> list[tuple[str, str]]:
     """The language and the text of each fenced block."""
-    return FENCE.findall(page.read_text("utf-8"))
+    found = FENCE.findall(page.read_text("utf-8"))
+    return [(language, textwrap.dedent(text)) for language, text in found]
 
 
 def prose(page: Path) -> str:
@@ -112,6 +114,20 @@ class ManualTest(unittest.TestCase):
             ["bash", "-exc", script], cwd=folder, env=variables, timeout=PATIENCE, check=True
         )
 
+    def test_the_maven_example_runs_by_the_commands_at_its_head(self) -> None:
+        example = ROOT / "config/examples/maven.json"
+        *setup, run = re.findall(r"^//   drover (.*)", example.read_text("utf-8"), re.MULTILINE)
+        self.assertEqual(run, f"run {example.relative_to(ROOT)}")
+        self.assertIn("mirrors add central file:///usr/share/maven-repo", setup)  # No network.
+        farm = self.enterContext(Farm())
+        farm.add_agents(["a1"])
+        for command in setup:
+            self.assertIn(f"drover {command}", PAGES[0].read_text("utf-8"))
+            self.assertIn(f"show {command}", (ROOT / "tools/quickstart").read_text("utf-8"))
+            farm.cli(*command.split())
+        self.assertIn(b"3 head of cattle arrived.", farm.cli("run", example))
+        self.assertGreater(farm.show(("maven", 1))["fetched"]["bytes"], 1_000_000)
+
     def test_every_whole_job_file_is_valid(self) -> None:
         folder = self.enterContext(scratch())
         files = []
@@ -147,4 +163,4 @@ class ManualTest(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    unittest.main(warnings="ignore")  # The farm reaps its processes behind Popen's back.

@@ -31,10 +31,21 @@ class PageTest(FarmCase):
         except urllib.error.HTTPError as error:
             return error.code
 
+    def add_tool(self, name: str) -> None:
+        program = self.farm.folder / f"tool-{name}" / "bin" / name
+        program.parent.mkdir(parents=True)
+        program.write_text(f"#!/bin/sh\necho {name} ran\n")
+        program.chmod(0o755)
+        self.farm.cli("tools", "add", name, program.parents[1])
+
     def test_a_viewer_signs_in_sees_no_controls_and_leaves_when_revoked(self) -> None:
         page = self.page
         page.sign_in(self.token("viewer", "guest"), "/agents")
         page.wait_for("td", "a1")
+        self.assertEqual(page.text("main button"), "")
+        self.add_tool("seen")
+        page.click("Tools")
+        page.wait_for("td", "seen")
         self.assertEqual(page.text("main button"), "")
         self.farm.cli("tokens", "revoke", "guest")
         page.wait_for("h1", "Sign in")
@@ -113,6 +124,47 @@ class PageTest(FarmCase):
             self.assertEqual(response.headers["X-Content-Type-Options"], "nosniff")
             self.assertIn("attachment", response.headers["Content-Disposition"])
             self.assertIn("sandbox", response.headers["Content-Security-Policy"])
+
+    def test_a_build_shows_its_tool_and_an_admin_removes_it(self) -> None:
+        page = self.page
+        self.add_tool("hammer")
+        self.farm.finish(self.farm.submit(self.farm.add_job("nail", "hammer", tools=["hammer"])))
+        page.sign_in(self.farm.token, "/job/nail/1/")
+        page.wait_for("[data-key=Supplies]", "Round trips0")
+        self.assertRegex(page.text("[data-key=Supplies] dd"), r"^hammer\|[1-9]\d* B\|0$")
+
+        page.type("5")
+        page.wait_for("[data-key=hammer] a", "nail")
+        page.tab_to("Remove tool hammer")
+        page.type(Keys.ENTER)
+        page.wait_for("dialog", "can't be run until it is back: nail")
+        self.assertIn(b"hammer", self.farm.cli("tools"))
+        page.click("Remove tool")
+        until(lambda: "hammer" not in page.text("main"), "the tool's removal", PATIENCE)
+        self.assertNotIn(b"hammer", self.farm.cli("tools"))
+
+    def test_an_admin_adds_a_mirror_sees_its_trouble_and_removes_it(self) -> None:
+        page, upstream = self.page, self.farm.folder / "upstream"
+        page.sign_in(self.farm.token)
+        page.click("Tools")
+        page.click("Add a mirror")
+        page.type("local", Keys.TAB, upstream.as_uri(), Keys.ENTER)
+        page.wait_for("dialog .warning", "The master has no folder")
+        (upstream / "a/1").mkdir(parents=True)
+        (upstream / "a/1/a-1.jar").write_text("not a jar")
+        page.click("Add")
+        page.wait_for("[data-key=local]", upstream.as_uri())
+        self.assertEqual(page.text("dialog"), "")
+
+        script = 'curl -s "$MAVEN_MIRROR_URL/a/1/a-1.jar"'
+        self.farm.finish(self.farm.submit(self.farm.add_job("fetch", script, mirrors=["local"])))
+        page.wait_for(".warning", "Mirror local cannot fetch a/1/a-1.jar")
+        page.wait_for("[data-key=local] a", "fetch")
+        page.tab_to("Remove mirror local")
+        page.type(Keys.ENTER)
+        page.click("Remove mirror")
+        page.wait_for(".empty", "There are no mirrors.")
+        self.assertEqual(self.farm.api("mirrors"), [])
 
     def test_the_keyboard_alone_drains_an_agent_and_opens_an_actor(self) -> None:
         page = self.page

@@ -64,6 +64,17 @@ function controlsOf(build) {
   ];
 }
 
+/** @type {(build: Build) => Content} What was fetched is known only at the end. */
+function suppliesOf({ tools, fetched, state }) {
+  const names = tools.map(({ name, sha256 }) => h('span', { class: 'chip', title: sha256 }, name));
+  const hasEnded = state === 'finished';
+  return (tools.length > 0 || fetched.bytes > 0 || fetched.round_trips > 0) && card('Supplies', facts([
+    ['Tools', tools.length > 0 ? names : null],
+    ['Fetched', hasEnded ? size(fetched.bytes) : null],
+    ['Round trips', hasEnded ? fetched.round_trips : null],
+  ]));
+}
+
 /** @type {(build: Build, job: DefinedJob) => Content} */
 function detailsOf(build, job) {
   const parameters = Object.entries(build.parameters);
@@ -75,6 +86,7 @@ function detailsOf(build, job) {
       ['Agent', build.agent], ['Time', timeTaken(build)], ['Queued', moment(build.queued_at)],
       ['Started by', build.cause], ['Log policy', build.log.policy],
     ])),
+    suppliesOf(build),
     parameters.length > 0 && card('Parameters', facts(parameters)),
   ];
 }

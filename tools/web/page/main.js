@@ -10,6 +10,7 @@ import { clearNotices, pause, refreshNow, report } from './live.js';
 import { followLink, pressShortcut } from './navigation.js';
 import { identify, signOut } from './session.js';
 import { signInView } from './sign_in.js';
+import { toolsView } from './tools.js';
 
 /** @type {[address: RegExp, section: string, view: View][]} */
 const routes = [
@@ -18,6 +19,7 @@ const routes = [
   [/^\/job\/([^/]+)/, '/jobs', jobView],
   [/^\/agents\b/, '/agents', agentsView],
   [/^\/actors\b/, '/actors', actorsView],
+  [/^\/tools\b/, '/tools', toolsView],
   [/^/, '/', farmView],
 ];
 

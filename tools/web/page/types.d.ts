@@ -29,10 +29,12 @@ interface DefinedJob extends Job {
   definition: { steps: Step[]; finally: Step[] }; definition_sha256: string;
 }
 
+interface Traffic { round_trips: number; bytes: number }
+
 interface StepRecord {
   index: number; exit_code: number; duration_ms: number;
   git?: { commit: string; branch: string };
-  classes?: { round_trips: number; bytes: number };
+  classes?: Traffic;
 }
 
 interface Build {
@@ -40,8 +42,16 @@ interface Build {
   why: string | null; agent: string | null; cause: string; parameters: Record<string, string>;
   queued_at: string; started_at: string | null; duration_ms: number | null;
   log: { policy: string; bytes: number; trouble: string | null };
+  tools: { name: string; sha256: string }[]; fetched: Traffic;
   steps: StepRecord[]; definition_sha256: string;
 }
+
+/** A tool or a mirror. */
+interface Supply { name: string; files: number; bytes: number; added_at: string; jobs: string[] }
+
+interface Tool extends Supply { version: number }
+
+interface Mirror extends Supply { url: string; credentials: string | null; trouble: string | null }
 
 interface Artifact { path: string; escaped_path: string; size: number }
 

@@ -147,6 +147,14 @@ struct MirrorFiles {
   DROVER_WIRE(MirrorFiles, build, files)
 };
 
+/// The master can't tell which files a tool of the build has.
+struct ToolUnavailable {
+  BuildId build{};
+  std::string why;
+
+  DROVER_WIRE(ToolUnavailable, build, why)
+};
+
 /// What a build took from its mirrors, in the order of first use.
 struct FilesUsed {
   /// So many of the longest paths still fit a message.
@@ -160,6 +168,7 @@ struct FilesUsed {
 
 using FromCache = std::variant<CacheHolds, BlobDropped, WantBytes, WantBlob, BytesStored, JvmReads,
                                WantFile, FilesUsed>;
-using FromPrefetch = std::variant<JarOutline, BlobBytes, BlobUnavailable, MirrorFiles>;
+using FromPrefetch =
+    std::variant<JarOutline, BlobBytes, BlobUnavailable, MirrorFiles, ToolUnavailable>;
 
 }  // namespace drover

@@ -38,10 +38,11 @@ struct FetchFrom {
   PrefetchActor prefetch;
 };
 
-/// A build needs these jars until it releases them. May be repeated.
+/// A build needs these until it releases them. May be repeated.
 struct HoldBlobs {
   BuildId build{};
   std::vector<ClassPath> class_paths;
+  std::vector<ToolVersion> tools;
 };
 
 /// Also ends what SupplyBuild began.
@@ -68,12 +69,12 @@ using ClassCacheActor =
     Interface<Takes<FetchFrom>, Takes<HoldBlobs>, Takes<ReleaseBlobs>,
               Answers<PrepareJava, Result<JavaLaunch>>, Answers<FinishJava, Traffic>,
               Answers<SupplyBuild, Result<ToolsReady>>, Answers<EndSupply, Traffic>,
-              Takes<MirrorFiles>, Takes<JarOutline>, Takes<BlobBytes>, Takes<BlobUnavailable>,
-              Takes<EvictBlobs>>;
+              Takes<MirrorFiles>, Takes<ToolUnavailable>, Takes<JarOutline>, Takes<BlobBytes>,
+              Takes<BlobUnavailable>, Takes<EvictBlobs>>;
 
 using BlobMessagesToMaster = WireList<CacheHolds, BlobDropped, WantBytes, WantBlob, BytesStored,
                                       JvmReads, WantFile, FilesUsed>;
 using BlobMessagesToAgent =
-    WireList<JarOutline, BlobBytes, BlobUnavailable, MirrorFiles, EvictBlobs>;
+    WireList<JarOutline, BlobBytes, BlobUnavailable, MirrorFiles, ToolUnavailable, EvictBlobs>;
 
 }  // namespace drover

@@ -170,8 +170,8 @@ class Runner : public Actor<RunnerActor> {
     cache_ = cache;
     prepared_.reset();
     awaits_cache_ = false;
-    if (const auto class_paths = job_.class_paths(); !class_paths.empty()) {
-      send(cache_, HoldBlobs{id(), class_paths});
+    if (const auto class_paths = job_.class_paths(); !class_paths.empty() || needs_supplies()) {
+      send(cache_, HoldBlobs{id(), class_paths, plan_.assignment.tools});
     }
     supply();
     advance();

@@ -3,9 +3,11 @@
 //
 //   ready     agent → keeper: the tools are in place; it holds options for the JVMs that they start
 //   refusal   agent → keeper: why they aren't
-//   requests  a named pipe, keeper → cache, of lines "NUMBER PATH"
+//   requests  a named pipe, keeper → cache, of lines "NUMBER PATH"; with the number 0, the
+//             build has only taken a known file
 //   replies   a named pipe, cache → keeper, of lines "NUMBER found FILE", "NUMBER missing " and
 //             "NUMBER failed WHY"
+//   known     cache → Maven: a line "PATH\tFILE" for each release that is ready to be copied
 //   classes/  the JVMs' logs of the classes that they load
 //   maven/    the keeper's extension for Maven
 //
@@ -32,6 +34,7 @@ class SupplyFolder {
   fs::path refusal() const { return path_ / "refusal"; }
   fs::path requests() const { return path_ / "requests"; }
   fs::path replies() const { return path_ / "replies"; }
+  fs::path known() const { return path_ / "known"; }
   fs::path class_logs() const { return path_ / "classes"; }
   fs::path maven() const { return path_ / "maven"; }
 

@@ -149,8 +149,11 @@ ToolListing parse_listing(std::string_view text) {
 }
 
 ToolBlobs blobs_of(const ToolVersion& tool, const fs::path& store_folder) {
-  const std::string text = read_file(store_folder / blob_file_name(tool.listing));
-  require(sha256(text) == tool.listing.bytes, "is damaged");
+  const std::string text =
+      read_file_if_exists(store_folder / blob_file_name(tool.listing)).value_or("");
+  if (sha256(text) != tool.listing.bytes) {
+    return {};
+  }
   ToolBlobs blobs{{tool.listing, tool.listing_size}};
   for (const ToolEntry& entry : parse_listing(text)) {
     if (entry.has_blob()) {

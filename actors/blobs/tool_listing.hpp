@@ -39,7 +39,7 @@ std::string write_listing(const ToolListing& listing);
 /// Throws Error unless it can be laid out below one folder, without leaving it or writing twice.
 ToolListing parse_listing(std::string_view text);
 
-/// Each blob of the tool with its size, the listing's first. Throws unless the store's folder has a
+/// Each blob of the tool with its size, the listing's first. Empty if the store's folder has no
 /// sound listing.
 using ToolBlobs = std::vector<std::pair<Digest, std::uint64_t>>;
 ToolBlobs blobs_of(const ToolVersion& tool, const fs::path& store_folder);

@@ -110,6 +110,9 @@ std::vector<std::string> options_for_tools(const Jvm& jvm, const fs::path& archi
   } else if (!class_logs.empty()) {
     options = {"-Xlog:class+load=debug:file=" + (class_logs / "%p.log").string() +
                ":none:filecount=1,filesize=32M"};
+    if (jvm.version >= 17) {
+      options.push_back("-XX:DumpLoadedClassList=" + (class_logs / "%p.list").string());
+    }
   }
   if (!options.empty()) {
     options.emplace_back("-XX:+IgnoreUnrecognizedVMOptions");  // A step may turn to Java 8.

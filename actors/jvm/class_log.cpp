@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "actors/jvm/launcher_protocol.hpp"
+
 namespace drover {
 namespace {
 
@@ -42,6 +44,22 @@ void ClassLog::add(std::string_view log) {
       add_class(std::exchange(previous, {}), line, numbers);
     } else {
       previous = previous.empty() ? line : "?";
+    }
+  }
+}
+
+void ClassLog::add_lambdas(std::string_view list) {
+  constexpr std::string_view proxy = "@lambda-proxy ";
+  for (const std::string& line : parse_class_list(list)) {
+    bool is_wanted = line.starts_with("@lambda-form-invoker ");
+    if (line.starts_with(proxy)) {
+      const auto owner =
+          listed_.find(line.substr(proxy.size(), line.find(' ', proxy.size()) - proxy.size()));
+      is_wanted = owner != listed_.end() && owner->second.details.empty();
+    }
+    if (is_wanted && line.size() < line_limit && lines_.size() < class_limit &&
+        lambdas_.insert(line).second) {
+      lines_.push_back(line);
     }
   }
 }

@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,8 @@ class ClassLog {
 
   /// One JVM's `-Xlog:class+load=debug` without decorations. A build can write anything there.
   void add(std::string_view log);
+  /// The same JVM's `-XX:DumpLoadedClassList`, of which only the JDK's lambdas are taken.
+  void add_lambdas(std::string_view list);
   /// Each name comes once, after its supertypes.
   const std::vector<std::string>& lines() const { return lines_; }
 
@@ -37,6 +40,7 @@ class ClassLog {
 
   Locate locate_;
   std::map<std::string, Listed> listed_;
+  std::set<std::string> lambdas_;
   std::vector<std::string> lines_;
 };
 

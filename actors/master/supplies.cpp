@@ -81,12 +81,11 @@ std::vector<std::string> Supplies::incomplete_tools() const {
   BlobStore& store = context_.library->blobs;
   std::vector<std::string> names;
   for (const ToolRecord& tool : tools()) {
-    const auto is_whole = attempt([&] {
-      return std::ranges::all_of(blobs_of(tool.current, store.folder()), [&](const auto& blob) {
-        return fs::exists(store.folder() / blob_file_name(blob.first));
-      });
-    });
-    if (!is_whole || !is_whole.value()) {
+    const ToolBlobs blobs = blobs_of(tool.current, store.folder());
+    const auto is_there = [&](const auto& blob) {
+      return fs::exists(store.folder() / blob_file_name(blob.first));
+    };
+    if (blobs.empty() || !std::ranges::all_of(blobs, is_there)) {
       names.push_back(tool.current.name);
     }
   }

@@ -15,7 +15,8 @@ constexpr std::size_t backlog_limit = 2 * limits::tool_entries;
 }  // namespace
 
 Prefetcher::Feeds::Feeds(FeedContext& context, const GrantBlobs& grant)
-    : tools(context, grant.tools), dependencies(context, grant.build, grant.job, grant.mirrors) {
+    : tools(context, grant.build, grant.tools),
+      dependencies(context, grant.build, grant.job, grant.mirrors) {
   for (std::size_t index = 0; index < grant.class_paths.size(); ++index) {
     classes.emplace_back(context, grant.class_paths[index].files,
                          index < grant.mains.size() ? grant.mains[index] : "");

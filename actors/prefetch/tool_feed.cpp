@@ -1,5 +1,7 @@
 #include "actors/prefetch/tool_feed.hpp"
 
+#include <fmt/core.h>
+
 #include "actors/blobs/tool_listing.hpp"
 
 namespace drover {
@@ -28,8 +30,9 @@ void push_from_library(FeedContext& context, Worker& worker, std::vector<Digest>
       });
 }
 
-ToolFeed::ToolFeed(FeedContext& context, std::vector<ToolVersion> tools)
+ToolFeed::ToolFeed(FeedContext& context, BuildId build, std::vector<ToolVersion> tools)
     : context_(context),
+      build_(build),
       tools_(std::move(tools)),
       worker_(context.outlets.blob_work, context.outlets.turn) {}
 
@@ -42,15 +45,22 @@ void ToolFeed::push(std::function<void()> queued) {
       [library = context_.library, tools = tools_] {
         ToolBlobs all;
         for (const ToolVersion& tool : tools) {
-          // A listing that is missing is reported like any other blob.
-          const auto contents = attempt([&] { return blobs_of(tool, library->blobs.folder()); });
-          const ToolBlobs found =
-              contents ? contents.value() : ToolBlobs{{tool.listing, UINT64_MAX}};
+          const auto found = blobs_of(tool, library->blobs.folder());
+          if (found.empty()) {
+            throw Error(
+                Error::Kind::not_found,
+                fmt::format(
+                    "the master has lost the tool {0}; `drover tools add {0} DIR` sends it again",
+                    tool.name));
+          }
           all.insert(all.end(), found.begin(), found.end());
         }
         return all;
       },
       [this, queued = std::move(queued)](const Result<ToolBlobs>& contents) {
+        if (!contents) {
+          return context_.outlets.send(ToolUnavailable{build_, contents.error().what()});
+        }
         std::vector<Digest> lacking;
         for (const auto& [digest, size] : contents.value()) {
           digests_.insert(digest);

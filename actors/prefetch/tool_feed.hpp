@@ -9,7 +9,7 @@ namespace drover {
 
 class ToolFeed {
  public:
-  ToolFeed(FeedContext& context, std::vector<ToolVersion> tools);
+  ToolFeed(FeedContext& context, BuildId build, std::vector<ToolVersion> tools);
 
   /// Starts afresh from what the cache holds, and calls `queued` when all is in line.
   void push(std::function<void()> queued);
@@ -18,6 +18,7 @@ class ToolFeed {
 
  private:
   FeedContext& context_;
+  BuildId build_;
   std::vector<ToolVersion> tools_;
   std::set<Digest> digests_;
   Worker worker_;

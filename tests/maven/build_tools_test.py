@@ -181,11 +181,15 @@ class BuildTools(SupplyCase):
     def test_gradle_resolves_plugins_and_dependencies_through_the_mirror(self) -> None:
         upstream = self.upstream()
         publish(upstream, "helper", "1")
+        publish(upstream, "herd.gradle.plugin", "1")
+        descriptor = {"META-INF/gradle-plugins/herd.properties": "implementation-class=Herd"}
+        upstream.files["herd/herd.gradle.plugin/1/herd.gradle.plugin-1.jar"] = zip_of(descriptor)
         repositories = "repositories { maven { url = 'https://127.0.0.1:1/' } }\n"
         files = {
             "settings.gradle": "rootProject.name = 'herd'",
             "build.gradle": f"buildscript {{ {repositories} dependencies {{"
-                            " classpath 'herd:helper:1' } }\nplugins { id 'java' }\n"
+                            " classpath 'herd:helper:1' } }\n"
+                            "plugins { id 'java'; id 'herd' version '1' apply false }\n"
                             f"{repositories}dependencies {{ implementation '{':'.join(JUNIT)}' }}",
             "src/main/java/App.java": "class App { org.junit.Test test; }",
         }
@@ -194,7 +198,7 @@ class BuildTools(SupplyCase):
                        mirrors=[self.mirror(upstream)])
         self.assertIn("BUILD SUCCESSFUL", self.output(job))
         jars = {re.sub(r".*/|-\d.*", "", path) for path in upstream.requests if ".jar" in path}
-        self.assertLessEqual({"helper", "junit"}, jars)
+        self.assertLessEqual({"helper", "herd.gradle.plugin", "junit"}, jars)
 
 
 main()

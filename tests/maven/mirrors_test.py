@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import os
+import threading
 import time
 from collections.abc import Callable
 
@@ -93,6 +94,29 @@ class Mirrors(SupplyCase):
             self.assertEqual(self.output(job), "1 200\n" + 2 * f"{version.decode()} 200\n")
         upstream.faults[""] = lambda: (500, b"", {})
         self.assertEqual(self.output(job), "1 200\n2 200\n2 200\n")
+        upstream.faults[""] = lambda: (401, b"", {})
+        self.assertEqual(self.output(job).count(" 502\n"), 2)
+
+    def test_metadata_lists_the_versions_of_all_mirrors(self) -> None:
+        path = "org/example/lib/maven-metadata.xml"
+        text = ("<metadata><versioning><release>{0}</release><versions>{1}</versions>"
+                "<lastUpdated>{0}</lastUpdated></versioning></metadata>")
+        one, two = "<version>1</version>", "<version>2</version>"
+        upstreams = [self.upstream() for _ in range(3)]
+        upstreams[0].files[path] = text.format(1, one).encode()
+        upstreams[1].files[path] = text.format(2, two).encode()
+        job = self.getter([self.mirror(upstream) for upstream in upstreams], path)
+        self.assertEqual(self.output(job), text.format(2, one + two) + " 200\n")
+
+    def test_a_download_ends_when_its_mirror_is_removed(self) -> None:
+        upstream, released = self.upstream(), threading.Event()
+        self.addCleanup(released.set)
+        upstream.faults[""] = lambda: None if released.wait() else (500, b"", {})
+        name = self.mirror(upstream)
+        build = self.farm.submit(self.getter([name], FILE))
+        until(lambda: upstream.requests, "the request")
+        self.farm.cli("mirrors", "remove", name)
+        self.assertIn(f"mirror {name} was changed".encode(), self.farm.follow(build).read())
 
     def test_an_upstream_that_asks_for_patience_gets_it(self) -> None:
         upstream = self.with_file()

@@ -113,6 +113,10 @@ class Tools(SupplyCase):
         self.tool(folder)
         self.assertIn("unique", self.output(job))
 
+        (listed,) = [tool for tool in self.farm.api("tools") if tool["name"] == folder.name]
+        (self.farm.home / "jars" / f"{listed['sha256']}.jar").write_text("damaged")
+        self.assertIn(f"lost the tool {folder.name}", self.refusal("run", job))
+
         self.assertIn(job, self.attempt("tools", "remove", folder.name)[1])
         self.assertIn(f"drover tools add {folder.name}", self.refusal("run", job))
         self.assertIn(f"no tool {folder.name}", self.attempt("doctor")[1])

@@ -70,11 +70,11 @@ std::string summaries_of(WireList<Messages...>) {
 }
 
 TEST_CASE("every message has the bytes that its protocol version promises") {
-  CHECK(protocol_version == 2);
+  CHECK(protocol_version == 3);
   CHECK(summaries_of(MessagesToMaster{} + MessagesToAgent{}) == R"(
 Hello 51ad5bb4
 Pong c7b38b0e
-Report c2499500
+Report 383fc6b0
 SurveyAnswer 7b43dd07
 OpenLog ca73761d
 LogChunk 02611099
@@ -85,8 +85,10 @@ WantBytes 7bab96af
 WantBlob ae216c2e
 BytesStored cd266215
 JvmReads 04ed9089
+WantFile c7b38b0e
+FilesUsed cdfa2bcd
 Welcome 51715f0f
-Assign b7d908f9
+Assign 21a71401
 Forget cd266215
 Ping cd266215
 Survey cd266215
@@ -94,8 +96,10 @@ Dismiss a0fa1b4a
 ResumeLog cd266215
 LogAck 7236c00c
 JarOutline e579de2b
-BlobBytes 114c1862
+BlobBytes 02b96786
 BlobUnavailable 1e88efb8
+MirrorFiles f1c26d96
+ToolUnavailable c7b38b0e
 EvictBlobs a0fa1b4a
 )");
 }

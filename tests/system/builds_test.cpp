@@ -174,14 +174,5 @@ TEST_CASE_FIXTURE(Farm, "a java step runs on an agent without its jar, which tra
   CHECK(warm.at("round_trips") == 0);
 }
 
-TEST_CASE_FIXTURE(Farm, "the Maven example builds a jar that runs") {
-  add_agent("a");
-  const std::string log =
-      command({"run", (source_folder() / "config/examples/maven.json").string()});
-  CHECK(log == Mentions{"BUILD SUCCESS"});
-  CHECK(log == Mentions{"3 head of cattle arrived."});
-  CHECK(show("maven").at("steps").at(1).at("classes").at("bytes") > 1'000'000);
-}
-
 }  // namespace
 }  // namespace drover::test

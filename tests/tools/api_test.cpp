@@ -66,6 +66,7 @@ TEST_CASE("every route refuses the roles below its own, and only those") {
   const std::set<std::string> open_to_anyone{"/healthz",
                                              "/",
                                              "/jobs",
+                                             "/tools",
                                              "/agents",
                                              "/actors",
                                              "/job/{job}",

@@ -209,8 +209,8 @@ class PageTest(FarmCase):
         self.assertEqual(self.status_of(spare), 401)
 
     def test_only_the_page_s_own_addresses_open_it(self) -> None:
-        paths = ["/job/a/", "/job/a/1", "/job/a/other", "/job/a/1/other", "/web/missing.js"]
-        self.assertEqual([self.status_of(path) for path in paths], [200, 200, 404, 404, 404])
+        paths = ["/tools", "/job/a/", "/job/a/1", "/job/a/other", "/job/a/1/other", "/web/no.js"]
+        self.assertEqual([self.status_of(path) for path in paths], [200] * 3 + [404] * 3)
 
 
 if __name__ == "__main__":

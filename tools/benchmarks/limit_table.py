@@ -147,6 +147,10 @@ def artifacts(script: str) -> Attempt:
     )
 
 
+def add_tool(trial: Trial, _: int) -> str:
+    return trial.command("tools", "add", "tool", trial.folder / "classes")
+
+
 JOBS = [
     Limit("a job file", MIB, "1 MiB", job_text("job.yaml", lambda n: "#" * n), 64 * MIB),
     Limit("a job file that is a hole", 4 * MIB + 4 * KIB, "1 MiB",
@@ -175,6 +179,8 @@ JOBS = [
     Limit("one argument", 131_071, "131071", job(lambda n: java(args=["a" * n])), 1_000_000),
     Limit("a variable's name", 256, "256", job(lambda n: {"env": {"A" * n: ""}}), 1_000_000),
     Limit("secrets", 100, "100", job(lambda n: {"secrets": names(n)}), 90_000),
+    Limit("tools", 32, "32", job(lambda n: {"tools": names(n)}), 90_000),
+    Limit("mirrors", 16, "16", job(lambda n: {"mirrors": names(n)}), 90_000),
     Limit("after", 100, "100", job(lambda n: {"after": names(n)}), 90_000),
     Limit("artifacts", 100, "100", job(lambda n: {"artifacts": names(n)}), 90_000),
     Limit("a glob", 3 * KIB, "3072", job(lambda n: {"artifacts": ["*" * n]}), 1_000_000),
@@ -201,6 +207,11 @@ CLASSES = [
     Limit("a class folder", 2 * GIB, "2 GiB", class_path("classes"), 1024 * GIB,
           lambda t, n: t.file("classes/Main.class", size=n)),
     Limit("its files", 200_000, "200,000", class_path("classes"), prepare=write_classes),
+    Limit("a tool's entries", 100_000, "100000", add_tool, prepare=write_classes),
+    Limit("a tool's file", 2 * GIB, "2 GiB", add_tool, 1024 * GIB,
+          lambda t, n: t.file("classes/Main.class", size=n)),
+    Limit("a mirror's URL", 2 * KIB, "2048",
+          lambda t, n: t.command("mirrors", "add", "m", "http://127.0.0.1/".ljust(n, "a")), 60_000),
 ]
 
 FARM = [

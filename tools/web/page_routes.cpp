@@ -67,6 +67,7 @@ std::vector<http::Route> page_routes() {
   return {
     {"GET", "/",                   anyone,       read, show_page},
     {"GET", "/jobs",               anyone,       read, show_page},
+    {"GET", "/tools",              anyone,       read, show_page},
     {"GET", "/agents",             anyone,       read, show_page},
     {"GET", "/actors",             anyone,       read, show_page},
     {"GET", "/job/{job}",          anyone,       read, show_page},

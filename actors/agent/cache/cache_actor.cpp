@@ -19,6 +19,7 @@ class Cache : public Actor<ClassCacheActor> {
         cache_(folder, limit,
                {.send = [this](FromCache message) { send_to_prefetch(std::move(message)); },
                 .turn = turn(),
+                .after = [this](Duration delay, auto task) { after(delay, std::move(task)); },
                 .blob_io = node().blob_io,
                 .blob_work = node().blob_work,
                 .watcher = node().watcher},
@@ -30,8 +31,9 @@ class Cache : public Actor<ClassCacheActor> {
           prefetch_ = news.prefetch;
           cache_.introduce();
         }),
-        taking<HoldBlobs>(
-            [this](const HoldBlobs& order) { cache_.hold(order.build, order.class_paths); }),
+        taking<HoldBlobs>([this](const HoldBlobs& order) {
+          cache_.hold(order.build, order.class_paths, order.tools);
+        }),
         taking<ReleaseBlobs>([this](ReleaseBlobs order) { cache_.release(order.build); }),
         answering<PrepareJava, Result<JavaLaunch>>([this](const PrepareJava& request, auto answer) {
           cache_.prepare(request.build, request.folder, request.step, request.environment, answer);
@@ -44,7 +46,7 @@ class Cache : public Actor<ClassCacheActor> {
         answering<EndSupply, Traffic>(
             [this](EndSupply order, auto answer) { cache_.end_supply(order.build, answer); }),
         receiving<JarOutline>(), receiving<BlobBytes>(), receiving<BlobUnavailable>(),
-        receiving<MirrorFiles>(), receiving<EvictBlobs>());
+        receiving<MirrorFiles>(), receiving<ToolUnavailable>(), receiving<EvictBlobs>());
   }
 
  private:

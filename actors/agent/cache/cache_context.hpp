@@ -9,6 +9,7 @@ namespace drover {
 struct CacheContext {
   std::function<void(FromCache)> send;
   Turn turn;
+  std::function<void(Duration, std::function<void()>)> after;
   Watcher& watcher;
   Worker& disk;  ///< Every change to the cache's files goes through it, in order.
   BlobCache& blobs;

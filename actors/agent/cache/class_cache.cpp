@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "actors/agent/cache/tool_folder.hpp"
 #include "actors/jvm/layout.hpp"
 #include "actors/jvm/view.hpp"
 #include "config/rules.hpp"
@@ -40,8 +41,8 @@ ClassCache::ClassCache(const fs::path& folder, std::uint64_t limit, const Outlet
                  .blob_work = outlets.blob_work,
                  .turn = outlets.turn,
                  .watcher = outlets.watcher}),
-      context_{outlets.send, outlets.turn, outlets.watcher, disk_,
-               blobs_,       archives_,    tool_folders_,   limit} {
+      context_{outlets.send, outlets.turn,  outlets.after, outlets.watcher, disk_, blobs_,
+               archives_,    tool_folders_, limit} {
   blobs_.load(std::move(loaded));
 }
 
@@ -57,10 +58,15 @@ void ClassCache::introduce() {
   }
 }
 
-void ClassCache::hold(BuildId build, const std::vector<ClassPath>& class_paths) {
+void ClassCache::hold(BuildId build, const std::vector<ClassPath>& class_paths,
+                      const std::vector<ToolVersion>& tools) {
+  Holder& holder = holders_[build];
+  for (const ToolVersion& tool : tools) {
+    tool_folders_.use(tool_folder_in(folder_, tool), build);
+  }
   std::vector<BlobCache::Wanted> jars;
   for (const ClassPath& class_path : class_paths) {
-    holders_[build].views.insert(view_name(class_path));
+    holder.views.insert(view_name(class_path));
     for (const ClassPathFile& file : class_path.files) {
       jars.push_back({file.digest, file.size});
     }
@@ -69,7 +75,7 @@ void ClassCache::hold(BuildId build, const std::vector<ClassPath>& class_paths) 
 }
 
 void ClassCache::release(BuildId build) {
-  early_files_.erase(build);
+  early_news_.erase(build);
   const auto released = holders_.find(build);
   if (released == holders_.end()) {
     return;
@@ -146,8 +152,13 @@ void ClassCache::supply(const SupplyBuild& order, ToolRun::Answer answer) {
   }
   if (order.has_mirrors && !holder.mirrors) {
     holder.mirrors.emplace(context_, order.build, SupplyFolder(order.folder));
-    if (const auto early = early_files_.extract(order.build)) {
-      holder.mirrors->receive(early.mapped());
+  }
+  if (auto early = early_news_.extract(order.build)) {
+    if (holder.mirrors) {
+      holder.mirrors->receive(early.mapped().files);
+    }
+    if (!early.mapped().tool_failure.empty()) {
+      holder.tools->give_up(early.mapped().tool_failure);
     }
   }
   holder.tools->await_ready(std::move(answer));
@@ -186,10 +197,22 @@ void ClassCache::receive(MirrorFiles message) {
       holder != holders_.end() && holder->second.mirrors) {
     return holder->second.mirrors->receive(message.files);
   }
-  std::ranges::move(message.files, std::back_inserter(early_files_[message.build]));
-  if (early_files_.size() > early_build_limit) {
-    early_files_.erase(early_files_.begin());
+  std::ranges::move(message.files, std::back_inserter(early_news_of(message.build).files));
+}
+
+void ClassCache::receive(const ToolUnavailable& message) {
+  if (const auto holder = holders_.find(message.build);
+      holder != holders_.end() && holder->second.tools) {
+    return holder->second.tools->give_up(message.why);
   }
+  early_news_of(message.build).tool_failure = message.why;
+}
+
+ClassCache::EarlyNews& ClassCache::early_news_of(BuildId build) {
+  if (early_news_.size() >= early_build_limit && !early_news_.contains(build)) {
+    early_news_.erase(early_news_.begin());
+  }
+  return early_news_[build];
 }
 
 ClassCache::Summary ClassCache::summary() const {
@@ -271,12 +294,12 @@ ClassCache::InUse ClassCache::in_use() const {
 }
 
 void ClassCache::trim_to(std::uint64_t limit) {
-  const auto is_over = [&] { return blobs_.bytes() + archives_.stock().bytes > limit; };
+  const auto bytes = [&] { return blobs_.bytes() + archives_.stock().bytes; };
   // Until its listing is read, a tool's files look like nobody's.
   const auto reads_listings = [](const auto& holder) {
     return holder.second.tools && holder.second.tools->lacks_listings();
   };
-  if (!is_over() || (limit > 0 && std::ranges::any_of(holders_, reads_listings))) {
+  if (bytes() <= limit || (limit > 0 && std::ranges::any_of(holders_, reads_listings))) {
     return;
   }
   const InUse used = in_use();
@@ -295,7 +318,9 @@ void ClassCache::trim_to(std::uint64_t limit) {
       });
     }
   }
-  for (auto next = evictions.begin(); next != evictions.end() && is_over(); ++next) {
+  // A little more than it must, or a full cache would do all this for each batch that arrives.
+  for (auto next = evictions.begin(); next != evictions.end() && bytes() > limit - limit / 20;
+       ++next) {
     next->second();
     ++evictions_;
   }

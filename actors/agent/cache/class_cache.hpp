@@ -17,6 +17,7 @@ class ClassCache {
   struct Outlets {
     std::function<void(FromCache)> send;
     Turn turn;
+    std::function<void(Duration, std::function<void()>)> after;
     Executor& blob_io;
     Executor& blob_work;
     Watcher& watcher;
@@ -45,7 +46,8 @@ class ClassCache {
   /// A prefetch actor that knows nothing of this cache is listening.
   void introduce();
 
-  void hold(BuildId build, const std::vector<ClassPath>& class_paths);
+  void hold(BuildId build, const std::vector<ClassPath>& class_paths,
+            const std::vector<ToolVersion>& tools = {});
   void release(BuildId build);
   void prepare(BuildId build, const std::string& folder, const JavaStep& step,
                const Variables& environment, JavaRun::Answer answer);
@@ -58,6 +60,7 @@ class ClassCache {
   void receive(BlobBytes message) { blobs_.receive(std::move(message)); }
   void receive(const BlobUnavailable& message) { blobs_.receive(message); }
   void receive(MirrorFiles message);
+  void receive(const ToolUnavailable& message);
   void receive(const EvictBlobs&) { trim_to(0); }
 
   Summary summary() const;
@@ -71,6 +74,11 @@ class ClassCache {
     std::optional<MirrorRequests> mirrors;
     Lifetime life;
   };
+  /// The master's word on a build may come before the build has reached the cache.
+  struct EarlyNews {
+    std::vector<MirrorFile> files;
+    std::string tool_failure;
+  };
   struct InUse {
     std::set<Digest> blobs;  ///< Besides those that builds hold.
     std::set<std::string> views;
@@ -79,6 +87,7 @@ class ClassCache {
 
   void take_up_growth(bool was_requested);
   void take_up_change(const Digest& digest);
+  EarlyNews& early_news_of(BuildId build);
   fs::path views() const { return folder_ / "v1" / "views"; }
   InUse in_use() const;
   void trim_to(std::uint64_t limit);
@@ -92,8 +101,7 @@ class ClassCache {
   CacheContext context_;
   std::shared_ptr<ManifestUrls> manifests_ = std::make_shared<ManifestUrls>();
   std::map<BuildId, Holder> holders_;
-  /// The master's word on a build's files may come before the build has reached the cache.
-  std::map<BuildId, std::vector<MirrorFile>> early_files_;
+  std::map<BuildId, EarlyNews> early_news_;
   std::uint64_t evictions_ = 0;
   std::uint64_t past_waits_ = 0;
 };

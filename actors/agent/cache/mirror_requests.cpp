@@ -8,7 +8,11 @@ namespace drover {
 using Verdict = FileReply::Verdict;
 
 MirrorRequests::MirrorRequests(CacheContext& context, BuildId build, const SupplyFolder& folder)
-    : context_(context), build_(build) {
+    : context_(context), build_(build), folder_(folder) {
+  listen();
+}
+
+void MirrorRequests::listen() {
   const auto read = life_.guard([this](const std::string& bytes) {
     for (const std::string& line : lines_.add(bytes)) {
       if (const auto request = FileRequest::parse(line)) {
@@ -18,14 +22,15 @@ MirrorRequests::MirrorRequests(CacheContext& context, BuildId build, const Suppl
     advance();
   });
   context_.disk.run(
-      [folder] {
+      [folder = folder_] {
         folder.create();
         return std::pair(open_named_pipe(folder.requests(), O_RDWR),
                          open_named_pipe(folder.replies(), O_RDWR));
       },
       life_.guard([this, read](Result<std::pair<Fd, Fd>> pipes) {
-        if (!pipes) {  // Then the keeper can't open them either, and fails the build.
-          return report_warning("cannot serve a build's mirrors: {}", pipes.error().what());
+        if (!pipes) {
+          report_warning("cannot serve a build's mirrors yet: {}", pipes.error().what());
+          return context_.after(std::chrono::seconds(2), life_.guard([this] { listen(); }));
         }
         replies_ = std::move(pipes.value().second);
         requests_ =
@@ -34,6 +39,12 @@ MirrorRequests::MirrorRequests(CacheContext& context, BuildId build, const Suppl
 }
 
 void MirrorRequests::take(const FileRequest& request) {
+  if (request.number == 0) {
+    if (const auto known = known_.find(request.path); known != known_.end()) {
+      note_use(known->second);
+    }
+    return;
+  }
   // The keeper may have given up on some, which stay open here.
   if (open_.contains(request.number) || open_.size() >= 8 * open_request_limit) {
     return;
@@ -62,6 +73,7 @@ void MirrorRequests::receive(const std::vector<MirrorFile>& files) {
     }
     if (file.exists && !may_change(file.path)) {
       known_[file.path] = file;
+      unpublished_.emplace(file.digest, file.path);
     }
     for (auto& [number, open] : open_) {
       if (!open.file && open.path == file.path) {
@@ -74,8 +86,30 @@ void MirrorRequests::receive(const std::vector<MirrorFile>& files) {
 }
 
 void MirrorRequests::note(const Digest& digest) {
-  if (blobs_.contains(digest)) {
-    advance();
+  if (!blobs_.contains(digest)) {
+    return;
+  }
+  while (context_.blobs.at(digest).is_verified() && unpublished_.contains(digest)) {
+    publish({.path = unpublished_.extract(digest).mapped(), .digest = digest});
+  }
+  advance();
+}
+
+void MirrorRequests::publish(const MirrorFile& file) {
+  if (news_.empty()) {
+    context_.turn(life_.guard([this] {
+      context_.disk.run([list = folder_.known(), lines = std::exchange(news_, {})] {
+        File(list, O_WRONLY | O_CREAT | O_APPEND).write(lines);
+      });
+    }));
+  }
+  news_ += file.path + "\t" + context_.blobs.at(file.digest).files.data().string() + "\n";
+}
+
+void MirrorRequests::note_use(const MirrorFile& file) {
+  if (file.size > 0 && used_.size() < FilesUsed::limit &&
+      used_.emplace(file.path, file.digest).second) {
+    order_of_use_.push_back(file.path);
   }
 }
 
@@ -106,9 +140,7 @@ std::optional<FileReply> MirrorRequests::reply_for(const MirrorFile& file) {
   if (!blob.is_verified()) {
     return std::nullopt;
   }
-  if (used_.size() < FilesUsed::limit && used_.emplace(file.path, file.digest).second) {
-    order_of_use_.push_back(file.path);
-  }
+  note_use(file);
   return FileReply{0, Verdict::found, blob.files.data().string()};
 }
 

@@ -31,6 +31,9 @@ class MirrorRequests {
     std::optional<MirrorFile> file;  ///< Unset until the master has said what it is.
   };
 
+  void listen();
+  void publish(const MirrorFile& file);
+  void note_use(const MirrorFile& file);
   void take(const FileRequest& request);
   /// Replies to each request that can have a reply now.
   void advance();
@@ -38,7 +41,10 @@ class MirrorRequests {
 
   CacheContext& context_;
   BuildId build_;
+  SupplyFolder folder_;
   std::map<std::string, MirrorFile> known_;  ///< Those that exist, and never change.
+  std::multimap<Digest, std::string> unpublished_;
+  std::string news_;  ///< For the list of known files.
   std::set<Digest> blobs_;
   std::map<std::uint64_t, Open> open_;
   std::vector<std::string> order_of_use_;

@@ -18,7 +18,7 @@ ToolFolders::ToolFolders(const fs::path& root, Worker& disk) : root_(root), disk
 
 bool ToolFolders::use(const fs::path& folder, BuildId build, std::set<Digest> blobs) {
   Folder& used = folders_[folder];
-  used.blobs = std::move(blobs);
+  used.blobs.merge(blobs);
   used.users.insert(build);
   used.last_use = ++uses_;
   return used.users.size() == 1;

@@ -15,8 +15,8 @@ class ToolFolders {
  public:
   ToolFolders(const fs::path& root, Worker& disk);
 
-  /// Returns whether no other build uses it.
-  bool use(const fs::path& folder, BuildId build, std::set<Digest> blobs);
+  /// Returns whether no other build uses it. `blobs` is empty while they aren't known.
+  bool use(const fs::path& folder, BuildId build, std::set<Digest> blobs = {});
   void release(BuildId build);
   void note_evictions(const std::set<Digest>& evicted);
 

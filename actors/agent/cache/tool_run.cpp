@@ -12,13 +12,22 @@ namespace {
 constexpr std::size_t log_count_limit = 16;
 constexpr std::uint64_t log_size_limit = 32 * mebibyte;
 
+std::string read_log(const fs::path& path) {
+  if (!fs::is_regular_file(path)) {
+    return "";
+  }
+  const File log(path, O_RDONLY);
+  return log.read_at(0, std::min(log.size(), log_size_limit));
+}
+
 std::vector<std::string> read_class_logs(const fs::path& folder, const ClassLog::Locate& locate) {
   ClassLog classes(locate);
   std::size_t count = 0;
   for (const fs::path& path : fs::directory_iterator(folder)) {
-    if (fs::is_regular_file(path) && path.extension() == ".log" && ++count <= log_count_limit) {
-      const File log(path, O_RDONLY);
-      classes.add(log.read_at(0, std::min(log.size(), log_size_limit)));
+    if (path.extension() == ".log" && ++count <= log_count_limit) {
+      classes.add(read_log(path));
+      // For this file, the JVM spells %p as "pid123".
+      classes.add_lambdas(read_log(folder / ("pid" + path.stem().string() + ".list")));
     }
   }
   return classes.lines();
@@ -31,7 +40,7 @@ ToolRun::ToolRun(CacheContext& context, fs::path cache, SupplyBuild order)
   std::vector<BlobCache::Wanted> listings;
   for (const ToolVersion& tool : order_.tools) {
     listings.push_back({tool.listing, tool.listing_size});
-    context_.tool_folders.use(tool_folder_in(cache_, tool), order_.build, {});
+    context_.tool_folders.use(tool_folder_in(cache_, tool), order_.build);
   }
   await(listings, [this] { read_listings(); });
 }
@@ -68,6 +77,13 @@ void ToolRun::note(const Digest& digest) {
                    fmt::format("cannot fetch {}: {}", name_of(digest), blob.failure)));
   } else if (blob.is_verified() && missing_.erase(digest) > 0 && missing_.empty()) {
     std::exchange(when_whole_, nullptr)();
+  }
+}
+
+void ToolRun::give_up(const std::string& why) {
+  if (!result_) {
+    life_.renew();
+    conclude(Error(Error::Kind::unavailable, why));
   }
 }
 
@@ -111,8 +127,12 @@ void ToolRun::await_files(const std::shared_ptr<const Listings>& listings) {
     context_.disk.run(
         [folders, listings = listings_, blobs = context_.blobs.folder(),
          ready = SupplyFolder(order_.folder).ready()] {
-          for (std::size_t index = 0; index < folders.size() && !fs::exists(ready); ++index) {
-            lay_out_tool(folders[index].first, (*listings)[index], blobs, folders[index].second);
+          for (std::size_t index = 0; index < folders.size(); ++index) {
+            // The steps may be using it already, if the agent has been restarted.
+            if (const auto& [folder, is_unused] = folders[index];
+                !fs::exists(ready) || !fs::exists(folder)) {
+              lay_out_tool(folder, (*listings)[index], blobs, is_unused);
+            }
           }
         },
         life_.guard([this](const Result<Done>& placed) {

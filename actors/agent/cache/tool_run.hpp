@@ -19,6 +19,8 @@ class ToolRun {
   void await_ready(Answer answer);
   /// The blob has been verified, dropped or given up on.
   void note(const Digest& digest);
+  /// The master won't send the files.
+  void give_up(const std::string& why);
   /// Learns the classes that the JVMs have logged, and calls back. `jars` gives the cache's file
   /// for each path in the build's mirrors.
   void learn_classes(std::map<std::string, std::string> jars, std::function<void()> then);

@@ -192,6 +192,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       if (fault) {
         throw boost::system::system_error(fault);
       }
+      response.set("Drover-File", reply.text);  // Maven's extension copies it from there.
       send(std::move(response));
     });
     if (!answered) {

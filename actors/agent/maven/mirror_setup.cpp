@@ -68,15 +68,17 @@ MirrorSetup::MirrorSetup(const SupplyFolder& folder, fs::path workspace)
 void MirrorSetup::prepare(Environment& environment) const {
   const fs::path repository = local_repository_of(workspace_);
   environment["MAVEN_MIRROR_URL"] = environment["MVNW_REPOURL"] = endpoint_.url();
+  environment["MAVEN_MIRROR_SUPPLIES"] = extension_.parent_path().string();
   environment["MAVEN_MIRROR_REPOSITORY"] = repository.string();
   // The wrapper keeps a Maven for each URL, and this one is never the same.
   environment.try_emplace("MAVEN_USER_HOME", repository.parent_path().string());
-  // Steps often replace the first of these, and old wrappers read no other.
-  for (const char* name : {"MAVEN_OPTS", "MAVEN_DEBUG_OPTS"}) {
-    prepend_words(
-        environment, name,
-        "-javaagent:" + (extension_ / "starter.jar").string() + "=" + extension_.string());
-  }
+  // Maven's script reads this one as it does MAVEN_OPTS, which steps often replace.
+  prepend_words(environment, "MAVEN_DEBUG_OPTS",
+                "-javaagent:" + (extension_ / "starter.jar").string() + "=" + extension_.string());
+  // A wrapper that is a jar starts Maven by itself, with these arguments.
+  prepend_words(environment, "MAVEN_CONFIG",
+                "-Dmaven.ext.class.path=" + (extension_ / "extension.jar").string() +
+                    " -Dmaven.repo.local=" + repository.string());
   bypass_proxy(environment);
   attempt([&] { prepare_gradle(environment, workspace_); });  // Most builds have no use for it.
 }

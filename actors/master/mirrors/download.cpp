@@ -18,10 +18,11 @@ namespace {
 
 constexpr std::size_t opening_size = 4 * kibibyte;
 
-/// Ends a try. An Error does too, and counts as one that another try may mend.
+/// Ends a try. An Error does too, and counts as an outage if its kind is `unavailable`.
 struct Refusal {
   std::string why;
   std::optional<Duration> retry_after;
+  bool is_outage = false;
 };
 
 std::string escaped(std::string_view path) {
@@ -51,7 +52,7 @@ void require_success(const Curl::Answer& answer, bool has_credentials) {
     const std::string text = header(answer, "retry-after");
     std::uint16_t seconds = 0;
     std::from_chars(text.data(), text.data() + text.size(), seconds);
-    throw Refusal{why, std::chrono::seconds(seconds)};
+    throw Refusal{why, std::chrono::seconds(seconds), true};
   }
   if (status != 200) {
     throw Refusal{why};
@@ -82,7 +83,7 @@ bool verify_sum(const Upstream& upstream, const std::string& path, const Curl::A
     if (given.empty()) {
       const auto keep = [&](std::string_view bytes) {
         if ((given += bytes).size() > opening_size) {
-          throw Error(Error::Kind::unavailable, fmt::format("its .{} file is no checksum", kind));
+          throw Error(Error::Kind::invalid, fmt::format("its .{} file is no checksum", kind));
         }
       };
       const Curl::Answer sum =
@@ -142,10 +143,11 @@ Download download(const Upstream& upstream, const std::string& path, BlobStore& 
   try {
     return {fetch(upstream, path, store)};
   } catch (const Refusal& refusal) {
-    return {nullptr, refusal.why, refusal.retry_after};
+    return {nullptr, refusal.why, refusal.retry_after, refusal.is_outage};
   } catch (const Error& error) {
-    const bool is_lasting = error.kind() == Error::Kind::too_large;
-    return {nullptr, error.what(), is_lasting ? std::nullopt : std::optional(Duration{})};
+    const bool is_lasting = error.kind() != Error::Kind::unavailable;
+    return {nullptr, error.what(), is_lasting ? std::nullopt : std::optional(Duration{}),
+            !is_lasting};
   } catch (const std::exception& error) {
     return {nullptr, error.what()};
   }

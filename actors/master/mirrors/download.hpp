@@ -19,6 +19,8 @@ struct Download {
   std::string failure;  ///< Usually empty.
   /// After a failure, the least time to wait for another try. Unset if none would help.
   std::optional<Duration> retry_after;
+  bool is_outage =
+      false;  ///< Upstream is down or busy, as opposed to refusing or sending nonsense.
 };
 
 /// Blocks, and throws nothing.

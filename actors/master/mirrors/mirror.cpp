@@ -1,7 +1,7 @@
 // The mirror actor: one Maven repository, fetched once for the whole farm.
 //
 // A release that it has is served without a word to upstream. What may change is fetched for every
-// request, and its last copy serves only while upstream fails.
+// request, and its last copy serves only while upstream is down or busy.
 
 #include <fmt/core.h>
 
@@ -72,16 +72,21 @@ class Mirror : public Actor<MirrorActor> {
 
   ~Mirror() override {
     *is_abandoned_ = true;
+    for (auto& [ticket, answer] : promises_) {  // CAF would leave them waiting for ever.
+      answer.deliver(Result<FoundFile>(
+          Error(Error::Kind::unavailable,
+                fmt::format("mirror {} was changed or stopped during the build", settings_.name))));
+    }
     node().blob_work.post([idle = std::move(idle_)] {});  // To close a connection may block.
   }
 
   Behavior behavior() override {
     return handlers([this](FindFile& request) {
-      auto answer = promise<Result<FoundFile>>();
+      auto answer = promises_[++last_ticket_] = promise<Result<FoundFile>>();
       if (store_) {
-        find({std::move(request), answer});
+        find({std::move(request), last_ticket_});
       } else {
-        early_.push_back({std::move(request), answer});
+        early_.push_back({std::move(request), last_ticket_});
       }
       return answer;
     });
@@ -90,7 +95,7 @@ class Mirror : public Actor<MirrorActor> {
  private:
   struct Waiter {
     FindFile request;
-    caf::typed_response_promise<Result<FoundFile>> answer;
+    std::uint64_t ticket = 0;
   };
   struct Fetch {
     std::vector<Waiter> waiters;
@@ -109,7 +114,7 @@ class Mirror : public Actor<MirrorActor> {
     open(*digest, request.is_doubted, [this, waiter](const BlobRef& blob) mutable {
       if (blob) {
         ++hits_;
-        waiter.answer.deliver(Result<FoundFile>({blob}));
+        tell(waiter, FoundFile{blob});
       } else {
         index_.erase(waiter.request.path);
         fetch(std::move(waiter));
@@ -136,11 +141,11 @@ class Mirror : public Actor<MirrorActor> {
     const auto missing = missing_since_.find(path);
     if (need == Need::cached || (missing != missing_since_.end() && missing->second > since &&
                                  Clock::now() - missing->second < missing_memory)) {
-      waiter.answer.deliver(Result<FoundFile>(FoundFile{}));
+      tell(waiter, FoundFile{});
       return;
     }
     if (fetches_.size() >= waiting_limit) {
-      waiter.answer.deliver(Result<FoundFile>(failure(path, "too many files wait for upstream")));
+      tell(waiter, failure(path, "too many files wait for upstream"));
       return;
     }
     const auto [entry, is_new] = fetches_.try_emplace(path);
@@ -238,7 +243,7 @@ class Mirror : public Actor<MirrorActor> {
       troubled_until_ = now() + 10min;
       report_warning("{}", trouble_ = error.what());
     }
-    if (const auto last_copy = index_.find(path, now())) {
+    if (const auto last_copy = download.is_outage ? index_.find(path, now()) : std::nullopt) {
       open(*last_copy, false, [this, path, error](const BlobRef& blob) {
         answer(path, blob ? Result<FoundFile>({blob}) : error);
       });
@@ -254,9 +259,13 @@ class Mirror : public Actor<MirrorActor> {
 
   void answer(const std::string& path, const Result<FoundFile>& result) {
     const auto fetch = fetches_.extract(path);
-    for (Waiter& waiter : fetch.mapped().waiters) {
-      waiter.answer.deliver(result);
+    for (const Waiter& waiter : fetch.mapped().waiters) {
+      tell(waiter, result);
     }
+  }
+
+  void tell(const Waiter& waiter, const Result<FoundFile>& result) {
+    promises_.extract(waiter.ticket).mapped().deliver(result);
   }
 
   /// Deletes what is no longer needed, and brings the journal up to date.
@@ -303,6 +312,8 @@ class Mirror : public Actor<MirrorActor> {
   MirrorIndex index_;
   /// Blobs whose paths have changed. They may still be on their way to an agent.
   std::deque<std::pair<Time, std::vector<Digest>>> outdated_;
+  std::map<std::uint64_t, caf::typed_response_promise<Result<FoundFile>>> promises_;
+  std::uint64_t last_ticket_ = 0;
   std::vector<Waiter> early_;
   std::map<std::string, Clock::time_point> missing_since_;
 

@@ -86,12 +86,12 @@ class Mirrors : public StoreClient<MirrorsActor> {
 
   void start(const MirrorRecord& record) {
     const MasterContext* context = core_.context;
-    const MirrorSettings settings{record.name, record.url, root() / folder_name_of(record),
-                                  context->settings.mirror_limit, [context, name = record.name] {
-                                    return context->database.read([&](Sql& sql) {
-                                      return mirror_credentials(sql, context->settings.home, name);
-                                    });
-                                  }};
+    const MirrorSettings settings{
+        record.name, record.url, root() / folder_name_of(record), context->settings.mirror_limit,
+        [context, record] {
+          return context->database.read(
+              [&](Sql& sql) { return mirror_credentials(sql, context->settings.home, record); });
+        }};
     const auto slot = running_[folder_name_of(record)] = std::make_shared<MirrorActor>();
     supervise([this, settings, weak = std::weak_ptr(slot)] {
       const auto wanted = weak.lock();

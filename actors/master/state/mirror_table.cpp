@@ -43,9 +43,9 @@ void require_mirrors(Sql& sql, const Job& job) {
   }
 }
 
-std::string mirror_credentials(Sql& sql, const fs::path& home, const std::string& name) {
-  const std::string secret = sql.one("SELECT credentials FROM mirrors WHERE name = ?", {name},
-                                     [](Row& row) { return row.text(); })
+std::string mirror_credentials(Sql& sql, const fs::path& home, const MirrorRecord& mirror) {
+  const std::string secret = sql.one("SELECT credentials FROM mirrors WHERE name = ? AND url = ?",
+                                     {mirror.name, mirror.url}, [](Row& row) { return row.text(); })
                                  .value_or("");
   if (secret.empty()) {
     return "";

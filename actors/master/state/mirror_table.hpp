@@ -13,7 +13,7 @@ std::vector<MirrorRecord> list_mirrors(Sql& sql);
 
 /// Throws an Error that names the first of the job's mirrors that there isn't.
 void require_mirrors(Sql& sql, const Job& job);
-/// Empty if it needs none. Throws Error if its secret can't be had.
-std::string mirror_credentials(Sql& sql, const fs::path& home, const std::string& name);
+/// Empty if it needs none, or has another URL by now. Throws Error if its secret can't be had.
+std::string mirror_credentials(Sql& sql, const fs::path& home, const MirrorRecord& mirror);
 
 }  // namespace drover

@@ -7,7 +7,6 @@
 #include "actors/blobs/tool_listing.hpp"
 #include "actors/master/state/tool_table.hpp"
 #include "config/job_file.hpp"
-#include "messages/result.hpp"
 
 namespace drover {
 namespace {
@@ -114,11 +113,9 @@ std::set<Digest> needed_blobs(Sql& sql, const fs::path& store_folder) {
   std::set<Digest> needed;
   for (const ToolVersion& tool : needed_tools(sql)) {
     needed.insert(tool.listing);
-    attempt([&] {  // Without its listing, a tool's files are of no use.
-      for (const auto& [digest, size] : blobs_of(tool, store_folder)) {
-        needed.insert(digest);
-      }
-    });
+    for (const auto& [digest, size] : blobs_of(tool, store_folder)) {
+      needed.insert(digest);
+    }
   }
   for (const auto& class_paths :
        sql.all("SELECT text FROM definitions WHERE " + is_used, {},

@@ -2,6 +2,7 @@
 
 #include "actors/blobs/repository_path.hpp"
 #include "actors/platform/diagnostics.hpp"
+#include "actors/prefetch/maven/metadata.hpp"
 #include "config/limits.hpp"
 
 namespace drover {
@@ -37,6 +38,7 @@ DependencyFeed::DependencyFeed(FeedContext& context, BuildId build, std::string 
 
 void DependencyFeed::push() {
   announced_.clear();
+  sources_.clear();
   if (mirrors_.empty() || context_.mode != PrefetchMode::full) {
     return;
   }
@@ -113,7 +115,11 @@ void DependencyFeed::ask_mirror(Search search) {
       search.path, search.reason == Reason::requested ? FindFile::Need::now : FindFile::Need::soon,
       since_};
   auto take = [this, search = std::move(search)](const Result<FoundFile>& found) mutable {
-    const BlobRef blob = found ? found.value().blob : nullptr;
+    BlobRef blob = found ? found.value().blob : nullptr;
+    if (blob && mirrors_.size() > 1 && search.path.ends_with("/maven-metadata.xml") &&
+        blob->size <= Pom::size_limit) {
+      search.parts.push_back(std::exchange(blob, nullptr));
+    }
     if (!found && search.failure.empty()) {
       search.failure = found.error().what();
     }
@@ -125,10 +131,27 @@ void DependencyFeed::ask_mirror(Search search) {
       return ask_mirror(std::move(search));
     }
     --searches_;
-    conclude(search, blob);
+    search.parts.empty() ? conclude(search, blob) : merge(std::move(search));
     start_guesses();
   };
   context_.outlets.find(mirror, request, life_.guard(std::move(take)));
+}
+
+void DependencyFeed::merge(Search search) {
+  // No mirror has the result, so it goes to the library, which drops it within hours.
+  worker_.run(
+      [library = context_.library, parts = search.parts] {
+        std::vector<std::string> documents;
+        for (const BlobRef& part : parts) {
+          documents.push_back(read_file(part->file));
+        }
+        BlobDraft merged(library->blobs);
+        merged.append(merge_metadata(documents));
+        return merged.keep();
+      },
+      [this, search](const Result<BlobRef>& merged) {
+        conclude(search, merged ? merged.value() : search.parts.front());
+      });
 }
 
 void DependencyFeed::conclude(const Search& search, const BlobRef& blob) {

@@ -29,11 +29,13 @@ class DependencyFeed {
   struct Search {
     std::string path;
     Reason reason = Reason::requested;
-    std::size_t mirror = 0;  ///< The one to ask next.
-    std::string failure;     ///< The first.
+    std::size_t mirror = 0;      ///< The one to ask next.
+    std::string failure;         ///< The first.
+    std::vector<BlobRef> parts;  ///< Of metadata, from the mirrors so far.
   };
 
   void ask_mirror(Search search);
+  void merge(Search search);
   void conclude(const Search& search, const BlobRef& blob);
   void guess(std::string path, Reason reason, std::size_t mirror = 0);
   void start_guesses();

@@ -13,35 +13,25 @@ import java.nio.file.Files;
  */
 public final class Start {
   private static final String CONFIGURATION = "classworlds.conf";
-  private static final String STARTED = "drover.maven.started";
+  private static final String REPOSITORY = "maven.repo.local";
 
   private Start() {}
 
   /** {@code folder} holds the extension's jar, which must not be on the JVM's own class path. */
   public static void premain(String folder) throws IOException {
-    // The agent is named in two variables, since a step may replace either.
-    if (System.setProperty(STARTED, "true") != null) {
-      return;
-    }
-    setUnlessGiven("maven.repo.local", System.getenv("MAVEN_MIRROR_REPOSITORY"));
-    File jar = new File(folder, "extension.jar");
     String configuration = System.getProperty(CONFIGURATION);
     if (configuration == null) {
-      // The wrapper's jar is about to set that property itself.
-      setUnlessGiven("maven.ext.class.path", jar.getPath());
-      return;
+      return; // The wrapper's jar is about to set that property itself.
     }
+    if (System.getProperty(REPOSITORY) == null) {
+      System.setProperty(REPOSITORY, System.getenv("MAVEN_MIRROR_REPOSITORY"));
+    }
+    File jar = new File(folder, "extension.jar");
     File extended = new File(folder, Long.toHexString(System.nanoTime()) + ".conf");
     try (OutputStream output = new FileOutputStream(extended)) {
       output.write(Files.readAllBytes(new File(configuration).toPath()));
       output.write(("\nload " + jar + "\n").getBytes(StandardCharsets.UTF_8));
     }
     System.setProperty(CONFIGURATION, extended.getPath());
-  }
-
-  private static void setUnlessGiven(String property, String value) {
-    if (value != null && System.getProperty(property) == null) {
-      System.setProperty(property, value);
-    }
   }
 }

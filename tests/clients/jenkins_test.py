@@ -1,54 +1,11 @@
 """Jenkins's API through the real python-jenkins and curl, against a real master and agent."""
 
-import json
-import subprocess
-from dataclasses import dataclass
-from typing import Any
-
-import jenkins  # type: ignore[import]
 from benchmarks.measure import until
-from farm_case import FarmCase, main
-
-PATIENCE = 60
-
-
-@dataclass
-class Answer:
-    status: int
-    headers: dict[str, list[str]]
-    body: bytes
+from client_case import PATIENCE, ClientCase
+from farm_case import main
 
 
-class ClientsTest(FarmCase):
-    server: Any
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        super().setUpClass()
-        cls.server = jenkins.Jenkins(cls.farm.url, "admin", cls.farm.token, timeout=PATIENCE)
-        cls.addClassCleanup(cls.server._session.close)
-
-    def curl(self, path: str, *options: str, token: str = "") -> Answer:
-        report = ["--write-out", "%{stderr}%{http_code} %{header_json}"]
-        command = ["curl", "-sg", "-u", f"me:{token or self.farm.token}", *report, *options]
-        done = subprocess.run([*command, self.farm.url + path], capture_output=True, check=True)
-        status, headers = done.stderr.split(b" ", 1)
-        return Answer(int(status), json.loads(headers), done.stdout)
-
-    def get(self, path: str) -> Any:
-        answer = self.curl(path)
-        self.assertEqual(answer.status, 200, answer.body)
-        return json.loads(answer.body)
-
-    def start(self, job: str, **parameters: str) -> int:
-        item = self.server.build_job(job, parameters)
-        until(lambda: "executable" in self.server.get_queue_item(item), job, PATIENCE)
-        return int(self.server.get_queue_item(item)["executable"]["number"])
-
-    def finish(self, job: str, number: int) -> Any:
-        until(lambda: not self.server.get_build_info(job, number)["building"], job, PATIENCE)
-        return self.server.get_build_info(job, number)
-
+class ClientsTest(ClientCase):
     def test_a_client_starts_a_build_and_reads_all_about_it(self) -> None:
         server = self.server
         self.assertTrue(server.wait_for_normal_op(PATIENCE))
@@ -236,6 +193,20 @@ class ClientsTest(FarmCase):
             self.assertEqual(self.server.get_queue_item(item)["cancelled"], job == own)
         deeds = [entry["detail"] for entry in self.farm.api("audit") if entry["who"] == "bot"]
         self.assertEqual(deeds, ["own#1"])
+
+    def test_cancel_queue_keeps_to_a_token_s_jobs_and_reading_by_post_is_no_deed(self) -> None:
+        mine = self.farm.add_job("mine", "true", labels="nowhere")
+        theirs = self.farm.add_job("theirs", "true", labels="nowhere")
+        limited = self.token("user", "limited", jobs=[mine])
+        for job, status in [(theirs, 403), (mine, 302)]:
+            item = self.server.build_job(job)
+            answer = self.curl(f"/queue/item/{item}/cancelQueue", "-XPOST", token=limited)
+            self.assertEqual(answer.status, status)
+            self.assertEqual(self.server.get_queue_item(item)["cancelled"], job == mine)
+        answer = self.curl("/job/mine/1/logText/progressiveText", "-d", "start=0", token=limited)
+        self.assertEqual(answer.status, 200)
+        deeds = [entry["detail"] for entry in self.farm.api("audit") if entry["who"] == "limited"]
+        self.assertEqual(deeds, ["mine#1"])
 
     def test_a_browser_neither_learns_basic_credentials_nor_changes_anything_by_them(self) -> None:
         self.farm.add_job("guarded", "true")

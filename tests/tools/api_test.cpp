@@ -62,8 +62,12 @@ TEST_CASE("every route refuses the roles below its own, and only those") {
                                                   "/job/{job}/build",
                                                   "/job/{job}/buildWithParameters",
                                                   "/job/{job}/{number}/stop",
-                                                  "/queue/cancelItem"};
+                                                  "/queue/cancelItem",
+                                                  "/queue/item/{id}/cancelQueue"};
+  const std::set<std::string> posts_that_read{"/api/v1/downloads",
+                                              "/job/{job}/{number}/logText/progressiveText"};
   const std::set<std::string> open_to_anyone{"/healthz",
+                                             "/api/v1/signpost",
                                              "/",
                                              "/jobs",
                                              "/tools",
@@ -96,7 +100,7 @@ TEST_CASE("every route refuses the roles below its own, and only those") {
       CHECK(is_refused(token, Error::Kind::forbidden) ==
             (route.role && !http::may_act_as(role, *route.role)));
     }
-    if (route.method != "GET" && route.pattern != "/api/v1/downloads") {  // A ticket only reads.
+    if (route.method != "GET" && !posts_that_read.contains(route.pattern)) {
       CHECK(is_refused(tokens[Role::viewer], Error::Kind::forbidden));
       CHECK((route.role == Role::admin || changes_below_admin.contains(route.pattern)));
     }

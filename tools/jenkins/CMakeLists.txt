@@ -1,2 +1,3 @@
 target_sources(drover_tools PRIVATE
-  console.cpp exported.cpp form.cpp history.cpp model.cpp routes.cpp tree.cpp)
+  cause.cpp computers.cpp console.cpp exported.cpp form.cpp history.cpp model.cpp python.cpp
+  routes.cpp tree.cpp)

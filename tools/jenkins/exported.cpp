@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/http/json.hpp"
+#include "tools/jenkins/python.hpp"
 #include "tools/jenkins/tree.hpp"
 #include "tools/jenkins/version.hpp"
 
@@ -103,6 +104,11 @@ class Renderer {
   std::uint64_t spent_ = 0;
 };
 
+bool asks_for_python(const http::Request& request) {
+  const std::string path = request.target.substr(0, request.target.find('?'));
+  return path.substr(0, path.find_last_not_of('/') + 1).ends_with("/python");
+}
+
 }  // namespace
 
 Value::Value() = default;
@@ -113,14 +119,21 @@ Value::Value(List list) : content(std::move(list)) {}
 Value::Value(Sequence sequence) : content(std::move(sequence)) {}
 Value::Value(Object object) : content(std::make_shared<const Object>(std::move(object))) {}
 
-http::Response exported(const Value& value, const Variables& query) {
+http::Response exported(const Value& value, const http::Request& request) {
+  const Variables& query = request.query;
   const auto text = http::lookup(query, "tree");
   const Tree tree = text ? Tree::parse(*text) : Tree();
   const auto depth = http::parse_number("depth", http::lookup(query, "depth").value_or("0"));
   const Json json =
       Renderer().render(value, {text ? &tree : nullptr, std::min(depth, deepest) + 1});
-  return {.headers = {{"Content-Type", "application/json;charset=utf-8"}, {"X-Jenkins", version}},
-          .body = http::json_text(json, http::lookup(query, "pretty") == "true" ? 2 : -1)};
+  http::Response response{
+      .headers = {{"Content-Type", "application/json;charset=utf-8"}, {"X-Jenkins", version}},
+      .body = http::json_text(json, http::lookup(query, "pretty") == "true" ? 2 : -1)};
+  if (asks_for_python(request)) {
+    response.headers["Content-Type"] = "text/x-python;charset=utf-8";
+    response.body = python_literal(response.body);
+  }
+  return response;
 }
 
 }  // namespace drover::jenkins

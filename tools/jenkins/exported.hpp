@@ -54,7 +54,8 @@ struct Object {
   std::vector<Property> on_request;  ///< Shown only to a `tree`.
 };
 
-/// Heeds `tree`, `depth` and `pretty`. Throws Error if one is malformed, or picks too much.
-http::Response exported(const Value& value, const Variables& query);
+/// Answers a request for `api/json` or `api/python`, and heeds its `tree`, `depth` and `pretty`.
+/// Throws Error if one is malformed, or picks too much.
+http::Response exported(const Value& value, const http::Request& request);
 
 }  // namespace drover::jenkins

@@ -69,9 +69,15 @@ Variables multipart_fields(const std::string& type, const std::string& body) {
 }
 
 /// {"parameter": [{"name": "A", "value": "1"}]}, where a single parameter needs no list.
-Variables parameters_in(const Json& form) {
+/// gojenkins sends {"A": "1"} instead.
+Variables parameters_in(const Json& form, const Job& job) {
   const Json given = form.is_object() ? form.value("parameter", Json::array()) : Json();
   Variables parameters;
+  for (const auto& [name, value] : form.items()) {
+    if (job.parameters.contains(name) && value.is_string() && given.empty()) {
+      parameters[name] = value.get<std::string>();
+    }
+  }
   for (const Json& one : given.is_array() ? given : Json::array({given})) {
     if (!one.contains("name") || !one.at("name").is_string() || !one.contains("value") ||
         one.at("value").is_structured() || one.at("value").is_null()) {
@@ -101,17 +107,17 @@ Variables fields_of(const http::Request& request) {
 Variables parameters_among(Variables fields, const Job& job) {
   Variables parameters;
   if (fields.contains("json") && !job.parameters.contains("json") && !fields.at("json").empty()) {
-    parameters = parameters_in(http::parse_json(fields.at("json")));
+    parameters = parameters_in(http::parse_json(fields.at("json")), job);
     // Jenkins's own form sends each parameter in these two fields as well.
     fields.erase("name");
     fields.erase("value");
   }
+  parameters.merge(fields);
   for (const char* name : jenkins_own_fields) {
     if (!job.parameters.contains(name)) {
-      fields.erase(name);
+      parameters.erase(name);
     }
   }
-  parameters.merge(fields);
   return parameters;
 }
 

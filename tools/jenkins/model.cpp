@@ -3,15 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
-#include "config/wording.hpp"
 #include "tools/http/artifact_routes.hpp"
+#include "tools/jenkins/cause.hpp"
 
 namespace drover::jenkins {
 namespace {
 
 constexpr std::size_t listed_builds = 100;
-constexpr std::size_t unfinished_limit = 10'000;
 constexpr std::size_t builds_to_estimate_from = 3;
 
 std::int64_t milliseconds(Timestamp moment) { return moment.time_since_epoch().count(); }
@@ -61,6 +61,13 @@ Object git_action(const StepRecord& step) {
   return {"hudson.plugins.git.util.BuildData", {{"lastBuiltRevision", revision}}};
 }
 
+/// It lists no changes, but clients look for a commit only if its kind is git.
+Object change_set(const BuildRecord& build) {
+  const bool has_commit =
+      std::ranges::any_of(build.steps, [](const StepRecord& step) { return !step.commit.empty(); });
+  return {"", {{"items", List()}, {"kind", has_commit ? Value("git") : Value()}}};
+}
+
 }  // namespace
 
 std::string Model::job_url(const std::string& job) const {
@@ -78,8 +85,9 @@ std::string Model::item_url(BuildId id) const {
 Object Model::home() const {
   const auto jobs = [this] {
     List list;
-    for (const JobRecord& record : farm_.jobs()) {
-      list.emplace_back([this, record] { return job(record); });
+    const AllJobs all = all_jobs();
+    for (const JobRecord& record : all()) {
+      list.emplace_back([this, &record, all] { return job(record, all); });
     }
     return list;
   };
@@ -100,7 +108,16 @@ Object Model::home() const {
 
 // Jobs
 
-Object Model::job(const JobRecord& record) const {
+Model::AllJobs Model::all_jobs() const {
+  using Jobs = std::vector<JobRecord>;
+  return [this, jobs = std::make_shared<std::optional<Jobs>>()]() -> const Jobs& {
+    return jobs->has_value() ? jobs->value() : jobs->emplace(farm_.jobs());
+  };
+}
+
+Object Model::job(const JobRecord& record) const { return job(record, all_jobs()); }
+
+Object Model::job(const JobRecord& record, const AllJobs& all) const {
   const std::string& name = record.job.name;
   const auto history = std::make_shared<History>(farm_, name);
   const auto queued = [this, name] {
@@ -109,6 +126,12 @@ Object Model::job(const JobRecord& record) const {
   const auto queue_item = [this, queued] {
     const auto found = queued();
     return found.empty() ? Value() : item(found.front());
+  };
+  const auto is_upstream = [after = record.job.triggers.after](const Job& other) {
+    return std::ranges::count(after, other.name) > 0;
+  };
+  const auto is_downstream = [name](const Job& other) {
+    return std::ranges::count(other.triggers.after, name) > 0;
   };
   Object object{"hudson.model.FreeStyleProject",
                 {{"name", name},
@@ -128,6 +151,8 @@ Object Model::job(const JobRecord& record) const {
                  {"property", parameter_definitions(record.job)},
                  {"actions", parameter_definitions(record.job)},
                  {"healthReport", List()},
+                 {"upstreamProjects", related_jobs(all, is_upstream)},
+                 {"downstreamProjects", related_jobs(all, is_downstream)},
                  {"builds", builds_in(history, listed_builds)},
                  {"firstBuild", [this, history] { return build_or_null(history->oldest()); }}},
                 {{"allBuilds", builds_in(history, History::reach)}}};
@@ -138,6 +163,22 @@ Object Model::job(const JobRecord& record) const {
     object.details.push_back({link.name, target});
   }
   return object;
+}
+
+/// Only a tree shows their details. They lead back to each other, so each `depth` would multiply
+/// the answer.
+Value Model::related_jobs(const AllJobs& all, std::function<bool(const Job&)> is_related) const {
+  return [this, all, is_related = std::move(is_related)] {
+    List list;
+    for (const JobRecord& record : all()) {
+      if (is_related(record.job)) {
+        Object object = job(record, all);
+        std::ranges::move(std::exchange(object.details, {}), back_inserter(object.on_request));
+        list.emplace_back(std::move(object));
+      }
+    }
+    return list;
+  };
 }
 
 Value Model::build_or_null(const BuildRecord* record) const {
@@ -155,12 +196,6 @@ Value Model::builds_in(const SharedHistory& history, std::size_t limit) const {
 Object Model::build(const BuildRecord& record) const {
   const BuildName& name = record.name;
   const bool is_building = record.state != BuildState::finished;
-  const auto whole_actions = [this, record] {
-    // The record may be an outline, and retention may have removed the build since.
-    const auto whole = attempt([&] { return farm_.build(record.name.job, record.name.number); });
-    const bool is_gone = !whole && whole.error().kind() == Error::Kind::not_found;
-    return actions(is_gone ? record : whole.value());
-  };
   return {"hudson.model.FreeStyleBuild",
           {{"number", name.number}, {"url", build_url(name)}},
           {{"id", std::to_string(name.number)},
@@ -177,9 +212,16 @@ Object Model::build(const BuildRecord& record) const {
            {"builtOn", record.agent},
            {"keepLog", false},
            {"culprits", List()},
-           {"changeSet", Object{"", {{"items", List()}, {"kind", {}}}}},
-           {"actions", whole_actions},
+           {"changeSet", [this, record] { return change_set(whole(record)); }},
+           {"actions", [this, record] { return actions(whole(record)); }},
            {"artifacts", [this, record] { return artifacts(record); }}}};
+}
+
+/// The record may be an outline, and retention may have removed the build since.
+BuildRecord Model::whole(const BuildRecord& record) const {
+  const auto found = attempt([&] { return farm_.build(record.name.job, record.name.number); });
+  const bool is_gone = !found && found.error().kind() == Error::Kind::not_found;
+  return is_gone ? record : found.value();
 }
 
 List Model::actions(const BuildRecord& record) const {
@@ -191,7 +233,7 @@ List Model::actions(const BuildRecord& record) const {
   if (!parameters.empty()) {
     list.emplace_back(Object{"hudson.model.ParametersAction", {{"parameters", parameters}}});
   }
-  const Object cause{"hudson.model.Cause", {{"shortDescription", "Started by " + record.cause}}};
+  const Object cause = cause_of(record.cause);
   list.emplace_back(Object{"hudson.model.CauseAction", {{"causes", List{cause}}}});
   for (const StepRecord& step : record.steps) {
     if (!step.commit.empty()) {
@@ -279,87 +321,6 @@ Object Model::item(const BuildRecord& record, const Value& task) const {
     object.brief.push_back({"executable", build(record)});
   }
   return object;
-}
-
-// Computers
-
-Object Model::computers() const {
-  List list;
-  std::uint64_t busy = 0;
-  std::uint64_t total = 0;
-  for (auto& [agent, object] : all_computers()) {
-    list.emplace_back(std::move(object));
-    busy += agent.busy;
-    total += agent.state == AgentState::online ? agent.executors : agent.busy;
-  }
-  return {"hudson.model.ComputerSet",
-          {{"displayName", "Nodes"},
-           {"busyExecutors", busy},
-           {"totalExecutors", total},
-           {"computer", std::move(list)}}};
-}
-
-Object Model::computer(const std::string& name) const {
-  for (auto& [agent, object] : all_computers()) {
-    if (agent.name == name) {
-      return std::move(object);
-    }
-  }
-  throw Error(
-      Error::Kind::not_found,
-      fmt::format("there is no agent {}; `drover agents` lists them", wording::quote(name)));
-}
-
-std::vector<std::pair<AgentView, Object>> Model::all_computers() const {
-  const auto drained = farm_.drained_agents();
-  std::map<std::string, std::vector<BuildRecord>> running;
-  for (BuildRecord& record :
-       http::outlines(farm_, {.state = BuildState::running, .limit = unfinished_limit})) {
-    auto& oldest_first = running[record.agent];
-    oldest_first.insert(oldest_first.begin(), std::move(record));
-  }
-  std::vector<std::pair<AgentView, Object>> all;
-  for (const AgentView& agent : farm_.agents()) {
-    const bool is_drained = std::ranges::find(drained, agent.name) != drained.end();
-    all.emplace_back(agent, computer(agent, is_drained, running[agent.name]));
-  }
-  return all;
-}
-
-Object Model::computer(const AgentView& agent, bool is_drained,
-                       const std::vector<BuildRecord>& running) const {
-  List labels{Object{"", {{"name", agent.name}}}};
-  for (const std::string& label : agent.labels) {
-    if (label != agent.name) {
-      labels.emplace_back(Object{"", {{"name", label}}});
-    }
-  }
-  const auto executors = [this, running, count = std::size_t{agent.executors}] {
-    List list;
-    for (std::size_t number = 0; number < std::max(count, running.size()); ++number) {
-      const bool is_idle = number >= running.size();
-      list.emplace_back(
-          Object{"",
-                 {{"number", number},
-                  {"idle", is_idle},
-                  {"currentExecutable", is_idle ? Value() : build(running[number])}}});
-    }
-    return list;
-  };
-  const bool is_connected = agent.state != AgentState::offline;
-  return {"hudson.slaves.SlaveComputer",
-          {{"displayName", agent.name},
-           {"description", ""},
-           {"offline", is_drained || !is_connected},
-           {"temporarilyOffline", is_drained},
-           {"offlineCauseReason", is_drained     ? "drained"
-                                  : is_connected ? ""
-                                                 : "not connected"},
-           {"idle", running.empty()},
-           {"numExecutors", agent.executors},
-           {"assignedLabels", std::move(labels)},
-           {"executors", executors},
-           {"oneOffExecutors", List()}}};
 }
 
 Object account(const TokenRecord& caller) {

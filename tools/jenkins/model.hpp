@@ -29,13 +29,23 @@ class Model {
   Object computers() const;
   /// Throws Error if there is no such agent.
   Object computer(const std::string& name) const;
+  /// Throws Error if there is no such agent, or it has no such executor.
+  Value executor(const std::string& agent, std::size_t number) const;
 
  private:
-  using SharedHistory = std::shared_ptr<History>;
+  static constexpr std::size_t unfinished_limit = 10'000;
 
+  using SharedHistory = std::shared_ptr<History>;
+  /// Every job, read when it is first needed, and then kept for the rest of the request.
+  using AllJobs = std::function<const std::vector<JobRecord>&()>;
+
+  AllJobs all_jobs() const;
+  Object job(const JobRecord& record, const AllJobs& all) const;
+  Value related_jobs(const AllJobs& all, std::function<bool(const Job&)> is_related) const;
   Value build_or_null(const BuildRecord* record) const;
   Value builds_in(const SharedHistory& history, std::size_t limit) const;
   Object item(const BuildRecord& record, const Value& task) const;
+  BuildRecord whole(const BuildRecord& record) const;
   List actions(const BuildRecord& record) const;
   Value artifacts(const BuildRecord& record) const;
   std::int64_t estimate(const std::string& job) const;

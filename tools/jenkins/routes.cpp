@@ -25,14 +25,38 @@ Response redirect(const std::string& url, std::string audit_detail = {}) {
   return {.status = 302, .headers = {{"Location", url}}, .audit_detail = std::move(audit_detail)};
 }
 
+// Crumbs. The router guards against forgery without them, but some clients insist on having one.
+
+constexpr const char* crumb_header = "Jenkins-Crumb";
+constexpr const char* plain_crumb = "unchecked";
+/// gojenkins alone asks for its crumb with `api/json` twice, so it can be known by its crumb.
+constexpr const char* gojenkins_crumb = "gojenkins";
+
+template <bool is_gojenkins>
+Response show_crumb(const Model&, const Request& request) {
+  return exported(Object{"hudson.security.csrf.DefaultCrumbIssuer",
+                         {{"crumbRequestField", crumb_header},
+                          {"crumb", is_gojenkins ? gojenkins_crumb : plain_crumb}}},
+                  request);
+}
+
+/// gojenkins takes a 204 for a failure, and follows a redirect only to read the web page as JSON.
+Response suited_to(const Request& request, Response response) {
+  if (lookup(request.headers, crumb_header) == gojenkins_crumb &&
+      (response.status == 204 || response.status == 302)) {
+    response.status = 200;
+  }
+  return response;
+}
+
 // The farm as a whole
 
 Response show_home(const Model& model, const Request& request) {
-  return exported(model.home(), request.query);
+  return exported(model.home(), request);
 }
 
 Response show_user(const Model&, const Request& request) {
-  return exported(account(request.caller), request.query);
+  return exported(account(request.caller), request);
 }
 
 template <bool paused>
@@ -44,7 +68,7 @@ Response quiet_down(const Model& model, const Request&) {
 // Jobs
 
 Response show_job(const Model& model, const Request& request) {
-  return exported(model.job(model.farm().job(request.captures.at("job"))), request.query);
+  return exported(model.job(model.farm().job(request.captures.at("job"))), request);
 }
 
 Response submit_build(const Model& model, const Request& request) {
@@ -73,7 +97,7 @@ Response remove_job(const Model& model, const Request& request) {
 // The queue
 
 Response show_queue(const Model& model, const Request& request) {
-  return exported(model.queue(), request.query);
+  return exported(model.queue(), request);
 }
 
 BuildRecord item_in(const Model& model, const Variables& values) {
@@ -82,16 +106,26 @@ BuildRecord item_in(const Model& model, const Variables& values) {
 }
 
 Response show_item(const Model& model, const Request& request) {
-  return exported(model.item(item_in(model, request.captures)), request.query);
+  return exported(model.item(item_in(model, request.captures)), request);
 }
 
-Response cancel_item(const Model& model, const Request& request) {
-  const BuildRecord build = item_in(model, fields_of(request));
+void cancel_queued(const Model& model, const Request& request, const BuildRecord& build) {
   http::require_job(request.caller, build.name.job);
   if (build.state != BuildState::queued) {
     throw Error(Error::Kind::not_found, fmt::format("{} has left the queue", build.name.text()));
   }
   model.farm().cancel(build.name, request.caller.name);
+}
+
+Response cancel_item_in_path(const Model& model, const Request& request) {
+  const BuildRecord build = item_in(model, request.captures);
+  cancel_queued(model, request, build);
+  return redirect(model.home_url(), build.name.text());
+}
+
+Response cancel_item(const Model& model, const Request& request) {
+  const BuildRecord build = item_in(model, fields_of(request));
+  cancel_queued(model, request, build);
   // python-jenkins takes an answer with neither a length nor a location for a failure.
   return {.status = 204,
           .headers = {{"Location", model.item_url(build.id)}},
@@ -105,7 +139,7 @@ BuildRecord build_in(const Model& model, const Request& request) {
 }
 
 Response show_build(const Model& model, const Request& request) {
-  return exported(model.build(build_in(model, request)), request.query);
+  return exported(model.build(build_in(model, request)), request);
 }
 
 Response show_number(const Model& model, const Request& request) {
@@ -118,13 +152,16 @@ Response read_log(const Model& model, const Request& request) {
 }
 
 Response read_more(const Model& model, const Request& request) {
-  const ByteOffset start{parse_number("start", lookup(request.query, "start").value_or("0"))};
+  const ByteOffset start{parse_number("start", lookup(fields_of(request), "start").value_or("0"))};
   return progressive_text(model.farm(), build_in(model, request), start);
 }
 
 Response fetch_artifact(const Model& model, const Request& request) {
-  return http::artifact_response(model.farm(), build_in(model, request),
-                                 request.captures.at("path"));
+  std::string path = request.captures.at("path");
+  if (path.ends_with('/')) {  // gojenkins ends every path so.
+    path.pop_back();
+  }
+  return http::artifact_response(model.farm(), build_in(model, request), path);
 }
 
 /// For the links in mails and chats. It reads nothing, as a browser comes without a token.
@@ -148,11 +185,30 @@ Response stop_build(const Model& model, const Request& request) {
 // Computers
 
 Response show_computers(const Model& model, const Request& request) {
-  return exported(model.computers(), request.query);
+  return exported(model.computers(), request);
 }
 
 Response show_computer(const Model& model, const Request& request) {
-  return exported(model.computer(request.captures.at("agent")), request.query);
+  return exported(model.computer(request.captures.at("agent")), request);
+}
+
+Response show_executor(const Model& model, const Request& request) {
+  const auto number = parse_number("an executor's number", request.captures.at("number"));
+  return exported(model.executor(request.captures.at("agent"), number), request);
+}
+
+/// A drained agent has no reason to change, but npm's client asks whenever it finds one drained.
+Response ignore_reason(const Model& model, const Request& request) {
+  model.computer(request.captures.at("agent"));
+  return redirect(model.home_url() + "agents", "ignored");
+}
+
+/// jenkinsapi tries GET first, and goes on to POST only after a 405.
+Response require_post(const Model&, const Request&) {
+  Response response = http::error_response({Error::Kind::invalid, "this route takes only POST"});
+  response.status = 405;
+  response.headers["Allow"] = "POST";
+  return response;
 }
 
 Response toggle_offline(const Model& model, const Request& request) {
@@ -196,9 +252,21 @@ void add_absences(std::vector<http::Route>& table) {
           "/job/{job}/{number}/injectedEnvVars/{rest...}"});
   absent("drover has no credentials store; use `drover secrets`", {"/credentials/{rest...}"});
   absent("drover has no views but \"all\"", {"/createView", "/view/{view}/config.xml"});
-  absent("drover answers only in JSON; ask for api/json",
+  absent("drover keeps logs as text; ask for progressiveText",
+         {"/job/{job}/{number}/logText/progressiveHtml"});
+  absent("drover doesn't answer in XML; ask for api/json",
          {"/api/xml", "/queue/api/xml", "/queue/item/{id}/api/xml", "/computer/api/xml",
           "/computer/{agent}/api/xml", "/job/{job}/api/xml", "/job/{job}/{number}/api/xml"});
+}
+
+/// Gives each route that ends in `api/json` a twin that ends in `api/python`.
+void add_python(std::vector<http::Route>& table) {
+  for (http::Route route : std::vector(table)) {
+    if (route.pattern.ends_with("/api/json")) {
+      route.pattern = route.pattern.substr(0, route.pattern.rfind('/')) + "/python";
+      table.push_back(std::move(route));
+    }
+  }
 }
 
 }  // namespace
@@ -208,7 +276,9 @@ std::vector<http::Route> routes(const Farm& farm, const std::string& url) {
   using enum http::Lane;
   using http::anyone;
   const auto to = [model = Model(farm, url)](Response (*handler)(const Model&, const Request&)) {
-    return std::bind_front(handler, model);
+    return [model, handler](const Request& request) {
+      return suited_to(request, handler(model, request));
+    };
   };
   // Whatever shows a job may read far back through its builds, and so takes the slow lane.
   // clang-format off
@@ -216,6 +286,8 @@ std::vector<http::Route> routes(const Farm& farm, const std::string& url) {
     {"GET",  "/api/json",                                   viewer, slow_read, to(show_home)},
     {"GET",  "/view/all/api/json",                          viewer, slow_read, to(show_home)},
     {"GET",  "/me/api/json",                                viewer, read,      to(show_user)},
+    {"GET",  "/crumbIssuer/api/json",                       viewer, read,      to(show_crumb<false>)},
+    {"GET",  "/crumbIssuer/api/json/api/json",              viewer, read,      to(show_crumb<true>)},
     {"POST", "/quietDown",                                  admin,  change,    to(quiet_down<true>)},
     {"POST", "/cancelQuietDown",                            admin,  change,    to(quiet_down<false>)},
 
@@ -229,21 +301,28 @@ std::vector<http::Route> routes(const Farm& farm, const std::string& url) {
     {"GET",  "/queue/api/json",                             viewer, slow_read, to(show_queue)},
     {"GET",  "/queue/item/{id}/api/json",                   viewer, slow_read, to(show_item)},
     {"POST", "/queue/cancelItem",                           user,   change,    to(cancel_item), form_limit, nullptr, http::Audit::record, http::JobLimit::by_handler},
+    {"POST", "/queue/item/{id}/cancelQueue",                user,   change,    to(cancel_item_in_path), form_limit, nullptr, http::Audit::record, http::JobLimit::by_handler},
 
     {"GET",  "/job/{job}/{number}/api/json",                viewer, slow_read, to(show_build)},
     {"GET",  "/job/{job}/{number}/buildNumber",             viewer, read,      to(show_number)},
     {"GET",  "/job/{job}/{number}/consoleText",             viewer, read,      to(read_log)},
     {"GET",  "/job/{job}/{number}/logText/progressiveText", viewer, read,      to(read_more)},
+    {"POST", "/job/{job}/{number}/logText/progressiveText", viewer, read,      to(read_more), kibibyte, nullptr, http::Audit::skip},
     {"GET",  "/job/{job}/{number}/artifact/{path...}",      viewer, slow_read, to(fetch_artifact)},
     {"GET",  "/job/{job}/{number}/console",                 anyone, read,      to(to_page)},
     {"POST", "/job/{job}/{number}/stop",                    user,   change,    to(stop_build)},
 
     {"GET",  "/computer/api/json",                          viewer, slow_read, to(show_computers)},
     {"GET",  "/computer/{agent}/api/json",                  viewer, slow_read, to(show_computer)},
+    {"GET",  "/computer/{agent}/executors/{number}/api/json", viewer, slow_read, to(show_executor)},
+    {"GET",  "/computer/{agent}/toggleOffline",             admin,  read,      to(require_post)},
+    {"GET",  "/computer/{agent}/doDelete",                  admin,  read,      to(require_post)},
+    {"POST", "/computer/{agent}/changeOfflineCause",        admin,  change,    to(ignore_reason)},
     {"POST", "/computer/{agent}/toggleOffline",             admin,  change,    to(toggle_offline)},
     {"POST", "/computer/{agent}/doDelete",                  admin,  change,    to(remove_agent)},
   };
   // clang-format on
+  add_python(table);
   add_absences(table);
   return table;
 }

@@ -1,2 +1,2 @@
 target_sources(drover_plain PRIVATE
-  class_path_resolver.cpp manifest.cpp zip_archive.cpp zip_index.cpp)
+  ascii_path.cpp class_path_resolver.cpp manifest.cpp zip_archive.cpp zip_index.cpp)

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "actors/blobs/blob_store.hpp"
+#include "actors/jars/ascii_path.hpp"
 #include "actors/jars/manifest.hpp"
 #include "actors/jars/zip_archive.hpp"
 #include "actors/platform/diagnostics.hpp"
@@ -155,10 +156,16 @@ class ClassPathResolver::Search {
       if (status_of(path).type() == (target->is_folder ? fs::directory_file : fs::regular_file)) {
         targets.push_back(path);
       }
-      if (target->is_absolute && manifest.is_signed) {
+      ManifestTarget on_agent = *target;
+      on_agent.path = ascii_path(target->path);
+      if (!target->is_absolute &&
+          follow_manifest_url(ascii_path(jar), url)->path == on_agent.path) {
+        continue;
+      }
+      if (manifest.is_signed) {
         twins_.push_back(target->path);
-      } else if (target->is_absolute) {
-        url = relative_manifest_url(jar, *target);
+      } else {
+        url = relative_manifest_url(ascii_path(jar), on_agent);
       }
     }
     pending_.insert(pending_.end(), targets.rbegin(), targets.rend());
@@ -189,14 +196,14 @@ class ClassPathResolver::Search {
   std::vector<fs::path> pending_;  ///< The next is last.
   std::set<fs::path> visited_;
   std::set<fs::path> placed_;
-  /// What signed manifests name absolutely. Those can't be rewritten, so -cp lists these as well.
+  /// What signed manifests name absolutely, or not in ASCII. Those can't be rewritten, so -cp lists
+  /// these as well.
   std::vector<std::string> twins_;
 };
 
 ClassPathResolver::~ClassPathResolver() {
   if (!scratch_.empty()) {
-    boost::system::error_code ignored;
-    fs::remove_all(scratch_, ignored);
+    attempt([this] { remove_tree(scratch_); });
   }
 }
 

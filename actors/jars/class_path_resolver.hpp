@@ -2,6 +2,7 @@
 //
 // A class folder is packed into a zip file. A jar whose manifest has absolute Class-Path entries is
 // replaced by a copy in which they are relative, so that they can't lead to an agent's own files.
+// Entries that aren't ASCII get the names of ascii_path.hpp in the same way.
 #pragma once
 
 #include <map>

@@ -28,7 +28,7 @@ ArchiveDump::ArchiveDump(const ArchiveRecipe& recipe, const Paths& paths, Watche
   command.insert(command.end(),
                  {"-Xshare:dump", "-XX:SharedClassListFile=" + paths.classes.string(),
                   "-XX:SharedArchiveFile=" + paths.archive.string()});
-  if (!recipe.is_for_tools()) {
+  if (!recipe.is_for_tools() && !shows_security_manager(read_class_list(paths.classes))) {
     command.insert(command.end(),
                    {"-cp", class_path_argument(folder, paths.view, recipe.class_path)});
   }

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <iterator>
-#include <sstream>
 
+#include "actors/jvm/jvm_options.hpp"
 #include "actors/jvm/launcher_protocol.hpp"
 #include "actors/jvm/view.hpp"
 #include "actors/platform/hash.hpp"
@@ -13,33 +12,6 @@ namespace drover {
 namespace {
 
 constexpr std::size_t list_limit = 8 * mebibyte;
-
-/// Options that manage sharing themselves, would show it, or change where classes come from.
-constexpr auto conflicting = std::to_array<std::string_view>({"@",
-                                                              "-XX:Flags",
-                                                              "-XX:VMOptionsFile",
-                                                              "-Xshare",
-                                                              "-XX:Shared",
-                                                              "-XX:Archive",
-                                                              "-XX:AOT",
-                                                              "-XX:+Auto",
-                                                              "-XX:DumpLoaded",
-                                                              "-Xlog",
-                                                              "-verbose",
-                                                              "-XX:+Print",
-                                                              "-XX:+Trace",
-                                                              "-javaagent",
-                                                              "-agent",
-                                                              "-Xrun",
-                                                              "-Xbootclasspath",
-                                                              "-p",
-                                                              "--module",
-                                                              "--add-modules",
-                                                              "--limit-modules",
-                                                              "--patch-module",
-                                                              "--upgrade-module-path",
-                                                              "-Djava.system.class.loader",
-                                                              "-Djdk.util.jar."});
 
 /// Options that may decide the collector, or the size of pointers and headers.
 constexpr auto shaping = std::to_array<std::string_view>(
@@ -65,14 +37,13 @@ std::string key_of(const ArchiveRecipe& recipe, const std::string& main) {
 
 std::optional<ArchiveRecipe> archive_recipe(const Jvm& jvm, const JavaStep& step,
                                             const Variables& environment) {
-  if (jvm.version < 11 || std::ranges::any_of(step.class_path.files, &ClassPathFile::is_folder)) {
+  const std::vector<std::string> options = jvm_options(step, environment);
+  if (jvm.version < 11 || fast_paths_for(options) != FastPaths::archives ||
+      std::ranges::any_of(step.class_path.files, &ClassPathFile::is_folder)) {
     return std::nullopt;
   }
   ArchiveRecipe recipe{.jvm = jvm, .class_path = step.class_path};
-  for (const std::string& option : jvm_options(step, environment)) {
-    if (is_among(option, conflicting)) {
-      return std::nullopt;
-    }
+  for (const std::string& option : options) {
     if (is_among(option, shaping)) {
       recipe.options.push_back(option);
     }
@@ -94,10 +65,8 @@ std::optional<ArchiveRecipe> archive_recipe(const std::string& job,
   for (const ToolVersion& tool : tools) {
     step.main += " " + tool.listing.hex();
     starts_jvm = starts_jvm || !tool.options_variable.empty();
-    if (const auto own = environment.find(tool.options_variable); own != environment.end()) {
-      std::istringstream words(own->second);
-      step.options.insert(step.options.end(), std::istream_iterator<std::string>(words), {});
-    }
+    const std::vector<std::string> own = tool_options(tool.options_variable, environment);
+    step.options.insert(step.options.end(), own.begin(), own.end());
   }
   return starts_jvm ? archive_recipe(find_jvm(step, environment), step, environment) : std::nullopt;
 }
@@ -139,6 +108,13 @@ std::vector<std::string> options_to_use_archive(const Jvm& jvm, const fs::path& 
 std::vector<std::string> read_class_list(const fs::path& list) {
   const auto file = File::open_if_exists(list);
   return parse_class_list(file ? file->read_at(0, std::min(file->size(), list_limit)) : "");
+}
+
+bool shows_security_manager(const std::vector<std::string>& classes) {
+  // SecurityManager itself is loaded by every JVM.
+  return std::ranges::any_of(classes, [](const std::string& name) {
+    return name == "java/lang/System$CallersHolder" || name == "java/lang/SecurityManager$1";
+  });
 }
 
 }  // namespace drover

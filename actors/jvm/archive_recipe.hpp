@@ -40,4 +40,8 @@ std::vector<std::string> options_to_use_archive(const Jvm& jvm, const fs::path& 
 /// The lines of such a list, in the form that -Xshare:dump reads. Empty if there is no file.
 std::vector<std::string> read_class_list(const fs::path& list);
 
+/// Whether the list shows that the program installed a security manager. That would deny it the
+/// jar behind an archived class, so its archive may hold only the JDK's classes.
+bool shows_security_manager(const std::vector<std::string>& classes);
+
 }  // namespace drover

@@ -81,10 +81,13 @@ bool ArchiveStore::learn(const ArchiveRecipe& recipe, const std::vector<std::str
     return seen.size();
   };
   // The lines for tools refer to each other by number, so a new list replaces the old.
-  const std::size_t before = recipe.is_for_tools() ? 0 : merge(read_class_list(folder / classes));
+  const auto known =
+      recipe.is_for_tools() ? std::vector<std::string>() : read_class_list(folder / classes);
+  const std::size_t before = merge(known);
+  const bool is_unfit = shows_security_manager(loaded) && !shows_security_manager(known);
   const std::size_t added = merge(loaded) - before;
   Entry& entry = entries_[recipe.key];
-  if (!entry.file.empty() && added < before / 10) {
+  if (!entry.file.empty() && !is_unfit && added < before / 10) {
     return false;
   }
   fs::create_directories(folder);

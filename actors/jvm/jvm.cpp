@@ -1,10 +1,9 @@
 #include "actors/jvm/jvm.hpp"
 
-#include <algorithm>
 #include <charconv>
-#include <iomanip>
-#include <sstream>
 
+#include "actors/jars/ascii_path.hpp"
+#include "actors/jvm/jvm_options.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "actors/platform/process.hpp"
 #include "messages/result.hpp"
@@ -36,11 +35,6 @@ fs::path find_java(const JavaStep& step, const Variables& environment) {
                   (step.home.empty() ? "JAVA_HOME" : "the step's \"home\""));
 }
 
-/// Whether the option might take java.instrument away.
-bool limits_modules(const std::string& option) {
-  return option.find("--limit-modules") != std::string::npos;
-}
-
 int version_of(const fs::path& home) {
   constexpr std::string_view key = "JAVA_VERSION=\"";
   const std::string release = read_file_if_exists(home / "release").value_or("");
@@ -68,23 +62,23 @@ Jvm find_jvm(const JavaStep& step, const Variables& environment) {
   const fs::path home = fs::canonical(program).parent_path().parent_path();
   // Java 8 keeps this library a level deeper, and a wrapper script has none beside it.
   const bool takes_launcher = fs::exists(home / "lib/libinstrument.so") &&
-                              std::ranges::none_of(jvm_options(step, environment), limits_modules);
+                              fast_paths_for(jvm_options(step, environment)) != FastPaths::none;
   return {program, takes_launcher, version_of(home), identity_of(home)};
 }
 
-std::vector<std::string> jvm_options(const JavaStep& step, const Variables& environment) {
-  std::vector<std::string> options;
-  const auto add_words_of = [&](const char* name) {
-    std::istringstream words(value_of(environment, name));
-    for (std::string word; words >> std::quoted(word);) {
-      options.push_back(word);
-    }
-  };
-  add_words_of("JAVA_TOOL_OPTIONS");
-  add_words_of("JDK_JAVA_OPTIONS");
-  options.insert(options.end(), step.options.begin(), step.options.end());
-  add_words_of("_JAVA_OPTIONS");
-  return options;
+void check_can_read(const Jvm& jvm, const fs::path& folder, const Variables& environment) {
+  std::string locale;
+  for (const char* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
+    locale = locale.empty() ? value_of(environment, name) : locale;
+  }
+  // A wrapper script has no version, and may set a locale itself.
+  if (jvm.version > 0 && !is_ascii(folder.string()) &&
+      (locale.empty() || locale == "C" || locale == "POSIX")) {
+    throw Error(Error::Kind::invalid,
+                "java can't load classes from " + printable(folder.string()) +
+                    " without a locale; give the agent a home with only ASCII in its path, or "
+                    "start it with LANG=C.UTF-8");
+  }
 }
 
 }  // namespace drover

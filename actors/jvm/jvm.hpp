@@ -8,7 +8,7 @@ namespace drover {
 
 struct Jvm {
   fs::path program;
-  bool takes_launcher = false;  ///< It is Java 9 or later, and can load a Java agent.
+  bool takes_launcher = false;  ///< It can load the launcher, and the step's options allow that.
   int version = 0;              ///< As in "Java 17". 0 if the JVM's folder doesn't say.
   std::string identity;         ///< Changes when the JVM is upgraded in place.
 };
@@ -16,7 +16,7 @@ struct Jvm {
 /// Looks in the step's "home", else in $JAVA_HOME, else on $PATH. Throws Error if there is none.
 Jvm find_jvm(const JavaStep& step, const Variables& environment);
 
-/// The step's options, between those that the JVM takes from its environment before and after them.
-std::vector<std::string> jvm_options(const JavaStep& step, const Variables& environment);
+/// Throws Error if the JVM would have no locale in which to read the name of the agent's `folder`.
+void check_can_read(const Jvm& jvm, const fs::path& folder, const Variables& environment);
 
 }  // namespace drover

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "actors/jars/ascii_path.hpp"
 #include "actors/jars/manifest.hpp"
 #include "actors/jars/zip_archive.hpp"
 #include "actors/jvm/archive_recipe.hpp"
@@ -16,7 +17,8 @@ namespace {
 /// Linux refuses a longer argument.
 constexpr std::size_t longest_argument = 128 * kibibyte - 1;
 
-/// Manifest entries that lead out of the view: each one's path on this machine, and its twin's.
+/// Manifest entries that lead out of the view, or to a name that is respelled in it: each one's
+/// path on this machine, and its twin's.
 std::map<std::string, std::string> find_detours(const fs::path& view, const ClassPath& class_path,
                                                 const std::vector<JarState>& jars,
                                                 ManifestUrls& manifests) {
@@ -27,9 +29,10 @@ std::map<std::string, std::string> find_detours(const fs::path& view, const Clas
       continue;
     }
     for (const std::string& url : manifests.of(jars[index].files)) {
-      if (const auto meant = follow_manifest_url(file.path, url); meant && meant->is_absolute) {
+      if (const auto meant = follow_manifest_url(file.path, url);
+          meant && (meant->is_absolute || !is_ascii(meant->path))) {
         const auto here = follow_manifest_url((view / file.path).relative_path().string(), url);
-        detours["/" + here->path] = (view / meant->path).string();
+        detours["/" + here->path] = (view / ascii_path(meant->path)).string();
       }
     }
   }
@@ -69,11 +72,14 @@ std::string write_plan(const fs::path& view, const ClassPath& class_path,
 }
 
 /// The classes are loaded from a folder on the boot class path, which is searched before any
-/// placeholder is. The jar can't go there, as its manifest would hide the program's own.
+/// placeholder is. The jar can't go there, as its manifest would hide the program's own. It is
+/// behind a link, so that a launcher that fails can still take it off the class path.
 std::vector<std::string> install_launcher(const fs::path& folder) {
   const fs::path jar = folder / "launcher.jar";
   const fs::path classes = folder / "launcher";
-  replace_file(jar, launcher_jar());
+  replace_file(folder / "launcher-target.jar", launcher_jar());
+  fs::remove(jar);
+  fs::create_symlink("launcher-target.jar", jar);
   unzip(jar, classes);
   remove_tree(classes / "META-INF");
   return {"-Xbootclasspath/a:" + classes.string(),

@@ -159,6 +159,18 @@ TEST_CASE(
   }
 }
 
+TEST_CASE_FIXTURE(Farm, "an agent without a locale runs a jar from a folder that isn't ASCII") {
+  make_jar("Tool", R"(public class Tool {
+    public static void main(String[] none) { System.out.println(System.getenv("LANG")); } })");
+  fs::create_directory(folder / "zoë");
+  fs::rename(folder / "Tool.jar", folder / "zoë/tool.jar");
+  add_agent("a");
+  add_job("tool", R"({"steps": [{"java": {"classpath": ["zoë/tool.jar"], "main": "Tool"}}]})");
+  for (int build = 0; build < 2; ++build) {
+    CHECK(steps_output(command({"run", "tool"})) == "null\n");
+  }
+}
+
 TEST_CASE_FIXTURE(Farm, "a jar that is broken or too large is refused by name, with the reason") {
   const std::string sound = read_file(test::make_jar(folder / "sound.jar", {{"a", noise(500)}}));
   std::string garbled = sound;

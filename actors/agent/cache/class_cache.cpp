@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "actors/agent/cache/tool_folder.hpp"
+#include "actors/jars/ascii_path.hpp"
 #include "actors/jvm/layout.hpp"
 #include "actors/jvm/view.hpp"
 #include "config/rules.hpp"
@@ -66,7 +67,7 @@ void ClassCache::hold(BuildId build, const std::vector<ClassPath>& class_paths,
   }
   std::vector<BlobCache::Wanted> jars;
   for (const ClassPath& class_path : class_paths) {
-    holder.views.insert(view_name(class_path));
+    holder.views.insert(view_name(with_ascii_paths(class_path)));
     for (const ClassPathFile& file : class_path.files) {
       jars.push_back({file.digest, file.size});
     }
@@ -97,17 +98,22 @@ void ClassCache::release(BuildId build) {
   }
 }
 
-void ClassCache::prepare(BuildId build, const std::string& folder, const JavaStep& step,
+void ClassCache::prepare(BuildId build, const std::string& folder, const JavaStep& submitted,
                          const Variables& environment, JavaRun::Answer answer) {
-  if (const auto checked = attempt([&] { check_class_path(step.class_path); }); !checked) {
+  if (const auto checked = attempt([&] { check_class_path(submitted.class_path); }); !checked) {
     return answer(checked.error());
   }
+  JavaStep step = submitted;
+  step.class_path = with_ascii_paths(submitted.class_path);
   Holder& holder = holders_[build];
   using Start = std::pair<JavaRun::Opened, std::optional<ArchiveRecipe>>;
   const auto open = [folder, step, environment, views = views(), manifests = manifests_,
                      has_room = context_.has_room_for_archive(bytes_of(step.class_path))] {
     const Jvm jvm = find_jvm(step, environment);
-    return Start(JavaRun::Opened::at({real_folder(folder), real_folder(views), jvm, manifests}),
+    const LaunchSite site{real_folder(folder), real_folder(views), jvm, manifests};
+    check_can_read(jvm, site.folder, environment);
+    check_can_read(jvm, site.shared_views, environment);
+    return Start(JavaRun::Opened::at(site),
                  has_room ? archive_recipe(jvm, step, environment) : std::nullopt);
   };
   const auto start = [this, &holder, build, folder, step,

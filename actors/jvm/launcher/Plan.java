@@ -3,6 +3,7 @@ package drover.launcher;
 import java.io.File;
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -31,21 +32,29 @@ final class Plan {
     try (RandomAccessFile input = new RandomAccessFile(file, "r")) {
       byte[] bytes = new byte[(int) input.length()];
       input.readFully(bytes);
-      fields = new String(bytes, System.getProperty("sun.jnu.encoding", "UTF-8")).split("\0");
+      fields = new String(bytes, StandardCharsets.ISO_8859_1).split("\0");
     }
     for (int count = number(); count > 0; count--) {
-      detours.put(fields[next++], new File(fields[next++]));
+      detours.put(text("UTF-8"), file()); // A manifest is UTF-8 in every locale.
     }
     while (next < fields.length) {
       Jar jar = new Jar();
       jar.index = number();
-      jar.cacheFolder = new File(fields[next++]);
+      jar.cacheFolder = file();
       jar.whole = fields[next++].equals("whole");
       for (int names = number(); names > 0; names--) {
-        jar.names.add(new File(fields[next++]));
+        jar.names.add(file());
       }
       jars.add(jar);
     }
+  }
+
+  private File file() throws IOException {
+    return new File(text(System.getProperty("sun.jnu.encoding", "UTF-8")));
+  }
+
+  private String text(String encoding) throws IOException {
+    return new String(fields[next++].getBytes(StandardCharsets.ISO_8859_1), encoding);
   }
 
   private int number() {

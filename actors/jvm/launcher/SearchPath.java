@@ -3,6 +3,8 @@ package drover.launcher;
 import java.io.File;
 import java.io.IOException;
 import java.lang.reflect.Field;
+import java.net.URI;
+import java.net.URISyntaxException;
 import java.net.URL;
 import java.net.URLDecoder;
 import java.util.ArrayDeque;
@@ -50,9 +52,11 @@ final class SearchPath extends ArrayDeque<URL> {
   @Override
   public void addFirst(URL url) {
     try {
-      File twin = detours.get(new File(pathOf(url)).toPath().normalize().toString());
+      // Unlike a Path, a URI can have letters that the locale lacks.
+      URI normal = new URI(null, null, new File(pathOf(url)).getPath(), null).normalize();
+      File twin = detours.get(new File(normal.getPath()).getPath());
       super.addFirst(twin == null ? url : twin.toURI().toURL());
-    } catch (IOException | IllegalArgumentException notAPath) {
+    } catch (IOException | URISyntaxException | IllegalArgumentException notAPath) {
       super.addFirst(url);
     }
   }

@@ -115,7 +115,8 @@ class BuildTools(SupplyCase):
             publish(upstream, name, version, "old")
         publish(upstream, "ranged", "1.2")
         listing = "<metadata><versioning><versions>%s</versions></versioning></metadata>"
-        upstream.files["herd/ranged/maven-metadata.xml"] = (listing % "<version>1.1</version>").encode()
+        metadata = listing % "<version>1.1</version>"
+        upstream.files["herd/ranged/maven-metadata.xml"] = metadata.encode()
         unreachable = "http://127.0.0.1:1/"
         files = {
             "pom.xml": pom(
@@ -149,7 +150,8 @@ class BuildTools(SupplyCase):
         self.assertIn("herd/habits/1/habits-1.jar", target.files)
 
         publish(upstream, "changing", "1-SNAPSHOT", "new")
-        upstream.files["herd/ranged/maven-metadata.xml"] = (listing % "<version>1.2</version>").encode()
+        metadata = listing % "<version>1.2</version>"
+        upstream.files["herd/ranged/maven-metadata.xml"] = metadata.encode()
         self.assertRegex(self.output(job), r"ranged-1\.2\.jar\nsnapshot: new")
 
     def test_a_project_keeps_its_habits_under_debians_maven(self) -> None:

@@ -167,7 +167,8 @@ class Mirrors(SupplyCase):
     def test_a_download_waits_through_restarts_of_the_agent_and_the_master(self) -> None:
         content = os.urandom(3_000_000)
         gate, name = self.fresh("gate"), self.fresh("agent")
-        job = self.job(f'echo waiting; {self.gate(gate)}; curl -sS "$MAVEN_MIRROR_URL/{FILE}"|sha1sum',
+        fetch = f'curl -sS "$MAVEN_MIRROR_URL/{FILE}" | sha1sum'
+        job = self.job(f"echo waiting; {self.gate(gate)}; {fetch}",
                        mirrors=[self.mirror(self.with_file(content))])
         (agent,) = self.farm.add_agents([name])
         build = self.farm.submit(job, name)

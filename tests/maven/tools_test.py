@@ -47,7 +47,8 @@ class Tools(SupplyCase):
             self.assertIn(f"share/{name} is left out", said)
         job = self.job(
             "greet; cd ${tool:odd}/share; cat odd* far/circle/word; readlink near",
-            "cd $HERE; stat -c '%a %F' bin/greet share/empty share/twin share/word share/far sealed",
+            "cd $HERE\n"
+            "stat -c '%a %F' bin/greet share/empty share/twin share/word share/far sealed",
             tools=["odd"], env={"HERE": "${tool:odd}"})
         self.assertEqual(self.output(job).splitlines(), [
             "hello", "odd", "outside", "word", "755 regular file", "600 regular empty file",
@@ -108,7 +109,8 @@ class Tools(SupplyCase):
         for blob in (self.farm.home / "jars").glob("*.jar"):
             if blob.read_bytes() == (folder / "share/word").read_bytes():
                 blob.unlink()
-        self.assertIn(f"cannot fetch share/word of the tool {folder.name}", self.refusal("run", job))
+        refusal = self.refusal("run", job)
+        self.assertIn(f"cannot fetch share/word of the tool {folder.name}", refusal)
         self.assertIn(f"lost files of the tool {folder.name}", self.attempt("doctor")[1])
         self.tool(folder)
         self.assertIn("unique", self.output(job))

@@ -63,8 +63,8 @@ def copy_and_run(tool: Tool, link: Link) -> Run:
 class JavaFarm(Farm):
     """A new master, whose agents are at the far end of a link."""
 
-    def __init__(self, link: Link, prefetch: str = "full") -> None:
-        super().__init__("--prefetch", prefetch, host=link.host)
+    def __init__(self, link: Link, prefetch: str = "full", home_in: str = "/var/tmp") -> None:
+        super().__init__("--prefetch", prefetch, host=link.host, home_in=home_in)
         self._link = link
         self._agents: dict[str, Process] = {}
 

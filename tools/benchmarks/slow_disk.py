@@ -4,8 +4,10 @@ import functools
 import re
 import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from http.client import HTTPResponse
 
 from .farm import PROGRAM, Build, Farm, scratch
 from .measure import heading, peak_mib, percentile, require, row, timed
@@ -29,13 +31,17 @@ class Figures:
     master_mib: float
 
 
+def line_delays(log: HTTPResponse) -> Iterator[float]:
+    asked = time.time()
+    while block := log.read1(1 << 20):
+        arrived = time.time()
+        stamps = map(float, re.findall(rb"@([0-9.]+)\n", block))
+        yield from (arrived - printed for printed in stamps if printed > asked)
+
+
 def follow_lines(farm: Farm, builds: list[Build], delays: list[float]) -> None:
     for build in builds:
-        asked, log = time.time(), farm.follow(build)
-        while block := log.read1(1 << 20):
-            arrived = time.time()
-            stamps = map(float, re.findall(rb"@([0-9.]+)\n", block))
-            delays.extend(arrived - printed for printed in stamps if printed > asked)
+        delays.extend(line_delays(farm.follow(build)))
 
 
 def run(policy: str, disk: str) -> Figures:

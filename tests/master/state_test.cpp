@@ -172,11 +172,12 @@ TEST_CASE_FIXTURE(State, "when the disk takes no more, nothing is stored until i
 
 struct History : State {
   /// Finishes a build with a log of 1,000 bytes, `days` ago.
-  void add(const std::string& name, int days) {
+  void add(const std::string& name, int days, BuildResult result = BuildResult::failure) {
     job.name = name;
     change([&](Sql& sql) {
       BuildRecord build = accept_build(sql, {name, job}, {}).build;
       build.finished_at = wall_clock() - std::chrono::days(days);
+      build.outcome = Outcome{result};
       build.log.durable = ByteOffset{1000};
       update_build(sql, build);
       return build;
@@ -231,8 +232,23 @@ TEST_CASE_FIXTURE(History, "past the history limit the oldest builds of all jobs
   CHECK(sweep(0) == "a#3 b#2 a#4 ");
 }
 
+TEST_CASE_FIXTURE(History, "a job's last success is spared, until there is a later one") {
+  std::uint64_t history_limit = gibibyte;
+  SUBCASE("by count") { job.keep.builds = 1; }
+  SUBCASE("by age") { job.keep.age = std::chrono::days(1); }
+  SUBCASE("by size") { history_limit = 0; }
+  add("job", 9, BuildResult::success);
+  add("job", 8, BuildResult::success);
+  add("job", 7);
+  add("job", 6);
+  CHECK(sweep(history_limit) == "job#1 job#3 ");
+  CHECK(sweep(history_limit).empty());
+  add("job", 5, BuildResult::success);
+  CHECK(sweep(history_limit) == "job#2 job#4 ");
+}
+
 TEST_CASE_FIXTURE(History, "a removed job's history and definition go, but not a queued build's") {
-  add("gone", 1);
+  add("gone", 1, BuildResult::success);
   job.name = "job";
   const BuildRecord queued = submit();
   job.steps = {ShellStep{"changed"}};

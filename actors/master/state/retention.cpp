@@ -21,32 +21,34 @@ struct History {
   std::int64_t finished = 0;
   std::int64_t keep = 0;
   std::optional<Duration> age;
+  BuildId last_success{};
 };
 
 using ByEnd = std::multimap<Timestamp, ExpiredBuild>;
 
-/// The job's first `count` builds to finish, as far as they did so by `latest`.
-ByEnd oldest(Sql& sql, const std::string& job, std::int64_t count, Timestamp latest) {
-  const auto rows = sql.all(
+/// The job's first `count` builds to finish, as far as they did so by `latest`. Its last success
+/// is left out, since deploys rely on that.
+ByEnd oldest(Sql& sql, const History& history, std::int64_t count, Timestamp latest) {
+  const std::string& job = history.job;
+  auto rows = sql.all(
       "SELECT finished_at, id, number, log_bytes + artifact_bytes FROM builds "
       "WHERE job = ? AND finished_at <= ? ORDER BY finished_at LIMIT max(?, 0)",
       {job, latest, count}, [&](Row& row) {
-        return ByEnd::value_type{row.time(),
-                                 {row.number<BuildId>(),
-                                  {job, row.number<std::uint64_t>()},
-                                  row.number<std::uint64_t>()}};
+        return std::pair<Timestamp, ExpiredBuild>{row.time(),
+                                                  {row.number<BuildId>(),
+                                                   {job, row.number<std::uint64_t>()},
+                                                   row.number<std::uint64_t>()}};
       });
+  std::erase_if(rows, [&](const auto& row) { return row.second.id == history.last_success; });
   return {rows.begin(), rows.end()};
 }
 
 ByEnd past_keep(Sql& sql, const History& history, Timestamp latest, std::int64_t most) {
-  ByEnd by_count =
-      oldest(sql, history.job, std::min(history.finished - history.keep, most), latest);
+  ByEnd by_count = oldest(sql, history, std::min(history.finished - history.keep, most), latest);
   if (!history.age) {
     return by_count;
   }
-  ByEnd by_age =
-      oldest(sql, history.job, std::min(history.finished - 1, most), latest - *history.age);
+  ByEnd by_age = oldest(sql, history, std::min(history.finished - 1, most), latest - *history.age);
   return by_age.size() > by_count.size() ? by_age : by_count;
 }
 
@@ -54,7 +56,7 @@ ByEnd oldest_of_all(Sql& sql, const std::vector<History>& histories, Timestamp l
                     std::int64_t most) {
   ByEnd candidates;
   for (const History& history : histories) {
-    candidates.merge(oldest(sql, history.job, std::min(history.finished - 1, most), latest));
+    candidates.merge(oldest(sql, history, std::min(history.finished - 1, most), latest));
     while (std::ssize(candidates) > most) {
       candidates.erase(std::prev(candidates.end()));
     }
@@ -67,11 +69,13 @@ ByEnd oldest_of_all(Sql& sql, const std::vector<History>& histories, Timestamp l
 std::vector<ExpiredBuild> expired_builds(Sql& sql, std::uint64_t history_limit, Timestamp latest,
                                          std::size_t limit) {
   const auto histories = sql.all(
-      "SELECT name, finished_builds, keep_builds, keep_ms FROM jobs WHERE finished_builds > 0", {},
-      [](Row& row) {
+      "SELECT name, finished_builds, keep_builds, keep_ms, iif(definition IS NULL, 0, "
+      "last_success) FROM jobs WHERE finished_builds > 0",
+      {}, [](Row& row) {
         return History{
             row.text(), row.number<std::int64_t>(), row.number<std::int64_t>(),
-            row.skip_null() ? std::nullopt : std::optional(Duration(row.number<Duration::rep>()))};
+            row.skip_null() ? std::nullopt : std::optional(Duration(row.number<Duration::rep>())),
+            row.number<BuildId>()};
       });
   const auto most = static_cast<std::int64_t>(limit);
   std::vector<ExpiredBuild> expired;

@@ -148,6 +148,15 @@ CREATE TABLE mirrors (
 ALTER TABLE builds ADD COLUMN tools TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE builds ADD COLUMN fetch_round_trips INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE builds ADD COLUMN fetched_bytes INTEGER NOT NULL DEFAULT 0;
+
+-- The id of the build that retention spares.
+ALTER TABLE jobs ADD COLUMN last_success INTEGER NOT NULL DEFAULT 0;
+UPDATE jobs SET last_success = ifnull((SELECT id FROM builds INDEXED BY builds_by_job
+  WHERE job = name AND outcome ->> 'result' = 'success' ORDER BY id DESC LIMIT 1), 0);
+CREATE TRIGGER build_succeeded AFTER UPDATE OF finished_at ON builds
+WHEN new.outcome ->> 'result' = 'success' BEGIN
+  UPDATE jobs SET last_success = max(last_success, new.id) WHERE name = new.job;
+END;
 )"};
 
 }  // namespace

@@ -19,6 +19,14 @@ bool succeeds(const std::string& script, const fs::path& folder) {
   return Process({{"/bin/sh", "-c", script}, current_environment(), folder}).wait() == 0;
 }
 
+doctest::skip needs(const std::string& script) {
+  return doctest::skip(!succeeds(script + " 2>/dev/null", "/"));
+}
+
+const std::string isolated =
+    fmt::format(R"(unshare {} --net sh -c 'PATH=$PATH:/sbin; ip link set lo up && exec "$@"' -)",
+                ::getuid() == 0 ? "" : "--map-current-user --keep-caps");
+
 bool is_alive(pid_t pid) {
   const auto command = attempt([&] { return read_file(fmt::format("/proc/{}/cmdline", pid)); });
   return command && !command.value().empty();
@@ -167,15 +175,17 @@ TEST_CASE("spawn: each host that fails gets one sentence, and the others go on")
   CHECK(has(farm.spawn({good.address, "--name", "second"}).errors, "belongs to another agent"));
 }
 
-TEST_CASE("spawn: a full disk is named") {
+TEST_CASE("spawn: a login script may say much on standard error") {
+  SpawningFarm farm;
+  const SshServer server(farm, "server", "head -c 300000 /dev/zero | tr '\\0' x >&2; exec sh");
+  farm.spawn_on(server);
+}
+
+TEST_CASE("spawn: a full disk is named" * needs("unshare -rm mount -t tmpfs small /mnt")) {
   SpawningFarm farm;
   fs::create_directory(farm.remote_home);
   const std::string mount =
       "unshare -rm sh -c 'mount -t tmpfs -o size=1m small it*home && exec sh'";
-  if (!succeeds(mount, farm.folder.path())) {
-    MESSAGE("skipped: this user can't mount a small disk in a namespace");
-    return;
-  }
   const SshServer server(farm, "server",
                          fmt::format("cd {}; exec {}", farm.folder.path().string(), mount));
   const Finished spawned = farm.spawn({server.address, "--accept-host-key", server.fingerprint()});
@@ -184,15 +194,9 @@ TEST_CASE("spawn: a full disk is named") {
   CHECK(farm.json({"agents"}).empty());
 }
 
-TEST_CASE("spawn: a host in another network namespace reaches the master through SSH alone") {
+TEST_CASE("spawn: a host in another network namespace reaches the master through SSH alone" *
+          needs(isolated + " true")) {
   SpawningFarm farm;
-  const std::string isolated =
-      fmt::format(R"(unshare {} --net sh -c 'PATH=$PATH:/sbin; ip link set lo up && exec "$@"' -)",
-                  ::getuid() == 0 ? "" : "--map-current-user --keep-caps");
-  if (!succeeds(isolated + " true", farm.folder.path())) {
-    MESSAGE("skipped: this user can't make a network namespace");
-    return;
-  }
   const SshServer server(farm, "server");
   farm.spawn_on(server, {"-o", fmt::format("ProxyCommand={} /usr/sbin/sshd -i -f {}/config",
                                            isolated, server.folder.string())});

@@ -17,6 +17,7 @@ constexpr int silence_limit_ms = 60'000;
 constexpr int last_words_ms = 1000;
 /// Of each stream, only this much of the end is kept.
 constexpr std::size_t kept_bytes = 64 * kibibyte;
+constexpr int reads_of_a_pipeful = 64;
 
 /// Reads once, and closes a pipe that has ended.
 void take(Fd& pipe, std::string& text) {
@@ -64,8 +65,17 @@ RemoteShell::RemoteShell(Command ssh, int stop) : stop_(stop), mark_(random_hex(
 
 void RemoteShell::log_in() {
   run("set -e; unset CDPATH");
-  while (is_readable(error_pipe_.read.get(), 0) && errors_.size() < kept_bytes) {
-    take(error_pipe_.read, errors_);
+  // ssh has named the port by now, so that is at most a pipeful away.
+  for (int reads = 0; reads < reads_of_a_pipeful && is_readable(error_pipe_.read.get(), 0);
+       ++reads) {
+    take_errors();
+  }
+}
+
+void RemoteShell::take_errors() {
+  take(error_pipe_.read, errors_);
+  if (!tunnel_port_) {
+    tunnel_port_ = tunnel_port_in(errors_);
   }
 }
 
@@ -120,7 +130,7 @@ void RemoteShell::await(bool room_to_write) {
     take(output_pipe_.read, output_);
   }
   if (wanted[2].revents != 0) {
-    take(error_pipe_.read, errors_);
+    take_errors();
   }
 }
 

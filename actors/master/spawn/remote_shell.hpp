@@ -43,8 +43,11 @@ class RemoteShell {
 
   /// The latest that ssh and the shell have written to standard error.
   const std::string& errors() const { return errors_; }
+  /// The host's end of the tunnel, once the login is complete.
+  std::optional<std::uint16_t> tunnel_port() const { return tunnel_port_; }
 
  private:
+  void take_errors();
   void await(bool room_to_write);
   [[noreturn]] void fail();
 
@@ -56,6 +59,7 @@ class RemoteShell {
   std::optional<Process> ssh_;
   std::string output_;
   std::string errors_;
+  std::optional<std::uint16_t> tunnel_port_;
 };
 
 }  // namespace drover

@@ -152,11 +152,13 @@ std::string SshClient::public_key() const {
 }
 
 std::optional<std::uint16_t> tunnel_port_in(const std::string& errors) {
-  std::istringstream words(line_with(errors, " for remote forward to "));
-  std::string allocated;
-  std::string port;
-  std::uint16_t number = 0;
-  return words >> allocated >> port >> number ? std::optional(number) : std::nullopt;
+  // The host's own output may have left the line unfinished.
+  constexpr std::string_view before = "Allocated port ";
+  std::istringstream words(errors.substr(std::min(errors.find(before), errors.size())));
+  std::uint16_t port = 0;
+  std::string next;
+  return words.ignore(before.size()) >> port >> next && next == "for" ? std::optional(port)
+                                                                      : std::nullopt;
 }
 
 std::string unknown_key_in(const std::string& errors) {

@@ -104,7 +104,7 @@ void Tender::log_in(RemoteShell& shell) {
 
 Address Tender::way_to_master(const RemoteShell& shell, RemoteHome& home) const {
   if (!order_.direct) {
-    if (const auto port = tunnel_port_in(shell.errors())) {
+    if (const auto port = shell.tunnel_port()) {
       return {"127.0.0.1", *port};
     }
     throw Error(Error::Kind::unavailable, "ssh did not name the tunnel's port; try --direct");

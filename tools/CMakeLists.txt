@@ -3,7 +3,7 @@ target_sources(drover_tools PRIVATE
   cli/backup_commands.cpp cli/build_commands.cpp cli/cache_command.cpp cli/cells.cpp cli/command.cpp
   cli/command_table.cpp cli/doctor_command.cpp cli/embedded_farm.cpp cli/farm_commands.cpp
   cli/follower.cpp cli/homes.cpp cli/input.cpp cli/installed_tools.cpp cli/job_file_commands.cpp
-  cli/local_job.cpp
+  cli/local_job.cpp cli/named_by_jobs.cpp
   cli/login.cpp cli/master_command.cpp cli/operands.cpp cli/output.cpp cli/parser.cpp cli/remote.cpp
   cli/run_command.cpp cli/secret_commands.cpp cli/served_master.cpp cli/settings.cpp
   cli/spawn_command.cpp cli/stamped_lines.cpp cli/supply_commands.cpp cli/upload.cpp

@@ -143,6 +143,17 @@ void examine_agents(const Examination& farm, Findings& found) {
                        "Put that right on its machine. It then comes back by itself."});
     }
   }
+  for (const ExaminedActor* agent : farm.of_kind("agent")) {
+    if (const double count = agent->number("set_aside"); count > 0) {
+      found.push_back(
+          {"undeletable-files",
+           fmt::format("Agent {} has set aside what builds left and it can't delete: {}{}.",
+                       agent->status.node, agent->text("first_set_aside"),
+                       count > 1 ? fmt::format(", and {} more", count - 1) : ""),
+           "Unmount what is mounted there, and then delete it as root. Containers that run as "
+           "the agent's user leave no such files."});
+    }
+  }
   for (const ExaminedActor* session : farm.of_kind("session")) {
     const std::string agent = session->text("agent");
     if (const double count = session->number("recent_reconnections");
@@ -176,9 +187,10 @@ void examine_agents(const Examination& farm, Findings& found) {
 
 void examine_supplies(const Examination& farm, Findings& found) {
   for (const auto& [job, kind, name] : farm.lacks) {
-    found.push_back(
-        {"missing-" + kind, fmt::format("Job {} can't run: there is no {} {}.", job, kind, name),
-         fmt::format("Add it with `drover {}s add {}`, or take it out of the job.", kind, name)});
+    found.push_back({"missing-" + kind,
+                     fmt::format("Job {} can't run: there is no {} {}.", job, kind, name),
+                     fmt::format("Add it with `drover {}s {} {}`, or take it out of the job.", kind,
+                                 kind == "secret" ? "set" : "add", name)});
   }
   for (const std::string& tool : farm.incomplete_tools) {
     found.push_back({"damaged-tool", fmt::format("The master has lost files of the tool {}.", tool),

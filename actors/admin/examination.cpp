@@ -42,21 +42,22 @@ Waiting survey_queue(const std::function<std::vector<BuildRecord>(const BuildQue
 
 std::vector<Lack> find_lacks(const std::vector<JobRecord>& jobs,
                              const std::vector<ToolRecord>& tools,
-                             const std::vector<MirrorRecord>& mirrors) {
+                             const std::vector<MirrorRecord>& mirrors,
+                             const std::vector<std::string>& secrets) {
   std::vector<Lack> lacks;
-  for (const auto& [job, enabled, next_number] : jobs) {
-    for (const std::string& name : job.tools) {
-      if (enabled && std::ranges::none_of(
-                         tools, [&](const auto& tool) { return tool.current.name == name; })) {
-        lacks.push_back({job.name, "tool", name});
+  const auto look_for = [&](const char* kind, std::vector<std::string> Job::*names,
+                            const auto& present, auto name_of) {
+    for (const auto& [job, enabled, next_number] : jobs) {
+      for (const std::string& name : job.*names) {
+        if (enabled && std::ranges::count(present, name, name_of) == 0) {
+          lacks.push_back({job.name, kind, name});
+        }
       }
     }
-    for (const std::string& name : job.mirrors) {
-      if (enabled && std::ranges::count(mirrors, name, &MirrorRecord::name) == 0) {
-        lacks.push_back({job.name, "mirror", name});
-      }
-    }
-  }
+  };
+  look_for("tool", &Job::tools, tools, [](const ToolRecord& tool) { return tool.current.name; });
+  look_for("mirror", &Job::mirrors, mirrors, &MirrorRecord::name);
+  look_for("secret", &Job::secrets, secrets, std::identity());
   return lacks;
 }
 

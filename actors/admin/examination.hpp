@@ -30,15 +30,16 @@ using Waiting = std::map<std::string, BuildName>;
 /// Goes through the whole queue, a page at a time.
 Waiting survey_queue(const std::function<std::vector<BuildRecord>(const BuildQuery&)>& list);
 
-/// A job names a tool or a mirror that there isn't.
+/// A job names a tool, a mirror or a secret that there isn't.
 struct Lack {
   std::string job;
-  std::string kind;  ///< "tool" or "mirror".
+  std::string kind;  ///< "tool", "mirror" or "secret".
   std::string name;
 };
 std::vector<Lack> find_lacks(const std::vector<JobRecord>& jobs,
                              const std::vector<ToolRecord>& tools,
-                             const std::vector<MirrorRecord>& mirrors);
+                             const std::vector<MirrorRecord>& mirrors,
+                             const std::vector<std::string>& secrets);
 
 struct Examination {
   std::string home;

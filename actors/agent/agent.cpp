@@ -20,6 +20,8 @@ using namespace std::chrono_literals;
 constexpr Duration shortest_backoff = 100ms;
 constexpr Duration longest_backoff = 4s;
 constexpr Duration renewal_interval = 24h;
+/// No check can tell that a workspace could be prepared now, so after this the next build tries.
+constexpr Duration rest_after_fault = 5min;
 
 class Agent : public Actor<AgentSupervisor> {
  public:
@@ -137,7 +139,7 @@ class Agent : public Actor<AgentSupervisor> {
       hello.builds.push_back(entry.first);
     }
     send(session_, hello);
-    report_info("agent {} is connected to {}", node().name, context_.master);
+    report_info("agent {} is connected to {}", node().name, context_.master());
     if (connections_ == 1) {
       renew_certificate();
     }
@@ -288,11 +290,19 @@ class Agent : public Actor<AgentSupervisor> {
         report.outcome.result == BuildResult::failure) {
       // No keeper could start. Say so first, or the whole queue would come here and fail.
       set_trouble(report.outcome.why);
+    } else if (report.ended && report.outcome.why.starts_with(workspace_fault) &&
+               !is_repeat(report)) {
+      set_trouble(report.outcome.why);
+      troubled_until_ = now() + rest_after_fault;
     }
     if (const auto build = builds_.find(report.build); build != builds_.end()) {
       build->second.report = report;
       send(session_, report);
     }
+  }
+
+  bool is_repeat(const Report& report) const {
+    return builds_.contains(report.build) && !builds_.at(report.build).is_running();
   }
 
   void forget(BuildId id) {
@@ -308,7 +318,7 @@ class Agent : public Actor<AgentSupervisor> {
     std::set<fs::path> used;
     for (const auto& [id, build] : builds_) {
       if (build.is_running()) {
-        used.insert(build.plan.workspace);
+        used.insert(first_choice_of(build.plan.workspace));
       }
     }
     return used;
@@ -318,9 +328,13 @@ class Agent : public Actor<AgentSupervisor> {
   void check_disk() {
     offload(node().io, sweeper_.next_look(now()), [this](const Result<Sweeper::Findings>& found) {
       after(heartbeat_interval, [this] { check_disk(); });
-      set_trouble(found.value().trouble);
-      if (!trouble_.empty()) {
+      set_aside_ = found.value().set_aside;
+      if (!found.value().trouble.empty()) {
+        troubled_until_ = {};  // This explains any fault, and its end will be seen.
         send(cache_, EvictBlobs{});
+      }
+      if (now() >= troubled_until_) {
+        set_trouble(found.value().trouble);
       }
       if (const auto workspace = sweeper_.choose(found.value(), used_workspaces(), now())) {
         offload(
@@ -346,13 +360,15 @@ class Agent : public Actor<AgentSupervisor> {
   }
 
   nlohmann::json state() const override {
-    return {{"master", context_.master},
+    return {{"master", context_.master()},
             {"home", context_.home.path().string()},
             {"version", program_version()},
             {"labels", context_.settings.labels},
             {"executors", context_.settings.executors},
             {"builds", builds_.size()},
             {"connections", connections_},
+            {"set_aside", set_aside_.size()},
+            {"first_set_aside", set_aside_.empty() ? "" : set_aside_.front().string()},
             {"trouble", trouble_}};
   }
 
@@ -361,6 +377,8 @@ class Agent : public Actor<AgentSupervisor> {
   ClassCacheActor cache_;
   std::string ledger_;
   std::string trouble_;
+  Time troubled_until_;
+  std::vector<fs::path> set_aside_;
   std::map<BuildId, HeldBuild> builds_;
   Sweeper sweeper_{context_.home, context_.settings};
   std::shared_ptr<Link> link_;

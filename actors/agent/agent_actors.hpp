@@ -14,7 +14,7 @@ namespace drover {
 struct AgentContext {
   AgentSettings settings;
   const AgentHome& home;
-  std::string master;  ///< The address that `dial` tries.
+  std::function<std::string()> master;  ///< The address that `dial` tries.
   std::function<Connection()> dial;
   AgentNode::Ended ended;
   std::uint64_t open_file_limit = 0;

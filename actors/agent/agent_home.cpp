@@ -7,6 +7,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "actors/agent/workspaces.hpp"
 #include "actors/platform/hash.hpp"
 #include "config/rules.hpp"
 #include "config/units.hpp"
@@ -44,12 +45,14 @@ AgentIdentity AgentHome::identity(const std::string& name, const AgentNode::Enro
     return nlohmann::json{{"name", chosen},
                           {"certificate", membership.certificate},
                           {"authority", membership.authority},
-                          {"cluster", membership.cluster.text()}}
+                          {"cluster", membership.cluster.text()},
+                          {"master_url", membership.master_url}}
         .dump(2);
   }));
   AgentIdentity identity{member.at("name"),
                          {key, member.at("certificate"), member.at("authority")},
-                         Address::parse(member.at("cluster").get<std::string>())};
+                         Address::parse(member.at("cluster").get<std::string>()),
+                         member.value("master_url", "")};
   if (!name.empty() && name != identity.name) {
     throw Error(Error::Kind::conflict,
                 fmt::format("the home {} belongs to agent {}; give {} a --home of its own",
@@ -59,8 +62,17 @@ AgentIdentity AgentHome::identity(const std::string& name, const AgentNode::Enro
 }
 
 void AgentHome::keep_certificate(const std::string& renewed) const {
+  amend_membership({{"certificate", renewed}});
+}
+
+void AgentHome::keep_way_to_master(const std::string& url, const Address& cluster) const {
+  amend_membership({{"master_url", url}, {"cluster", cluster.text()}});
+}
+
+void AgentHome::amend_membership(const Variables& changes) const {
+  const std::lock_guard lock(membership_mutex_);
   auto member = nlohmann::json::parse(read_file(home_ / "membership.json"));
-  member["certificate"] = renewed;
+  member.update(changes);
   replace_file_durably(home_ / "membership.json", member.dump(2), 0600);
 }
 
@@ -93,7 +105,8 @@ std::string AgentHome::disk_trouble(std::uint64_t min_free) const {
   if (::statvfs(folder.c_str(), &disk) != 0) {
     throw_errno("cannot examine " + folder);
   }
-  const std::uint64_t wanted = std::min(min_free, disk.f_blocks * disk.f_frsize / 10);
+  const std::uint64_t wanted =
+      std::min(std::max(min_free, kibibyte), disk.f_blocks * disk.f_frsize / 10);
   if ((disk.f_flag & ST_RDONLY) != 0) {
     return fmt::format("its disk is read-only at {}", folder);
   }
@@ -110,6 +123,14 @@ std::string AgentHome::disk_trouble(std::uint64_t min_free) const {
     }
   }
   return "";
+}
+
+std::vector<fs::path> AgentHome::set_aside() const {
+  std::vector<fs::path> found = set_aside_workspaces(workspaces());
+  for (const fs::path& folder : {home_ / "builds", cache() / "v1" / "tools"}) {
+    std::ranges::move(set_aside_in(folder), std::back_inserter(found));
+  }
+  return found;
 }
 
 BuildFolder AgentHome::build(BuildId id) const {

@@ -1,6 +1,7 @@
 // An agent's home: its identity, and the records of the builds it holds. Every call blocks.
 #pragma once
 
+#include <mutex>
 #include <vector>
 
 #include "actors/agent/agent_node.hpp"
@@ -14,6 +15,7 @@ struct AgentIdentity {
   std::string name;
   Credentials credentials;
   Address cluster;
+  std::string master_url;  ///< Where it last learned that address. Empty if that isn't known.
 };
 
 struct Holdings {
@@ -28,6 +30,7 @@ class AgentHome {
   /// The identity that the home has, or a new one. Throws if the home has another name.
   AgentIdentity identity(const std::string& name, const AgentNode::Enrol& enrol) const;
   void keep_certificate(const std::string& renewed) const;
+  void keep_way_to_master(const std::string& url, const Address& cluster) const;
   /// The next agent in this home will enrol afresh.
   void forget_identity() const;
 
@@ -35,12 +38,18 @@ class AgentHome {
   /// Why there is no room for builds. Empty if there is. A small disk needs only a tenth free.
   std::string disk_trouble(std::uint64_t min_free) const;
 
+  /// What builds have left that drover can't delete.
+  std::vector<fs::path> set_aside() const;
+
   BuildFolder build(BuildId id) const;
   fs::path workspaces() const { return home_ / "workspaces"; }
   fs::path cache() const { return home_ / "cache"; }
   const fs::path& path() const { return home_.path(); }
 
  private:
+  void amend_membership(const Variables& changes) const;
+
+  mutable std::mutex membership_mutex_;
   Home home_;
 };
 

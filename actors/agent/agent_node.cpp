@@ -9,16 +9,17 @@
 namespace drover {
 
 struct AgentNode::Parts {
-  Parts(const AgentSettings& settings, const Enrol& enrol, Ended ended, Superseded on_superseded)
+  Parts(const AgentSettings& settings, const Enrol& enrol, Ended ended, Superseded on_superseded,
+        const Signpost& signpost)
       : home(settings.home),
         identity(home.identity(settings.name, enrol)),
-        upkeep(settings, home, identity),
+        upkeep(settings, home, identity, signpost),
         superseded(std::move(on_superseded)),
         runtime(std::in_place, identity.name, fingerprint_of(identity.credentials.certificate)),
         dialer(runtime->node().system, identity.credentials, identity.cluster),
         context{settings,
                 home,
-                upkeep.describe_master(),
+                [this] { return upkeep.describe_master(); },
                 [this] { return connect(); },
                 std::move(ended),
                 raise_open_file_limit(),
@@ -32,8 +33,10 @@ struct AgentNode::Parts {
 
   /// As Dialer::dial, but a master of another version is first asked for its program.
   Connection connect() {
+    upkeep.look_for_master();
     dialer.redirect(upkeep.credentials(), upkeep.master());
     auto dialled = attempt([this] { return dialer.dial(); });
+    upkeep.note_dial(static_cast<bool>(dialled));
     if (!superseded) {
       return dialled.value();
     }
@@ -93,9 +96,10 @@ struct AgentNode::Parts {
 };
 
 AgentNode::AgentNode(const AgentSettings& settings, const Enrol& enrol, Ended ended,
-                     Superseded superseded) {
+                     Superseded superseded, const Signpost& signpost) {
   check_offer(settings.labels, settings.executors);
-  parts_ = std::make_unique<Parts>(settings, enrol, std::move(ended), std::move(superseded));
+  parts_ =
+      std::make_unique<Parts>(settings, enrol, std::move(ended), std::move(superseded), signpost);
   Node& node = parts_->runtime->node();
   supervise_root(node, [&node, &context = parts_->context]() -> AnyActor {
     return spawn_agent({node, ""}, context);

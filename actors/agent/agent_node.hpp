@@ -15,6 +15,15 @@ struct Membership {
   std::string certificate;
   std::string authority;
   Address cluster;
+  std::string master_url;
+};
+
+/// How an agent finds a master that has moved.
+struct Signpost {
+  std::string url;
+  /// Asks there for the cluster's address. Any thread may call. Throws Error if it can't tell, or
+  /// if the master has another authority.
+  std::function<Address(const Digest& authority)> ask;
 };
 
 class AgentNode {
@@ -30,7 +39,7 @@ class AgentNode {
 
   /// Locks the home, enrols if need be, and starts connecting. Throws Error if it can't.
   AgentNode(const AgentSettings& settings, const Enrol& enrol, Ended ended,
-            Superseded superseded = {});
+            Superseded superseded = {}, const Signpost& signpost = {});
   /// Stops the actors. Builds go on under their keepers, for the next agent in this home to find.
   ~AgentNode();
 

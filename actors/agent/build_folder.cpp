@@ -74,21 +74,26 @@ std::optional<Plan> BuildFolder::read_plan() const {
               plan.at("workspace").get<std::string>(),
               plan.at("spool_limit"),
               plan.at("open_file_limit"),
-              plan.value("cache", "")};
+              plan.value("cache", ""),
+              !plan.contains("cache")};
 }
 
-void BuildFolder::write_progress(const KeeperProgress& progress) const {
+std::string progress_text(const KeeperProgress& progress) {
   json document{
       {"format", format}, {"steps", progress.steps}, {"artifacts_size", progress.artifacts_size}};
   put(document, "current", progress.current);
   put(document, "outcome", progress.outcome);
   put(document, "log_size", progress.log_size);
-  replace_file(path_ / "progress.json", to_text(document));
+  return to_text(document);
+}
+
+void BuildFolder::write_progress(const KeeperProgress& progress) const {
+  replace_file(this->progress(), progress_text(progress));
 }
 
 KeeperProgress BuildFolder::read_progress() const {
   KeeperProgress progress;
-  if (const auto document = read_document(path_ / "progress.json")) {
+  if (const auto document = read_document(this->progress())) {
     document->at("steps").get_to(progress.steps);
     get(*document, "current", progress.current);
     get(*document, "outcome", progress.outcome);

@@ -3,6 +3,7 @@
 //   (the folder)  the start record: it is synced before the keeper starts, and nothing in it is
 //   plan.json     agent → keeper, written once
 //   progress.json keeper → agent, replaced at each step
+//   reserve       the keeper's room for ending the build on a full disk
 //   cancel        agent → keeper: who cancelled the build
 //   discard       agent → keeper: nobody wants the log any more
 //   failure       keeper → agent: why it could not go on
@@ -27,6 +28,9 @@ namespace drover {
 constexpr char wake_for_output = '.';
 constexpr char wake_for_artifacts = '+';
 constexpr char wake_for_progress = '!';
+/// What an agent writes to the control pipe, for a disk that has no room even for an empty file.
+constexpr char order_to_cancel = 'c';
+constexpr char order_to_discard = 'd';
 /// The keeper is started with the wake pipe open and never closes it, so the two end together.
 constexpr int wake_descriptor = 3;
 
@@ -38,11 +42,15 @@ struct KeeperProgress {
   ByteOffset artifacts_size{};           ///< Zero unless their archive is whole.
 };
 
+std::string progress_text(const KeeperProgress& progress);
+
 class BuildFolder {
  public:
   explicit BuildFolder(fs::path path) : path_(std::move(path)) {}
 
   const fs::path& path() const { return path_; }
+  fs::path progress() const { return path_ / "progress.json"; }
+  fs::path reserve() const { return path_ / "reserve"; }
   fs::path cancel() const { return path_ / "cancel"; }
   fs::path discard() const { return path_ / "discard"; }
   fs::path failure() const { return path_ / "failure"; }

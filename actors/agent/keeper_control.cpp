@@ -5,17 +5,29 @@
 
 #include <csignal>
 #include <set>
+#include <tuple>
 
 #include "actors/agent/secrets.hpp"
+#include "actors/agent/workspaces.hpp"
 #include "actors/jvm/launcher_protocol.hpp"
 #include "actors/logs/spool_reader.hpp"
 #include "actors/node/bundle.hpp"
 #include "actors/platform/watcher.hpp"
+#include "config/job_file.hpp"
 
 namespace drover {
 namespace {
 
 void alert(const BuildFolder& folder) { poke(open_named_pipe(folder.control(), O_RDWR)); }
+
+/// The file is for a keeper that has yet to start, and says who. A full disk may refuse it.
+void give_order(const BuildFolder& folder, const fs::path& file, const std::string& by,
+                char order) {
+  const bool is_written = attempt([&] { replace_file(file, by); }) ||
+                          attempt([&] { const File marker(file, O_WRONLY | O_CREAT); });
+  const Fd control = open_named_pipe(folder.control(), O_RDWR);
+  std::ignore = ::write(control.get(), is_written ? "." : &order, 1);
+}
 
 void answer_once(const BuildFolder& folder, const fs::path& answer, const fs::path& refusal,
                  const Result<std::string>& content) {
@@ -66,19 +78,24 @@ void kill_strays(const Plan& plan) {
 
 }  // namespace
 
-KeeperHandle start_or_find_keeper(const BuildFolder& folder, const Plan& plan,
-                                  const fs::path& program, const std::string& cancelled_by) {
+KeeperHandle start_or_find_keeper(const BuildFolder& folder, Plan plan, const fs::path& program,
+                                  const std::string& cancelled_by) {
   if (!fs::create_directory(folder.path())) {
-    return {open_named_pipe(folder.wake(), O_RDONLY)};
+    return {open_named_pipe(folder.wake(), O_RDONLY), 0,
+            folder.read_plan().value_or(plan).workspace};
   }
   sync_folder(folder.path().parent_path());
+  if (usable_workspace(plan.workspace, true) != plan.workspace) {
+    plan.workspace =
+        usable_workspace(plan.workspace, parse_definition(plan.assignment.definition).clean);
+  }
   folder.write_plan(plan);
   if (!cancelled_by.empty()) {
     cancel_keeper(folder, cancelled_by);
   }
   const Fd keepers_end = open_named_pipe(folder.wake(), O_RDWR);
   const Fd secrets = secrets_for_keeper(plan.assignment.secrets);
-  KeeperHandle keeper{open_named_pipe(folder.wake(), O_RDONLY)};
+  KeeperHandle keeper{open_named_pipe(folder.wake(), O_RDONLY), 0, plan.workspace};
   Command command = lightest_keeper(program);
   command.arguments.insert(command.arguments.end(), {"keeper", folder.path().string()});
   command.environment = inherited_environment();
@@ -90,14 +107,11 @@ KeeperHandle start_or_find_keeper(const BuildFolder& folder, const Plan& plan,
 }
 
 void cancel_keeper(const BuildFolder& folder, const std::string& by) {
-  if (!attempt([&] { replace_file(folder.cancel(), by); })) {
-    const File marker(folder.cancel(), O_WRONLY | O_CREAT);  // An empty file fits on a full disk.
-  }
-  alert(folder);
+  give_order(folder, folder.cancel(), by, order_to_cancel);
 }
 
 void dismiss_keeper(const BuildFolder& folder) {
-  const File marker(folder.discard(), O_WRONLY | O_CREAT);
+  give_order(folder, folder.discard(), "", order_to_discard);
   cancel_keeper(folder, "the master");
 }
 

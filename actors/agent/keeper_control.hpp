@@ -9,14 +9,15 @@
 namespace drover {
 
 struct KeeperHandle {
-  Fd wake;          ///< Ends when the keeper does, or at once if there is none.
-  pid_t child = 0;  ///< Zero unless this call started it.
+  Fd wake;             ///< Ends when the keeper does, or at once if there is none.
+  pid_t child = 0;     ///< Zero unless this call started it.
+  fs::path workspace;  ///< The plan's, unless that one can't be used.
 };
 
 /// Records the build's start and starts its keeper. If there is a record already it starts
 /// nothing, and finds the keeper of that start.
-KeeperHandle start_or_find_keeper(const BuildFolder& folder, const Plan& plan,
-                                  const fs::path& program, const std::string& cancelled_by);
+KeeperHandle start_or_find_keeper(const BuildFolder& folder, Plan plan, const fs::path& program,
+                                  const std::string& cancelled_by);
 
 void cancel_keeper(const BuildFolder& folder, const std::string& by);
 /// Cancels the build, and tells its keeper not to wait for room in the spool.

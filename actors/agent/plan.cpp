@@ -62,7 +62,9 @@ Variables build_variables(const Plan& plan) {
           {"NODE_LABELS", fmt::format("{}", fmt::join(labels, " "))},
           {"EXECUTOR_NUMBER", std::to_string(plan.executor)},
           {"WORKSPACE", plan.workspace.string()},
-          {"WORKSPACE_TMP", temporary_folder_of(plan.workspace).string()},
+          {"WORKSPACE_TMP",
+           (plan.is_of_old_keeper ? old_temporary_folder_of : temporary_folder_of)(plan.workspace)
+               .string()},
           {"PWD", plan.workspace.string()}};
 }
 

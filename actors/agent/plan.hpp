@@ -19,6 +19,7 @@ struct Plan {
   std::uint64_t spool_limit = 0;
   std::uint64_t open_file_limit = 0;  ///< The one that the agent was started with.
   fs::path cache;
+  bool is_of_old_keeper = false;  ///< An agent of protocol 2 started the build.
 };
 
 /// This process's environment without drover's own variables, which may hold tokens.

@@ -9,6 +9,7 @@
 #include "actors/agent/secrets.hpp"
 #include "actors/logs/log_actors.hpp"
 #include "actors/platform/diagnostics.hpp"
+#include "actors/platform/trees.hpp"
 #include "config/job_file.hpp"
 #include "config/rules.hpp"
 
@@ -87,6 +88,7 @@ class Runner : public Actor<RunnerActor> {
     }
     stage_ = Stage::running;
     child_ = keeper.value().child;
+    plan_.workspace = keeper.value().workspace;
     if (!is_forgotten_) {
       start_shippers();
       supply();
@@ -281,7 +283,7 @@ class Runner : public Actor<RunnerActor> {
     } else if (stage_ == Stage::ended && is_forgotten_ && !std::exchange(is_removing_, true)) {
       send(cache_, ReleaseBlobs{id()});
       offload(
-          node().syncs, [folder = folder_] { remove_tree(folder.path()); },
+          node().syncs, [folder = folder_] { discard_tree(folder.path()); },
           [this](const Result<Done>& removed) {
             removed.value();
             quit();

@@ -1,5 +1,7 @@
 #include "actors/agent/sweeper.hpp"
 
+#include <algorithm>
+
 #include "actors/agent/workspaces.hpp"
 #include "actors/platform/diagnostics.hpp"
 
@@ -12,9 +14,12 @@ std::function<Sweeper::Findings()> Sweeper::next_look(Time now) const {
     const auto trouble = attempt([&] { return home.disk_trouble(settings.min_free_disk); });
     Findings found{trouble ? trouble.value() : trouble.error().what()};
     const bool is_short = !found.trouble.empty();
+    attempt([&] { found.set_aside = home.set_aside(); });
     if (is_short || is_due) {
       const Duration age = is_short ? Duration{} : settings.workspace_age;
+      found.idle.emplace();
       attempt([&] { found.idle = idle_workspaces(home.workspaces(), age); });
+      std::ranges::copy_if(found.set_aside, std::back_inserter(*found.idle), is_set_aside);
     }
     return found;
   };
@@ -26,11 +31,14 @@ std::optional<fs::path> Sweeper::choose(const Findings& found, const std::set<fs
     return std::nullopt;
   }
   for (const fs::path& workspace : *found.idle) {
-    if (!used.contains(workspace) && !undeletable_.contains(workspace)) {
+    if (!used.contains(first_choice_of(workspace)) && !undeletable_.contains(workspace)) {
       return being_removed_ = workspace;
     }
   }
-  next_sweep_ = now + sweep_interval;
+  if (now >= next_sweep_) {
+    std::erase_if(undeletable_, is_set_aside);
+    next_sweep_ = now + sweep_interval;
+  }
   return std::nullopt;
 }
 
@@ -44,7 +52,7 @@ void Sweeper::removal_ended(const Result<Done>& outcome) {
 
 fs::path Sweeper::workspace_for(const std::string& job, std::set<fs::path> used) const {
   if (being_removed_) {
-    used.insert(*being_removed_);
+    used.insert(first_choice_of(*being_removed_));
   }
   return free_workspace(home_.workspaces(), job, used);
 }

@@ -1,6 +1,7 @@
 // Decides when to look at an agent's disk and which workspace to remove: one that has gone unused
 // for too long, or the least recently used while the disk is short. It removes one at a time, so
-// that a short disk loses no more than it must, and builds never wait for the pool.
+// that a short disk loses no more than it must, and builds never wait for the pool. What has been
+// set aside is tried again at each sweep.
 #pragma once
 
 #include <set>
@@ -15,6 +16,7 @@ class Sweeper {
   struct Findings {
     std::string trouble;                        ///< As AgentHome::disk_trouble.
     std::optional<std::vector<fs::path>> idle;  ///< Nothing unless the look listed them.
+    std::vector<fs::path> set_aside;
   };
 
   /// Both must outlive the sweeper and its looks.

@@ -11,19 +11,51 @@ namespace {
 constexpr std::chrono::seconds connect_patience{8};
 /// A whole farm may be waiting for its turn.
 constexpr std::chrono::minutes answer_patience{2};
+constexpr unsigned dials_between_looks = 4;
 constexpr std::size_t address_limit = 1024;
 constexpr std::uint64_t certificate_limit = 16384;
 
 }  // namespace
 
-Upkeep::Upkeep(const AgentSettings& settings, const AgentHome& home, const AgentIdentity& identity)
+Upkeep::Upkeep(const AgentSettings& settings, const AgentHome& home, const AgentIdentity& identity,
+               Signpost signpost)
     : home_(home),
+      signpost_(settings.connect || !settings.connect_file.empty() ? Signpost()
+                                                                   : std::move(signpost)),
+      known_url_(identity.master_url),
       master_(settings.connect.value_or(identity.cluster)),
       connect_file_(settings.connect_file),
       credentials_(identity.credentials) {}
 
+void Upkeep::look_for_master() {
+  const bool is_due =
+      failed_dials_ == 0 ? signpost_.url != known_url_ : failed_dials_ % dials_between_looks == 0;
+  if (!signpost_.ask || !is_due) {
+    return;
+  }
+  const auto address =
+      attempt([&] { return signpost_.ask(fingerprint_of(credentials().authority)); });
+  if (address) {
+    const std::lock_guard lock(mutex_);
+    master_ = address.value();
+    has_followed_signpost_ = true;
+  } else if (std::exchange(complaint_, address.error().what()) != address.error().what()) {
+    report_warning("--master doesn't show the way, so this agent dials {}: {}", master().text(),
+                   complaint_);
+  }
+}
+
+void Upkeep::note_dial(bool has_succeeded) {
+  failed_dials_ = has_succeeded ? 0 : failed_dials_ + 1;
+  if (has_succeeded && std::exchange(has_followed_signpost_, false)) {
+    known_url_ = signpost_.url;
+    attempt([&] { home_.keep_way_to_master(signpost_.url, master()); });
+  }
+}
+
 Address Upkeep::master() const {
   if (connect_file_.empty()) {
+    const std::lock_guard lock(mutex_);
     return master_;
   }
   const auto address = attempt([&] {
@@ -40,7 +72,7 @@ Address Upkeep::master() const {
 }
 
 std::string Upkeep::describe_master() const {
-  return connect_file_.empty() ? master_.text() : "the address in " + connect_file_.string();
+  return connect_file_.empty() ? master().text() : "the address in " + connect_file_.string();
 }
 
 Credentials Upkeep::credentials() const {

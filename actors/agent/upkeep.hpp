@@ -1,4 +1,4 @@
-// Keeps an agent's program and certificate in step with its master, by errands.
+// Keeps an agent's program, its certificate and its master's address in step with its master.
 // Any thread may call, and every call but abort() blocks.
 #pragma once
 
@@ -11,7 +11,13 @@ namespace drover {
 
 class Upkeep {
  public:
-  Upkeep(const AgentSettings& settings, const AgentHome& home, const AgentIdentity& identity);
+  Upkeep(const AgentSettings& settings, const AgentHome& home, const AgentIdentity& identity,
+         Signpost signpost);
+
+  /// Before each dial. It follows the signpost if that is new, and now and then while dials fail.
+  void look_for_master();
+  /// An address is kept only once the master has proved to be there.
+  void note_dial(bool has_succeeded);
 
   /// Where the master is now. Throws `unavailable` while the connect file holds no address.
   Address master() const;
@@ -30,6 +36,11 @@ class Upkeep {
   void ask(const std::string& request, std::uint64_t limit, const Errand::Sink& sink) const;
 
   const AgentHome& home_;
+  Signpost signpost_;
+  std::string known_url_;
+  bool has_followed_signpost_ = false;
+  std::string complaint_;
+  unsigned failed_dials_ = 0;
   Address master_;
   fs::path connect_file_;
   mutable std::mutex mutex_;

@@ -38,6 +38,7 @@ std::size_t SpoolWriter::append(std::string_view bytes) {
 
 std::size_t SpoolWriter::append(std::string_view bytes, Duration elapsed) {
   const ByteOffset before = end_;
+  found_disk_full_ = false;
   try {
     for (;;) {
       // Even with nothing left to write: the shipper can't delete a segment until there is another.
@@ -56,6 +57,7 @@ std::size_t SpoolWriter::append(std::string_view bytes, Duration elapsed) {
     if (!is_lack_of_room(failure)) {
       throw;
     }
+    found_disk_full_ = true;
   }
   return end_ - before;
 }

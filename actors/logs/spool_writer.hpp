@@ -20,6 +20,8 @@ class SpoolWriter {
   /// The same, for bytes that were printed `elapsed` after the spool began.
   std::size_t append(std::string_view bytes, Duration elapsed);
 
+  /// Whether it was the disk that cut the latest append short.
+  bool found_disk_full() const { return found_disk_full_; }
   /// The length of the whole log so far.
   ByteOffset end() const { return end_; }
 
@@ -44,6 +46,7 @@ class SpoolWriter {
   Segment segment_;
   ByteOffset first_{};  ///< As last seen. The shipper may have freed more.
   ByteOffset end_{};
+  bool found_disk_full_ = false;
   std::optional<TimeMark> last_mark_;
 };
 

@@ -190,6 +190,10 @@ std::string BuildQueue::explain(BuildId id) const {
     if (agent != agents_.end() && !agent->second.presence.online) {
       return fmt::format("agent {} is offline; the build reports when it returns", agent->first);
     }
+    if (agent != agents_.end() && agent->second.presence.trouble.starts_with("its disk")) {
+      return fmt::format("it may be waiting for room on agent {}: {}", agent->first,
+                         agent->second.presence.trouble);
+    }
   }
   return "";
 }

@@ -46,15 +46,6 @@ File write_beside(const fs::path& path, std::string_view content, mode_t mode) {
   return draft;
 }
 
-void make_folders_writable(const fs::path& folder) {
-  if (fs::is_directory(fs::symlink_status(folder))) {
-    fs::permissions(folder, fs::add_perms | fs::owner_all);
-    for (const auto& entry : fs::directory_iterator(folder)) {
-      make_folders_writable(entry.path());
-    }
-  }
-}
-
 }  // namespace
 
 void throw_errno(const std::string& what) {
@@ -198,15 +189,6 @@ void create_folder_durably(const fs::path& folder, mode_t mode) {
     throw_errno("cannot create " + folder.string());
   }
   sync_folder(parent);
-}
-
-void remove_tree(const fs::path& root) {
-  boost::system::error_code failure;
-  fs::remove_all(root, failure);
-  if (failure) {
-    make_folders_writable(root);
-    fs::remove_all(root);
-  }
 }
 
 }  // namespace drover

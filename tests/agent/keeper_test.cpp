@@ -89,6 +89,29 @@ TEST_CASE_FIXTURE(Kept, "a #! line picks the interpreter, and a missing one is n
   CHECK(outcome.why.find("/no/such/python") != std::string::npos);
 }
 
+TEST_CASE_FIXTURE(Kept, "a #! line may have several words, as in Jenkins") {
+  std::string script;
+  SUBCASE("two options") { script = "#!/bin/bash -eo pipefail\n(exit 7) | true\nexit 1"; }
+  SUBCASE("through env") { script = "#!/usr/bin/env bash -e\n(exit 7)\nexit 1"; }
+  SUBCASE("through env -S") { script = "#!/usr/bin/env -S bash  -e\t-u \n(exit 7)\nexit 1"; }
+  CHECK(run({script}).exit_code == 7);
+}
+
+TEST_CASE_FIXTURE(Kept, "what a step does to its output doesn't reach the next") {
+  CHECK(run({"perl -MFcntl -e 'fcntl STDOUT, F_SETFL, O_NONBLOCK or die'",
+             "perl -MFcntl -e 'exit((fcntl(STDOUT, F_GETFL, 0) & O_NONBLOCK) != 0)'",
+             "head -c 3000000 /dev/zero > large; cat large"}) == Outcome{});
+}
+
+TEST_CASE_FIXTURE(Kept, "a tree goes, however deep and however closed") {
+  CHECK(
+      run({"cd $WORKSPACE_TMP; ln -s $WORKSPACE link; touch link/kept\n"
+           "perl -e 'for (1..5000) { mkdir \"level\"; chdir \"level\" or die } mkdir \"shut\", 0'\n"
+           "chmod 0 level"}) == Outcome{});
+  CHECK(fs::is_empty(temporary_folder_of(plan.workspace).parent_path()));
+  CHECK(fs::exists(plan.workspace / "kept"));
+}
+
 TEST_CASE_FIXTURE(Kept, "steps get their variables, and no token, descriptor or raised limit") {
   ::setenv("DROVER_TOKEN", "secret", 1);
   job.environment = {{"GREETING", "hello ${WHO} ${BUILD_NUMBER}"}};
@@ -206,13 +229,37 @@ TEST_CASE_FIXTURE(Kept, "a build whose keeper is stopped or killed is lost, and 
   int signal = 0;
   SUBCASE("TERM") { signal = SIGTERM; }
   SUBCASE("KILL") { signal = SIGKILL; }
-  job.finally = {ShellStep{"touch ran"}};
+  job.finally = {ShellStep{"echo $BUILD_RESULT > ran"}};
   start({"env -i /bin/sh -c 'echo $$ > pid; exec /bin/sleep 600' & wait"});
   const std::string step = note("pid");
   ::kill(keeper.child, signal);
   CHECK(finish().result == BuildResult::lost);
-  CHECK(!fs::exists(plan.workspace / "ran"));
+  CHECK(read_file_if_exists(plan.workspace / "ran").value_or("") ==
+        (signal == SIGTERM ? "lost\n" : ""));
   CHECK(test::eventually([&] { return !is_alive(step); }));
+}
+
+TEST_CASE_FIXTURE(Kept, "a second TERM ends the finally steps too") {
+  job.finally = {ShellStep{"echo 2 > second; sleep 600"}, ShellStep{"touch ran"}};
+  start({"echo 1 > first; sleep 600"});
+  note("first");
+  ::kill(keeper.child, SIGTERM);
+  note("second");
+  ::kill(keeper.child, SIGTERM);
+  CHECK(finish().result == BuildResult::lost);
+  CHECK(!fs::exists(plan.workspace / "ran"));
+}
+
+TEST_CASE_FIXTURE(Kept, "a shutdown lets the finally steps end, and loses only the artifacts") {
+  job.artifacts = {"*"};
+  job.finally = {ShellStep{"echo 1 > first; while [ ! -e go ]; do sleep 0.05; done; touch ran"}};
+  start({"true"});
+  note("first");
+  ::kill(keeper.child, SIGTERM);
+  ::kill(keeper.child, SIGHUP);
+  scratch.write("workspace/go", "");
+  CHECK(finish().result == BuildResult::lost);
+  CHECK(fs::exists(plan.workspace / "ran"));
 }
 
 TEST_CASE_FIXTURE(Kept, "a workspace is kept between builds, unless the job asks for a clean one") {
@@ -227,7 +274,8 @@ TEST_CASE_FIXTURE(Kept, "a workspace is kept between builds, unless the job asks
 
 TEST_CASE("concurrent builds get separate workspaces, and only old ones are idle") {
   const test::Scratch root;
-  CHECK(free_workspace(root.path(), "job", {root / "job", root / "job@3"}) == root / "job@2");
+  CHECK(free_workspace(root.path(), "job", {root / "job", root / "-more/job-3"}) ==
+        root / "-more/job-2");
   prepare_workspace(root / "old", false);
   prepare_workspace(root / "new", false);
   fs::last_write_time(root / "old", std::time(nullptr) - 7200);

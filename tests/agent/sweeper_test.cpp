@@ -40,7 +40,7 @@ TEST_CASE_FIXTURE(Swept, "old workspaces go one at a time, and no build gets one
   used = {home.workspaces() / "busy"};
   REQUIRE(choose() == "older");
   CHECK(choose().empty());
-  CHECK(sweeper.workspace_for("older", used).filename() == "older@2");
+  CHECK(sweeper.workspace_for("older", used) == home.workspaces() / "-more/older-2");
   remove("older");
   CHECK(sweeper.workspace_for("older", used).filename() == "older");
   REQUIRE(choose() == "old");

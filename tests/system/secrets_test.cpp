@@ -66,6 +66,47 @@ TEST_CASE_FIXTURE(WithSecret,
   CHECK(show("deploy").at("why").get<std::string>() == Mentions{"(trusted) && (a)"});
 }
 
+TEST_CASE_FIXTURE(WithSecret, "a secret is masked as shells and encoders spell it") {
+  add_job("spelling", Json{{"secrets", {"KEY"}}, {"steps", {{{"sh", R"sh(
+    for locale in C C.UTF-8; do
+      export LC_ALL=$locale
+      bash -xc 'true "$KEY" "--key=$KEY and more"; copy=$KEY; printf "%q\n" "$KEY"; declare -p KEY; echo "${KEY@Q}"'
+      bash -xc 'true "$(printf %q "$KEY")" "${KEY@Q}"'
+      dash -xc 'true "$KEY"; export -p | grep -A3 KEY=; set | grep -A3 ^KEY='
+    done
+    python3 -c '
+import base64, json, os, urllib.parse as url
+key = os.environ["KEY"]
+print(json.dumps(key), json.dumps(key, ensure_ascii=False))
+print(url.quote(key), url.quote(key, safe=""), url.quote_plus(key))'
+    for user in "" u: us: use:; do printf %s "$user$KEY" | base64 -w0; echo; done)sh"}}}}}
+                          .dump());
+  for (const std::string middle :
+       {"'", "' '", "\"", "\\", " $x`y` ", "\t", "\n", "é", "/+&=?%~*!", "\x01"}) {
+    command({"secrets", "set", "KEY"}, "horse" + middle + "battery");
+    const std::string shown = command({"run", "spelling"});
+    // The last three are parts of "horse" in base64, at each alignment.
+    for (const char* part : {"horse", "attery", "aG9yc", "hvcnN", "ob3Jz"}) {
+      CHECK_MESSAGE(!has(shown, part), shown);
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(WithSecret, "who will miss a secret is said when it is named, and when it goes") {
+  const std::string file =
+      job_file("needy", R"({"secrets": ["KEY", "OTHER"], "steps": [{"sh": "true"}]})");
+  const Finished added = attempt({"jobs", "add", file});
+  CHECK(added.status == 0);
+  CHECK(added.errors == Mentions{"there is no secret OTHER"});
+  CHECK_FALSE(has(added.errors, "KEY"));
+  CHECK(attempt({"doctor"}).output == Mentions{"drover secrets set OTHER"});
+  CHECK(attempt({"run", "needy"}).errors == Mentions{"the secret OTHER is not set"});
+  command({"mirrors", "add", "private", "file:///nowhere", "--credentials", "KEY"});
+  const std::string warning = attempt({"secrets", "remove", "KEY"}).errors;
+  CHECK(warning == Mentions{"back: needy"});
+  CHECK(warning == Mentions{"back: private"});
+}
+
 TEST_CASE_FIXTURE(Farm, "a secret that is empty, huge or badly named is refused") {
   CHECK(run({"secrets", "set", "KEY"}, admin(), "\n").errors == Mentions{"empty"});
   CHECK(run({"secrets", "set", "KEY"}, admin(), std::string(70'000, 'x')).errors ==

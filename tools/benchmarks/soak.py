@@ -78,15 +78,20 @@ class Soak:
         yield from (a["id"] for a in farm.api("actors") if a["kind"].endswith(ACTORS_OF_A_BUILD))
         yield from farm.staging.rglob("*#*")
 
-        suffixes = ["", *(f"@{index + 1}" for index in range(1, EXECUTORS))]
+        suffixes = ["", *(f"-{index + 1}" for index in range(1, EXECUTORS))]
         workspaces = {job + suffix for job in self._weights for suffix in suffixes}
+        workspaces |= {"-more", "-tmp"}
         for home in (farm.folder / name for name in AGENTS):
             yield from home.glob("builds/[0-9]*")
             yield from (path for path in home.glob("workspaces/*") if path.name not in workspaces)
+            yield from (path for path in home.glob("workspaces/-more/*")
+                        if path.name not in workspaces)
+            yield from home.glob("workspaces/**/-tmp/*")
 
         for job in self._weights:
             kept = {str(record["number"]) for record in farm.builds(job)}
-            if len(kept) != min(KEEP, self.audit.submitted[job]):
+            # The last success may be kept besides.
+            if len(kept) - min(KEEP, self.audit.submitted[job]) not in (0, 1):
                 yield f"{job} keeps {len(kept)} builds"
             files = farm.home.glob(f"builds/{job}/*")
             yield from (file for file in files if file.name.partition(".")[0] not in kept)

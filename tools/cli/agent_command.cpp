@@ -24,7 +24,7 @@
 namespace drover::cli {
 namespace {
 
-/// What only the first start in a home needs.
+/// The first start in a home needs both. Later the URL only helps to find a master that has moved.
 struct Enrolment {
   std::optional<http::Url> master;
   fs::path token_file;
@@ -92,7 +92,7 @@ Membership enrol_with(const Whereabouts& master, const std::string& name,
   });
   Membership membership{answer.at("certificate").get<std::string>(),
                         answer.at("authority").get<std::string>(),
-                        Address::parse(answer.at("cluster").get<std::string>())};
+                        Address::parse(answer.at("cluster").get<std::string>()), master.url.text()};
   if (authority_pinned_by(master.token) != fingerprint_of(membership.authority)) {
     throw Error(Error::Kind::unauthorised,
                 fmt::format("the server at {} is not the master that issued this token; check both",
@@ -104,9 +104,35 @@ Membership enrol_with(const Whereabouts& master, const std::string& name,
   return membership;
 }
 
+Address ask_for_cluster(const http::Url& url, const Digest& authority) {
+  // The token is no master's. It only says which authority to expect.
+  http::Client client(url, make_token(authority), std::chrono::seconds(8));
+  const Json answer = http::parse_json(client.send("GET", "/api/v1/signpost").body);
+  if (answer.at("authority") != authority.hex()) {
+    throw Error(
+        Error::Kind::unauthorised,
+        fmt::format("the master at {} is not the one that this agent enrolled with; correct "
+                    "--master, or give the agent a new --home",
+                    url.text()));
+  }
+  Address cluster = Address::parse(answer.at("cluster").get<std::string>());
+  check_cluster_in_reach(url, cluster);
+  if (cluster.is_wildcard()) {
+    cluster.host = url.address.host;
+  }
+  return cluster;
+}
+
+Signpost signpost_at(const std::optional<http::Url>& url) {
+  if (!url) {
+    return {};
+  }
+  return {url->text(), std::bind_front(ask_for_cluster, *url)};
+}
+
 /// Returns once the agent has stopped: with the master's program, if that is to take over.
-std::optional<fs::path> serve_as_agent(const AgentSettings& settings,
-                                       const AgentNode::Enrol& enrol) {
+std::optional<fs::path> serve_as_agent(const AgentSettings& settings, const AgentNode::Enrol& enrol,
+                                       const Signpost& signpost) {
   using Outcome = Result<std::optional<fs::path>>;
   const Pipe has_ended = make_pipe();
   std::once_flag first_ending;
@@ -122,7 +148,7 @@ std::optional<fs::path> serve_as_agent(const AgentSettings& settings,
   try {
     const AgentNode agent(
         settings, enrol, [&](const Result<Done>& done) { end(done ? Outcome() : done.error()); },
-        [&](const fs::path& bundle) { end(std::optional(bundle)); });
+        [&](const fs::path& bundle) { end(std::optional(bundle)); }, signpost);
     wait_until_ready(has_ended.read.get(), POLLIN);
     return outcome.get_future().get().value();
   } catch (const Interrupted&) {
@@ -164,7 +190,7 @@ int run_agent(const Arguments& arguments) {
     return enrol_with({*url, token}, name, request,
                       settings.connect || !settings.connect_file.empty());
   };
-  if (const auto successor = serve_as_agent(settings, enrol);
+  if (const auto successor = serve_as_agent(settings, enrol, signpost_at(enrolment.master));
       successor && !was_caught(SIGTERM) && !was_caught(SIGINT)) {
     switch_to(*successor);
   }

@@ -16,7 +16,7 @@ std::vector<Command> make_table() {
   const Parameter json{"--json", "Print JSON"};
   const Parameter job = operand("JOB", "The job's name");
   const Parameter latest =
-      operand("N", "The build's number (default: the latest)", Count::optional);
+      operand("N", "The build's number, or `latest` (the default)", Count::optional);
   const Parameter agent = operand("NAME", "The agent's name");
   const Parameter log_level{
       "--log-level", "Of its own output: debug, info, warning or error (default: info)", "LEVEL"};

@@ -8,6 +8,7 @@
 #include "tools/cli/cells.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/local_job.hpp"
+#include "tools/cli/named_by_jobs.hpp"
 #include "tools/console/words.hpp"
 
 namespace drover::cli {
@@ -118,6 +119,7 @@ int add_jobs(const Arguments& arguments) {
     local.upload_jars(master);
     master.tell("PUT", path_of("jobs", local.job().name), write_definition(local.job()));
     say(fmt::format("the master has the job {}", local.job().name));
+    warn_of_lacks(master, local.job());
   }
   return 0;
 }

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include "config/job_file.hpp"
+#include "config/job_warnings.hpp"
 #include "config/limits.hpp"
 #include "config/text_file.hpp"
 #include "config/wording.hpp"
+#include "tools/cli/output.hpp"
 #include "tools/cli/upload.hpp"
 #include "tools/console/words.hpp"
 
@@ -19,6 +21,7 @@ Job read_job_file(const std::string& name) {
 }  // namespace
 
 LocalJob::LocalJob(const fs::path& file) : job_(read_job_file(file.string())) {
+  std::ranges::for_each(warnings_about(job_), say);
   for (auto* steps : {&job_.steps, &job_.finally}) {
     for (Step& step : *steps) {
       if (auto* java = std::get_if<JavaStep>(&step)) {

@@ -14,7 +14,8 @@ namespace drover::cli {
 
 class LocalJob {
  public:
-  /// Reads a job file and finds its jars. Throws Error if either is wrong.
+  /// Reads a job file, says what is suspect in it, and finds its jars. Throws Error if the file
+  /// or a jar is wrong.
   explicit LocalJob(const fs::path& file);
   /// The job "adhoc", which runs a program with exactly these words.
   explicit LocalJob(const std::vector<std::string>& program);

@@ -18,7 +18,7 @@ std::string build_path_in(const Arguments& arguments) {
     std::ranges::replace(job, '#', ' ');
     throw UsageError(fmt::format("name the job and the number apart, as in `{}`", job));
   }
-  const auto number = arguments.number("N", 1);
+  const auto number = arguments.find("N") == "latest" ? std::nullopt : arguments.number("N", 1);
   return fmt::format("{}/builds/{}", path_of("jobs", job),
                      number ? std::to_string(*number) : "latest");
 }

@@ -9,6 +9,7 @@
 #include "tools/cli/cells.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/input.hpp"
+#include "tools/cli/named_by_jobs.hpp"
 #include "tools/cli/remote.hpp"
 #include "tools/http/interrupts.hpp"
 
@@ -48,13 +49,15 @@ std::string without_stray_line_end(std::string text) {
 }
 
 Table::Row secret_row(const Json& secret) {
-  return {cell(secret.at("name")), age_cell(secret.at("set_at"))};
+  return {cell(secret.at("name")), age_cell(secret.at("set_at")), cell(secret.at("jobs")),
+          cell(secret.at("mirrors"))};
 }
 
 }  // namespace
 
 int list_secrets(const Arguments& arguments) {
-  return print_listing(arguments, Remote(arguments).get("/secrets"), {"SECRET", "SET"}, secret_row);
+  return print_listing(arguments, Remote(arguments).get("/secrets"),
+                       {"SECRET", "SET", "JOBS", "MIRRORS"}, secret_row);
 }
 
 int set_secret(const Arguments& arguments) {
@@ -65,8 +68,7 @@ int set_secret(const Arguments& arguments) {
 }
 
 int remove_secret(const Arguments& arguments) {
-  Remote(arguments).tell("DELETE", path_of("secrets", arguments.at("NAME")));
-  return 0;
+  return remove_and_name_users("secrets", arguments);
 }
 
 }  // namespace drover::cli

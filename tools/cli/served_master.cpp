@@ -8,7 +8,6 @@
 #include "tools/http/blob_routes.hpp"
 #include "tools/http/build_routes.hpp"
 #include "tools/http/health_routes.hpp"
-#include "tools/http/secret_routes.hpp"
 #include "tools/http/spawn_routes.hpp"
 #include "tools/http/supply_routes.hpp"
 #include "tools/jenkins/routes.hpp"
@@ -44,7 +43,8 @@ http::TlsContext tls_for(const MasterSettings& settings, const Credentials& cred
 }
 
 http::Router router_for(const Farm& farm, Fleet& fleet, const fs::path& home,
-                        const Address& cluster, const http::Url& url) {
+                        const Address& cluster, const std::string& authority,
+                        const http::Url& url) {
   http::Router router([&farm](const std::string& token) { return farm.authenticate(token); },
                       [&farm](const AuditEntry& entry) { farm.record(entry); });
   router.add(http::access_routes(farm));
@@ -53,10 +53,9 @@ http::Router router_for(const Farm& farm, Fleet& fleet, const fs::path& home,
   router.add(http::blob_routes(farm.blobs()));
   router.add(http::build_routes(farm));
   router.add(http::health_routes(farm, home));
-  router.add(http::secret_routes(farm.secrets()));
   router.add(http::spawn_routes(fleet));
   router.add(http::supply_routes(farm));
-  router.add({http::cluster_route(cluster.text())});
+  router.add(http::cluster_routes(cluster.text(), fingerprint_of(authority)));
   router.add(jenkins::routes(farm, url.text()));
   router.add(web::download_routes(router));
   router.add(web::page_routes());
@@ -70,7 +69,8 @@ ServedMaster::ServedMaster(const MasterSettings& settings, http::Listener listen
       local_url_(local_url_for(settings, listener.address)),
       node_(settings, url_.text()),
       server_(std::move(listener),
-              router_for(node_.farm(), node_.fleet(), settings.home, cluster_address(), url_),
+              router_for(node_.farm(), node_.fleet(), settings.home, cluster_address(),
+                         node_.credentials().authority, url_),
               is_secure(settings) ? tls_for(settings, node_.credentials()) : nullptr) {
   for (std::uint32_t number = 1; number <= settings.local_agents; ++number) {
     const std::string name = "local-" + std::to_string(number);

@@ -9,6 +9,7 @@
 #include "config/units.hpp"
 #include "tools/cli/cells.hpp"
 #include "tools/cli/commands.hpp"
+#include "tools/cli/named_by_jobs.hpp"
 #include "tools/cli/upload.hpp"
 
 namespace drover::cli {
@@ -23,21 +24,6 @@ Table::Row mirror_row(const Json& mirror) {
   return {cell(mirror.at("name")),   cell(mirror.at("url")),        cell(mirror.at("credentials")),
           cell(mirror.at("files")),  size_cell(mirror.at("bytes")), cell(mirror.at("jobs")),
           cell(mirror.at("trouble"))};
-}
-
-/// `collection` is "tools" or "mirrors".
-int remove_from(const std::string& collection, const Arguments& arguments) {
-  const std::string& name = arguments.at("NAME");
-  Remote master(arguments);
-  const Json before = master.get("/" + collection);
-  master.tell("DELETE", path_of(collection, name));
-  for (const Json& removed : before) {
-    if (removed.at("name") == name && !removed.at("jobs").empty()) {
-      say(fmt::format("these jobs name {}, and can't be run until it is back: {}", name,
-                      cell(removed.at("jobs"))));
-    }
-  }
-  return 0;
 }
 
 }  // namespace
@@ -76,7 +62,7 @@ int add_tool(const Arguments& arguments) {
   return 0;
 }
 
-int remove_tool(const Arguments& arguments) { return remove_from("tools", arguments); }
+int remove_tool(const Arguments& arguments) { return remove_and_name_users("tools", arguments); }
 
 int list_mirrors(const Arguments& arguments) {
   return print_listing(arguments, Remote(arguments).get("/mirrors"),
@@ -90,6 +76,8 @@ int add_mirror(const Arguments& arguments) {
   return 0;
 }
 
-int remove_mirror(const Arguments& arguments) { return remove_from("mirrors", arguments); }
+int remove_mirror(const Arguments& arguments) {
+  return remove_and_name_users("mirrors", arguments);
+}
 
 }  // namespace drover::cli

@@ -144,10 +144,13 @@ std::vector<Route> api_routes(const Farm& farm) {
   // clang-format on
 }
 
-Route cluster_route(const std::string& address) {
-  return {"GET", "/api/v1/cluster", Role::agent, Lane::read, [address](const Request&) {
-            return json_response({{"cluster", address}});
-          }};
+std::vector<Route> cluster_routes(const std::string& address, const Digest& authority) {
+  const auto show = [address, authority](const Request&) {
+    return json_response({{"cluster", address}, {"authority", authority.hex()}});
+  };
+  // An enrolled agent has no token, and the port shows anyone its authority anyway.
+  return {{"GET", "/api/v1/cluster", Role::agent, Lane::read, show},
+          {"GET", "/api/v1/signpost", anyone, Lane::read, show}};
 }
 
 }  // namespace drover::http

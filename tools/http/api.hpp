@@ -11,7 +11,7 @@ namespace drover::http {
 
 /// The routes refer to the farm, which must outlive them.
 std::vector<Route> api_routes(const Farm& farm);
-/// Tells an agent, before it enrols, where it would have to connect.
-Route cluster_route(const std::string& address);
+/// They tell an agent where to connect: before it enrols, and when it has lost its master.
+std::vector<Route> cluster_routes(const std::string& address, const Digest& authority);
 
 }  // namespace drover::http

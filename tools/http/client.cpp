@@ -18,7 +18,6 @@ namespace {
 using State = Channel::State;
 
 constexpr Duration connect_time = std::chrono::seconds(10);
-constexpr Duration answer_time = std::chrono::minutes(2);
 constexpr Duration quiet_time = std::chrono::seconds(2);
 constexpr std::size_t block_size = 64 * kibibyte;
 constexpr std::size_t answer_limit = 256 * mebibyte;
@@ -70,8 +69,9 @@ std::string Url::text() const {
 /// One connection, whose calls wait.
 class Client::Link {
  public:
-  Link(const Url& url, const std::string& token)
+  Link(const Url& url, const std::string& token, Duration answer_time)
       : url_(url.text()),
+        answer_time_(answer_time),
         socket_(reach(url)),
         channel_(socket_.get(), url.is_secure ? client_tls() : nullptr) {
     if (url.is_secure) {
@@ -85,7 +85,7 @@ class Client::Link {
   /// False if the server has stopped listening. Its answer may say why.
   bool write(std::string_view bytes) {
     while (!bytes.empty()) {
-      const auto progress = persist([&] { return channel_.write(bytes); }, answer_time);
+      const auto progress = persist([&] { return channel_.write(bytes); }, answer_time_);
       if (!progress) {
         throw silence();
       }
@@ -107,7 +107,7 @@ class Client::Link {
       if (head.value() != nullptr) {
         return *head.value();
       }
-      if (!fill(answer_time)) {
+      if (!fill(answer_time_)) {
         throw silence();
       }
     }
@@ -115,7 +115,7 @@ class Client::Link {
 
   void read_body(const Sink& sink, bool is_stream) {
     for (sink(reader_.take_body()); !reader_.is_done(); sink(reader_.take_body())) {
-      if (!fill(is_stream ? quiet_time : answer_time) && !is_stream) {
+      if (!fill(is_stream ? quiet_time : answer_time_) && !is_stream) {
         throw silence();
       }
     }
@@ -152,7 +152,7 @@ class Client::Link {
 
   NoAnswer silence() const {
     return {fmt::format("the master at {} has not answered for {}", url_,
-                        describe_duration(answer_time)),
+                        describe_duration(answer_time_)),
             true};
   }
 
@@ -182,12 +182,16 @@ class Client::Link {
   }
 
   std::string url_;
+  Duration answer_time_;
   Fd socket_;
   Channel channel_;
   MessageReader reader_{MessageReader::Of::responses};
 };
 
-Client::Client(Url url, std::string token) : token_(std::move(token)) { move_to(std::move(url)); }
+Client::Client(Url url, std::string token, Duration answer_time)
+    : token_(std::move(token)), answer_time_(answer_time) {
+  move_to(std::move(url));
+}
 
 void Client::move_to(Url url) {
   if (!url.is_secure && !url.address.is_loopback()) {
@@ -241,7 +245,7 @@ void Client::upload(const std::string& target, const File& file, const Progress&
 std::unique_ptr<Client::Link> Client::take_link() {
   auto link = std::move(idle_link_);
   if (!link || !link->is_usable()) {
-    link = std::make_unique<Link>(url_, token_);
+    link = std::make_unique<Link>(url_, token_, answer_time_);
   }
   pause_for(Duration::zero());  // The last moment at which Ctrl-C leaves nothing to undo.
   ++requests_sent_;

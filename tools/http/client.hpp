@@ -40,7 +40,7 @@ class Client {
   using Progress = std::function<void(std::uint64_t sent)>;
 
   /// Connects only when it is used. Throws Error if the token would cross a network in the clear.
-  Client(Url url, std::string token);
+  Client(Url url, std::string token, Duration answer_time = std::chrono::minutes(2));
   ~Client();
 
   // Each call throws the master's refusal as Error, or NoAnswer, or Interrupted.
@@ -66,6 +66,7 @@ class Client {
 
   Url url_;
   std::string token_;
+  Duration answer_time_;
   std::uint64_t requests_sent_ = 0;
   std::unique_ptr<Link> idle_link_;  ///< A request that throws takes its connection with it.
 };

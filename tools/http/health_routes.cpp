@@ -4,6 +4,7 @@
 
 #include "actors/admin/doctor.hpp"
 #include "actors/admin/metrics.hpp"
+#include "actors/master/secrets.hpp"
 #include "actors/master/supplies.hpp"
 #include "tools/http/json.hpp"
 
@@ -46,8 +47,11 @@ std::vector<Route> health_routes(const Farm& farm, const fs::path& home) {
   const auto consult_doctor = [&farm, home](const Request&) {
     Examination examination = examine(farm, home);
     examination.waiting = survey_queue([&](const BuildQuery& page) { return farm.builds(page); });
+    std::vector<std::string> secrets;
+    std::ranges::transform(farm.secrets().list(), std::back_inserter(secrets), &SecretRecord::name);
     examination.incomplete_tools = farm.supplies().incomplete_tools();
-    examination.lacks = find_lacks(farm.jobs(), examination.tools, farm.supplies().mirrors());
+    examination.lacks =
+        find_lacks(farm.jobs(), examination.tools, farm.supplies().mirrors(), secrets);
     Json findings = Json::array();
     for (const auto& [kind, problem, advice] : diagnose(examination)) {
       findings.push_back({{"kind", kind}, {"problem", problem}, {"advice", advice}});

@@ -3,7 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "actors/admin/examination.hpp"
+#include "actors/master/secrets.hpp"
 #include "actors/master/supplies.hpp"
+#include "config/limits.hpp"
 #include "tools/http/blob_routes.hpp"
 #include "tools/http/json.hpp"
 
@@ -12,7 +14,7 @@ namespace {
 
 using Users = std::map<std::string, std::vector<std::string>>;
 
-/// For each tool, or each mirror, the jobs that name it.
+/// For each tool, mirror or secret, the jobs that name it.
 Users users_of(const Farm& farm, std::vector<std::string> Job::*names) {
   Users users;
   for (const JobRecord& record : farm.jobs()) {
@@ -84,6 +86,32 @@ Response remove_mirror(const Farm& farm, const Request& request) {
   return {204};
 }
 
+Response list_secrets(const Farm& farm, const Request&) {
+  Users jobs = users_of(farm, &Job::secrets);
+  Users mirrors;
+  for (const MirrorRecord& mirror : farm.supplies().mirrors()) {
+    mirrors[mirror.credentials].push_back(mirror.name);
+  }
+  Json all = Json::array();
+  for (const SecretRecord& secret : farm.secrets().list()) {
+    all.push_back({{"name", secret.name},
+                   {"set_at", time_of(secret.set_at)},
+                   {"jobs", jobs[secret.name]},
+                   {"mirrors", mirrors[secret.name]}});
+  }
+  return json_response(all);
+}
+
+Response set_secret(const Farm& farm, const Request& request) {
+  farm.secrets().set(request.captures.at("secret"), request.body);
+  return {204};
+}
+
+Response remove_secret(const Farm& farm, const Request& request) {
+  farm.secrets().remove(request.captures.at("secret"));
+  return {204};
+}
+
 }  // namespace
 
 std::vector<Route> supply_routes(const Farm& farm) {
@@ -100,6 +128,9 @@ std::vector<Route> supply_routes(const Farm& farm) {
     {"GET",    "/api/v1/mirrors",          viewer, slow_read, to(list_mirrors)},
     {"PUT",    "/api/v1/mirrors/{mirror}", admin,  change,    to(put_mirror)},
     {"DELETE", "/api/v1/mirrors/{mirror}", admin,  change,    to(remove_mirror)},
+    {"GET",    "/api/v1/secrets",          admin,  slow_read, to(list_secrets)},
+    {"PUT",    "/api/v1/secrets/{secret}", admin,  change,    to(set_secret), limits::secret_bytes},
+    {"DELETE", "/api/v1/secrets/{secret}", admin,  change,    to(remove_secret)},
   };
   // clang-format on
 }

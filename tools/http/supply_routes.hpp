@@ -1,4 +1,4 @@
-// Tools and mirrors.
+// What jobs name and the master supplies: tools, mirrors and secrets.
 #pragma once
 
 #include "actors/master/farm.hpp"

@@ -5,6 +5,8 @@
 #include <set>
 
 #include "actors/blobs/layout.hpp"
+#include "actors/platform/trees.hpp"
+#include "messages/result.hpp"
 
 namespace drover {
 namespace {
@@ -37,6 +39,9 @@ void clear(const fs::path& path) {
 }
 
 void place_folder(const fs::path& path) {
+  if (is_pinned(path)) {  // What is beyond it isn't the tool's.
+    throw Error(Error::Kind::conflict, path.string() + " is a mount point; unmount it");
+  }
   const Status status(path);
   if (!S_ISDIR(status.st_mode)) {
     clear(path);
@@ -100,15 +105,8 @@ void remove_strangers(const fs::path& root, const ToolListing& listing) {
   }
 }
 
-}  // namespace
-
-fs::path tool_folder_in(const fs::path& cache, const ToolVersion& tool) {
-  return cache / "v1" / "tools" / (tool.name + "-" + tool.listing.hex().substr(0, 16));
-}
-
-void lay_out_tool(const fs::path& folder, const ToolListing& listing, const fs::path& blobs,
-                  bool is_unused) {
-  fs::create_directories(folder.parent_path());
+void put_right(const fs::path& folder, const ToolListing& listing, const fs::path& blobs,
+               bool is_unused) {
   place_folder(folder);
   for (const ToolEntry& entry : listing) {
     const fs::path path = folder / entry.path;
@@ -131,6 +129,23 @@ void lay_out_tool(const fs::path& folder, const ToolListing& listing, const fs::
     if (entry.kind == Kind::folder) {
       set_mode(folder / entry.path, mode_of(entry));
     }
+  }
+}
+
+}  // namespace
+
+fs::path tool_folder_in(const fs::path& cache, const ToolVersion& tool) {
+  return cache / "v1" / "tools" / (tool.name + "-" + tool.listing.hex().substr(0, 16));
+}
+
+void lay_out_tool(const fs::path& folder, const ToolListing& listing, const fs::path& blobs,
+                  bool is_unused) {
+  fs::create_directories(folder.parent_path());
+  if (!attempt([&] { put_right(folder, listing, blobs, is_unused); })) {
+    if (is_unused) {  // A build has left what can't be deleted.
+      discard_tree(folder);
+    }
+    put_right(folder, listing, blobs, is_unused);
   }
 }
 

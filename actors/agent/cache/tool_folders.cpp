@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "actors/platform/trees.hpp"
+
 namespace drover {
 
 /// Versions that share all their blobs would otherwise never go.
@@ -11,7 +13,9 @@ ToolFolders::ToolFolders(const fs::path& root, Worker& disk) : root_(root), disk
   disk_.run([root] { return std::vector<fs::path>(fs::directory_iterator(root), {}); },
             [this](const Result<std::vector<fs::path>>& found) {
               for (const fs::path& folder : found ? found.value() : std::vector<fs::path>()) {
-                folders_[folder];
+                if (!is_set_aside(folder)) {
+                  folders_[folder];
+                }
               }
             });
 }
@@ -51,7 +55,7 @@ void ToolFolders::note_evictions(const std::set<Digest>& evicted) {
 }
 
 void ToolFolders::remove(const fs::path& folder) {
-  disk_.run([folder] { remove_tree(folder); });
+  disk_.run([folder] { discard_tree(folder); });
   folders_.erase(folder);
 }
 

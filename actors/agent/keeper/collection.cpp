@@ -22,6 +22,9 @@ ByteOffset collect_artifacts(const BuildFolder& folder, const Plan& plan, const 
         loop.wake_agent(wake_for_artifacts);
       }
       bytes.remove_prefix(count);
+      if (!bytes.empty() && spool.found_disk_full() && loop.is_overdue()) {
+        throw std::runtime_error("the agent's disk is full");
+      }
       pause(bytes.empty() ? Duration{} : room_wait);
     }
   };

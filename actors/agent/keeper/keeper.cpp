@@ -1,9 +1,10 @@
 // The keeper: one small process that runs one build's steps, so that they outlive the agent.
-// It has one thread and no actors.
+// It has no actors, and one thread besides that of a build's mirrors.
 
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 
 #include "actors/agent/agent_node.hpp"
@@ -33,21 +34,24 @@ class Keeper {
         job_(parse_definition(plan_.assignment.definition)),
         output_(folder_.spool(), plan_.spool_limit, job_.log_limit, plan_.assignment.secrets),
         processes_(plan_.open_file_limit),
-        loop_(folder_, plan_, job_, output_, processes_) {}
+        reserve_(folder_, job_.step_count()),
+        loop_(folder_, plan_, job_, output_, processes_, reserve_) {}
 
   void run() {
     output_.add_line(opening_line(plan_.assignment.name));
     output_.say(fmt::format("Running on {} in {}", plan_.agent, plan_.workspace.string()));
     loop_.read_orders();
-    const auto prepared = attempt([&] { prepare_workspace(plan_.workspace, job_.clean); });
+    const auto prepared = attempt([&] {
+      std::ranges::for_each(prepare_workspace(plan_.workspace, job_.clean),
+                            std::bind_front(&Keeper::mention, this));
+    });
     if (!prepared) {
-      progress_.outcome =
-          Outcome::fault(fmt::format("cannot prepare the workspace: {}", prepared.error().what()));
+      progress_.outcome = Outcome::fault(std::string(workspace_fault) + prepared.error().what());
     } else if (const auto secret = missing_secret()) {
-      progress_.outcome = Outcome::fault(fmt::format(
-          "the secret {0} has been removed, or the master's secrets.key doesn't open it; "
-          "`drover secrets set {0}` sets it again",
-          *secret));
+      progress_.outcome = Outcome::fault(
+          fmt::format("the secret {0} is not set, or the master's secrets.key doesn't open it; "
+                      "`drover secrets set {0}` sets it",
+                      *secret));
     } else if (const auto supplied = attempt([&] { await_supplies(); }); !supplied) {
       progress_.outcome = Outcome::fault(supplied.error().what());
     } else if (loop_.interruption()) {
@@ -60,6 +64,10 @@ class Keeper {
   }
 
  private:
+  void mention(const SetAside& tree) {
+    output_.say(fmt::format("Set aside as {}: {}", tree.path.string(), tree.why));
+  }
+
   std::optional<std::string> missing_secret() const {
     for (const std::string& name : job_.secrets) {
       if (!plan_.assignment.secrets.contains(name)) {
@@ -92,6 +100,9 @@ class Keeper {
       loop_.set_time_limit(std::max(job_.timeout.value_or(finally_allowance), finally_allowance));
     }
     loop_.begin_finally();
+    if (!job_.finally.empty()) {
+      reserve_.release_half();  // They may be what makes room.
+    }
     for (auto index = static_cast<std::uint32_t>(job_.steps.size());
          index < job_.step_count() && !loop_.interruption(); ++index) {
       const Outcome outcome = run_step(index);
@@ -154,11 +165,12 @@ class Keeper {
     fs::create_directories(plan_.workspace);  // An earlier step may have removed it.
     Environment variables = environment();
     supplies_->prepare(variables);
+    const File sink = output_.open_sink();
     processes_.start_step({.arguments = arguments,
                            .environment = variables,
                            .folder = plan_.workspace,
-                           .output = output_.sink(),
-                           .errors = output_.sink()});
+                           .output = sink.fd(),
+                           .errors = sink.fd()});
     loop_.wait_until([&] { return processes_.step_status() || loop_.interruption(); });
     return true;
   }
@@ -200,11 +212,13 @@ class Keeper {
   }
 
   void close() {
-    loop_.set_time_limit(std::nullopt);
     supplies_.reset();
     if (!job_.leave_running) {
       loop_.end_processes();
-      attempt([&] { remove_tree(temporary_folder_of(plan_.workspace)); });
+      const auto left = attempt([&] { return discard_tree(temporary_folder_of(plan_.workspace)); });
+      if (left && left.value()) {
+        mention(*left.value());
+      }
     }
     if (!job_.artifacts.empty() && !progress_.steps.empty()) {
       keep_artifacts();
@@ -212,21 +226,45 @@ class Keeper {
     if (output_.passed_limit() && progress_.outcome->result == BuildResult::success) {
       progress_.outcome = log_limit_outcome(job_);
     }
-    const Outcome& outcome = *progress_.outcome;
-    output_.say(fmt::format("Finished: {}{}", name_of(outcome.result),
-                            outcome.why.empty() ? "" : " (" + outcome.why + ")"));
-    loop_.wait_until([&] { return !output_.is_stalled(); });
-    progress_.log_size = output_.size();
-    while (!attempt([&] { publish(); }) && is_result_wanted()) {
-      ::usleep(500'000);  // The disk is full, and the result must not be lost.
-    }
+    finish_log();
+    publish_result();
     if (job_.leave_running && processes_.any_left()) {
       output_.leave_drain();
     }
   }
 
-  bool is_result_wanted() const {
-    return fs::exists(folder_.path()) && !fs::exists(folder_.discard());
+  void finish_log() {
+    Outcome& outcome = *progress_.outcome;
+    if (output_.waits_for_disk() && outcome.result != BuildResult::success) {
+      outcome.why +=
+          fmt::format("; its output waited for room on the full disk of agent {}", plan_.agent);
+    }
+    output_.say(fmt::format("Finished: {}{}", name_of(outcome.result),
+                            outcome.why.empty() ? "" : " (" + outcome.why + ")"));
+    // A full spool is waited out: it has room again when the master is back, as the result needs
+    // too.
+    loop_.wait_until([&] {
+      return !output_.is_stalled() ||
+             (output_.waits_for_disk() && !reserve_.release() && loop_.is_overdue());
+    });
+    if (output_.is_stalled()) {
+      outcome = Outcome::lost(fmt::format(
+          "the disk of agent {} is full, so the log is incomplete; the steps had ended in {}",
+          plan_.agent, name_of(outcome.result)));
+    }
+    progress_.log_size = output_.size();
+  }
+
+  void publish_result() {
+    const auto is_written = [&] {
+      return attempt([&] { folder_.write_progress(progress_); }) ||
+             attempt([&] { reserve_.write_result(progress_); });
+    };
+    while (!is_written() && fs::exists(folder_.path()) && !loop_.is_dismissed() &&
+           !loop_.is_overdue()) {
+      loop_.wait(500ms);
+    }
+    loop_.wake_agent(wake_for_progress);
   }
 
   void keep_artifacts() {
@@ -238,7 +276,7 @@ class Keeper {
     }
     output_.say(fmt::format("No artifacts are kept: {}", size.error().what()));
     if (progress_.outcome->result == BuildResult::success) {
-      progress_.outcome = loop_.interruption().value_or(
+      progress_.outcome = loop_.reason_to_end().value_or(
           Outcome::fault(fmt::format("cannot collect its artifacts: {}", size.error().what())));
     }
   }
@@ -253,6 +291,7 @@ class Keeper {
   Job job_;
   BuildOutput output_;
   BuildProcesses processes_;
+  Reserve reserve_;
   KeeperLoop loop_;
   std::optional<BuildSupplies> supplies_;
   KeeperProgress progress_;

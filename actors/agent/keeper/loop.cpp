@@ -18,6 +18,7 @@ namespace drover {
 using namespace std::chrono_literals;
 
 constexpr Duration busy_wait = 5ms;
+constexpr std::uint64_t room_for_own_lines = 128 * kibibyte;
 
 Outcome log_limit_outcome(const Job& job) {
   return Outcome::fault(fmt::format("the log passed its limit of {}; the job's log.limit sets it",
@@ -25,13 +26,16 @@ Outcome log_limit_outcome(const Job& job) {
 }
 
 KeeperLoop::KeeperLoop(const BuildFolder& folder, const Plan& plan, const Job& job,
-                       BuildOutput& output, BuildProcesses& processes)
+                       BuildOutput& output, BuildProcesses& processes, Reserve& reserve)
     : folder_(folder),
       plan_(plan),
       job_(job),
       output_(output),
       processes_(processes),
-      control_(open_named_pipe(folder.control(), O_RDWR)) {}
+      reserve_(reserve),
+      control_(open_named_pipe(folder.control(), O_RDWR)) {
+  keep_reserve();
+}
 
 void KeeperLoop::wait_until(const std::function<bool()>& condition) {
   if (output_.is_stalled()) {
@@ -77,6 +81,13 @@ Duration KeeperLoop::patience() const {
 void KeeperLoop::pump() {
   if (output_.pump()) {
     wake_agent(wake_for_output);
+  }
+  keep_reserve();
+}
+
+void KeeperLoop::keep_reserve() {
+  if (output_.capacity() > reserved_for_) {
+    reserve_.hold(2 * (reserved_for_ = output_.capacity()) + room_for_own_lines);
   }
 }
 
@@ -129,28 +140,45 @@ void KeeperLoop::write_news() {
   }
 }
 
+Outcome KeeperLoop::stopped_outcome() const {
+  return Outcome::lost(fmt::format(
+      "its keeper on {} was told to stop, as at a shutdown of the machine", plan_.agent));
+}
+
+std::optional<Outcome> KeeperLoop::reason_to_end() const {
+  return interruption_ || !is_stopping_ ? interruption_ : stopped_outcome();
+}
+
 void KeeperLoop::read_signals() {
   signalfd_siginfo signal{};
   while (::read(signals_.get(), &signal, sizeof signal) > 0) {
-    if (signal.ssi_signo != SIGCHLD && signal.ssi_signo != SIGIO) {
-      is_stopping_ = true;
-      interrupt(Outcome::lost(fmt::format(
-          "its keeper on {} was told to stop, as at a shutdown of the machine", plan_.agent)));
+    if (signal.ssi_signo == SIGCHLD || signal.ssi_signo == SIGIO) {
+      continue;
+    }
+    // systemd sends a SIGHUP with each SIGTERM, and the two are one order.
+    is_stopping_ = true;
+    stop_signals_ += signal.ssi_signo == SIGHUP ? 0 : 1;
+    if (!is_in_finally_ || stop_signals_ > 1) {
+      interrupt(stopped_outcome());
     }
   }
   processes_.reap();
 }
 
 void KeeperLoop::read_orders() {
-  std::array<char, 256> pokes{};
-  while (::read(control_.get(), pokes.data(), pokes.size()) > 0) {
+  std::string orders;
+  std::array<char, 256> block{};
+  for (ssize_t count = 0; (count = ::read(control_.get(), block.data(), block.size())) > 0;) {
+    orders.append(block.data(), static_cast<std::size_t>(count));
   }
-  if (fs::exists(folder_.discard())) {
+  if (fs::exists(folder_.discard()) || orders.find(order_to_discard) != std::string::npos) {
+    is_dismissed_ = true;
     output_.discard();
   }
-  if (const auto by = read_file_if_exists(folder_.cancel()); by && !was_cancelled_) {
-    was_cancelled_ = true;
-    interrupt(Outcome::cancelled(by->empty() ? "cancelled" : "cancelled by " + *by));
+  const auto by = read_file_if_exists(folder_.cancel());
+  if ((by || orders.find(order_to_cancel) != std::string::npos) &&
+      !std::exchange(was_cancelled_, true)) {
+    interrupt(Outcome::cancelled(by.value_or("").empty() ? "cancelled" : "cancelled by " + *by));
   }
 }
 
@@ -162,17 +190,18 @@ void KeeperLoop::set_time_limit(std::optional<Duration> limit) {
 void KeeperLoop::check_limits() {
   if (deadline_ && Clock::now() >= *deadline_) {
     deadline_.reset();
+    has_timed_out_ = true;
     interrupt({BuildResult::timeout, exit_timeout,
                fmt::format("timed out after {}", describe_duration(time_limit_))});
   }
-  if (minds_log_limit_ && output_.passed_limit()) {
+  if (!is_in_finally_ && output_.passed_limit()) {
     interrupt(log_limit_outcome(job_));
   }
 }
 
 void KeeperLoop::begin_finally() {
-  minds_log_limit_ = false;
-  if (!is_stopping_) {
+  is_in_finally_ = true;
+  if (stop_signals_ < 2) {
     interruption_.reset();
   }
 }

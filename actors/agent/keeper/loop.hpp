@@ -7,6 +7,7 @@
 #include "actors/agent/build_folder.hpp"
 #include "actors/agent/keeper/output.hpp"
 #include "actors/agent/keeper/processes.hpp"
+#include "actors/agent/keeper/reserve.hpp"
 #include "actors/jvm/java_guard.hpp"
 
 namespace drover {
@@ -17,7 +18,7 @@ class KeeperLoop {
  public:
   /// All that it is given must outlive it.
   KeeperLoop(const BuildFolder& folder, const Plan& plan, const Job& job, BuildOutput& output,
-             BuildProcesses& processes);
+             BuildProcesses& processes, Reserve& reserve);
 
   void wait_until(const std::function<bool()>& condition);
   /// Returns as soon as anything has happened.
@@ -38,18 +39,26 @@ class KeeperLoop {
   void check_limits();
   /// The first reason, if any, why the current steps must end.
   const std::optional<Outcome>& interruption() const { return interruption_; }
-  /// Forgets the interruption, unless the keeper itself must stop. The `finally` steps also run
-  /// past the log's limit, unseen.
+  /// That, or the order to stop that the `finally` steps were spared.
+  std::optional<Outcome> reason_to_end() const;
+  /// Forgets the interruption, unless the keeper has been told twice to stop. The `finally` steps
+  /// also run past the log's limit, unseen.
   void begin_finally();
   bool is_cancelled_or_stopping() const { return was_cancelled_ || is_stopping_; }
+  /// Whether the build has been told to end, or has ever run out of time.
+  bool is_overdue() const { return is_cancelled_or_stopping() || has_timed_out_; }
+  bool is_dismissed() const { return is_dismissed_; }
 
  private:
   using Clock = std::chrono::steady_clock;
 
   Duration patience() const;
   void pump();
+  /// Half of it may go to the `finally` steps, and the other half holds the output on its way.
+  void keep_reserve();
   void write_news();
   void read_signals();
+  Outcome stopped_outcome() const;
   void interrupt(const Outcome& outcome) { interruption_ = interruption_.value_or(outcome); }
 
   const BuildFolder& folder_;
@@ -57,6 +66,8 @@ class KeeperLoop {
   const Job& job_;
   BuildOutput& output_;
   BuildProcesses& processes_;
+  Reserve& reserve_;
+  std::uint64_t reserved_for_ = 0;
   Fd control_;
   Fd signals_ = catch_signals();
   std::string unwritten_news_;
@@ -65,10 +76,13 @@ class KeeperLoop {
   std::optional<Outcome> interruption_;
   Duration time_limit_{};
   std::optional<Clock::time_point> deadline_;
-  bool minds_log_limit_ = true;
+  bool is_in_finally_ = false;
+  bool has_timed_out_ = false;
+  bool is_dismissed_ = false;
   bool was_cancelled_ = false;
-  bool is_stopping_ = false;  ///< The keeper itself has been told to stop.
-  bool is_ending_ = false;    ///< Processes have been told to end, and some are left.
+  bool is_stopping_ = false;  ///< The keeper itself.
+  unsigned stop_signals_ = 0;
+  bool is_ending_ = false;  ///< Processes have been told to end, and some are left.
 };
 
 }  // namespace drover

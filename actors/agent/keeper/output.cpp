@@ -1,6 +1,7 @@
 #include "actors/agent/keeper/output.hpp"
 
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <thread>
@@ -26,6 +27,11 @@ BuildOutput::BuildOutput(const fs::path& spool, std::uint64_t spool_limit, std::
       block_(usual_pipe_size),
       pipe_size_(block_.size()) {
   ::fcntl(pipe_.read.get(), F_SETFL, O_NONBLOCK);
+}
+
+File BuildOutput::open_sink() const {
+  ::fchmod(pipe_.write.get(), S_IRUSR | S_IWUSR);
+  return {"/proc/self/fd/" + std::to_string(pipe_.write.get()), O_WRONLY};
 }
 
 bool BuildOutput::pump() {

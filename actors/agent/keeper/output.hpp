@@ -18,11 +18,14 @@ class BuildOutput {
   BuildOutput(const fs::path& spool, std::uint64_t spool_limit, std::uint64_t log_limit,
               const Variables& secrets);
 
-  /// What the steps write to.
-  int sink() const { return pipe_.write.get(); }
+  /// What a step writes to. Each gets its own, since flags such as O_NONBLOCK go with it.
+  File open_sink() const;
   /// What to wait on before calling pump(), or -1 while the spool is full.
   int source() const { return is_stalled() ? -1 : pipe_.read.get(); }
   bool is_stalled() const { return !unwritten_.empty(); }
+  bool waits_for_disk() const { return is_stalled() && spool_.found_disk_full(); }
+  /// How much output can be on its way at once.
+  std::uint64_t capacity() const { return pipe_size_ + block_.size(); }
 
   /// Moves one block. Returns whether the spool grew.
   bool pump();

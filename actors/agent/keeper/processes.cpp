@@ -89,16 +89,31 @@ std::vector<std::string> interpreter_of(std::string_view script) {
   if (!script.starts_with("#!")) {
     return {"/bin/sh", "-e"};
   }
-  constexpr auto blanks = " \t\r";
-  std::string_view line = script.substr(0, script.find('\n')).substr(2);
-  line = line.substr(0, line.find_last_not_of(blanks) + 1);
-  line.remove_prefix(std::min(line.find_first_not_of(blanks), line.size()));
-  const auto gap = line.find_first_of(blanks);
-  if (gap == std::string_view::npos) {
-    return {std::string(line)};
+  const std::string_view line = script.substr(0, script.find('\n')).substr(2);
+  std::vector<std::string> words;
+  bool is_between_words = true;
+  char quote = 0;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    const char letter = line[at];
+    if (quote == 0 && (letter == ' ' || letter == '\t' || letter == '\r')) {
+      is_between_words = true;
+      continue;
+    }
+    if (words.size() == 1 && words[0].ends_with("/env") && line.substr(at).starts_with("-S")) {
+      words.emplace_back(
+          line.substr(at, line.find_last_not_of(" \t\r") + 1 - at));  // env splits it.
+      break;
+    }
+    if (std::exchange(is_between_words, false)) {
+      words.emplace_back();
+    }
+    if (letter == quote || (quote == 0 && (letter == '"' || letter == '\''))) {
+      quote = quote == 0 ? letter : '\0';
+    } else {
+      words.back() += letter;
+    }
   }
-  return {std::string(line.substr(0, gap)),
-          std::string(line.substr(line.find_first_not_of(blanks, gap)))};
+  return words.empty() ? std::vector<std::string>{""} : words;
 }
 
 }  // namespace drover

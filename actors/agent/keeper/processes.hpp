@@ -41,7 +41,8 @@ class BuildProcesses {
 /// Blocks the signals that a keeper attends to, and returns a descriptor to read them from.
 Fd catch_signals();
 
-/// Reads the #! line as the kernel would, so that scripts also run where the home is noexec.
+/// Reads the #! line, so that scripts also run where the home is noexec. Unlike the kernel, and
+/// like Jenkins, it takes each word as an argument. Quotes join words.
 std::vector<std::string> interpreter_of(std::string_view script);
 
 }  // namespace drover

@@ -1,72 +1,61 @@
 // The git step, against real repositories: on the disk, behind a password and behind sshd.
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
 #include "tests/support/eventually.hpp"
-#include "tests/support/farm.hpp"
 #include "tests/support/refusal.hpp"
+#include "tests/system/git_farm.hpp"
 
 namespace drover::test {
 namespace {
 
-/// Serves the working folder to those with the password, and writes its port to a file.
+/// Serves the working folder, with its LFS objects, to those with a password. Writes its port to a
+/// file.
 constexpr auto guarded_server = R"py(
-import base64, http.server, os
+import base64, http.server, json, os
+logins = ["Basic " + base64.b64encode(login).decode()
+          for login in (b"bot:pa:ss 'word'", b"git:first-token", b"me@work:second-token")]
 class Guarded(http.server.SimpleHTTPRequestHandler):
-    def do_GET(self):
-        if self.headers["Authorization"] == "Basic " + base64.b64encode(b"bot:pa:ss 'word'").decode():
-            return super().do_GET()
+    def admits(self):
+        if self.headers["Authorization"] in logins:
+            return True
         self.send_response(401)
         self.send_header("WWW-Authenticate", 'Basic realm="git"')
         self.end_headers()
+    def do_GET(self):
+        if self.admits():
+            super().do_GET()
+    def do_POST(self):
+        batch = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.admits():
+            for item in batch["objects"]:
+                path = "repo/.git/lfs/objects/{0:.2}/{1:.2}/{0}".format(item["oid"], item["oid"][2:])
+                item["actions"] = {"download": {"href": f"http://{self.headers['Host']}/{path}"}}
+            self.send_response(200)
+            self.send_header("Content-Type", "application/vnd.git-lfs+json")
+            self.end_headers()
+            self.wfile.write(json.dumps({"objects": batch["objects"]}).encode())
 server = http.server.HTTPServer(("127.0.0.1", 0), Guarded)
 open("new", "w").write(str(server.server_port))
 os.rename("new", "port")
 server.serve_forever()
 )py";
 
-struct Checkout : Farm {
-  Checkout() {
-    add_agent("a");
-    folder.write(".gitconfig",
-                 "[user]\nname = t\nemail = t@example.org\n"
-                 "[protocol \"file\"]\nallow = always\n[credential]\nhelper = store\n");
-    shell(R"(git init -q -b trunk repo; cd repo; echo 1 >file; git add file; git commit -qm one
-             git tag -a v1 -m v1; git branch side; echo 2 >file; git commit -qam two)");
-  }
-
-  std::string shell(const std::string& script) {
-    const File output(folder / "shell.out", O_WRONLY | O_CREAT | O_TRUNC);
-    Process sh({.arguments = {"/bin/sh", "-ec", script},
-                .environment = {{"HOME", folder.path().string()}, {"PATH", "/usr/bin:/bin"}},
-                .folder = folder.path(),
-                .output = output.fd(),
-                .errors = output.fd()});
-    const int status = sh.wait();
-    const std::string text = read_file(output.path());
-    REQUIRE_MESSAGE(status == 0, text);
-    return text.substr(0, text.find_last_not_of('\n') + 1);
-  }
-
-  Finished check_out(Json step, const std::string& then = "cat file",
-                     const Json& env = Json::object()) {
-    step.emplace("url", "file://" + (folder / "repo").string());
-    const Json job{{"env", env}, {"steps", {{{"git", step}}, {{"sh", "printf '> '; " + then}}}}};
-    return attempt({"run", job_file("job", job.dump())});
-  }
-
-  const fs::path workspace = folder / "a/workspaces/job";
-};
+constexpr auto add_large_file = R"(cd repo; git lfs install --local; git lfs track '*.bin'
+    echo large >a.bin; git add .; git commit -qm large; git update-server-info)";
 
 TEST_CASE_FIXTURE(Checkout, "a git step checks out any kind of ref, and records the commit") {
   const std::string first = shell("git -C repo rev-parse side");
   const std::string second = shell("git -C repo rev-parse trunk");
+  shell("git -C repo update-ref refs/pull/7/head side");
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", second + " origin/trunk 2"},
       {"side", first + " origin/side 1"},
       {"origin/trunk", second + " origin/trunk 2"},
       {"v1", first + " refs/tags/v1 1"},
+      {"tags/v1", first + " refs/tags/v1 1"},
+      {"heads/side", first + " origin/side 1"},
+      {"pull/7/head", first + " refs/pull/7/head 1"},
+      {"refs/pull/7/head", first + " refs/pull/7/head 1"},
       {second, second + "  2"},
       {first.substr(0, 9), first + "  1"}};
   for (const auto& [ref, expected] : cases) {
@@ -83,15 +72,67 @@ TEST_CASE_FIXTURE(Checkout, "a git step checks out any kind of ref, and records 
   CHECK(check_out({{"ref", "--upload-pack=x"}}).output == Mentions{"is not the name of"});
 }
 
+TEST_CASE_FIXTURE(Checkout, "a git step brings the refs that git clone would, at any depth") {
+  shell("cd repo; git tag light; git commit -q --allow-empty -m three; git tag -am v3 v3");
+  const std::string describe =
+      "git for-each-ref refs/remotes refs/tags; git describe; git log --oneline; "
+      "git rev-parse --is-shallow-repository";
+  const std::vector<std::pair<std::string, int>> cases{
+      {"v1", 1}, {"side", 0}, {"trunk", 1}, {"trunk", 2}, {"v3", 1}, {"trunk", 9}, {"v1", 0}};
+  for (const auto& [ref, depth] : cases) {
+    Json step{{"ref", ref}};
+    if (depth > 0) {
+      step["depth"] = depth;
+    }
+    const std::string expected = shell(fmt::format(
+        "rm -rf fresh; git clone -q {} -b {} file://$PWD/repo fresh 2>/dev/null; cd fresh; {}",
+        depth > 0 ? fmt::format("--depth {}", depth) : "", ref, describe));
+    CHECK(check_out(step, describe + "; echo end").output == Mentions{"> " + expected + "\nend"});
+  }
+}
+
+TEST_CASE_FIXTURE(Checkout, "a git step follows a repository to SHA-256 and back") {
+  const std::string commit = shell(R"(git init -q -b main --object-format=sha256 long; cd long
+      echo long >other; git add .; git commit -qm one; git rev-parse HEAD)");
+  const std::string url = "file://" + (folder / "long").string();
+  REQUIRE(check_out(Json::object()).status == 0);
+  for (const std::string& ref : {std::string("main"), commit}) {
+    CHECK(check_out({{"url", url}, {"ref", ref}}, "echo $GIT_COMMIT *").output ==
+          Mentions{"> " + commit + " other\n"});
+  }
+  CHECK(check_out(Json::object(), "echo *").output == Mentions{"> file\n"});
+}
+
+TEST_CASE_FIXTURE(Checkout, "a git step brings LFS files, or says that it lacks git-lfs") {
+  shell(add_large_file);
+  const std::string then = "cat a.bin; git status --short; echo end";
+  CHECK(check_out(Json::object(), then, {{"GIT_LFS_SKIP_SMUDGE", "1"}}).output ==
+        Mentions{"> version https://git-lfs"});
+  CHECK(check_out(Json::object(), then, {{"GIT_CONFIG_NOSYSTEM", "1"}}).output ==
+        Mentions{"> large\nend"});
+  shell(R"(cd a/workspaces/job; git cat-file blob HEAD:a.bin >a.bin
+           for f in $(find .git/lfs/objects -type f); do rm $f; echo wrong >$f; done)");
+  CHECK(check_out(Json::object(), then).output == Mentions{"> large\nend"});
+
+  shell("mkdir bin; ln -s /usr/bin/* bin; rm bin/git-lfs");
+  const Finished lacking = check_out(Json::object(), then, {{"PATH", (folder / "bin").string()}});
+  CHECK(lacking.status != 0);
+  CHECK(lacking.output == Mentions{"this agent has no git-lfs"});
+}
+
 TEST_CASE_FIXTURE(Checkout,
                   "a git step keeps its clone through an outage, and mends a broken one") {
-  REQUIRE(check_out(Json::object(), "touch .git/mark; echo changed >file").status == 0);
+  REQUIRE(check_out(Json::object(), "echo mark | git hash-object -w --stdin >mark").status == 0);
   CHECK(check_out({{"url", "/nowhere"}}).status != 0);
   CHECK(check_out({{"ref", "deadbeef"}}).output == Mentions{"no branch, tag or commit"});
+  const Json unable_to_send{{"GIT_CONFIG_GLOBAL", (folder / "unable").string()}};
+  folder.write("unable", "[uploadpack]\npackObjectsHook = false\n");
+  shell("git -C repo commit -q --allow-empty -m three");
+  CHECK(check_out(Json::object(), "true", unable_to_send).status != 0);
   shell("cd repo; git tag -d v1; git branch -m trunk trunk/new");
   CHECK(check_out(Json::object(), "git tag | wc -l").output == Mentions{"> 0\n"});
   folder.write("a/workspaces/job/.git/index.lock", "");
-  CHECK(check_out(Json::object(), "cat file .git/mark").status == 0);
+  CHECK(check_out(Json::object(), "git cat-file -e $(cat mark)").status == 0);
   for (const char* damage :
        {"echo junk >index", "echo junk >HEAD", "echo '[' >config",
         "for f in $(find objects -type f); do rm -f $f; echo junk >$f; done"}) {
@@ -107,12 +148,12 @@ TEST_CASE_FIXTURE(Checkout, "a git step brings submodules, in the folder that it
   folder.write("a/workspaces/job/src/main/.git/index", "junk");
   CHECK(check_out(step, "cat src/main/part/file").output == Mentions{"> 2\n"});
 
-  folder.write("a/workspaces/job/src/main/.git/mark", "");
+  shell("cd a/workspaces/job/src/main; echo mark | git hash-object -w --stdin >mark");
   shell(R"(cd part; echo 3 >file; git commit -qam three; cd ../repo; git -C part pull -q
            git commit -qam bump; mv ../part ../away)");
   CHECK(check_out(step).output == Mentions{"step 1 exited with"});
   shell("mv away part");
-  const std::string then = "cat src/main/part/file src/main/.git/mark";
+  const std::string then = "cd src/main; cat part/file; git cat-file -e $(cat mark)";
   CHECK(check_out(step, then).status == 0);
   folder.write("a/workspaces/job/src/main/.git/modules/part/index", "junk");
   const Finished mended = check_out(step, then);
@@ -139,6 +180,25 @@ TEST_CASE_FIXTURE(Checkout, "a git step's password reaches the server, and no fi
   CHECK(check_out({{"url", "http://${HOST}/x"}, {"credentials", "LOGIN"}}).errors ==
         Mentions{"spell the server out"});
   CHECK(shell("grep -rlF \"'word'\" a master || ls .git-credentials 2>/dev/null || true").empty());
+}
+
+TEST_CASE_FIXTURE(Checkout, "a git step's token goes with the URL's user, also for LFS files") {
+  shell(add_large_file);
+  const Process server(
+      {.arguments = {"/usr/bin/python3", "-c", guarded_server}, .folder = folder.path()});
+  REQUIRE(eventually([&] { return fs::exists(folder / "port"); }));
+  const std::string address = "127.0.0.1:" + read_file(folder / "port") + "/repo/.git";
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"http://", "first-token"},
+      {"http://me%40work@", "second-token"},
+      {"http://other@", "git:first-token"}};
+  for (const auto& [start, secret] : cases) {
+    fs::remove_all(workspace);
+    command({"secrets", "set", "LOGIN"}, secret);
+    CHECK(check_out({{"url", start + address}, {"credentials", "LOGIN"}}, "cat a.bin").output ==
+          Mentions{"> large\n"});
+    CHECK(shell("grep -rlE '(first|second)-token' a .git* || true").empty());
+  }
 }
 
 TEST_CASE_FIXTURE(Checkout, "a git step's key reaches sshd, and no file") {

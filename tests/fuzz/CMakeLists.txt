@@ -18,7 +18,7 @@ set(parsers
   actors/prefetch/profile_folder
   actors/logs/disk actors/logs/log_index actors/logs/spool_reader actors/logs/time_marks
   actors/master/backup/backup_file actors/node/bundle
-  actors/platform/diagnostics actors/platform/printable
+  actors/platform/diagnostics actors/platform/printable actors/platform/trees
   actors/platform/compression actors/platform/file actors/platform/hash actors/platform/process
   config/class_path_rules config/cron config/definition config/document config/document_file
   config/job_file config/job_schema config/json_document config/labels config/name_hash config/rules

@@ -13,8 +13,14 @@ target_link_libraries(drover-keeper PRIVATE drover_plain)
 target_link_options(drover-keeper PRIVATE -fuse-ld=bfd)
 
 # The script of a git step becomes a string literal.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS keeper/checkout.sh)
-file(READ keeper/checkout.sh script)
+file(GLOB parts CONFIGURE_DEPENDS keeper/git/*.sh)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${parts})
+file(READ keeper/git/checkout.sh script)
+foreach(part ${parts})
+  get_filename_component(name ${part} NAME)
+  file(READ ${part} text)
+  string(REPLACE "\n. ./${name}\n" "\n${text}" script "${script}")
+endforeach()
 file(CONFIGURE OUTPUT checkout.sh.inc CONTENT "R\"script(@script@)script\"" @ONLY)
 set_source_files_properties(keeper/checkout.cpp TARGET_DIRECTORY drover_plain
   PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})

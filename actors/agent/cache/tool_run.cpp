@@ -152,7 +152,8 @@ void ToolRun::choose_options() {
   }
   // Where any of this fails, the tools run as they would anywhere.
   const auto use = [this, logs](const Result<std::optional<ArchiveRecipe>>& recipe) {
-    if (!recipe || !(recipe_ = recipe.value())) {
+    recipe_ = recipe ? recipe.value() : std::nullopt;
+    if (!recipe_) {
       return conclude(ToolsReady{});
     }
     context_.disk.run(

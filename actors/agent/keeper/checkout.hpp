@@ -1,4 +1,4 @@
-// A git step is the script checkout.sh, run like any other step.
+// A git step is the script git/checkout.sh, run like any other step.
 #pragma once
 
 #include "actors/platform/process.hpp"

@@ -267,7 +267,7 @@ class MirrorEndpoint::Server {
   void accept() {
     acceptor_.async_accept([this](error_code fault, tcp::socket socket) {
       if (!fault && static_cast<std::size_t>(places_.use_count()) <= connection_limit) {
-        socket.set_option(tcp::no_delay(true), fault);
+        std::ignore = socket.set_option(tcp::no_delay(true), fault);
         std::make_shared<Connection>(std::move(socket), files_, root_ + "/", places_)->read();
       }
       accept();

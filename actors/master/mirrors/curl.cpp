@@ -31,7 +31,8 @@ struct Functions {
     return reinterpret_cast<Function*>(found);
   }
 
-#define DROVER_LOAD(name) decltype(curl_##name)* name = load<decltype(curl_##name)>("curl_" #name)
+#define DROVER_LOAD(name) \
+  std::add_pointer_t<decltype(curl_##name)> name = load<decltype(curl_##name)>("curl_" #name)
   DROVER_LOAD(easy_init);
   DROVER_LOAD(easy_cleanup);
   DROVER_LOAD(easy_reset);

@@ -82,7 +82,8 @@ bool verify_sum(const Upstream& upstream, const std::string& path, const Curl::A
     std::string given = header(answer, fmt::format("x-checksum-{}", kind));
     if (given.empty()) {
       const auto keep = [&](std::string_view bytes) {
-        if ((given += bytes).size() > opening_size) {
+        given += bytes;
+        if (given.size() > opening_size) {
           throw Error(Error::Kind::invalid, fmt::format("its .{} file is no checksum", kind));
         }
       };

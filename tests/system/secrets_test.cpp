@@ -100,8 +100,8 @@ TEST_CASE_FIXTURE(WithSecret, "who will miss a secret is said when it is named, 
   CHECK(added.errors == Mentions{"there is no secret OTHER"});
   CHECK_FALSE(has(added.errors, "KEY"));
   CHECK(attempt({"doctor"}).output == Mentions{"drover secrets set OTHER"});
-  CHECK(attempt({"run", "needy"}).errors == Mentions{"the secret OTHER is not set"});
-  command({"mirrors", "add", "private", "file:///nowhere", "--credentials", "KEY"});
+  CHECK(attempt({"run", "needy"}).errors == Mentions{"needs the secret OTHER"});
+  command({"mirrors", "add", "private", "http://" + HeldPort().address(), "--credentials", "KEY"});
   const std::string warning = attempt({"secrets", "remove", "KEY"}).errors;
   CHECK(warning == Mentions{"back: needy"});
   CHECK(warning == Mentions{"back: private"});

@@ -31,8 +31,8 @@ struct Functions {
     return reinterpret_cast<Function*>(found);
   }
 
-#define DROVER_LOAD(name) \
-  std::add_pointer_t<decltype(curl_##name)> name = load<decltype(curl_##name)>("curl_" #name)
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name.
+#define DROVER_LOAD(name) decltype(curl_##name)* name = load<decltype(curl_##name)>("curl_" #name)
   DROVER_LOAD(easy_init);
   DROVER_LOAD(easy_cleanup);
   DROVER_LOAD(easy_reset);

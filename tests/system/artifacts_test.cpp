@@ -23,6 +23,29 @@ struct SmallSpools : Farm {
   const fs::path archive = home() / "builds/job/1.artifacts";
 };
 
+TEST_CASE_FIXTURE(SmallSpools, "curl resumes an artifact and a finished log") {
+  add_making("seq 100000 | tee out");
+  command({"run", "job"});
+  const std::string script = R"sh(
+    get() { curl -fsS -H "Authorization: Bearer $(cat master/admin.token)" "$@" "$url"; }
+    for url in "$1/artifacts/out" "$1/log"; do
+      get -o whole
+      get -I | grep -q "^Content-Length: $(wc -c <whole)"
+      get -r 0-99999 -o part
+      test "$(wc -c <part)" = 100000
+      get -C - -o part
+      cmp whole part
+      test "$(get -r -9)" = "$(tail -c 9 whole)"
+      get -r 5- -H 'If-Range: "other"' | cmp - whole
+      get -r 0-1,5-6 | cmp - whole
+      get -r 99999999- 2>&1 | grep -q 416
+    done)sh";
+  CHECK(Process({{"/bin/sh", "-ec", script, "-", url() + "/api/v1/jobs/job/builds/1"},
+                 {{"PATH", "/usr/bin"}},
+                 folder.path()})
+            .wait() == 0);
+}
+
 TEST_CASE_FIXTURE(SmallSpools, "a failed build's artifacts are listed, and saved past no link") {
   add_job("job", R"json({"artifacts": ["out/**", "*.war"], "steps": [{"sh": "exit 3"}], "finally": [
     {"sh": "mkdir -p out/d; cd out; echo a > d/run; chmod +x d/run; : > $(printf 'caf\\351')"}]})json");

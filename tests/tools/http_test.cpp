@@ -1,4 +1,5 @@
 // The server and the client against each other and against raw bytes.
+#include <fnmatch.h>
 #include <sys/resource.h>
 
 #include <future>
@@ -25,6 +26,39 @@ TEST_CASE("a route gets its captures, query and body, decoded") {
   CHECK(refusal_of([&] { site.client().send("POST", "/echo/%4"); }) == Error::Kind::invalid);
   CHECK_THROWS_WITH(site.client().send("GET", "/echo/a"), Contains("it takes POST"));
   CHECK(refusal_of([&] { site.client().send("POST", "/echo/a/b"); }) == Error::Kind::not_found);
+}
+
+TEST_CASE("a whole URL finds its route, a wrong method gets 405, and an answer has a date") {
+  const Site site;
+  const std::string pong = RawClient(site, "GET http://host:1/ping?x HTTP/1.0\r\n\r\n").read();
+  CHECK(pong.ends_with("pong"));
+  CHECK(::fnmatch("*Date: ???, ?? ??? 2??? ??:??:?? GMT*", pong.c_str(), 0) == 0);
+  const std::string refusal = RawClient(site, "PUT /ping HTTP/1.0\r\n\r\n").read();
+  CHECK(refusal.starts_with("HTTP/1.1 405 "));
+  CHECK(refusal.find("\r\nAllow: GET\r\n") != std::string::npos);
+}
+
+TEST_CASE("large bodies share one bound, and small ones pass when it is reached") {
+  const std::string large(20 * mebibyte, 'x');
+  const auto answer = [&](const Request&) { return Response{.body = large}; };
+  const Site site({{"GET", "/large", anyone, Lane::read, answer},
+                   {"POST", "/large", anyone, Lane::read, answer, 2 * large.size()}},
+                  {.held_bytes = 30 * mebibyte});
+  const auto passes = [&] {
+    return static_cast<bool>(attempt([&] { site.client().send("GET", "/large"); }));
+  };
+  std::optional<RawClient> hoarder;
+  SUBCASE("an answer that isn't read") {
+    hoarder.emplace(site, "GET /large HTTP/1.1\r\n\r\n");
+    REQUIRE(wait_until_ready(hoarder->socket.get(), POLLIN, 60s));
+  }
+  SUBCASE("a request that isn't finished") {
+    hoarder.emplace(site, "POST /large HTTP/1.1\r\nContent-Length: 30000000\r\n\r\n" + large);
+  }
+  CHECK(eventually([&] { return !passes(); }));
+  CHECK(site.client().send("GET", "/ping").body == "pong");
+  hoarder.reset();
+  CHECK(eventually(passes));
 }
 
 TEST_CASE("a route admits its own role and those above it") {

@@ -91,7 +91,8 @@ Response evict_cache(const Farm& farm, const Request& request) {
 
 // The farm as a whole
 
-Response health(const Farm&, const Request&) {
+Response health(const Farm& farm, const Request&) {
+  farm.status();  // Throws unless the scheduler answers.
   return {200, {{"Content-Type", "text/plain"}}, "ok\n"};
 }
 

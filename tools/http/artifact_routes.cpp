@@ -8,6 +8,7 @@
 #include "config/wording.hpp"
 #include "tools/http/build_routes.hpp"
 #include "tools/http/json.hpp"
+#include "tools/http/ranges.hpp"
 
 namespace drover::http {
 namespace {
@@ -16,8 +17,8 @@ constexpr std::uint64_t entries_per_piece = 500;
 
 class FileStream final : public Stream {
  public:
-  FileStream(Archive archive, Artifact artifact)
-      : archive_(std::move(archive)), artifact_(std::move(artifact)) {}
+  FileStream(Archive archive, Artifact artifact, std::uint64_t from)
+      : archive_(std::move(archive)), artifact_(std::move(artifact)), sent_(from) {}
 
   void next(Deliver deliver) override {
     deliver(attempt([&] {
@@ -30,7 +31,7 @@ class FileStream final : public Stream {
  private:
   Archive archive_;
   Artifact artifact_;
-  std::uint64_t sent_ = 0;
+  std::uint64_t sent_;
 };
 
 /// A JSON list, of which only a piece is ever in memory.
@@ -79,7 +80,8 @@ Archive archive_of(const Farm& farm, const BuildRecord& build) {
   return Archive(archive_beside(farm.log_file(build.name)));
 }
 
-Response artifact_response(const Farm& farm, const BuildRecord& build, const std::string& path) {
+Response artifact_response(const Farm& farm, const Request& request, const BuildRecord& build,
+                           const std::string& path) {
   Archive archive = archive_of(farm, build);
   const auto artifact = build.state == BuildState::finished ? archive.find(path) : std::nullopt;
   if (!artifact) {
@@ -89,14 +91,17 @@ Response artifact_response(const Farm& farm, const BuildRecord& build, const std
                     build.name.text(), wording::quote(path), build.name.job, build.name.number));
   }
   const std::string name = percent_encode(path.substr(path.rfind('/') + 1));
-  Response response{.headers = {{"Content-Type", "application/octet-stream"},
-                                {"Content-Disposition", "attachment; filename*=UTF-8''" + name},
-                                {"Content-Security-Policy", "sandbox; default-src 'none'"},
-                                {"ETag", '"' + artifact->digest.hex() + '"'}}};
-  if (artifact->size <= archive::block_size) {
-    response.body = archive.read(*artifact, 0);
-  } else {
-    response.stream = std::make_shared<FileStream>(std::move(archive), *artifact);
+  const Headers headers{{"Content-Type", "application/octet-stream"},
+                        {"Content-Disposition", "attachment; filename*=UTF-8''" + name},
+                        {"Content-Security-Policy", "sandbox; default-src 'none'"},
+                        {"ETag", '"' + artifact->digest.hex() + '"'}};
+  Response response = ranged_response(request, headers, artifact->size, [&](std::uint64_t from) {
+    return std::make_shared<FileStream>(std::move(archive), *artifact, from);
+  });
+  if (response.status == 200 &&
+      artifact->size <= archive::block_size) {  // Spares a turn of two threads.
+    response.stream->next([&](Result<Piece> piece) { response.body = piece.value().bytes; });
+    response.stream.reset();
   }
   return response;
 }
@@ -110,7 +115,8 @@ std::vector<Route> artifact_routes(const Farm& farm) {
                                                limit ? parse_number("limit", *limit) : UINT64_MAX)};
   };
   const auto fetch = [&farm](const Request& request) {
-    return artifact_response(farm, finished_build_in(farm, request), request.captures.at("path"));
+    return artifact_response(farm, request, finished_build_in(farm, request),
+                             request.captures.at("path"));
   };
   const std::string artifacts = "/api/v1/jobs/{job}/builds/{number}/artifacts";
   return {{"GET", artifacts, Role::viewer, Lane::read, list},

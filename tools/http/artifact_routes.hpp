@@ -12,7 +12,8 @@ Archive archive_of(const Farm& farm, const BuildRecord& build);
 
 /// The file as a download, which no browser takes for a page of the master's. `path` is decoded.
 /// Blocks briefly, and throws Error if the build has no such artifact.
-Response artifact_response(const Farm& farm, const BuildRecord& build, const std::string& path);
+Response artifact_response(const Farm& farm, const Request& request, const BuildRecord& build,
+                           const std::string& path);
 
 /// The routes refer to the farm, which must outlive them.
 std::vector<Route> artifact_routes(const Farm& farm);

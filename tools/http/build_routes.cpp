@@ -8,6 +8,7 @@
 #include "config/wording.hpp"
 #include "tools/http/json.hpp"
 #include "tools/http/paging.hpp"
+#include "tools/http/ranges.hpp"
 
 namespace drover::http {
 namespace {
@@ -118,11 +119,18 @@ Response read_log(const Farm& farm, const Request& request) {
   const bool follow = switch_in(request, "follow");
   const bool timestamps = switch_in(request, "timestamps");
   const BuildRecord build = build_in(farm, request);
+  Headers headers{{"Content-Type", "text/plain; charset=utf-8"}};
+  if (build.state == BuildState::finished && from == ByteOffset{} && !timestamps) {
+    headers["ETag"] = fmt::format("\"{}\"", to_number(build.id));
+    return ranged_response(
+        request, headers, std::max(to_number(build.log.durable), opening_line(build.name).size()),
+        [&](std::uint64_t first) { return open_log(farm, build, ByteOffset{first}); });
+  }
   const auto log = open_log(farm, build, from, follow);
   if (timestamps) {
     log->stamp_from(farm.log_file(build.name).replace_extension(".index"));
   }
-  return {.headers = {{"Content-Type", "text/plain; charset=utf-8"}}, .stream = log};
+  return {.headers = headers, .stream = log};
 }
 
 Response find_tail(const Farm& farm, const Request& request) {

@@ -1,6 +1,6 @@
 #include "tools/http/connection.hpp"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 #include <poll.h>
 #include <strings.h>
 #include <sys/socket.h>
@@ -32,6 +32,26 @@ void reset_on_close(int socket, bool reset) {
 Error body_too_large(const Route& route) {
   return {Error::Kind::too_large, fmt::format("the body of {} {} may take {} at most", route.method,
                                               route.pattern, describe_size(route.body_limit))};
+}
+
+Error no_room() {
+  return {Error::Kind::unavailable,
+          "the master holds as much for other clients as it may; try again"};
+}
+
+std::string date_now() {
+  return fmt::format("{:%a, %d %b %Y %T} GMT", fmt::gmtime(std::time(nullptr)));
+}
+
+/// A client that takes the master for a proxy sends the whole URL.
+std::string without_origin(const std::string& target) {
+  const std::size_t scheme_end = target.find("://");
+  if (target.starts_with('/') || scheme_end == std::string::npos) {
+    return target;
+  }
+  const std::string rest =
+      target.substr(std::min(target.find_first_of("/?", scheme_end + 3), target.size()));
+  return rest.starts_with('/') ? rest : "/" + rest;
 }
 
 }  // namespace
@@ -85,7 +105,7 @@ void Connection::read_head() {
     return refuse(head.error());
   }
   head_ = *head.value();
-  exchange_->request = {head_.method, head_.target, head_.headers};
+  exchange_->request = {head_.method, without_origin(head_.target), head_.headers};
   const auto admit = [&router = router_, length = head_.length](Exchange& exchange) {
     exchange.route = &router.admit(exchange.request);
     if (length > exchange.route->body_limit) {
@@ -114,6 +134,9 @@ void Connection::read_body() {
     return refuse(body_too_large(route));
   }
   exchange_->request.body += bytes.value();
+  if (!route.begin_upload && !host_.hold(body_size_)) {
+    return refuse(no_room());
+  }
 
   const bool is_done = reader_.is_done();
   if (!is_done && (!route.begin_upload || exchange_->request.body.size() < upload_block)) {
@@ -144,16 +167,23 @@ void Connection::resume_upload() {
 
 void Connection::respond() {
   Response& response = exchange_->response;
+  std::string().swap(exchange_->request.body);
+  // A change has been made by now, so its answer is never withheld.
+  if (!host_.hold(response.body.size()) && head_.method == "GET") {
+    response = error_response(no_room());
+  }
   Headers& headers = response.headers;
   head_.keep_alive = head_.keep_alive && reader_.is_done() && !head_.is_http_1_0;
   if (!head_.keep_alive) {
     headers["Connection"] = "close";
   }
-  if (response.stream && !head_.is_http_1_0) {
+  is_chunked_ = response.stream && !head_.is_http_1_0 && !headers.contains("Content-Length");
+  if (is_chunked_) {
     headers["Transfer-Encoding"] = "chunked";
   } else if (!response.stream && response.status != 204) {
     headers["Content-Length"] = std::to_string(response.body.size());
   }
+  headers["Date"] = date_now();
   headers.emplace("Cache-Control", "no-store");
   headers["X-Content-Type-Options"] = "nosniff";  // A log must never be taken for a page.
 
@@ -193,7 +223,7 @@ void Connection::push_stream(const Result<Piece>& piece) {
   }
   last_empty_piece_.reset();
   host_.set_deadline(limits_.write_time);
-  send(head_.is_http_1_0 ? piece.value().bytes : chunk_of(piece.value()),
+  send(is_chunked_ ? chunk_of(piece.value()) : piece.value().bytes,
        piece.value().is_last ? &Connection::end_response : &Connection::pull_stream);
 }
 
@@ -211,6 +241,7 @@ void Connection::ask_again() {
 }
 
 void Connection::end_response() {
+  host_.hold(0);
   if (head_.keep_alive) {
     drop_exchange();
     reader_.next();

@@ -26,6 +26,9 @@ class Connection {
     virtual void run_on(Lane lane, Task task) = 0;
     /// Gives a way back to the server's thread that any thread may use, however late.
     virtual std::function<void(Task)> way_back() = 0;
+    /// Says how large a body this connection holds now. False, and it counts as none, if the server
+    /// has no room for that.
+    virtual bool hold(std::uint64_t bytes) = 0;
     virtual void close() = 0;
   };
 
@@ -77,6 +80,7 @@ class Connection {
   std::shared_ptr<Exchange> exchange_;
   std::uint64_t body_size_ = 0;
   std::optional<std::chrono::steady_clock::time_point> last_empty_piece_;
+  bool is_chunked_ = false;
   std::string output_;
   std::size_t sent_ = 0;
 };

@@ -103,6 +103,22 @@ void refuse_forgery(const Request& request) {
   }
 }
 
+/// Stands in where a path has routes, but none for the method. The capture "allow" has theirs.
+const Route& wrong_method() {
+  static const Route route{
+      "GET", "", anyone, Lane::read, [](const Request& request) {
+        const std::string& allowed = request.captures.at("allow");
+        Response response = error_response(
+            {Error::Kind::invalid,
+             fmt::format("there is no route {} {}; it takes {}", request.method,
+                         request.target.substr(0, request.target.find('?')), allowed)});
+        response.status = 405;
+        response.headers["Allow"] = allowed;
+        return response;
+      }};
+  return route;
+}
+
 class GuardedStream final : public Stream {
  public:
   /// `check` throws to end the stream.
@@ -158,7 +174,7 @@ const Route& Router::admit(Request& request) const {
   for (const Route& route : routes_) {
     auto captures = match(route.pattern, path);
     if (captures && route.method != method) {
-      other_methods += (other_methods.empty() ? "; it takes " : " or ") + route.method;
+      other_methods += (other_methods.empty() ? "" : ", ") + route.method;
     } else if (captures) {
       if (route.role && method != "GET") {
         refuse_forgery(request);
@@ -173,8 +189,11 @@ const Route& Router::admit(Request& request) const {
       return route;
     }
   }
-  throw Error(Error::Kind::not_found,
-              fmt::format("there is no route {} {}{}", method, path, other_methods));
+  if (other_methods.empty()) {
+    throw Error(Error::Kind::not_found, fmt::format("there is no route {} {}", method, path));
+  }
+  request.captures["allow"] = other_methods;
+  return wrong_method();
 }
 
 Response Router::serve(const Route& route, const Request& request,

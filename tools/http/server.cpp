@@ -28,6 +28,7 @@ constexpr std::size_t stream_threads = 3;
 /// Many, because each waits for a commit that it shares with the rest.
 constexpr std::size_t change_threads = 128;
 constexpr std::chrono::milliseconds accept_pause{50};
+constexpr std::uint64_t uncounted_bytes = 64 * kibibyte;
 
 /// The way into the server's thread. It outlives the server, since a stream may answer late.
 class Inbox {
@@ -90,6 +91,7 @@ class Server::Loop {
   const std::shared_ptr<Inbox> inbox_ = std::make_shared<Inbox>(context_);
   Descriptor listener_;
   asio::steady_timer pause_{context_};
+  std::uint64_t held_ = 0;
   Peers peers_;  ///< Their only owner. Those whose deadline was set longest ago come first.
   std::array<Pool, 4> pools_{Pool(read_threads), Pool(slow_read_threads), Pool(change_threads),
                              Pool(stream_threads)};
@@ -144,8 +146,21 @@ class Server::Loop::Peer final : public Connection::Host,
     };
   }
 
+  bool hold(std::uint64_t bytes) override {
+    loop_.held_ -= std::exchange(held_, 0);
+    if (bytes <= uncounted_bytes) {
+      return true;
+    }
+    if (loop_.held_ > 0 && loop_.held_ + bytes > loop_.limits_.held_bytes) {
+      return false;
+    }
+    loop_.held_ += held_ = bytes;
+    return true;
+  }
+
   void close() override {
     if (socket_.is_open()) {
+      hold(0);
       const auto self = shared_from_this();
       Code ignored;
       std::ignore = socket_.close(ignored);
@@ -182,6 +197,7 @@ class Server::Loop::Peer final : public Connection::Host,
   asio::steady_timer deadline_;
   asio::steady_timer pause_{loop_.context_};
   Peers::iterator place_;
+  std::uint64_t held_ = 0;
 };
 
 void Server::Loop::accept() {

@@ -1,7 +1,7 @@
 // The HTTP server. One thread owns every socket and never blocks; routes run on their lane's pool.
 //
 // A connection has at most one task outstanding and holds at most one block of a stream, so the cap
-// on connections bounds the pools' queues and the memory alike.
+// on connections bounds the pools' queues. Larger bodies share one bound on memory.
 #pragma once
 
 #include <memory>
@@ -20,6 +20,8 @@ struct ServerLimits {
   Duration read_time = std::chrono::seconds(60);
   /// For a client to take one response, or one block of a stream.
   Duration write_time = std::chrono::minutes(10);
+  /// For all bodies of more than one block that are being received or sent. One alone may pass it.
+  std::uint64_t held_bytes = 128 * mebibyte;
 };
 
 class Server {

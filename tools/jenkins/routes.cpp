@@ -161,7 +161,7 @@ Response fetch_artifact(const Model& model, const Request& request) {
   if (path.ends_with('/')) {  // gojenkins ends every path so.
     path.pop_back();
   }
-  return http::artifact_response(model.farm(), build_in(model, request), path);
+  return http::artifact_response(model.farm(), request, build_in(model, request), path);
 }
 
 /// For the links in mails and chats. It reads nothing, as a browser comes without a token.

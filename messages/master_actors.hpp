@@ -4,7 +4,6 @@
 // from what is committed.
 #pragma once
 
-#include <functional>
 #include <memory>
 
 #include "messages/admin_actors.hpp"
@@ -15,18 +14,6 @@
 namespace drover {
 
 class AgentLink;
-class Sql;
-
-// The store.
-
-/// Is answered when the change is durable, in the order of asking. The change runs on another
-/// thread, perhaps more than once, and refuses by throwing an Error.
-struct Commit {
-  std::function<void(Sql&)> change;
-  bool insist = false;  ///< While the disk fails, wait for it instead of failing too.
-};
-
-using StoreActor = Interface<Answers<Commit, Result<Done>>>;
 
 // The scheduler.
 
@@ -140,7 +127,7 @@ using SessionActor =
 
 // A build.
 
-/// The agent's session has been restarted. Null if the agent has been removed.
+/// The agent's present session. Null if the agent has been removed.
 struct UseSession {
   SessionActor session;
 };
@@ -156,13 +143,46 @@ using BuildActor =
     Interface<Takes<Report>, Takes<Abandon>, Takes<Unsent>, Takes<UseSession>, Takes<CancelBuild>,
               Answers<GetProgress, Progress>, Answers<AwaitLog, LogExtent>>;
 
+// The membership.
+
+/// Refused if the name has another key, unless that is the one that it `replaces`.
+struct EnrolAgent {
+  AgentRecord agent;
+  std::optional<Digest> replaces;
+};
+
+struct RemoveAgent {
+  std::string agent;
+};
+
+/// A disposable agent has done its work, or has vanished.
+struct RetireAgent {
+  std::string agent;
+  Digest fingerprint;
+};
+
+/// Asks for the session of the build's agent: now, and whenever that changes.
+struct UseAgent {
+  Placement placement;
+  BuildActor build;
+};
+
+/// The session gets this as a Release.
+struct LeaveAgent {
+  Placement placement;
+  bool has_run = true;
+};
+
+using MembershipActor =
+    Interface<Answers<EnrolAgent, Result<Done>>, Answers<RemoveAgent, Result<Done>>,
+              Takes<RetireAgent>, Takes<Arrival>, Answers<UseAgent, UseSession>, Takes<LeaveAgent>>;
+
 // The master, which supervises the others.
 
 /// Is answered once the master's children have started.
 struct AwaitReady {};
 
 using MasterActor =
-    Interface<Answers<AwaitReady, Result<Done>>, Answers<Placement, Done>, Takes<Arrival>,
-              Answers<AgentAdmitted, Done>, Answers<AgentRemoved, Done>>;
+    Interface<Answers<AwaitReady, Result<Done>>, Answers<Placement, Done>, Takes<Arrival>>;
 
 }  // namespace drover

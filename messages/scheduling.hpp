@@ -29,6 +29,12 @@ struct Presence {
   bool once = false;
   std::string trouble;
   std::string ledger;
+  Digest fingerprint;
+
+  static Presence offline(const AgentRecord& record) {
+    return {record.name, false, record.labels,     record.executors, record.once,
+            "",          "",    record.fingerprint};
+  }
 };
 
 /// The part of a job that decides when and where its builds start.
@@ -52,6 +58,7 @@ struct Placement {
   BuildName name;
   std::string agent;
   std::string ledger;
+  Digest fingerprint;  ///< The agent's. Its name may pass to another.
 };
 
 }  // namespace drover

@@ -1,9 +1,6 @@
-target_sources(drover_plain PRIVATE
-  build_queue.cpp conclusion.cpp hello_check.cpp master_home.cpp roster.cpp)
+target_sources(drover_plain PRIVATE master_home.cpp)
 target_sources(drover_actors PRIVATE
-  build.cpp farm.cpp farm_access.cpp farm_logs.cpp janitor.cpp master.cpp master_node.cpp
-  scheduler.cpp session.cpp store.cpp supplies.cpp timetable.cpp)
-add_subdirectory(backup)
-add_subdirectory(mirrors)
-add_subdirectory(spawn)
-add_subdirectory(state)
+  farm.cpp farm_access.cpp farm_logs.cpp master.cpp master_node.cpp supplies.cpp triggers/timetable.cpp)
+foreach(folder backup builds members mirrors scheduling spawn store)
+  add_subdirectory(${folder})
+endforeach()

@@ -11,6 +11,7 @@ namespace drover {
 
 class Authority;
 class Database;
+class Executor;
 class LogStore;
 struct Library;
 struct Node;
@@ -21,6 +22,7 @@ struct MasterContext {
   Address cluster;  ///< As bound.
   Node& node;
   Database& database;
+  Executor& commits;  ///< The store's own thread.
   const Authority& authority;
   std::shared_ptr<LogStore> logs;
   std::shared_ptr<Library> library;

@@ -3,9 +3,6 @@
 #include <fmt/core.h>
 
 #include "actors/master/farm_calls.hpp"
-#include "actors/master/state/agent_table.hpp"
-#include "actors/master/state/build_table.hpp"
-#include "actors/master/state/job_table.hpp"
 #include "actors/master/supplies.hpp"
 #include "actors/prefetch/library.hpp"
 #include "config/labels.hpp"
@@ -29,8 +26,7 @@ void add_progress(const MasterContext& context, std::vector<BuildRecord>& builds
         build.steps = std::move(progress->steps);
         build.log = std::move(progress->log);
       } else {  // It has probably just finished.
-        build = context.database.read(
-            [&](Sql& sql) { return find_build(sql, build.id).value_or(build); });
+        build = context.database.read(store::FindBuild{build.id}).value_or(build);
       }
     }
     if (build.state != BuildState::finished) {
@@ -101,7 +97,7 @@ std::vector<AgentView> Farm::agents() const {
 
 std::vector<std::string> Farm::drained_agents() const {
   std::vector<std::string> names;
-  for (const AgentRecord& agent : context_.database.read(list_agents)) {
+  for (const AgentRecord& agent : context_.database.read(store::ListAgents{})) {
     if (agent.draining) {
       names.push_back(agent.name);
     }
@@ -109,20 +105,20 @@ std::vector<std::string> Farm::drained_agents() const {
   return names;
 }
 
-std::vector<JobRecord> Farm::jobs() const { return context_.database.read(list_jobs); }
+std::vector<JobRecord> Farm::jobs() const { return context_.database.read(store::ListJobs{}); }
 
 JobRecord Farm::job(const std::string& name) const {
-  return context_.database.read([&](Sql& sql) { return get_job(sql, name); });
+  return context_.database.read(store::GetJob{name});
 }
 
 BuildRecord Farm::build(const std::string& job, std::optional<std::uint64_t> number) const {
-  std::vector found{context_.database.read([&](Sql& sql) { return get_build(sql, job, number); })};
+  std::vector found{context_.database.read(store::GetBuild{job, number})};
   add_progress(context_, found);
   return std::move(found.front());
 }
 
 std::vector<BuildRecord> Farm::builds(const BuildQuery& query) const {
-  auto found = context_.database.read([&](Sql& sql) { return list_builds(sql, query); });
+  auto found = context_.database.read(store::ListBuilds{query});
   add_progress(context_, found);
   return found;
 }
@@ -181,8 +177,7 @@ void Farm::drain_agent(const std::string& name, bool draining) const {
 }
 
 void Farm::remove_agent(const std::string& name) const {
-  commit(context_, [name](Sql& sql) { delete_agent(sql, name); });
-  call<Done>(find<MasterActor>(context_, "master"), AgentRemoved{name});
+  change_members(context_, RemoveAgent{name});
 }
 
 void Farm::warm_cache(const std::string& agent, const std::string& name) const {

@@ -5,9 +5,6 @@
 #include "actors/master/farm.hpp"
 #include "actors/master/farm_calls.hpp"
 #include "actors/master/secrets.hpp"
-#include "actors/master/state/agent_table.hpp"
-#include "actors/master/state/audit_table.hpp"
-#include "actors/master/state/token_table.hpp"
 #include "actors/node/certificates.hpp"
 #include "actors/node/token.hpp"
 #include "actors/platform/diagnostics.hpp"
@@ -29,28 +26,24 @@ constexpr Duration name_protection = 30s;
 }  // namespace
 
 std::optional<TokenRecord> Farm::authenticate(const std::string& token) const {
-  return context_.database.read([&](Sql& sql) { return find_token(sql, token); });
+  return context_.database.read(store::FindToken{token});
 }
 
-std::vector<TokenRecord> Farm::tokens() const { return context_.database.read(list_tokens); }
+std::vector<TokenRecord> Farm::tokens() const {
+  return context_.database.read(store::ListTokens{});
+}
 
 NewToken Farm::create_token(TokenRecord record) const {
   if (record.name.empty()) {
     record.name = fmt::format("{}-{}", name_of(record.role), random_hex(4));
   }
-  check_token(record);
   const std::string token = make_token(fingerprint_of(context_.authority.certificate()));
-  commit(context_, [record, token](Sql& sql) { add_token(sql, record, token); });
+  commit(context_, store::AddToken{record, token});
   return {record, token};
 }
 
 void Farm::revoke_token(const std::string& name) const {
-  commit(context_, [name](Sql& sql) {
-    if (!delete_token(sql, name)) {
-      throw Error(Error::Kind::not_found,
-                  fmt::format("there is no token \"{}\"; `drover tokens` lists them", name));
-    }
-  });
+  commit(context_, store::RevokeToken{name});
 }
 
 Enrolment Farm::enrol(const std::string& name, const std::string& request,
@@ -63,40 +56,28 @@ Enrolment Farm::enrol(const std::string& name, const std::string& request,
   const Digest fingerprint = fingerprint_of(certificate);
 
   // A machine that was reinstalled may have its name back, once its former self is plainly gone.
-  const auto holder = context_.database.read([&](Sql& sql) { return find_agent(sql, name); });
+  const auto holder = context_.database.read(store::FindAgent{name});
   const bool has_gone =
       holder && std::ranges::any_of(agents(), [&](const AgentView& agent) {
         return agent.name == name && agent.busy == 0 && agent.offline_for >= name_protection;
       });
-  const auto admitted = std::make_shared<AgentRecord>();
-  commit(context_, [=](Sql& sql) {
-    const auto present = find_agent(sql, name);
-    if (present && present->fingerprint != fingerprint &&
-        !(has_gone && present->fingerprint == holder->fingerprint)) {
-      throw Error(Error::Kind::conflict,
-                  fmt::format("the name \"{0}\" is in use by another agent; choose another --name, "
-                              "or free this one with `drover agents remove {0}`",
-                              name));
-    }
-    put_agent(sql, name, fingerprint, allowed_labels);
-    *admitted = find_agent(sql, name).value();
-  });
-  call<Done>(find<MasterActor>(context_, "master"), AgentAdmitted{*admitted});
+  change_members(
+      context_,
+      EnrolAgent{{.name = name, .fingerprint = fingerprint, .allowed_labels = allowed_labels},
+                 has_gone ? std::optional(holder->fingerprint) : std::nullopt});
   return {certificate, context_.authority.certificate(), context_.cluster.text()};
 }
 
 std::vector<AuditEntry> Farm::audit(std::optional<std::uint64_t> before, std::size_t limit) const {
   if (!before && context_.database.hurry()) {
-    const Commit empty{[](Sql&) {}};  // It takes along what is due.
-    try_call<Result<Done>>(find<StoreActor>(context_, "store"), empty, read_patience);
+    attempt([&] { commit(context_, store::Nothing{}, read_patience); });
   }
-  return context_.database.read([&](Sql& sql) { return list_audit_entries(sql, before, limit); });
+  return context_.database.read(store::ListAudit{before, limit});
 }
 
 void Farm::record(const AuditEntry& entry) const {
-  const auto deferred = attempt([&] {
-    context_.database.defer([entry](Sql& sql) { add_audit_entry(sql, entry); }, audit_delay);
-  });
+  const auto deferred =
+      attempt([&] { context_.database.defer(store::AddAuditEntry{entry}, audit_delay); });
   if (!deferred) {
     report_error("the audit log lacks {} by {}: {}", entry.deed, entry.who,
                  deferred.error().what());
@@ -105,16 +86,14 @@ void Farm::record(const AuditEntry& entry) const {
 
 Secrets Farm::secrets() const { return Secrets(context_); }
 
-std::vector<SecretRecord> Secrets::list() const { return context_.database.read(list_secrets); }
+std::vector<SecretRecord> Secrets::list() const {
+  return context_.database.read(store::ListSecrets{});
+}
 
 void Secrets::set(const std::string& name, const std::string& value) const {
-  commit(context_, [home = context_.settings.home, name, value](Sql& sql) {
-    put_secret(sql, home, name, value);
-  });
+  commit(context_, store::PutSecret{context_.settings.home, name, value});
 }
 
-void Secrets::remove(const std::string& name) const {
-  commit(context_, [name](Sql& sql) { delete_secret(sql, name); });
-}
+void Secrets::remove(const std::string& name) const { commit(context_, store::RemoveSecret{name}); }
 
 }  // namespace drover

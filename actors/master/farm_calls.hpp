@@ -3,7 +3,7 @@
 #pragma once
 
 #include "actors/master/master_actors.hpp"
-#include "actors/master/state/database.hpp"
+#include "actors/master/store/queries.hpp"
 #include "actors/node/blocking_call.hpp"
 
 namespace drover::farm_calls {
@@ -38,8 +38,20 @@ void change(const MasterContext& context, Request request) {
   call<Result<Done>>(scheduler(context), std::move(request), change_patience).value();
 }
 
-inline void commit(const MasterContext& context, Database::Change change) {
-  call<Result<Done>>(find<StoreActor>(context, "store"), Commit{std::move(change)}, change_patience)
+template <class Request>
+void change_members(const MasterContext& context, Request request) {
+  call<Result<Done>>(find<MembershipActor>(context, "membership"), std::move(request),
+                     change_patience)
+      .value();
+}
+
+/// For a change of which no actor holds a copy.
+template <class Request>
+auto commit(const MasterContext& context, Request request, Duration patience = change_patience) {
+  const Awaited<Request> awaited;
+  return awaited
+      .take(call<Result<Done>>(find<StoreActor>(context, "store"),
+                               Commit{awaited.change(std::move(request))}, patience))
       .value();
 }
 

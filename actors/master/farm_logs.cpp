@@ -5,7 +5,6 @@
 #include "actors/logs/log_store.hpp"
 #include "actors/master/farm.hpp"
 #include "actors/master/farm_calls.hpp"
-#include "actors/master/state/build_table.hpp"
 #include "actors/node/function_actor.hpp"
 
 namespace drover {
@@ -31,7 +30,7 @@ LogExtent present_extent(const MasterContext& context, const BuildRecord& build)
       return *extent;
     }
   }
-  const auto again = context.database.read([&](Sql& sql) { return find_build(sql, build.id); });
+  const auto again = context.database.read(store::FindBuild{build.id});
   return again && again->state == BuildState::finished ? stored_extent(context, *again)
                                                        : LogExtent{};
 }
@@ -50,7 +49,7 @@ void ask_for_follower(const Handle& actor, Request request, std::function<void(R
 
 void Farm::await_log(BuildId id, ByteOffset offset, bool wait,
                      std::function<void(Result<LogExtent>)> then) const {
-  const auto build = context_.database.read([&](Sql& sql) { return find_build(sql, id); });
+  const auto build = context_.database.read(store::FindBuild{id});
   if (!build) {
     then(Error(Error::Kind::not_found, "the build is no longer kept"));
   } else if (build->state == BuildState::finished) {

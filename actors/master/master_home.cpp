@@ -1,7 +1,7 @@
 #include "actors/master/master_home.hpp"
 
-#include "actors/master/state/audit_table.hpp"
-#include "actors/master/state/token_table.hpp"
+#include "actors/master/store/changes.hpp"
+#include "actors/master/store/queries.hpp"
 #include "actors/node/home_format.hpp"
 #include "actors/node/token.hpp"
 #include "actors/platform/hash.hpp"
@@ -23,12 +23,7 @@ Authority open_authority(const fs::path& file) {
 /// Whoever can write to the home owns the master, so this asks for no other proof.
 void replace_admin_token(const fs::path& file, const Authority& authority, Database& database) {
   const std::string token = make_token(fingerprint_of(authority.certificate()));
-  const auto replace = [&](Sql& sql) {
-    delete_token(sql, "admin");
-    add_token(sql, {"admin", Role::admin, wall_clock()}, token);
-    add_audit_entry(sql, {.time = wall_clock(), .who = "(the home)", .deed = "write admin.token"});
-  };
-  database.commit({replace}).front().value();
+  database.commit_alone(store::ReplaceAdminToken{token});
   replace_file_durably(file, token + "\n", 0600);
 }
 
@@ -38,8 +33,7 @@ MasterHome::MasterHome(const fs::path& path)
     : folder(path, "master", home_format),
       authority(open_authority(folder / "authority.pem")),
       database(folder / "state.db") {
-  const bool has_tokens = database.read([](Sql& sql) { return !list_tokens(sql).empty(); });
-  if (!has_tokens || !fs::exists(folder / "admin.token")) {
+  if (database.read(store::ListTokens{}).empty() || !fs::exists(folder / "admin.token")) {
     replace_admin_token(folder / "admin.token", authority, database);
   }
 }
@@ -54,7 +48,7 @@ void check_master_home(const fs::path& home) {
 
 fs::path recover_admin_token(const fs::path& home) {
   check_master_home(home);
-  // A master looks each token up afresh, and SQLite lets two processes take turns at writing.
+  // A master looks each token up afresh, and two processes can take turns at writing.
   const Authority authority = Authority::load(read_file(home / "authority.pem"));
   Database database(home / "state.db");
   replace_admin_token(home / "admin.token", authority, database);

@@ -2,7 +2,7 @@
 // at any point leaves a home that the next start completes.
 #pragma once
 
-#include "actors/master/state/database.hpp"
+#include "actors/master/store/database.hpp"
 #include "actors/node/certificates.hpp"
 #include "actors/node/home.hpp"
 

@@ -5,7 +5,7 @@
 #include "actors/master/master_home.hpp"
 #include "actors/master/spawn/fleet.hpp"
 #include "actors/master/spawn/spawner.hpp"
-#include "actors/master/state/agent_table.hpp"
+#include "actors/master/store/queries.hpp"
 #include "actors/node/blocking_call.hpp"
 #include "actors/node/depot.hpp"
 #include "actors/node/runtime.hpp"
@@ -29,7 +29,7 @@ std::vector<std::string> host_names(const MasterSettings& settings) {
 }
 
 bool is_member(Database& database, const Peer& peer) {
-  const auto agent = database.read([&](Sql& sql) { return find_agent(sql, peer.name); });
+  const auto agent = database.read(store::FindAgent{peer.name});
   return agent && agent->fingerprint == peer.fingerprint;
 }
 
@@ -45,6 +45,7 @@ struct MasterNode::Parts {
                 settings.cluster,
                 runtime->node(),
                 home.database,
+                commits,
                 home.authority,
                 std::make_shared<LogStore>(home.folder / "builds",
                                            home.staging_folder(settings.staging),
@@ -54,11 +55,13 @@ struct MasterNode::Parts {
   ~Parts() {
     fleet.disband();
     listener.reset();
+    commits.stop();
     runtime.reset();  // The actors use the context, so they go first.
   }
 
   MasterHome home;
   Credentials credentials;
+  Pool commits{1};
   std::optional<Runtime> runtime;
   MasterContext context;
   Depot depot{Bundle::own(), home.authority,

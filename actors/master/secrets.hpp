@@ -1,7 +1,7 @@
 // What an operator can do with secrets. Nothing here gives a value back. The calls block.
 #pragma once
 
-#include "actors/master/state/secret_table.hpp"
+#include "actors/master/store/values.hpp"
 
 namespace drover {
 

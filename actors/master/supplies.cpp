@@ -5,8 +5,6 @@
 #include "actors/blobs/tool_listing.hpp"
 #include "actors/master/farm_calls.hpp"
 #include "actors/master/mirrors/download.hpp"
-#include "actors/master/state/mirror_table.hpp"
-#include "actors/master/state/tool_table.hpp"
 #include "actors/prefetch/library.hpp"
 #include "config/limits.hpp"
 #include "config/rules.hpp"
@@ -45,7 +43,9 @@ void change_mirrors(const MasterContext& context, Order order) {
 
 }  // namespace
 
-std::vector<ToolRecord> Supplies::tools() const { return context_.database.read(list_tools); }
+std::vector<ToolRecord> Supplies::tools() const {
+  return context_.database.read(store::ListTools{});
+}
 
 ToolRecord Supplies::put_tool(const std::string& name, const Digest& listing) const {
   check_name("tool", name);
@@ -66,15 +66,11 @@ ToolRecord Supplies::put_tool(const std::string& name, const Digest& listing) co
       throw lacks("the file " + wording::quote(entry.path));
     }
   }
-  const auto stored = std::make_shared<ToolRecord>();
-  commit(context_, [stored, tool = describe_tool(name, text)](Sql& sql) {
-    *stored = drover::put_tool(sql, tool);
-  });
-  return *stored;
+  return commit(context_, store::PutTool{describe_tool(name, text)});
 }
 
 void Supplies::remove_tool(const std::string& name) const {
-  commit(context_, [name](Sql& sql) { delete_tool(sql, name); });
+  commit(context_, store::RemoveTool{name});
 }
 
 std::vector<std::string> Supplies::incomplete_tools() const {
@@ -92,7 +88,9 @@ std::vector<std::string> Supplies::incomplete_tools() const {
   return names;
 }
 
-std::vector<MirrorRecord> Supplies::mirrors() const { return context_.database.read(list_mirrors); }
+std::vector<MirrorRecord> Supplies::mirrors() const {
+  return context_.database.read(store::ListMirrors{});
+}
 
 ActorStatus Supplies::mirror_status(const std::string& name) const {
   return try_call<ActorStatus>(find<AnyActor>(context_, "mirror", name), GetStatus{}, read_patience)
@@ -121,8 +119,7 @@ std::vector<BlobRef> Supplies::blobs_for(const Job& job) const {
       blobs.push_back(library.blobs.open(file.digest));
     }
   }
-  for (const ToolVersion& tool :
-       context_.database.read([&](Sql& sql) { return require_tools(sql, job); })) {
+  for (const ToolVersion& tool : context_.database.read(store::GetToolsOf{job})) {
     for (const auto& [digest, size] : blobs_of(tool, library.blobs.folder())) {
       blobs.push_back(library.blobs.open(digest));
     }

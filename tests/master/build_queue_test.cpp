@@ -1,6 +1,10 @@
-#include "actors/master/build_queue.hpp"
+#include "actors/master/scheduling/build_queue.hpp"
 
 #include <doctest/doctest.h>
+
+#include <algorithm>
+#include <array>
+#include <random>
 
 namespace drover {
 namespace {
@@ -53,6 +57,68 @@ TEST_CASE_FIXTURE(Queue, "an agent runs no more builds than it has executors") {
   vacate(first);
   CHECK(next().value().id == third);
   CHECK(agents({}).at(0).busy == 2);
+}
+
+TEST_CASE("nothing that could start is left waiting, and the highest priority goes first") {
+  const std::array<std::string, 3> jobs{"x", "y", "z"};
+  const std::array<std::string, 3> agents{"a", "b", "c"};
+  const std::array<std::string, 6> wants{"", "a", "!a", "red", "red && !b", "nobody"};
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    CAPTURE(seed);
+    std::minstd_rand random(seed);
+    const auto any_of = [&](const auto& choices) { return choices.at(random() % choices.size()); };
+    Queue queue;
+    std::map<std::string, JobRules> rules;
+    std::map<BuildId, std::pair<std::string, std::string>> waiting;
+    std::vector<Placement> running;
+    /// The plain rule, by looking at everything.
+    const auto best_priority = [&] {
+      int best = -1;
+      for (const auto& [id, build] : waiting) {
+        const JobRules& job = rules[build.first];
+        const auto count = std::ranges::count(running, build.first,
+                                              [](const Placement& one) { return one.name.job; });
+        for (const AgentView& agent : queue.agents({})) {
+          std::set<std::string> labels(agent.labels.begin(), agent.labels.end());
+          labels.insert(agent.name);
+          if (job.enabled && count < job.max_concurrent.value_or(99) &&
+              agent.state == AgentState::online && agent.busy < agent.executors &&
+              LabelExpression::parse(build.second).matches(labels)) {
+            best = std::max(best, job.priority);
+          }
+        }
+      }
+      return best;
+    };
+    for (const std::string& agent : agents) {
+      queue.join(agent);
+    }
+    for (int step = 0; step < 80; ++step) {
+      const std::string job = any_of(jobs);
+      if (const auto deed = random() % 10; deed < 4) {
+        const std::string labels = any_of(wants);
+        waiting[queue.submit(job, labels)] = {job, labels};
+      } else if (deed < 7 && !running.empty()) {
+        std::ranges::shuffle(running, random);
+        queue.vacate(running.back().id);
+        running.pop_back();
+      } else if (deed == 7) {
+        queue.put_job(
+            rules[job] = {job, random() % 4 > 0, static_cast<int>(random() % 3), 1 + random() % 3});
+      } else if (deed == 8) {
+        queue.update({any_of(agents), random() % 4 > 0, {random() % 2 > 0 ? "red" : "blue"}, 1},
+                     {});
+      } else {
+        queue.drain(any_of(agents), random() % 3 == 0);
+      }
+      for (int best = best_priority(); best >= 0; best = best_priority()) {
+        running.push_back(queue.next().value());
+        REQUIRE(rules[running.back().name.job].priority == best);
+        waiting.erase(running.back().id);
+      }
+      REQUIRE(!queue.next());
+    }
+  }
 }
 
 TEST_CASE_FIXTURE(Queue, "a flood of one job starves no other") {

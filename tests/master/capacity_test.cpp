@@ -1,10 +1,10 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
-#include "actors/master/state/agent_table.hpp"
-#include "actors/master/state/database.hpp"
-#include "actors/master/state/job_table.hpp"
-#include "actors/master/state/token_table.hpp"
+#include "actors/master/store/agent_table.hpp"
+#include "actors/master/store/database.hpp"
+#include "actors/master/store/job_table.hpp"
+#include "actors/master/store/token_table.hpp"
 #include "tests/support/paths.hpp"
 
 namespace drover {

@@ -1,4 +1,4 @@
-#include "actors/master/conclusion.hpp"
+#include "actors/master/builds/conclusion.hpp"
 
 #include "tests/support/refusal.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include "actors/master/store/queries.hpp"
 #include "tests/master/running_master.hpp"
 
 namespace drover {
@@ -9,6 +10,8 @@ namespace {
 
 using namespace std::chrono_literals;
 using test::ScriptedLink;
+
+const AgentRecord namesake{.name = "a", .fingerprint = {{1}}};
 
 /// What the agent's stand-in writes to, and so must outlive its node.
 struct Orders {
@@ -173,7 +176,7 @@ TEST_CASE_FIXTURE(Master, "a build goes back to the queue if its agent leaves be
 
 TEST_CASE_FIXTURE(Master, "a build outlives the crash of any of the master's actors") {
   for (const std::string actor : {"build/job#1", "log-writer/job#1", "session/a", "prefetch/a",
-                                  "scheduler", "store", "inspector"}) {
+                                  "scheduler", "membership", "store", "inspector"}) {
     CAPTURE(actor);
     if (assigned.empty()) {
       submit();
@@ -227,10 +230,49 @@ TEST_CASE_FIXTURE(Master, "a disposable agent's leaving spares the next agent of
   while (!stored(id).outcome) {
     commit_once();
   }
-  ask<Done>(master, AgentAdmitted{{.name = "a", .fingerprint = {{1}}}});
+  request<Result<Done>>(membership(), EnrolAgent{namesake});
   syncs.held = false;
   run();
   CHECK(ask<AgentList>(scheduler(), GetAgents{}).agents.size() == 1);
+  CHECK(home.database.read(list_agents).size() == 1);
+}
+
+TEST_CASE_FIXTURE(Master, "a removed agent's build never touches the next agent of its name") {
+  const BuildId id = submit();
+  // The store as a master leaves it that crashes before the build's end is committed.
+  home.database.commit(
+      {store::RemoveAgent{"a"}, store::EnrolAgent{namesake},
+       store::DescribeAgent{{.agent = "a", .once = true, .fingerprint = namesake.fingerprint}}});
+  crash("master/store");
+  advance(1s);
+  CHECK(stored(id).outcome.value().why.starts_with("agent a was removed"));
+  CHECK(ask<AgentList>(scheduler(), GetAgents{}).agents.at(0).busy == 0);
+  CHECK(home.database.read(list_agents).at(0).once);
+}
+
+TEST_CASE_FIXTURE(Master, "a name passes to another key only in place of the key that was meant") {
+  CHECK(!ask<Result<Done>>(membership(), EnrolAgent{namesake}));
+  CHECK(!ask<Result<Done>>(membership(), EnrolAgent{namesake, Digest{{2}}}));
+  CHECK(home.database.read(list_agents).at(0).fingerprint == Digest{});
+  CHECK(ask<Result<Done>>(membership(), EnrolAgent{namesake, Digest{}}));
+  CHECK(home.database.read(store::ListAudit{{}, 1}).at(0).deed == "replace the offline agent a");
+}
+
+TEST_CASE_FIXTURE(Master, "a slow commit is carried through, and changes behind it are withdrawn") {
+  syncs.held = true;
+  const auto removal = request<Result<Done>>(membership(), RemoveAgent{"a"});
+  const auto pause = request<Result<Done>>(scheduler(), PauseQueue{});
+  advance(20s);
+  CHECK(!pause->has_value());
+  advance(10s);
+  CHECK(pause->value().error().kind() == Error::Kind::unavailable);
+  CHECK(!ask<Result<Done>>(scheduler(), PauseQueue{}));
+  CHECK(state_of("master/store").at("waiting") == 0);
+  syncs.held = false;
+  run();
+  CHECK(removal->value());
+  CHECK(ask<AgentList>(scheduler(), GetAgents{}).agents.empty());
+  CHECK(!home.database.read(is_queue_paused));
 }
 
 TEST_CASE_FIXTURE(Master, "a deferred change that finds no commit to ride with gets its own") {
@@ -243,7 +285,7 @@ TEST_CASE_FIXTURE(Master, "a deferred change that finds no commit to ride with g
 
 TEST_CASE_FIXTURE(Master, "a removed agent loses its builds, and is refused from then on") {
   const BuildId id = submit();
-  ask<Done>(master, AgentRemoved{"a"});
+  ask<Result<Done>>(membership(), RemoveAgent{"a"}).value();
   CHECK(stored(id).outcome.value().why.starts_with("agent a was removed"));
   const auto again = std::make_shared<ScriptedLink>();
   send(master, Arrival{again});

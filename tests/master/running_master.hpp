@@ -4,8 +4,8 @@
 #include "actors/logs/log_store.hpp"
 #include "actors/master/master_actors.hpp"
 #include "actors/master/master_home.hpp"
-#include "actors/master/state/agent_table.hpp"
-#include "actors/master/state/build_table.hpp"
+#include "actors/master/store/agent_table.hpp"
+#include "actors/master/store/build_table.hpp"
 #include "actors/node/link.hpp"
 #include "actors/prefetch/library.hpp"
 #include "tests/support/paths.hpp"
@@ -69,6 +69,7 @@ struct RunningMaster : MasterMemory, TestNode {
         {},
         node,
         disk.home.database,
+        syncs,
         disk.home.authority,
         std::make_shared<LogStore>(disk.scratch / "builds", disk.scratch / "staging", mebibyte),
         std::make_shared<Library>(disk.scratch / "jars")});
@@ -77,6 +78,10 @@ struct RunningMaster : MasterMemory, TestNode {
 
   SchedulerActor scheduler() const {
     return node.directory.find<SchedulerActor>("master/scheduler");
+  }
+
+  MembershipActor membership() const {
+    return node.directory.find<MembershipActor>("master/membership");
   }
 
   static Submission submission() {

@@ -4,11 +4,12 @@
 #include <csignal>
 
 #include "actors/master/master_home.hpp"
-#include "actors/master/state/build_table.hpp"
-#include "actors/master/state/job_table.hpp"
-#include "actors/master/state/life_cycle.hpp"
-#include "actors/master/state/retention.hpp"
-#include "actors/master/state/token_table.hpp"
+#include "actors/master/store/build_table.hpp"
+#include "actors/master/store/changes.hpp"
+#include "actors/master/store/job_table.hpp"
+#include "actors/master/store/life_cycle.hpp"
+#include "actors/master/store/retention.hpp"
+#include "actors/master/store/token_table.hpp"
 #include "tests/support/paths.hpp"
 
 namespace drover {
@@ -170,6 +171,33 @@ TEST_CASE_FIXTURE(State, "when the disk takes no more, nothing is stored until i
   CHECK(database.trouble().empty());
 }
 
+TEST_CASE_FIXTURE(State, "a full queue still answers a repeated submission with its build") {
+  const BuildId id = submit("key").id;
+  const auto again = [&](const std::string& key) {
+    return attempt([&] {
+      return database.commit_alone(store::AcceptBuild{{"job", job, {}, {}, key}, {}, "full"});
+    });
+  };
+  CHECK(again("key").value().build.id == id);
+  CHECK(!again("other"));
+  CHECK(!again(""));
+}
+
+TEST_CASE_FIXTURE(State, "a build takes as long as it did, though the clock was set meanwhile") {
+  const BuildRecord build = submit();
+  Ending ending{.began = start(build).began};
+  change([](Sql& sql) {
+    return sql.run(
+        "UPDATE builds SET started_at = started_at + 86400000, queued_at = queued_at + 86400000");
+  });
+  ending.began.value() -= std::chrono::hours(1);
+  database.commit_alone(store::FinishBuild{build.id, ending});
+  const BuildRecord ended = stored(build.id);
+  CHECK(std::chrono::round<std::chrono::minutes>(
+            ended.finished_at.value() - ended.started_at.value()) == std::chrono::hours(1));
+  CHECK(ended.queued_at <= ended.started_at);
+}
+
 struct History : State {
   /// Finishes a build with a log of 1,000 bytes, `days` ago.
   void add(const std::string& name, int days, BuildResult result = BuildResult::failure) {
@@ -197,14 +225,15 @@ struct History : State {
   }
 };
 
-TEST_CASE_FIXTURE(History, "a job keeps the builds that finished last, and its unfinished ones") {
+TEST_CASE_FIXTURE(
+    History, "a job keeps its latest builds, whatever the clock said, and its unfinished ones") {
   job.keep.builds = 2;
   submit();
-  for (const int days : {1, 9, 8, 7, 2}) {
+  for (const int days : {-1, -2, 7, 8, 9}) {
     add("job", days);
   }
-  CHECK(sweep(gibibyte, 2) == "job#3 job#4 ");
-  CHECK(sweep() == "job#5 ");
+  CHECK(sweep(gibibyte, 2) == "job#2 job#3 ");
+  CHECK(sweep() == "job#4 ");
   CHECK(sweep().empty());
 }
 

@@ -2,9 +2,9 @@
 
 #include <doctest/doctest.h>
 
-#include "actors/master/state/job_table.hpp"
-#include "actors/master/state/life_cycle.hpp"
-#include "actors/master/state/trigger_table.hpp"
+#include "actors/master/store/job_table.hpp"
+#include "actors/master/store/life_cycle.hpp"
+#include "actors/master/store/trigger_table.hpp"
 #include "tests/master/running_master.hpp"
 #include "tests/support/refusal.hpp"
 

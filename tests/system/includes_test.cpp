@@ -29,6 +29,14 @@ bool may_include(std::string_view file, std::string_view header) {
   if (file.starts_with("actors/platform/")) {
     return header.starts_with("actors/platform/");
   }
+  constexpr std::string_view store = "actors/master/store/";
+  constexpr std::array interface {
+    "changes.hpp", "client.hpp", "database.hpp", "queries.hpp", "values.hpp"
+  };
+  if (header.starts_with(store) && !file.starts_with(store) &&
+      std::ranges::count(interface, header.substr(store.size())) == 0) {
+    return false;
+  }
   const auto crosses = [&](std::string_view from, std::string_view to) {
     return file.starts_with(from) && header.starts_with(to);
   };
@@ -58,13 +66,14 @@ TEST_CASE("the rule for includes refuses each wrong direction") {
   CHECK_FALSE(may_include("actors/master/a.cpp", "actors/agent/b.hpp"));
   CHECK_FALSE(may_include("actors/agent/a.cpp", "actors/master/b.hpp"));
   CHECK_FALSE(may_include("actors/platform/a.cpp", "messages/ids.hpp"));
+  CHECK_FALSE(may_include("actors/master/a.cpp", "actors/master/store/sql.hpp"));
   CHECK_FALSE(may_include("tools/a.cpp", "tests/support/paths.hpp"));
   CHECK_FALSE(may_include("config/a.cpp", "config/../tools/b.hpp"));
   CHECK(own_includes("#include <map>\n#include <tools/a.hpp>\n#include \"b.hpp\"  // c\n") ==
         std::vector<std::string>{"tools/a.hpp", "b.hpp"});
 }
 
-TEST_CASE("every include points down") {
+TEST_CASE("every include points down, and only the store knows SQL") {
   std::size_t checked = 0;
   for (const std::string_view layer : layers) {
     for (const auto& entry :
@@ -73,7 +82,13 @@ TEST_CASE("every include points down") {
         continue;
       }
       const std::string file = entry.path().lexically_relative(source_folder()).string();
-      for (const std::string& header : own_includes(read_file(entry.path()))) {
+      const std::string source = read_file(entry.path());
+      for (const char* word : {"Sql", "SQL", "sqlite"}) {
+        CHECK_MESSAGE(
+            (file.starts_with("actors/master/store/") || source.find(word) == std::string::npos),
+            file, " has ", word);
+      }
+      for (const std::string& header : own_includes(source)) {
         CHECK_MESSAGE(may_include(file, header), file, " includes ", header);
         ++checked;
       }

@@ -7,7 +7,7 @@
 #include "actors/master/backup/backup_file.hpp"
 #include "actors/master/backup/draft.hpp"
 #include "actors/master/master_home.hpp"
-#include "actors/master/state/retention.hpp"
+#include "actors/master/store/queries.hpp"
 
 namespace drover {
 namespace {
@@ -27,9 +27,9 @@ class Copier {
 
   /// The jars and the tools' files. Returns those that are missing. A mirror's files are left out,
   /// since it fetches them again.
-  std::vector<Digest> copy_blobs(Sql& snapshot) {
+  std::vector<Digest> copy_blobs(Database& snapshot) {
     std::vector<Digest> missing;
-    for (const Digest& jar : needed_blobs(snapshot, home_ / "jars")) {
+    for (const Digest& jar : snapshot.read(store::NeededBlobs{home_ / "jars"})) {
       if (!copy("jars/" + blob_file_name(jar))) {
         missing.push_back(jar);
       }
@@ -39,13 +39,12 @@ class Copier {
     return missing;
   }
 
-  void copy_finished_builds(Sql& snapshot) {
+  void copy_finished_builds(Database& snapshot) {
     for (const fs::path& folder : entries_of("builds")) {
       const std::string job = folder.filename().string();
       for (const fs::path& file : entries_of("builds" / folder.filename())) {
         const auto number = std::strtoull(file.filename().c_str(), nullptr, 10);
-        if (snapshot.number("SELECT state = 'finished' FROM builds WHERE job = ? AND number = ?",
-                            {job, number}) != 0) {
+        if (snapshot.read(store::HasFinished{{job, number}})) {
           copy("builds" / folder.filename() / file.filename());
         }
       }
@@ -99,19 +98,20 @@ std::vector<Digest> back_up(const fs::path& home, const fs::path& file) {
   BackupWriter writer(draft / "backup", wall_clock());
 
   // The draft becomes a small home. To open it shows that this program understands the real one.
-  Sql(home / "state.db").run("VACUUM INTO ?", {(draft / "state.db").string()});
+  Database::copy(home / "state.db", draft / "state.db");
   replace_file(draft / "format", read_file(home / "format"));
   replace_file(draft / "authority.pem", read_file(home / "authority.pem"));
   if (const auto token = read_file_if_exists(home / "admin.token")) {
     replace_file(draft / "admin.token", *token);
   }
-  auto missing_jars = MasterHome(draft.path()).database.read([&](Sql& snapshot) {
+  std::vector<Digest> missing_jars;
+  {
+    MasterHome snapshot(draft.path());
     Copier copier(home, writer);
     copier.copy_keys();
-    auto missing = copier.copy_blobs(snapshot);
-    copier.copy_finished_builds(snapshot);
-    return missing;
-  });
+    missing_jars = copier.copy_blobs(snapshot.database);
+    copier.copy_finished_builds(snapshot.database);
+  }  // The store's file is complete once it is closed.
   for (const char* name : {"format", "authority.pem", "admin.token", "state.db"}) {
     writer.add(name, File(draft / name, O_RDONLY));
   }

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "actors/master/store/values.hpp"
 #include "actors/platform/file.hpp"
 #include "messages/ids.hpp"
 
@@ -12,11 +13,6 @@ namespace drover {
 /// Works whether or not the master runs. Replaces `file` only if that is an earlier backup.
 /// Returns the jars that jobs need and the home lacked.
 std::vector<Digest> back_up(const fs::path& home, const fs::path& file);
-
-struct Restoration {
-  std::size_t running = 0;  ///< They are lost now.
-  std::size_t queued = 0;   ///< They are lost too, and queued again under new numbers.
-};
 
 /// `home` must be empty, or missing.
 Restoration restore(const fs::path& file, const fs::path& home);

@@ -2,8 +2,7 @@
 
 #include "actors/master/master_actors.hpp"
 #include "actors/master/mirrors/mirror_actors.hpp"
-#include "actors/master/state/database.hpp"
-#include "actors/master/state/mirror_table.hpp"
+#include "actors/master/store/queries.hpp"
 #include "actors/platform/hash.hpp"
 
 namespace drover {
@@ -29,7 +28,7 @@ class Mirrors : public StoreClient<MirrorsActor> {
   static constexpr auto kind = "mirrors";
 
   Mirrors(Self self, Core core) : StoreClient(self), core_(std::move(core)) {
-    disk_.run([&database = core_.context->database] { return database.read(list_mirrors); },
+    disk_.run([&database = core_.context->database] { return database.read(store::ListMirrors{}); },
               [this](const Result<Records>& records) {
                 if (!has_changed_) {
                   follow(records.value());
@@ -39,31 +38,17 @@ class Mirrors : public StoreClient<MirrorsActor> {
 
   Behavior behavior() override {
     return handlers(
-        [this](PutMirror& order) {
-          return change([mirror = std::move(order.mirror)](Sql& sql) { put_mirror(sql, mirror); });
-        },
-        [this](RemoveMirror& order) {
-          return change([name = std::move(order.name)](Sql& sql) { delete_mirror(sql, name); });
-        });
+        [this](PutMirror& order) { return change(store::PutMirror{std::move(order.mirror)}); },
+        [this](RemoveMirror& order) { return change(store::RemoveMirror{std::move(order.name)}); });
   }
 
  private:
-  caf::typed_response_promise<Result<Done>> change(const std::function<void(Sql&)>& make) {
-    auto answer = promise<Result<Done>>();
-    commit(
-        core_.store,
-        [make](Sql& sql) {
-          make(sql);
-          return list_mirrors(sql);
-        },
-        [this, answer](const Result<Records>& records) mutable {
-          if (records) {
-            has_changed_ = true;
-            follow(records.value());
-          }
-          answer.deliver(records ? Result<Done>() : records.error());
-        });
-    return answer;
+  template <class Request>
+  caf::typed_response_promise<Result<Done>> change(Request request) {
+    return carry_out(core_.store, std::move(request), [this](const Records& records) {
+      has_changed_ = true;
+      follow(records);
+    });
   }
 
   void follow(const Records& records) {
@@ -89,8 +74,7 @@ class Mirrors : public StoreClient<MirrorsActor> {
     const MirrorSettings settings{
         record.name, record.url, root() / folder_name_of(record), context->settings.mirror_limit,
         [context, record] {
-          return context->database.read(
-              [&](Sql& sql) { return mirror_credentials(sql, context->settings.home, record); });
+          return context->database.read(store::GetCredentials{context->settings.home, record});
         }};
     const auto slot = running_[folder_name_of(record)] = std::make_shared<MirrorActor>();
     supervise([this, settings, weak = std::weak_ptr(slot)] {

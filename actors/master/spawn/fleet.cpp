@@ -4,17 +4,10 @@
 
 #include "actors/master/spawn/order.hpp"
 #include "actors/master/spawn/tender.hpp"
-#include "actors/master/state/database.hpp"
-#include "actors/master/state/host_table.hpp"
+#include "actors/master/store/database.hpp"
+#include "actors/master/store/queries.hpp"
 
 namespace drover {
-namespace {
-
-std::optional<SpawnOrder> remembered(Database& database, const std::string& name) {
-  return database.read([&](Sql& sql) { return find_spawned_host(sql, name); });
-}
-
-}  // namespace
 
 Fleet::Fleet(const MasterContext& master, const Farm& farm)
     : context_(
@@ -29,7 +22,7 @@ SpawnReport Fleet::spawn(const SpawnOrder& given) {
     throw Error(Error::Kind::unavailable, "the master is stopping; try again once it is back");
   }
   bury_ended();
-  const auto earlier = remembered(context_->master.database, order.name);
+  const auto earlier = context_->master.database.read(store::FindSpawnedHost{order.name});
   if (earlier && (earlier->host != order.host || earlier->remote_home != order.remote_home)) {
     throw Error(Error::Kind::conflict,
                 fmt::format("agent \"{0}\" was spawned on {1}, in {2}; choose another --name, or "
@@ -71,8 +64,9 @@ void Fleet::muster() {
   }
   bury_ended();
   Database& database = context_->master.database;
-  for (const std::string& name : database.read(spawned_names)) {
-    if (const auto order = tenders_.contains(name) ? std::nullopt : remembered(database, name)) {
+  for (const std::string& name : database.read(store::SpawnedNames{})) {
+    if (const auto order =
+            tenders_.contains(name) ? std::nullopt : database.read(store::FindSpawnedHost{name})) {
       tenders_.emplace(name, std::make_unique<Tender>(*context_, *order, SpawnState::restoring));
     }
   }

@@ -5,8 +5,6 @@
 #include <algorithm>
 
 #include "actors/master/farm_calls.hpp"
-#include "actors/master/state/agent_table.hpp"
-#include "actors/master/state/host_table.hpp"
 #include "actors/node/certificates.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "actors/platform/hash.hpp"
@@ -133,8 +131,7 @@ void Tender::spawn(RemoteHome& home) {
       });
     }
     // This comes first, so that no stop of the master leaves an agent that nobody tends.
-    farm_calls::commit(context_.master,
-                       [order = order_](Sql& sql) { put_spawned_host(sql, order); });
+    farm_calls::commit(context_.master, store::PutSpawnedHost{order_});
     home.start_agent();
     await_online(home);
   } catch (const std::exception&) {
@@ -210,16 +207,13 @@ void Tender::back_off(const std::string& trouble) {
 }
 
 bool Tender::is_member(const RemoteHome& home) const {
-  const auto agent =
-      context_.master.database.read([this](Sql& sql) { return find_agent(sql, order_.name); });
+  const auto agent = context_.master.database.read(store::FindAgent{order_.name});
   return agent && agent->fingerprint == home.identity();
 }
 
 bool Tender::is_remembered() const {
-  const auto found = attempt([this] {
-    return context_.master.database.read(
-        [this](Sql& sql) { return find_spawned_host(sql, order_.name); });
-  });
+  const auto found = attempt(
+      [this] { return context_.master.database.read(store::FindSpawnedHost{order_.name}); });
   return !found || found.value().has_value();  // A failing disk removes nobody.
 }
 

@@ -1,0 +1,134 @@
+// The janitor actor: retention, in the background. It deletes files before their records, so that
+// it frees a full disk, and a crash between the two leaves nothing that isn't found again.
+
+#include "actors/logs/log_store.hpp"
+#include "actors/master/master_actors.hpp"
+#include "actors/master/store/queries.hpp"
+#include "actors/platform/diagnostics.hpp"
+#include "actors/prefetch/library.hpp"
+
+namespace drover {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration sweep_interval = 2s;
+/// Finding the blobs that are needed means reading every definition.
+constexpr Duration blob_interval = 5min;
+constexpr std::size_t batch_size = 1000;
+
+struct Litter {
+  std::vector<ExpiredBuild> builds;  ///< Their files are gone.
+  bool has_definitions = false;
+  std::string trouble;  ///< Why the files of some others are not.
+};
+
+Litter delete_files(const MasterContext& context) {
+  const auto expired = context.database.read(
+      store::ExpiredBuilds{context.settings.history_limit, wall_clock(), batch_size});
+  Litter litter{.has_definitions = context.database.read(store::HasUnusedDefinitions{})};
+  std::set<fs::path> folders;
+  for (const ExpiredBuild& build : expired) {
+    if (const auto removed = attempt([&] { context.logs->remove(build.name); })) {
+      litter.builds.push_back(build);
+      folders.insert(context.logs->file_of(build.name).parent_path());
+    } else {
+      litter.trouble = removed.error().what();
+    }
+  }
+  for (const fs::path& folder : folders) {
+    if (fs::exists(folder)) {
+      sync_folder(folder);  // Or a power cut could bring back files that have no record.
+    }
+  }
+  return litter;
+}
+
+class Janitor : public StoreClient<AnyActor> {
+ public:
+  static constexpr auto kind = "janitor";
+
+  Janitor(Self self, Core core) : StoreClient(self), core_(std::move(core)) {
+    rest();
+    after(sweep_interval, [this] { collect_blobs(); });
+  }
+
+  Behavior behavior() override { return handlers(); }
+
+ private:
+  void sweep() {
+    is_sweeping_ = true;
+    offload(
+        node().syncs, [context = core_.context] { return delete_files(*context); },
+        [this](const Result<Litter>& litter) {
+          if (!litter) {
+            rest(litter.error().what());
+          } else if (litter.value().builds.empty() && !litter.value().has_definitions) {
+            rest(litter.value().trouble);
+          } else {
+            delete_records(litter.value());
+          }
+        });
+  }
+
+  void delete_records(const Litter& litter) {
+    commit(
+        core_.store, store::DeleteBuilds{litter.builds},
+        [this, count = litter.builds.size(), trouble = litter.trouble](const Result<Done>& done) {
+          deleted_ += done ? count : 0;
+          if (done && count == batch_size) {
+            sweep();
+          } else {
+            rest(done ? trouble : done.error().what());
+          }
+        });
+  }
+
+  void collect_blobs() {
+    offload(
+        node().blob_work,
+        [context = core_.context] {
+          BlobStore& store = context->library->blobs;
+          return store.collect(context->database.read(store::NeededBlobs{store.folder()}));
+        },
+        [this](const Result<std::size_t>& count) {
+          if (count) {
+            deleted_blobs_ += count.value();
+          } else {
+            report_warning("cannot delete unused jars and tools: {}", count.error().what());
+          }
+          after(blob_interval, [this] { collect_blobs(); });
+        });
+  }
+
+  void rest(const std::string& trouble = "") {
+    if (std::exchange(trouble_, trouble) != trouble && !trouble.empty()) {
+      report_warning("cannot delete old builds: {}", trouble);
+    }
+    is_sweeping_ = false;
+    after(sweep_interval, [this] { sweep(); });
+  }
+
+  std::string doing() const override { return is_sweeping_ ? "deleting old builds" : "idle"; }
+
+  nlohmann::json state() const override {
+    return {{"deleted_builds", deleted_},
+            {"deleted_jars", deleted_blobs_},
+            {"history_limit", core_.context->settings.history_limit},
+            {"trouble", trouble_}};
+  }
+
+  Core core_;
+  bool is_sweeping_ = false;
+  std::uint64_t deleted_ = 0;
+  std::uint64_t deleted_blobs_ = 0;
+  std::string trouble_;
+};
+
+}  // namespace
+
+AnyActor spawn_janitor(const Place& place, const Core& core) {
+  return spawn<Janitor>(place, "", core);
+}
+
+}  // namespace drover

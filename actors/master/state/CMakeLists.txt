@@ -1,4 +1,0 @@
-target_sources(drover_plain PRIVATE
-  agent_table.cpp audit_table.cpp build_table.cpp database.cpp host_table.cpp job_table.cpp
-  life_cycle.cpp mirror_table.cpp retention.cpp schema.cpp secret_table.cpp sql.cpp token_table.cpp
-  tool_table.cpp trigger_table.cpp)

@@ -1,0 +1,76 @@
+#include "actors/master/store/agent_table.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "actors/master/store/capacity.hpp"
+#include "messages/build_json.hpp"
+#include "messages/result.hpp"
+
+namespace drover {
+namespace {
+
+const std::string select_agents =
+    "SELECT name, fingerprint, labels, executors, once, draining, allowed_labels FROM agents ";
+
+AgentRecord read_agent(Row& row) {
+  return {row.text(),
+          row.digest(),
+          nlohmann::json::parse(row.text()).get<std::vector<std::string>>(),
+          row.number<std::uint32_t>(),
+          row.number<bool>(),
+          row.number<bool>(),
+          nlohmann::json::parse(row.text()).get<std::vector<std::string>>()};
+}
+
+void require_agent(std::int64_t changed, const std::string& name) {
+  if (changed == 0) {
+    throw Error(Error::Kind::not_found,
+                fmt::format("there is no agent \"{}\"; `drover agents` lists them", name));
+  }
+}
+
+}  // namespace
+
+std::optional<AgentRecord> find_agent(Sql& sql, const std::string& name) {
+  return sql.one(select_agents + "WHERE name = ?", {name}, read_agent);
+}
+
+std::vector<AgentRecord> list_agents(Sql& sql) { return sql.all(select_agents, {}, read_agent); }
+
+void put_agent(Sql& sql, const std::string& name, const Digest& fingerprint,
+               const std::vector<std::string>& allowed_labels) {
+  sql.run(
+      "INSERT INTO agents (name, fingerprint, allowed_labels) VALUES (?1, ?2, ?3) "
+      "ON CONFLICT (name) DO UPDATE SET fingerprint = ?2, allowed_labels = ?3 "
+      "WHERE fingerprint != ?2",
+      {name, fingerprint, to_text(allowed_labels)});
+  capacity::agents.enforce(sql);
+}
+
+void describe_agent(Sql& sql, const Presence& presence) {
+  // Writing nothing when nothing has changed spares a sync.
+  sql.run(
+      "UPDATE agents SET (labels, executors, once) = (?2, ?3, ?4) "
+      "WHERE name = ?1 AND fingerprint = ?5 AND (labels, executors, once) != (?2, ?3, ?4)",
+      {presence.agent, to_text(presence.labels), presence.executors, presence.once,
+       presence.fingerprint});
+}
+
+void drain_agent(Sql& sql, const std::string& name, bool draining) {
+  require_agent(sql.run("UPDATE agents SET draining = ? WHERE name = ?", {draining, name}), name);
+}
+
+void delete_disposable_agent(Sql& sql, BuildId build) {
+  sql.run(
+      "DELETE FROM agents WHERE once AND (name, fingerprint) = (SELECT agent, agent_key FROM "
+      "builds WHERE id = ?)",
+      {build});
+}
+
+void delete_agent(Sql& sql, const std::string& name) {
+  require_agent(sql.run("DELETE FROM agents WHERE name = ?", {name}), name);
+}
+
+}  // namespace drover

@@ -1,0 +1,121 @@
+#include "actors/master/store/changes.hpp"
+
+#include <fmt/core.h>
+
+#include "actors/master/store/agent_table.hpp"
+#include "actors/master/store/audit_table.hpp"
+#include "actors/master/store/build_table.hpp"
+#include "actors/master/store/host_table.hpp"
+#include "actors/master/store/job_table.hpp"
+#include "actors/master/store/life_cycle.hpp"
+#include "actors/master/store/mirror_table.hpp"
+#include "actors/master/store/retention.hpp"
+#include "actors/master/store/secret_table.hpp"
+#include "actors/master/store/token_table.hpp"
+#include "actors/master/store/tool_table.hpp"
+#include "actors/master/store/trigger_table.hpp"
+#include "messages/result.hpp"
+
+namespace drover::store {
+
+void PauseQueue::operator()(Sql& sql) const { pause_queue(sql, paused); }
+
+JobRules PutJob::operator()(Sql& sql) const {
+  put_job(sql, job);
+  return rules_of(get_job(sql, job.name));
+}
+
+JobRules EnableJob::operator()(Sql& sql) const {
+  enable_job(sql, name, enabled);
+  return rules_of(get_job(sql, name));
+}
+
+void RemoveJob::operator()(Sql& sql) const { remove_job(sql, name); }
+void SettleFiring::operator()(Sql& sql) const { settle_firing(sql, firing, now); }
+
+Acceptance AcceptBuild::operator()(Sql& sql) const {
+  if (!refusal.empty() && !find_build_by_key(sql, submission.job, submission.idempotency_key)) {
+    throw Error(Error::Kind::conflict, refusal);
+  }
+  return accept_build(sql, submission, default_policy);
+}
+
+Start StartBuild::operator()(Sql& sql) const { return start_build(sql, placement, home); }
+BuildRecord CancelBuild::operator()(Sql& sql) const { return cancel_build(sql, build, by); }
+std::optional<QueuedBuild> RequeueBuild::operator()(Sql& sql) const {
+  return requeue_build(sql, id);
+}
+
+std::vector<QueuedBuild> FinishBuild::operator()(Sql& sql) const {
+  return finish_build(sql, id, ending, default_policy);
+}
+
+void DeleteBuilds::operator()(Sql& sql) const {
+  delete_builds(sql, builds);
+  delete_unused_definitions(sql);
+}
+
+AgentRecord EnrolAgent::operator()(Sql& sql) const {
+  if (const auto holder = find_agent(sql, agent.name);
+      holder && holder->fingerprint != agent.fingerprint) {
+    if (holder->fingerprint != replaces) {
+      throw Error(Error::Kind::conflict,
+                  fmt::format("the name \"{0}\" is in use by another agent; choose another --name, "
+                              "or free this one with `drover agents remove {0}`",
+                              agent.name));
+    }
+    add_audit_entry(sql, {.time = wall_clock(),
+                          .who = "(the master)",
+                          .deed = "replace the offline agent " + agent.name,
+                          .detail = "its key was " + holder->fingerprint.hex()});
+  }
+  put_agent(sql, agent.name, agent.fingerprint, agent.allowed_labels);
+  return find_agent(sql, agent.name).value();
+}
+
+void DescribeAgent::operator()(Sql& sql) const { describe_agent(sql, presence); }
+void DrainAgent::operator()(Sql& sql) const { drain_agent(sql, name, draining); }
+void RemoveAgent::operator()(Sql& sql) const { delete_agent(sql, name); }
+
+void RetireAgent::operator()(Sql& sql) const {
+  sql.run("DELETE FROM agents WHERE name = ? AND fingerprint = ?", {name, fingerprint});
+}
+
+void PutSpawnedHost::operator()(Sql& sql) const { put_spawned_host(sql, order); }
+
+void AddToken::operator()(Sql& sql) const {
+  check_token(record);
+  add_token(sql, record, token);
+}
+
+void RevokeToken::operator()(Sql& sql) const {
+  if (!delete_token(sql, name)) {
+    throw Error(Error::Kind::not_found,
+                fmt::format("there is no token \"{}\"; `drover tokens` lists them", name));
+  }
+}
+
+void ReplaceAdminToken::operator()(Sql& sql) const {
+  delete_token(sql, "admin");
+  add_token(sql, {"admin", Role::admin, wall_clock()}, token);
+  add_audit_entry(sql, {.time = wall_clock(), .who = "(the home)", .deed = "write admin.token"});
+}
+
+void PutSecret::operator()(Sql& sql) const { put_secret(sql, home, name, value); }
+void RemoveSecret::operator()(Sql& sql) const { delete_secret(sql, name); }
+void AddAuditEntry::operator()(Sql& sql) const { add_audit_entry(sql, entry); }
+
+ToolRecord PutTool::operator()(Sql& sql) const { return put_tool(sql, tool); }
+void RemoveTool::operator()(Sql& sql) const { delete_tool(sql, name); }
+
+std::vector<MirrorRecord> PutMirror::operator()(Sql& sql) const {
+  put_mirror(sql, mirror);
+  return list_mirrors(sql);
+}
+
+std::vector<MirrorRecord> RemoveMirror::operator()(Sql& sql) const {
+  delete_mirror(sql, name);
+  return list_mirrors(sql);
+}
+
+}  // namespace drover::store

@@ -1,0 +1,77 @@
+// All that the store can be asked to change. Each is atomic, answers with what its call returns,
+// and refuses by throwing an Error. It is tried again if the commit that held it has failed.
+#pragma once
+
+#include "actors/master/store/values.hpp"
+#include "actors/platform/file.hpp"
+#include "messages/audit.hpp"
+#include "messages/mirror.hpp"
+#include "messages/spawn.hpp"
+#include "messages/tool.hpp"
+
+namespace drover::store {
+
+// clang-format off
+/// Its commit takes along what has been deferred.
+struct Nothing { void operator()(Sql&) const {} };
+struct PauseQueue { bool paused = true; void operator()(Sql& sql) const; };
+
+struct PutJob { Job job; JobRules operator()(Sql& sql) const; };
+struct EnableJob { std::string name; bool enabled = true; JobRules operator()(Sql& sql) const; };
+struct RemoveJob { std::string name; void operator()(Sql& sql) const; };
+/// Moves a schedule on to its next time, unless it has changed meanwhile.
+struct SettleFiring { Firing firing; Timestamp now; void operator()(Sql& sql) const; };
+
+// A build's life. life_cycle.hpp has the rules.
+struct AcceptBuild {
+  Submission submission;
+  LogPolicy default_policy{};
+  std::string refusal;  ///< If set, only a repeat of an accepted submission gets its build.
+  Acceptance operator()(Sql& sql) const;
+};
+/// `home` has the key to the secrets.
+struct StartBuild { Placement placement; fs::path home; Start operator()(Sql& sql) const; };
+struct CancelBuild { BuildName build; std::string by; BuildRecord operator()(Sql& sql) const; };
+struct RequeueBuild { BuildId id{}; std::optional<QueuedBuild> operator()(Sql& sql) const; };
+struct FinishBuild {
+  BuildId id{};
+  Ending ending;
+  LogPolicy default_policy{};
+  std::vector<QueuedBuild> operator()(Sql& sql) const;
+};
+/// With the definitions that nothing needs any more.
+struct DeleteBuilds { std::vector<ExpiredBuild> builds; void operator()(Sql& sql) const; };
+
+/// Refused if the name has another key, unless that is the one that it `replaces`.
+struct EnrolAgent {
+  AgentRecord agent;
+  std::optional<Digest> replaces;
+  AgentRecord operator()(Sql& sql) const;
+};
+/// Remembers what the agent offers, to list it while it is offline.
+struct DescribeAgent { Presence presence; void operator()(Sql& sql) const; };
+struct DrainAgent { std::string name; bool draining = true; void operator()(Sql& sql) const; };
+struct RemoveAgent { std::string name; void operator()(Sql& sql) const; };
+/// Does nothing if the name has another key by now, or none.
+struct RetireAgent { std::string name; Digest fingerprint; void operator()(Sql& sql) const; };
+/// Does nothing if the agent has been removed meanwhile.
+struct PutSpawnedHost { SpawnOrder order; void operator()(Sql& sql) const; };
+
+struct AddToken { TokenRecord record; std::string token; void operator()(Sql& sql) const; };
+struct RevokeToken { std::string name; void operator()(Sql& sql) const; };
+struct ReplaceAdminToken { std::string token; void operator()(Sql& sql) const; };
+struct PutSecret { fs::path home; std::string name; std::string value; void operator()(Sql& sql) const; };
+struct RemoveSecret { std::string name; void operator()(Sql& sql) const; };
+struct AddAuditEntry { AuditEntry entry; void operator()(Sql& sql) const; };
+
+struct PutTool { ToolRecord tool; ToolRecord operator()(Sql& sql) const; };
+struct RemoveTool { std::string name; void operator()(Sql& sql) const; };
+/// These two answer with all the mirrors.
+struct PutMirror { MirrorRecord mirror; std::vector<MirrorRecord> operator()(Sql& sql) const; };
+struct RemoveMirror { std::string name; std::vector<MirrorRecord> operator()(Sql& sql) const; };
+
+/// Makes a backup's store fit to start from, though its master may have gone on since.
+struct Restore { Timestamp taken_at; Restoration operator()(Sql& sql) const; };
+// clang-format on
+
+}  // namespace drover::store

@@ -1,0 +1,137 @@
+#include "actors/master/store/database.hpp"
+
+#include "actors/master/store/schema.hpp"
+#include "actors/platform/meters.hpp"
+
+namespace drover {
+
+constexpr std::size_t idle_reader_limit = 16;
+constexpr std::size_t deferred_limit = 10'000;
+
+Database::Database(fs::path file) : file_(std::move(file)), writer_(std::make_unique<Sql>(file_)) {
+  migrate(*writer_);
+}
+
+void Database::copy(const fs::path& file, const fs::path& target) {
+  Sql(file).run("VACUUM INTO ?", {target.string()});
+}
+
+Database::~Database() {
+  if (hurry()) {
+    attempt([this] { commit({}); });
+  }
+}
+
+std::vector<Result<Done>> Database::commit(const std::vector<Change>& changes) {
+  const std::lock_guard lock(writer_mutex_);
+  try {
+    const auto running = meters().commits.running();
+    const auto began = std::chrono::steady_clock::now();
+    std::vector<Result<Done>> results;
+    const auto written_before = writer_->number("SELECT total_changes()");
+    writer_->run("BEGIN IMMEDIATE");
+    for (const Change& change : changes) {
+      results.push_back(apply(change));
+    }
+    const auto taken =
+        deferred_to_take(writer_->number("SELECT total_changes()") != written_before);
+    for (const Change& change : taken) {
+      apply(change);
+    }
+    writer_->run("COMMIT");
+    forget_deferred(taken.size());
+    if (writer_->number("SELECT total_changes()") != written_before) {
+      meters().commits.add(std::chrono::steady_clock::now() - began);
+      set_trouble("");
+    }
+    return results;
+  } catch (const std::exception& failure) {
+    if (writer_->in_transaction()) {
+      attempt([&] { writer_->run("ROLLBACK"); });
+    }
+    set_trouble(std::string("the master cannot store its state: ") + failure.what());
+    throw Error(Error::Kind::unavailable, trouble());
+  }
+}
+
+void Database::defer(Change change, Duration patience) {
+  const std::lock_guard lock(mutex_);
+  if (deferred_.size() >= deferred_limit) {
+    throw Error(Error::Kind::unavailable, "too many changes are waiting for the master's disk");
+  }
+  deferred_.push_back({std::move(change), std::chrono::steady_clock::now() + patience});
+}
+
+bool Database::hurry() {
+  const std::lock_guard lock(mutex_);
+  for (Deferred& deferred : deferred_) {
+    deferred.due = {};
+  }
+  return !deferred_.empty();
+}
+
+std::vector<Database::Change> Database::deferred_to_take(bool is_writing) const {
+  const std::lock_guard lock(mutex_);
+  const auto now = std::chrono::steady_clock::now();
+  std::vector<Change> changes;
+  for (const Deferred& deferred : deferred_) {
+    changes.push_back(deferred.change);
+    is_writing = is_writing || deferred.due <= now;
+  }
+  return is_writing ? changes : std::vector<Change>();
+}
+
+void Database::forget_deferred(std::size_t count) {
+  const std::lock_guard lock(mutex_);
+  deferred_.erase(deferred_.begin(), deferred_.begin() + static_cast<std::ptrdiff_t>(count));
+}
+
+Result<Done> Database::apply(const Change& change) {
+  writer_->run("SAVEPOINT change");
+  std::exception_ptr storage_error;
+  Result<Done> result = attempt([&] {
+    try {
+      change(*writer_);
+    } catch (const StorageError&) {
+      storage_error = std::current_exception();
+    }
+  });
+  if (storage_error) {
+    std::rethrow_exception(storage_error);
+  }
+  if (!result) {
+    writer_->run("ROLLBACK TO change");
+  }
+  writer_->run("RELEASE change");
+  return result;
+}
+
+std::shared_ptr<Sql> Database::borrow_reader() {
+  std::unique_ptr<Sql> reader;
+  if (const std::lock_guard lock(mutex_); !idle_readers_.empty()) {
+    reader = std::move(idle_readers_.back());
+    idle_readers_.pop_back();
+  }
+  if (!reader) {
+    reader = std::make_unique<Sql>(file_);
+    reader->run_script("PRAGMA query_only = ON; PRAGMA cache_size = -512");
+  }
+  return {reader.release(), [this](Sql* returned) {
+            std::unique_ptr<Sql> owned(returned);
+            if (const std::lock_guard lock(mutex_); idle_readers_.size() < idle_reader_limit) {
+              idle_readers_.push_back(std::move(owned));
+            }
+          }};
+}
+
+std::string Database::trouble() const {
+  const std::lock_guard lock(mutex_);
+  return trouble_;
+}
+
+void Database::set_trouble(std::string trouble) {
+  const std::lock_guard lock(mutex_);
+  trouble_ = std::move(trouble);
+}
+
+}  // namespace drover

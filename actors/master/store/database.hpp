@@ -1,0 +1,97 @@
+// The master's state on disk: one writer that commits changes in groups, and readers that never
+// wait for it. Thread-safe; commits and reads block.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "actors/master/store/values.hpp"
+#include "actors/platform/file.hpp"
+#include "messages/result.hpp"
+
+namespace drover {
+
+/// Where the answer to a request waits until its commit has ended.
+template <class Request>
+class Awaited {
+ public:
+  using Answer = ValueOf<Request, Sql&>;
+
+  auto change(Request request) const {
+    return [request = std::move(request), answer = answer_](Sql& sql) {
+      if constexpr (std::is_void_v<decltype(request(sql))>) {
+        request(sql);
+      } else {
+        *answer = request(sql);
+      }
+    };
+  }
+  Result<Answer> take(const Result<Done>& commit) const {
+    return commit ? Result<Answer>(std::move(*answer_)) : Result<Answer>(commit.error());
+  }
+
+ private:
+  std::shared_ptr<Answer> answer_ = std::make_shared<Answer>();
+};
+
+class Database {
+ public:
+  using Change = std::function<void(Sql&)>;
+
+  explicit Database(fs::path file);
+  /// Commits what is deferred.
+  ~Database();
+
+  /// Copies one moment of a database that may be in use, and leaves it as it is.
+  static void copy(const fs::path& file, const fs::path& target);
+
+  /// Makes the changes durable with one sync. One that throws is undone alone, and has its error
+  /// in the result. If the disk fails, none is made, and this throws.
+  std::vector<Result<Done>> commit(const std::vector<Change>& changes);
+
+  /// One request of changes.hpp, for a program that has no store actor.
+  template <class Request>
+  auto commit_alone(Request request) {
+    const Awaited<Request> awaited;
+    return awaited.take(commit({awaited.change(std::move(request))}).front()).value();
+  }
+
+  /// Lets a change ride with the next commit that writes anyway, and so cost no sync. Once its
+  /// patience is over, any commit takes it. A crash before that loses it. Throws if too many wait.
+  void defer(Change change, Duration patience);
+  /// Ends the patience of what is deferred. False if nothing is.
+  bool hurry();
+
+  /// Answers one of queries.hpp, from what is committed.
+  template <class Query>
+  auto read(Query query) {
+    return query(*borrow_reader());
+  }
+
+  /// Why the latest commit failed. Empty if it didn't.
+  std::string trouble() const;
+
+ private:
+  struct Deferred {
+    Change change;
+    std::chrono::steady_clock::time_point due;
+  };
+
+  std::shared_ptr<Sql> borrow_reader();
+  Result<Done> apply(const Change& change);
+  std::vector<Change> deferred_to_take(bool is_writing) const;
+  void forget_deferred(std::size_t count);
+  void set_trouble(std::string trouble);
+
+  fs::path file_;
+  std::mutex writer_mutex_;
+  std::unique_ptr<Sql> writer_;
+  mutable std::mutex mutex_;
+  std::vector<std::unique_ptr<Sql>> idle_readers_;
+  std::vector<Deferred> deferred_;
+  std::string trouble_;
+};
+
+}  // namespace drover

@@ -1,0 +1,68 @@
+#include "actors/master/store/queries.hpp"
+
+#include "actors/master/store/agent_table.hpp"
+#include "actors/master/store/audit_table.hpp"
+#include "actors/master/store/build_table.hpp"
+#include "actors/master/store/host_table.hpp"
+#include "actors/master/store/job_table.hpp"
+#include "actors/master/store/mirror_table.hpp"
+#include "actors/master/store/retention.hpp"
+#include "actors/master/store/secret_table.hpp"
+#include "actors/master/store/token_table.hpp"
+#include "actors/master/store/tool_table.hpp"
+#include "actors/master/store/trigger_table.hpp"
+
+namespace drover::store {
+
+Snapshot TakeSnapshot::operator()(Sql& sql) const {
+  Snapshot snapshot{.paused = is_queue_paused(sql),
+                    .agents = list_agents(sql),
+                    .queued = queued_builds(sql),
+                    .running = running_builds(sql),
+                    .recent = recent_placements(sql)};
+  for (const JobRecord& job : list_jobs(sql)) {
+    snapshot.jobs.push_back(rules_of(job));
+  }
+  return snapshot;
+}
+
+std::vector<JobRecord> ListJobs::operator()(Sql& sql) const { return list_jobs(sql); }
+JobRecord GetJob::operator()(Sql& sql) const { return get_job(sql, name); }
+std::vector<Firing> DueFirings::operator()(Sql& sql) const { return due_firings(sql, now); }
+
+std::vector<BuildRecord> ListBuilds::operator()(Sql& sql) const { return list_builds(sql, query); }
+std::optional<BuildRecord> FindBuild::operator()(Sql& sql) const { return find_build(sql, id); }
+BuildRecord GetBuild::operator()(Sql& sql) const { return get_build(sql, job, number); }
+bool HasFinished::operator()(Sql& sql) const {
+  return sql.number("SELECT state = 'finished' FROM builds WHERE job = ? AND number = ?",
+                    {build.job, build.number}) != 0;
+}
+
+std::vector<ExpiredBuild> ExpiredBuilds::operator()(Sql& sql) const {
+  return expired_builds(sql, history_limit, now, limit);
+}
+bool HasUnusedDefinitions::operator()(Sql& sql) const { return has_unused_definitions(sql); }
+std::set<Digest> NeededBlobs::operator()(Sql& sql) const { return needed_blobs(sql, folder); }
+
+std::vector<AgentRecord> ListAgents::operator()(Sql& sql) const { return list_agents(sql); }
+std::optional<AgentRecord> FindAgent::operator()(Sql& sql) const { return find_agent(sql, name); }
+std::vector<std::string> SpawnedNames::operator()(Sql& sql) const { return spawned_names(sql); }
+std::optional<SpawnOrder> FindSpawnedHost::operator()(Sql& sql) const {
+  return find_spawned_host(sql, name);
+}
+
+std::vector<TokenRecord> ListTokens::operator()(Sql& sql) const { return list_tokens(sql); }
+std::optional<TokenRecord> FindToken::operator()(Sql& sql) const { return find_token(sql, token); }
+std::vector<SecretRecord> ListSecrets::operator()(Sql& sql) const { return list_secrets(sql); }
+std::vector<AuditEntry> ListAudit::operator()(Sql& sql) const {
+  return list_audit_entries(sql, before, limit);
+}
+
+std::vector<ToolRecord> ListTools::operator()(Sql& sql) const { return list_tools(sql); }
+std::vector<ToolVersion> GetToolsOf::operator()(Sql& sql) const { return require_tools(sql, job); }
+std::vector<MirrorRecord> ListMirrors::operator()(Sql& sql) const { return list_mirrors(sql); }
+std::string GetCredentials::operator()(Sql& sql) const {
+  return mirror_credentials(sql, home, mirror);
+}
+
+}  // namespace drover::store

@@ -1,0 +1,68 @@
+// All that can be asked of the store, through Database::read. Each answers with what its call
+// returns. A Get throws an Error that names what is missing, and a Find answers with nothing.
+#pragma once
+
+#include <set>
+
+#include "actors/master/store/values.hpp"
+#include "actors/platform/file.hpp"
+#include "messages/audit.hpp"
+#include "messages/mirror.hpp"
+#include "messages/spawn.hpp"
+#include "messages/tool.hpp"
+
+namespace drover::store {
+
+// clang-format off
+struct TakeSnapshot { Snapshot operator()(Sql& sql) const; };
+
+struct ListJobs { std::vector<JobRecord> operator()(Sql& sql) const; };
+struct GetJob { std::string name; JobRecord operator()(Sql& sql) const; };
+/// However many of a job's times have passed, they make one firing.
+struct DueFirings { Timestamp now; std::vector<Firing> operator()(Sql& sql) const; };
+
+struct ListBuilds { BuildQuery query; std::vector<BuildRecord> operator()(Sql& sql) const; };
+struct FindBuild { BuildId id{}; std::optional<BuildRecord> operator()(Sql& sql) const; };
+/// The job's latest if `number` is unset.
+struct GetBuild {
+  std::string job;
+  std::optional<std::uint64_t> number;
+  BuildRecord operator()(Sql& sql) const;
+};
+struct HasFinished { BuildName build; bool operator()(Sql& sql) const; };
+
+/// As expired_builds() in retention.hpp.
+struct ExpiredBuilds {
+  std::uint64_t history_limit = 0;
+  Timestamp now;
+  std::size_t limit = 0;
+  std::vector<ExpiredBuild> operator()(Sql& sql) const;
+};
+struct HasUnusedDefinitions { bool operator()(Sql& sql) const; };
+/// The jars and tools of every job and unfinished build. Tools' listings are read from `folder`.
+struct NeededBlobs { fs::path folder; std::set<Digest> operator()(Sql& sql) const; };
+
+struct ListAgents { std::vector<AgentRecord> operator()(Sql& sql) const; };
+struct FindAgent { std::string name; std::optional<AgentRecord> operator()(Sql& sql) const; };
+struct SpawnedNames { std::vector<std::string> operator()(Sql& sql) const; };
+struct FindSpawnedHost { std::string name; std::optional<SpawnOrder> operator()(Sql& sql) const; };
+
+struct ListTokens { std::vector<TokenRecord> operator()(Sql& sql) const; };
+/// Nothing if it has expired.
+struct FindToken { std::string token; std::optional<TokenRecord> operator()(Sql& sql) const; };
+struct ListSecrets { std::vector<SecretRecord> operator()(Sql& sql) const; };
+/// Newest first.
+struct ListAudit {
+  std::optional<std::uint64_t> before;
+  std::size_t limit = 0;
+  std::vector<AuditEntry> operator()(Sql& sql) const;
+};
+
+struct ListTools { std::vector<ToolRecord> operator()(Sql& sql) const; };
+struct GetToolsOf { Job job; std::vector<ToolVersion> operator()(Sql& sql) const; };
+struct ListMirrors { std::vector<MirrorRecord> operator()(Sql& sql) const; };
+/// Empty if it needs none, or has another URL by now. `home` has the key to the secrets.
+struct GetCredentials { fs::path home; MirrorRecord mirror; std::string operator()(Sql& sql) const; };
+// clang-format on
+
+}  // namespace drover::store

@@ -1,0 +1,185 @@
+#include "actors/master/store/schema.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "messages/result.hpp"
+
+namespace drover {
+namespace {
+
+/// Element N takes a store from version N to N + 1. Once released, an element never changes.
+constexpr std::array migrations{R"(
+CREATE TABLE farm (queue_paused INTEGER NOT NULL, first_number INTEGER NOT NULL);
+INSERT INTO farm VALUES (0, 1);
+
+CREATE TABLE tokens (
+  name TEXT PRIMARY KEY,
+  hash TEXT NOT NULL UNIQUE,
+  role TEXT NOT NULL,
+  created_at INTEGER NOT NULL,
+  expires_at INTEGER,
+  jobs TEXT NOT NULL,
+  names TEXT NOT NULL,
+  labels TEXT NOT NULL
+);
+
+CREATE TABLE audit (
+  id INTEGER PRIMARY KEY,
+  time INTEGER NOT NULL,
+  who TEXT NOT NULL,
+  deed TEXT NOT NULL,
+  detail TEXT NOT NULL
+);
+
+CREATE TABLE agents (
+  name TEXT PRIMARY KEY,
+  fingerprint TEXT NOT NULL,
+  labels TEXT NOT NULL DEFAULT '[]',
+  executors INTEGER NOT NULL DEFAULT 0,
+  once INTEGER NOT NULL DEFAULT 0,
+  draining INTEGER NOT NULL DEFAULT 0,
+  allowed_labels TEXT NOT NULL DEFAULT '[]'
+);
+
+CREATE TABLE secrets (name TEXT PRIMARY KEY, sealed TEXT NOT NULL, set_at INTEGER NOT NULL);
+
+CREATE TABLE spawned_hosts (
+  name TEXT PRIMARY KEY,
+  fingerprint TEXT NOT NULL,
+  spawn_order TEXT NOT NULL
+);
+CREATE TRIGGER agent_deleted AFTER DELETE ON agents BEGIN
+  DELETE FROM spawned_hosts WHERE name = old.name;
+END;
+
+-- A build runs its job as it stood at submission, so definitions are kept by digest.
+CREATE TABLE definitions (digest TEXT PRIMARY KEY, text TEXT NOT NULL);
+
+-- A removed job keeps its row, without a definition, so that no build number is used twice.
+CREATE TABLE jobs (
+  name TEXT PRIMARY KEY,
+  definition TEXT,
+  enabled INTEGER NOT NULL DEFAULT 1,
+  next_number INTEGER NOT NULL DEFAULT 1,
+  keep_builds INTEGER NOT NULL,
+  keep_ms INTEGER,
+  finished_builds INTEGER NOT NULL DEFAULT 0,
+  stored_bytes INTEGER NOT NULL DEFAULT 0
+);
+-- After a restore, a job that is new to this store may have had builds on the old master.
+CREATE TRIGGER job_added AFTER INSERT ON jobs BEGIN
+  UPDATE jobs SET next_number = (SELECT first_number FROM farm) WHERE name = new.name;
+END;
+
+-- An upstream job need not exist.
+CREATE TABLE upstreams (job TEXT NOT NULL, upstream TEXT NOT NULL, PRIMARY KEY (job, upstream));
+CREATE INDEX dependents ON upstreams (upstream);
+
+CREATE TABLE schedules (
+  job TEXT PRIMARY KEY,
+  cron TEXT NOT NULL,
+  time_zone TEXT NOT NULL,
+  planned_at INTEGER NOT NULL,
+  due_at INTEGER NOT NULL
+);
+
+CREATE TABLE builds (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  job TEXT NOT NULL,
+  number INTEGER NOT NULL,
+  definition TEXT NOT NULL,
+  parameters TEXT NOT NULL,
+  labels TEXT NOT NULL,
+  cause TEXT NOT NULL,
+  retries INTEGER NOT NULL,
+  idempotency_key TEXT,
+  state TEXT NOT NULL DEFAULT 'queued',
+  agent TEXT NOT NULL DEFAULT '',
+  ledger TEXT NOT NULL DEFAULT '',
+  cancelled_by TEXT NOT NULL DEFAULT '',
+  outcome TEXT,
+  steps TEXT NOT NULL DEFAULT '[]',
+  log_policy TEXT NOT NULL,
+  log_bytes INTEGER NOT NULL DEFAULT 0,
+  artifact_bytes INTEGER NOT NULL DEFAULT 0,
+  queued_at INTEGER NOT NULL,
+  started_at INTEGER,
+  finished_at INTEGER,
+  UNIQUE (job, number)
+);
+CREATE INDEX builds_by_job ON builds (job);
+CREATE INDEX unfinished_builds ON builds (id) WHERE finished_at IS NULL;
+CREATE INDEX queued_builds ON builds (job) WHERE state = 'queued';
+CREATE INDEX builds_by_end ON builds (job, finished_at) WHERE finished_at IS NOT NULL;
+CREATE UNIQUE INDEX builds_by_key ON builds (job, idempotency_key)
+  WHERE idempotency_key IS NOT NULL;
+
+-- These totals let retention decide without counting a long history.
+CREATE TRIGGER build_finished AFTER UPDATE OF finished_at ON builds BEGIN
+  UPDATE jobs SET finished_builds = finished_builds + 1,
+    stored_bytes = stored_bytes + new.log_bytes + new.artifact_bytes
+  WHERE name = new.job;
+END;
+CREATE TRIGGER build_deleted AFTER DELETE ON builds BEGIN
+  UPDATE jobs SET finished_builds = finished_builds - 1,
+    stored_bytes = stored_bytes - old.log_bytes - old.artifact_bytes
+  WHERE name = old.job;
+END;
+)",
+                                R"(
+CREATE TABLE tools (
+  name TEXT PRIMARY KEY,
+  current TEXT NOT NULL,
+  version INTEGER NOT NULL,
+  files INTEGER NOT NULL,
+  bytes INTEGER NOT NULL,
+  added_at INTEGER NOT NULL
+);
+
+CREATE TABLE mirrors (
+  name TEXT PRIMARY KEY,
+  url TEXT NOT NULL,
+  credentials TEXT NOT NULL,
+  added_at INTEGER NOT NULL
+);
+
+ALTER TABLE builds ADD COLUMN tools TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE builds ADD COLUMN fetch_round_trips INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE builds ADD COLUMN fetched_bytes INTEGER NOT NULL DEFAULT 0;
+
+-- The fingerprint of the build's agent. A name may pass to another agent.
+ALTER TABLE builds ADD COLUMN agent_key TEXT NOT NULL DEFAULT '';
+CREATE INDEX running_builds ON builds (job) WHERE state = 'running';
+UPDATE builds SET agent_key = ifnull((SELECT fingerprint FROM agents WHERE name = agent), '')
+WHERE state = 'running';
+
+-- The id of the build that retention spares.
+ALTER TABLE jobs ADD COLUMN last_success INTEGER NOT NULL DEFAULT 0;
+UPDATE jobs SET last_success = ifnull((SELECT id FROM builds INDEXED BY builds_by_job
+  WHERE job = name AND outcome ->> 'result' = 'success' ORDER BY id DESC LIMIT 1), 0);
+CREATE TRIGGER build_succeeded AFTER UPDATE OF finished_at ON builds
+WHEN new.outcome ->> 'result' = 'success' BEGIN
+  UPDATE jobs SET last_success = max(last_success, new.id) WHERE name = new.job;
+END;
+)"};
+
+}  // namespace
+
+void migrate(Sql& sql) {
+  auto version = static_cast<std::size_t>(sql.number("PRAGMA user_version"));
+  if (version > migrations.size()) {
+    throw Error(Error::Kind::conflict,
+                fmt::format("the store has version {}, and this drover reads up to version {}; "
+                            "run a newer drover",
+                            version, migrations.size()));
+  }
+  sql.run_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+  for (; version < migrations.size(); ++version) {
+    sql.run_script(fmt::format("BEGIN IMMEDIATE; {} PRAGMA user_version = {}; COMMIT",
+                               migrations.at(version), version + 1));
+  }
+}
+
+}  // namespace drover

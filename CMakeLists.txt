@@ -21,7 +21,7 @@ target_link_libraries(drover_tools PUBLIC drover_actors)
 # GCC instantiates a precompiled header's templates again in every file, so it pays only here.
 target_precompile_headers(drover_actors PRIVATE <caf/all.hpp> <nlohmann/json.hpp>)
 
-foreach(folder messages config actors/platform actors/node actors/logs actors/artifacts
+foreach(folder messages config actors/platform actors/node actors/streams
         actors/blobs actors/jars actors/jvm actors/prefetch actors/admin actors/master actors/agent
         tools)
   add_subdirectory(${folder})

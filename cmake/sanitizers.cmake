@@ -1,4 +1,4 @@
-# A build under Clang's sanitizers, as tools/sanitize makes it. DROVER_SANITIZE lists them.
+# A build under Clang's sanitizers, as tools/dev/sanitize makes it. DROVER_SANITIZE lists them.
 
 add_compile_options(-fsanitize=${DROVER_SANITIZE} -fno-sanitize-recover=all -gline-tables-only
   -D_GLIBCXX_ASSERTIONS)

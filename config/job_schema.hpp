@@ -1,7 +1,7 @@
 // The keys of a job and what each may hold, whatever the syntax of its file.
 #pragma once
 
-#include "config/document.hpp"
+#include "config/shapes.hpp"
 #include "messages/job.hpp"
 
 namespace drover {
@@ -11,5 +11,11 @@ enum class JobForm : std::uint8_t { file, definition };
 
 /// The job's name stays empty if a file gives none. Throws Error.
 Job read_job(const document::Field& root, JobForm form);
+
+/// As a definition, but for its `format`.
+nlohmann::json write_job(const Job& job);
+
+/// The JSON Schema of job files, for editors.
+std::string job_file_schema();
 
 }  // namespace drover

@@ -33,6 +33,7 @@ struct MasterSettings {
   std::uint64_t mirror_limit = 20 * gibibyte;
   /// How long an agent may be away and keep its builds.
   Duration grace = std::chrono::minutes(15);
+  bool keep_names = false;  ///< No agent may take the name of one that is offline.
   PrefetchMode prefetch = PrefetchMode::full;
 };
 

@@ -10,188 +10,171 @@
 namespace drover {
 namespace {
 
-using document::Field;
+using namespace shapes;
+using enum Presence;
+using Texts = std::vector<std::string>;
 
-/// A list, or one value in place of a list of one.
-std::vector<Field> one_or_many(const Field& field, std::size_t most) {
-  return field.is_list() ? field.items(most) : std::vector{field};
-}
+Shape<std::string> argument() { return text(check_argument); }
 
-ShellStep read_shell(const Field& field) {
-  ShellStep step;
-  std::string_view separator;
-  for (const Field& line : one_or_many(field, limits::document_values)) {
-    if (line.text().find('\0') != std::string::npos) {
-      line.refuse(R"(a script can't hold a NUL character; printf '\000' writes one)");
-    }
-    step.script.append(separator).append(line.text());
-    separator = "\n";
+void check_script_line(const Field& field, const std::string& line) {
+  if (line.find('\0') != std::string::npos) {
+    field.refuse(R"(a script can't hold a NUL character; printf '\000' writes one)");
   }
-  return step;
 }
 
-std::string read_argument(const Field& field) {
-  const std::string& argument = field.text();
-  field.check([&] { check_argument(argument); });
-  return argument;
+Shape<ShellStep> shell_step() {
+  const auto script = lines(text().checked(check_script_line), limits::document_values);
+  return {[read = script.read](const Field& field) { return ShellStep{read(field)}; },
+          script.schema, [](const ShellStep& step) { return Json(step.script); }};
 }
 
-std::string read_option(const Field& field) {
-  std::string option = read_argument(field);
-  const std::string name = option.substr(0, option.find('='));
-  if (name == "-cp" || name == "-classpath" || name == "--class-path" || name == "-jar") {
-    field.refuse(name + R"( would override the step; use "classpath" and "main" instead)");
+void check_pattern(const Field& field, const std::string& pattern) {
+  if (pattern.empty()) {
+    field.refuse(R"(the path is empty; "." is the folder of the job file)");
   }
-  return option;
 }
 
-std::vector<std::string> read_arguments(const Field& field, std::string (*read)(const Field&)) {
-  std::vector<std::string> arguments;
-  std::size_t bytes = 0;
-  for (const Field& item : field.items(limits::exec_list_length)) {
-    bytes += arguments.emplace_back(read(item)).size();
-  }
-  if (bytes > limits::exec_list_bytes) {
-    field.refuse(fmt::format("the list has {} bytes in all, and the limit is {}", bytes,
-                             describe_size(limits::exec_list_bytes)));
-  }
-  return arguments;
-}
-
-std::vector<std::string> read_patterns(const Field& field) {
-  std::vector<std::string> patterns;
-  for (const Field& item : one_or_many(field, limits::class_path_files)) {
-    if (patterns.emplace_back(read_argument(item)).empty()) {
-      item.refuse(R"(the path is empty; "." is the folder of the job file)");
-    }
-  }
-  return patterns;
-}
-
-std::string read_main_class(const Field& field) {
-  std::string name = read_argument(field);
+void check_main_class(const Field& field, const std::string& name) {
   // The JVM would take a leading - for an option, and a leading @ for a file of options.
   if (name.empty() || name.starts_with('-') || name.starts_with('@') ||
       name.find(' ') != std::string::npos || !wording::is_printable(name)) {
     field.refuse(wording::quote(name) + " is not a class name, such as org.example.Main");
   }
-  return name;
 }
 
-ClassPathFile read_class_path_file(const Field& field) {
-  field.allow_keys({"path", "sha256", "size", "folder"});
-  const Field sum = field.require("sha256");
-  const auto digest = Digest::from_hex(sum.text());
+void check_option(const Field& field, const std::string& option) {
+  const std::string name = option.substr(0, option.find('='));
+  if (name == "-cp" || name == "-classpath" || name == "--class-path" || name == "-jar") {
+    field.refuse(name + R"( would override the step; use "classpath" and "main" instead)");
+  }
+}
+
+Shape<Texts> arguments(const Shape<std::string>& item) {
+  return list(item, limits::exec_list_length).checked([](const Field& field, const Texts& all) {
+    std::size_t bytes = 0;
+    for (const std::string& one : all) {
+      bytes += one.size();
+    }
+    if (bytes > limits::exec_list_bytes) {
+      field.refuse(fmt::format("the list has {} bytes in all, and the limit is {}", bytes,
+                               describe_size(limits::exec_list_bytes)));
+    }
+  });
+}
+
+Digest read_digest(const Field& field) {
+  const auto digest = Digest::from_hex(field.text());
   if (!digest) {
-    sum.refuse("expected 64 lower-case hexadecimal digits");
+    field.refuse("expected 64 lower-case hexadecimal digits");
   }
-  const auto folder = field.find("folder");
-  return {.path = field.require("path").text(),
-          .digest = *digest,
-          .size = static_cast<std::uint64_t>(field.require("size").integer(0, limits::size)),
-          .is_folder = folder && folder->boolean()};
+  return *digest;
 }
 
-ClassPath read_class_path(const Field& field) {
-  field.allow_keys({"entries", "files", "links"});
-  ClassPath class_path;
-  for (const Field& entry : field.require("entries").items(limits::class_path_files)) {
-    class_path.entries.push_back(entry.text());
-  }
-  for (const Field& file : field.require("files").items(limits::class_path_files)) {
-    class_path.files.push_back(read_class_path_file(file));
-  }
-  for (const Field& link : field.require("links").items(limits::class_path_files)) {
-    link.allow_keys({"path", "target"});
-    class_path.links.push_back({link.require("path").text(), link.require("target").text()});
-  }
-  field.check([&] { check_class_path(class_path); });
-  return class_path;
+Shape<ClassPath> class_path() {
+  const Shape<Digest> digest{read_digest, text().schema,
+                             [](const Digest& sum) { return Json(sum.hex()); }};
+  // clang-format off
+  const auto file = object<ClassPathFile>({
+      {"path",   &ClassPathFile::path,      text(),    required, ""},
+      {"sha256", &ClassPathFile::digest,    digest,    required, ""},
+      {"size",   &ClassPathFile::size,      integer<std::uint64_t>(0, limits::size), required, ""},
+      {"folder", &ClassPathFile::is_folder, boolean(), optional, ""}});
+  const auto link = object<ClassPathLink>({
+      {"path",   &ClassPathLink::path,   text(), required, ""},
+      {"target", &ClassPathLink::target, text(), required, ""}});
+  const auto whole = object<ClassPath>({
+      {"entries", &ClassPath::entries, list(text(), limits::class_path_files), required, ""},
+      {"files",   &ClassPath::files,   list(file, limits::class_path_files),   required, ""},
+      {"links",   &ClassPath::links,   list(link, limits::class_path_files),   required, ""}});
+  // clang-format on
+  return whole.checked([](const Field& field, const ClassPath& value) {
+    field.check([&] { check_class_path(value); });
+  });
 }
 
-JavaStep read_java(const Field& field, JobForm form) {
-  std::vector<std::string_view> keys{"classpath", "main", "options", "args", "home", "stream"};
+Shape<JavaStep> java_step(JobForm form) {
+  const auto patterns = one_or_many(argument().checked(check_pattern), limits::class_path_files)
+                            .checked([form](const Field& field, const Texts& all) {
+                              if (all.empty() && form == JobForm::file) {
+                                field.refuse("name at least one jar, glob or class folder");
+                              }
+                            });
+  // clang-format off
+  Keys<JavaStep> keys{
+      {"classpath", &JavaStep::patterns, patterns, required,
+       "Jars, globs and class folders, relative to this file."},
+      {"main", &JavaStep::main, argument().checked(check_main_class), required, "The class to run."},
+      {"options", &JavaStep::options, arguments(argument().checked(check_option)), defaulted,
+       "Options for the JVM."},
+      {"args", &JavaStep::arguments, arguments(argument()), defaulted, "Arguments for the program."},
+      {"home", &JavaStep::home, argument(), defaulted, "The JVM's folder on the agent."},
+      {"stream", &JavaStep::stream, boolean(), defaulted,
+       "False fetches every jar before the JVM starts."}};
+  // clang-format on
   if (form == JobForm::definition) {
-    keys.emplace_back("resolved");
+    keys.emplace_back("resolved", &JavaStep::class_path, class_path(), required, "");
   }
-  field.allow_keys(keys);
-
-  JavaStep step;
-  const Field patterns = field.require("classpath");
-  step.patterns = read_patterns(patterns);
-  if (form == JobForm::definition) {
-    step.class_path = read_class_path(field.require("resolved"));
-  } else if (step.patterns.empty()) {
-    patterns.refuse("name at least one jar, glob or class folder");
-  }
-  step.main = read_main_class(field.require("main"));
-  if (const auto options = field.find("options")) {
-    step.options = read_arguments(*options, read_option);
-  }
-  if (const auto arguments = field.find("args")) {
-    step.arguments = read_arguments(*arguments, read_argument);
-  }
-  if (const auto home = field.find("home")) {
-    step.home = read_argument(*home);
-  }
-  if (const auto stream = field.find("stream")) {
-    step.stream = stream->boolean();
-  }
-  return step;
+  return object(keys);
 }
 
-std::string read_folder(const Field& field) {
-  const std::string folder = read_argument(field);
+void check_url(const Field& field, const std::string& url) {
+  if (url.empty()) {
+    field.refuse("name a repository, such as https://example.org/service.git");
+  }
+}
+
+void check_folder(const Field& field, const std::string& folder) {
   if (folder.starts_with('/') || ("/" + folder + "/").find("/../") != std::string::npos) {
     field.refuse("the folder must be below the workspace, as \"src\" is");
   }
-  return folder;
 }
 
-GitStep read_git(const Field& field) {
-  field.allow_keys({"url", "ref", "depth", "submodules", "folder", "credentials"});
-  const Field url = field.require("url");
-  GitStep step{.url = read_argument(url)};
-  if (step.url.empty()) {
-    url.refuse("name a repository, such as https://example.org/service.git");
-  }
-  if (const auto ref = field.find("ref")) {
-    step.ref = read_argument(*ref);
-  }
-  if (const auto depth = field.find("depth")) {
-    step.depth = static_cast<std::uint32_t>(depth->integer(0, INT32_MAX));
-  }
-  if (const auto submodules = field.find("submodules")) {
-    step.submodules = submodules->boolean();
-  }
-  if (const auto folder = field.find("folder")) {
-    step.folder = read_folder(*folder);
-  }
-  if (const auto credentials = field.find("credentials")) {
-    step.credentials = credentials->text();
-  }
+void check_server(const Field& field, const GitStep& step) {
   const auto scheme_end = step.url.find("://");
   const auto path =
       scheme_end == std::string::npos ? step.url.find(':') : step.url.find('/', scheme_end + 3);
   if (!step.credentials.empty() && step.url.find("${") < path) {
-    url.refuse("with credentials, spell the server out; a variable could send them anywhere");
+    field.require("url").refuse(
+        "with credentials, spell the server out; a variable could send them anywhere");
   }
-  return step;
+}
+
+Shape<GitStep> git_step() {
+  // clang-format off
+  return object<GitStep>({
+      {"url", &GitStep::url, argument().checked(check_url), required, "The repository."},
+      {"ref", &GitStep::ref, argument(), defaulted, "A branch, a tag or a commit."},
+      {"depth", &GitStep::depth, integer(0), defaulted, "How many commits to fetch. 0 fetches all."},
+      {"submodules", &GitStep::submodules, boolean(), defaulted, "Check the submodules out too."},
+      {"folder", &GitStep::folder, argument().checked(check_folder), defaulted,
+       "Where to check out, below the workspace."},
+      {"credentials", &GitStep::credentials, text(), defaulted,
+       "The name of the secret that gives access."}}).checked(check_server);
+  // clang-format on
 }
 
 }  // namespace
 
-Step read_step(const Field& field, JobForm form) {
-  field.allow_keys({"sh", "java", "git"});
-  const std::vector<Field> members = field.members();
-  if (members.size() != 1) {
-    field.refuse(R"(a step has exactly one key: "sh", "java" or "git")");
+Shape<Step> step_shape(JobForm form) {
+  const Keys<Step> kinds{alternative<Step>("sh", shell_step(), "A script, or a list of its lines."),
+                         alternative<Step>("java", java_step(form),
+                                           "Runs a class on an agent that needs none of its jars."),
+                         alternative<Step>("git", git_step(), "Checks a repository out.")};
+  std::string choices;
+  for (const Key<Step>& kind : kinds) {
+    choices += fmt::format("{}\"{}\"",
+                           choices.empty()          ? ""
+                           : &kind == &kinds.back() ? " or "
+                                                    : ", ",
+                           kind.name);
   }
-  const Field& step = members.front();
-  if (step.key() == "sh") {
-    return read_shell(step);
-  }
-  return step.key() == "git" ? Step(read_git(step)) : Step(read_java(step, form));
+  return object(kinds).checked(
+      [choices](const Field& field, const Step&) {
+        if (field.members().size() != 1) {
+          field.refuse("a step has exactly one key: " + choices);
+        }
+      },
+      {{"description", "One step: " + choices + "."}, {"minProperties", 1}, {"maxProperties", 1}});
 }
 
 }  // namespace drover

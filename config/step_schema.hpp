@@ -5,7 +5,6 @@
 
 namespace drover {
 
-/// Throws Error.
-Step read_step(const document::Field& field, JobForm form);
+shapes::Shape<Step> step_shape(JobForm form);
 
 }  // namespace drover

@@ -5,9 +5,16 @@
 
 namespace drover {
 
+// A runner.
+
 /// The class-cache has been restarted.
 struct UseCache {
   ClassCacheActor cache;
+};
+
+/// As ShipTo, for all of an attempt's streams.
+struct UseWriters {
+  Writers writers;
 };
 
 /// Ends the steps. The `finally` steps still run.
@@ -15,16 +22,27 @@ struct Interrupt {
   std::string by;
 };
 
-/// As ShipTo, for the spool that carries the artifacts.
-struct ShipArtifactsTo {
-  LogWriterActor writer;
+/// On Forget a runner ends the attempt if need be, removes all trace of it, and quits.
+using RunnerActor = Interface<Takes<UseWriters>, Takes<UseCache>, Takes<Interrupt>, Takes<Forget>>;
+
+// The uplink.
+
+/// Why the agent can take no attempts from now on. Empty if it can.
+struct Trouble {
+  std::string why;
 };
 
-/// On Forget a runner ends the build if need be, removes all trace of it, and quits.
-using RunnerActor = Interface<Takes<ShipTo>, Takes<ShipArtifactsTo>, Takes<UseCache>,
-                              Takes<Interrupt>, Takes<Forget>>;
+/// Its session sees only the AgentActor part.
+using UplinkActor = AgentActor::extend<Takes<Report>, Takes<Trouble>>;
 
-/// The agent as its runners see it, besides what its session sees.
-using AgentSupervisor = AgentActor::extend<Takes<Report>>;
+// The agent, which supervises the others.
+
+/// The uplink has a connection, and asks what to say first.
+struct Connected {};
+struct Disconnected {};
+
+/// The uplink passes on the master's orders, and the runners their reports.
+using AgentSupervisor = Interface<Answers<Connected, Hello>, Takes<Disconnected>, Takes<Welcome>,
+                                  Takes<Assign>, Takes<Forget>, Takes<Dismiss>, Takes<Report>>;
 
 }  // namespace drover

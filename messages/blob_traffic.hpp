@@ -101,7 +101,7 @@ struct BlobBytes {
   std::string bytes;  ///< Those of every range, in order.
   bool compressed = false;
   bool requested = false;   ///< They left because of a WantBytes, which so cost a round trip.
-  bool background = false;  ///< No build waits for them.
+  bool background = false;  ///< No attempt waits for them.
 
   DROVER_WIRE(BlobBytes, sequence, pieces, bytes, compressed, requested, background)
 };
@@ -114,19 +114,19 @@ struct BlobUnavailable {
   DROVER_WIRE(BlobUnavailable, digest, why)
 };
 
-/// An admin wants the cache emptied of all that no build uses.
+/// An admin wants the cache emptied of all that no attempt uses.
 struct EvictBlobs {
   std::string by;
 
   DROVER_WIRE(EvictBlobs, by)
 };
 
-/// A build waits for the file at this path in its mirrors.
+/// An attempt waits for the file at this path in its mirrors.
 struct WantFile {
-  BuildId build{};
+  AttemptId attempt{};
   std::string path;
 
-  DROVER_WIRE(WantFile, build, path)
+  DROVER_WIRE(WantFile, attempt, path)
 };
 
 struct MirrorFile {
@@ -139,31 +139,31 @@ struct MirrorFile {
   DROVER_WIRE(MirrorFile, path, exists, digest, size, failure)
 };
 
-/// What a build's mirrors have at some paths, asked for or not. The blobs follow.
+/// What an attempt's mirrors have at some paths, asked for or not. The blobs follow.
 struct MirrorFiles {
-  BuildId build{};
+  AttemptId attempt{};
   std::vector<MirrorFile> files;
 
-  DROVER_WIRE(MirrorFiles, build, files)
+  DROVER_WIRE(MirrorFiles, attempt, files)
 };
 
-/// The master can't tell which files a tool of the build has.
+/// The master can't tell which files a tool of the attempt has.
 struct ToolUnavailable {
-  BuildId build{};
+  AttemptId attempt{};
   std::string why;
 
-  DROVER_WIRE(ToolUnavailable, build, why)
+  DROVER_WIRE(ToolUnavailable, attempt, why)
 };
 
-/// What a build took from its mirrors, in the order of first use.
+/// What an attempt took from its mirrors, in the order of first use.
 struct FilesUsed {
   /// So many of the longest paths still fit a message.
   static constexpr std::size_t limit = 15'000;
 
-  BuildId build{};
+  AttemptId attempt{};
   std::vector<std::string> paths;
 
-  DROVER_WIRE(FilesUsed, build, paths)
+  DROVER_WIRE(FilesUsed, attempt, paths)
 };
 
 using FromCache = std::variant<CacheHolds, BlobDropped, WantBytes, WantBlob, BytesStored, JvmReads,

@@ -85,34 +85,60 @@ struct LogStatus {
   std::string trouble;  ///< Why the log can't be stored just now. Usually empty.
 };
 
-struct BuildRecord {
-  BuildId id{};
-  BuildName name;
-  Digest definition;          ///< Of the job as it stood when the build was accepted.
-  Variables parameters;       ///< With the job's defaults filled in.
-  std::string labels;         ///< The job's expression, or the one that the submitter gave instead.
-  std::string cause;          ///< Who or what asked for the build.
-  std::uint32_t retries = 0;  ///< How many lost builds this one repeats.
-  std::vector<ToolVersion> tools;  ///< As they stood when the build was accepted.
+/// Who or what asked for a build.
+struct Cause {
+  enum class Kind : std::uint8_t { user, schedule, upstream, retry, restore };
 
+  Kind kind = Kind::user;
+  std::string user;  ///< A token's name.
+  BuildName build;   ///< The success that it comes after, or the lost build that it repeats.
+
+  static Cause by(std::string user) { return {Kind::user, std::move(user)}; }
+  /// To follow "started by".
+  std::string text() const;
+  bool operator==(const Cause&) const = default;
+};
+
+constexpr auto names(Cause::Kind) {
+  return std::to_array<std::string_view>({"user", "schedule", "upstream", "retry", "restore"});
+}
+
+/// One run of a stage on one agent.
+struct AttemptRecord {
+  AttemptId id{};
+  std::string labels;  ///< The job's expression, or the one that the submitter gave instead.
   BuildState state = BuildState::queued;
   std::string agent;
-  std::string ledger;        ///< The agent's at the time of the assignment; see Hello.
-  std::string cancelled_by;  ///< Empty unless someone has asked to cancel it.
-  std::string waiting_for;   ///< Why an unfinished build gets no further. Never stored.
+  std::string ledger;  ///< The agent's at the time of the assignment; see Hello.
   std::optional<Outcome> outcome;
   std::vector<StepRecord> steps;
   Traffic fetched;
   LogStatus log;
+  std::uint64_t artifact_bytes = 0;
+};
 
+/// One run of a job's definition.
+struct BuildRecord {
+  BuildId id{};
+  BuildName name;
+  Digest definition;     ///< Of the job as it stood when the build was accepted.
+  Variables parameters;  ///< With the job's defaults filled in.
+  Cause cause;
+  std::uint32_t retries = 0;       ///< How many lost builds this one repeats.
+  std::vector<ToolVersion> tools;  ///< As they stood when the build was accepted.
+  BuildState state = BuildState::queued;
+  std::string cancelled_by;  ///< Empty unless someone has asked to cancel it.
+  std::string waiting_for;   ///< Why an unfinished build gets no further. Never stored.
+  std::optional<Outcome> outcome;
   Timestamp queued_at;
   std::optional<Timestamp> started_at;
   std::optional<Timestamp> finished_at;
+  AttemptRecord attempt;  ///< Its steps are one stage, which is tried once.
 };
 
-/// All that an agent needs to run a build.
+/// All that an agent needs to run an attempt.
 struct Assignment {
-  BuildId id{};
+  AttemptId id{};
   BuildName name;
   std::string definition;  ///< The job, as config/job_file.hpp writes it.
   Variables parameters;

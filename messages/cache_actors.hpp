@@ -14,12 +14,12 @@
 
 namespace drover {
 
-/// The build has finished.
+/// The attempt has finished.
 struct RevokeBlobs {
-  BuildId build{};
+  AttemptId attempt{};
 };
 
-/// An admin wants the agent to have these, ahead of any build.
+/// An admin wants the agent to have these, ahead of any attempt.
 struct WarmCache {
   std::vector<BlobRef> blobs;
 };
@@ -38,37 +38,37 @@ struct FetchFrom {
   PrefetchActor prefetch;
 };
 
-/// A build needs these until it releases them. May be repeated.
+/// An attempt needs these until it releases them. May be repeated.
 struct HoldBlobs {
-  BuildId build{};
+  AttemptId attempt{};
   std::vector<ClassPath> class_paths;
   std::vector<ToolVersion> tools;
 };
 
-/// Also ends what SupplyBuild began.
+/// Also ends what SupplyAttempt began.
 struct ReleaseBlobs {
-  BuildId build{};
+  AttemptId attempt{};
 };
 
 /// Is answered when the step's JVM may start. After a restart of the agent or of the cache it is
 /// repeated for a JVM that may already run, and the cache takes up what it finds in the folder.
 struct PrepareJava {
-  BuildId build{};
-  std::string folder;     ///< The step's own, for pipes and such. It goes when the build does.
+  AttemptId attempt{};
+  std::string folder;     ///< The step's own, for pipes and such. It goes when the attempt does.
   JavaStep step;          ///< With its variables expanded.
   Variables environment;  ///< The step's, for JAVA_HOME, PATH and the JVM's own variables.
 };
 
 /// The step that was prepared in `folder` has ended.
 struct FinishJava {
-  BuildId build{};
+  AttemptId attempt{};
   std::string folder;
 };
 
 using ClassCacheActor =
     Interface<Takes<FetchFrom>, Takes<HoldBlobs>, Takes<ReleaseBlobs>,
               Answers<PrepareJava, Result<JavaLaunch>>, Answers<FinishJava, Traffic>,
-              Answers<SupplyBuild, Result<ToolsReady>>, Answers<EndSupply, Traffic>,
+              Answers<SupplyAttempt, Result<ToolsReady>>, Answers<EndSupply, Traffic>,
               Takes<MirrorFiles>, Takes<ToolUnavailable>, Takes<JarOutline>, Takes<BlobBytes>,
               Takes<BlobUnavailable>, Takes<EvictBlobs>>;
 

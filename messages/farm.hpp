@@ -21,7 +21,7 @@ struct Submission {
   Variables parameters;
   std::optional<std::string> labels;  ///< In place of the job's.
   std::string idempotency_key;        ///< A repeat with the same key gets the same build.
-  std::string cause;
+  Cause cause;
 };
 
 /// A page of builds, newest first.

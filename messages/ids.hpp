@@ -1,4 +1,4 @@
-// The strong types that name builds, places in a log, contents and moments.
+// The strong types that name builds, attempts, places in a log, contents and moments.
 #pragma once
 
 #include <array>
@@ -16,6 +16,11 @@ namespace drover {
 /// Unique on a master for all time. Users say a job's name and a build's number instead.
 enum class BuildId : std::uint64_t {};
 constexpr std::uint64_t to_number(BuildId id) { return static_cast<std::uint64_t>(id); }
+
+/// Names one run of a stage on one agent. The scheduler, agents and writers know nothing else.
+enum class AttemptId : std::uint64_t {};
+
+constexpr std::uint64_t to_number(AttemptId id) { return static_cast<std::uint64_t>(id); }
 
 /// A position in a log. The distance between two is a plain count of bytes.
 enum class ByteOffset : std::uint64_t {};

@@ -1,4 +1,4 @@
-// The two ends of a build's log: the shipper on the agent and the writer on the master.
+// The two ends of a stream, such as a log: the shipper on the agent and the writer on the master.
 #pragma once
 
 #include <string>
@@ -6,6 +6,7 @@
 #include "messages/build.hpp"
 #include "messages/interface.hpp"
 #include "messages/log.hpp"
+#include "messages/stream.hpp"
 
 namespace drover {
 
@@ -31,6 +32,9 @@ struct SyncLogNow {};
 using LogWriterActor =
     Interface<Answers<GetLog, LogStatus>, Answers<AwaitLog, LogExtent>, Answers<SealLog, LogStatus>,
               Takes<SyncLogNow>, Takes<OpenLog>, Takes<LogChunk>, Takes<FlushLog>>;
+
+/// An attempt's writers. Null for a stream that it lacks.
+using Writers = PerStream<LogWriterActor>;
 
 /// Names the writer, anew on each connection and after its restart. Null while there is none.
 struct ShipTo {

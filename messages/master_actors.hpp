@@ -53,9 +53,9 @@ struct AgentRemoved {
   std::string agent;
 };
 
-/// A build needs its executor no longer. May be repeated.
+/// An attempt needs its executor no longer. May be repeated.
 struct ExecutorFreed {
-  BuildId build{};
+  AttemptId attempt{};
   bool has_run = true;  ///< If not, a disposable agent may have another.
 };
 
@@ -66,17 +66,17 @@ struct AgentList {
 
 struct GetFarmStatus {};
 
-/// Asks why each of these builds waits, if it does.
+/// Asks why each of these attempts waits, if it does.
 struct Explain {
-  std::vector<BuildId> builds;
+  std::vector<AttemptId> attempts;
 };
 struct Explanations {
   std::vector<std::string> reasons;
 };
 
-/// Is answered when the build has left the queue, or after a few seconds.
+/// Is answered when the attempt has left the queue, or after a few seconds.
 struct AwaitStart {
-  BuildId build{};
+  AttemptId attempt{};
 };
 
 using SchedulerActor =
@@ -84,7 +84,7 @@ using SchedulerActor =
               Answers<PutJob, Result<Done>>, Answers<EnableJob, Result<Done>>,
               Answers<RemoveJob, Result<Done>>, Answers<PauseQueue, Result<Done>>,
               Answers<DrainAgent, Result<Done>>, Takes<AgentAdmitted>, Takes<AgentRemoved>,
-              Takes<Presence>, Takes<QueuedBuild>, Takes<ExecutorFreed>,
+              Takes<Presence>, Takes<QueuedAttempt>, Takes<ExecutorFreed>,
               Answers<GetAgents, AgentList>, Answers<GetFarmStatus, FarmStatus>,
               Answers<Explain, Explanations>, Answers<AwaitStart, Done>>;
 
@@ -95,29 +95,29 @@ struct Arrival {
   std::shared_ptr<AgentLink> link;
 };
 
-/// The agent can't finish the build.
+/// The agent can't finish the attempt.
 struct Abandon {
   std::string why;
 };
 
-/// The agent left before it heard of the build, which may go back to the queue.
+/// The agent left before it heard of the attempt, which may go back to the queue.
 struct Unsent {};
 
-/// The part of a build that its session sees.
-using BuildPort = Interface<Takes<Report>, Takes<Abandon>, Takes<Unsent>>;
+/// The part of an attempt that its session sees.
+using AttemptPort = Interface<Takes<Report>, Takes<Abandon>, Takes<Unsent>>;
 
-/// The assignment is committed, so the agent should hold the build. May be repeated.
+/// The assignment is committed, so the agent should hold the attempt. May be repeated.
 struct Expect {
-  BuildPort build;
+  AttemptPort attempt;
   Assign order;
   GrantBlobs grant;
   std::string ledger;
   bool is_first = false;  ///< No session can have sent it before.
 };
 
-/// The build's end is committed, so the agent may forget it.
+/// The attempt's end is committed, so the agent may forget it.
 struct Release {
-  BuildId build{};
+  AttemptId attempt{};
   bool has_run = true;  ///< If so, a disposable agent has done its work.
 };
 
@@ -125,7 +125,7 @@ using SessionActor =
     Interface<Takes<Hello>, Takes<Pong>, Takes<Report>, Takes<SurveyAnswer>, Takes<Arrival>,
               Takes<Expect>, Takes<Release>, Takes<Dismiss>, Answers<InspectAgent, Inspection>>;
 
-// A build.
+// An attempt.
 
 /// The agent's present session. Null if the agent has been removed.
 struct UseSession {
@@ -139,9 +139,23 @@ struct Progress {
 };
 
 /// A follower's log is final only once the build's end is committed.
-using BuildActor =
+using AttemptActor =
     Interface<Takes<Report>, Takes<Abandon>, Takes<Unsent>, Takes<UseSession>, Takes<CancelBuild>,
               Answers<GetProgress, Progress>, Answers<AwaitLog, LogExtent>>;
+
+// A build.
+
+struct AttemptStatus {
+  std::size_t steps_done = 0;
+  std::string cancelled_by;
+};
+
+/// The attempt's streams are durable. Is answered when its end is committed.
+struct Conclude {
+  std::optional<Ending> ending;  ///< Unset if it had been committed before the attempt restarted.
+};
+
+using BuildActor = Interface<Takes<CancelBuild>, Takes<AttemptStatus>, Answers<Conclude, Done>>;
 
 // The membership.
 
@@ -161,10 +175,10 @@ struct RetireAgent {
   Digest fingerprint;
 };
 
-/// Asks for the session of the build's agent: now, and whenever that changes.
+/// Asks for the session of the attempt's agent: now, and whenever that changes.
 struct UseAgent {
   Placement placement;
-  BuildActor build;
+  AttemptActor attempt;
 };
 
 /// The session gets this as a Release.

@@ -54,7 +54,7 @@ using ValueOf = std::conditional_t<std::is_void_v<std::invoke_result_t<Work&, Ar
 
 /// Turns what `work` throws into a value. Any exception but Error counts as `unavailable`.
 template <class Work>
-Result<ValueOf<Work>> attempt(Work&& work) {
+Result<ValueOf<Work>> result_of(Work&& work) {
   try {
     if constexpr (std::is_void_v<std::invoke_result_t<Work&>>) {
       work();

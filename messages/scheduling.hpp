@@ -37,7 +37,7 @@ struct Presence {
   }
 };
 
-/// The part of a job that decides when and where its builds start.
+/// The part of a job that decides when and where its attempts start.
 struct JobRules {
   std::string job;
   bool enabled = true;
@@ -46,19 +46,35 @@ struct JobRules {
   std::string tools;  ///< The same for all jobs that use the same jars. Empty if it uses none.
 };
 
-struct QueuedBuild {
-  BuildId id{};
+struct QueuedAttempt {
+  AttemptId id{};
   BuildName name;
   std::string labels;
+
+  static QueuedAttempt of(const BuildRecord& build) {
+    return {build.attempt.id, build.name, build.attempt.labels};
+  }
 };
 
-/// A build and the agent that it goes to.
+/// An attempt and the agent that it goes to.
 struct Placement {
-  BuildId id{};
+  AttemptId id{};
   BuildName name;
   std::string agent;
   std::string ledger;
   Digest fingerprint;  ///< The agent's. Its name may pass to another.
+};
+
+/// By a clock that nobody sets. Known only in the process that started the attempt.
+using SteadyStart = std::optional<std::chrono::steady_clock::time_point>;
+
+struct Ending {
+  Outcome outcome;
+  std::vector<StepRecord> steps;
+  LogStatus log;
+  std::uint64_t artifact_bytes = 0;  ///< They count against the history limit.
+  Traffic fetched;
+  SteadyStart began;
 };
 
 }  // namespace drover

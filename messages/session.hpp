@@ -13,21 +13,21 @@ constexpr Duration heartbeat_interval = std::chrono::seconds(4);
 /// Either side closes a link that has been silent for this long.
 constexpr Duration silence_limit = std::chrono::seconds(14);
 
-/// Opens every connection: who the agent is, and which builds it holds.
+/// Opens every connection: who the agent is, and which attempts it holds.
 ///
-/// An agent records a build before it starts it, and keeps the record until it is told to forget
-/// it. `ledger` names that set of records, and changes whenever some could have vanished. So a
-/// build that an unchanged ledger lacks was never started, and may safely be assigned again.
+/// An agent records an attempt before it starts it, and keeps the record until it is told to forget
+/// it. `ledger` names that set of records, and changes whenever some could have vanished. So an
+/// attempt that an unchanged ledger lacks was never started, and may safely be assigned again.
 struct Hello {
   std::string version;
   std::vector<std::string> labels;
   std::uint32_t executors = 0;
   bool once = false;
-  std::string trouble;  ///< Why it can take no builds. Usually empty.
+  std::string trouble;  ///< Why it can take no attempts. Usually empty.
   std::string ledger;
-  std::vector<BuildId> builds;
+  std::vector<AttemptId> attempts;
 
-  DROVER_WIRE(Hello, version, labels, executors, once, trouble, ledger, builds)
+  DROVER_WIRE(Hello, version, labels, executors, once, trouble, ledger, attempts)
 };
 
 struct Ping {
@@ -43,9 +43,9 @@ struct Pong {
   DROVER_WIRE(Pong, number, trouble)
 };
 
-/// All that has happened in a build so far. Each report replaces the one before it.
+/// All that has happened in an attempt so far. Each report replaces the one before it.
 struct Report {
-  BuildId build{};
+  AttemptId attempt{};
   std::vector<StepRecord> steps;
   bool ended = false;  ///< The executor is free, and the next two fields are set.
   Outcome outcome;
@@ -54,14 +54,14 @@ struct Report {
   Traffic fetched;
 
   bool operator==(const Report&) const = default;
-  DROVER_WIRE(Report, build, steps, ended, outcome, log_size, artifacts_size, fetched)
+  DROVER_WIRE(Report, attempt, steps, ended, outcome, log_size, artifacts_size, fetched)
 };
 
-/// The master has finished with a build. The agent ends whatever is left of it.
+/// The master has finished with an attempt. The agent ends whatever is left of it.
 struct Forget {
-  BuildId build{};
+  AttemptId attempt{};
 
-  DROVER_WIRE(Forget, build)
+  DROVER_WIRE(Forget, attempt)
 };
 
 /// The agent is no longer a member of the farm.

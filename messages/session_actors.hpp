@@ -17,14 +17,12 @@ struct Welcome {
   DROVER_WIRE(Welcome, prefetch)
 };
 
-/// Starts a build, unless the agent holds it already: then it only renews the other fields.
+/// Starts an attempt, unless the agent holds it already: then it only renews the other fields.
 struct Assign {
   Assignment assignment;
-  LogWriterActor writer;
-  std::string cancelled_by;        ///< Empty unless the build is to be cancelled.
-  LogWriterActor artifact_writer;  ///< Null unless the job has artifacts.
-
-  DROVER_WIRE(Assign, assignment, writer, cancelled_by, artifact_writer)
+  Writers writers;
+  std::string cancelled_by;  ///< Empty unless the attempt is to be cancelled.
+  DROVER_WIRE(Assign, assignment, writers, cancelled_by)
 };
 
 using AgentActor = Interface<Takes<Welcome>, Takes<Assign>, Takes<Forget>, Takes<Ping>,

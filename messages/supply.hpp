@@ -1,14 +1,15 @@
-// How a runner has the cache supply its build with tools and mirrors.
+// How a runner has the cache supply its attempt with tools and mirrors.
 #pragma once
 
 #include "messages/tool.hpp"
 
 namespace drover {
 
-/// From now on the cache serves the build's mirrors. It answers once the tools are in place. After
-/// a restart of the agent or of the cache it is repeated, and tools in use are left as they are.
-struct SupplyBuild {
-  BuildId build{};
+/// From now on the cache serves the attempt's mirrors. It answers once the tools are in place.
+/// After a restart of the agent or of the cache it is repeated, and tools in use are left as they
+/// are.
+struct SupplyAttempt {
+  AttemptId attempt{};
   std::string job;
   std::string folder;  ///< See actors/agent/supply_folder.hpp.
   std::vector<ToolVersion> tools;
@@ -21,9 +22,9 @@ struct ToolsReady {
   std::string java_options;  ///< For class-data sharing. May be empty.
 };
 
-/// The build's steps have ended.
+/// The attempt's steps have ended.
 struct EndSupply {
-  BuildId build{};
+  AttemptId attempt{};
 };
 
 }  // namespace drover

@@ -23,7 +23,7 @@ install(FILES ${source}/README.md TYPE DOC)
 install(DIRECTORY ${source}/docs ${source}/config/examples TYPE DOC)
 install(FILES debian/copyright ${made}/changelog.gz TYPE DOC COMPONENT debian EXCLUDE_FROM_ALL)
 install(FILES ${source}/config/job.schema.json DESTINATION ${share}/drover)
-install(FILES ${source}/tools/completion/completion.bash
+install(FILES ${source}/tools/commands/completion/completion.bash
   DESTINATION ${share}/bash-completion/completions RENAME drover)
 
 install(FILES systemd/drover-master.service systemd/drover-agent.service
@@ -34,7 +34,7 @@ install(FILES systemd/users.conf DESTINATION lib/sysusers.d RENAME drover.conf)
 install(DIRECTORY settings/ DESTINATION /etc/drover COMPONENT debian EXCLUDE_FROM_ALL)
 install(DIRECTORY settings DESTINATION ${share}/drover COMPONENT local)
 
-set(zsh_script ${source}/tools/completion/completion.zsh)
+set(zsh_script ${source}/tools/commands/completion/completion.zsh)
 install(FILES ${zsh_script} DESTINATION ${share}/zsh/vendor-completions RENAME _drover
   COMPONENT debian EXCLUDE_FROM_ALL)
 install(FILES ${zsh_script} DESTINATION ${share}/zsh/site-functions RENAME _drover COMPONENT local)

@@ -24,7 +24,7 @@ target_link_libraries(test_support PUBLIC test_settings drover_plain)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}\";BUILD_FOLDER=\"${PROJECT_BINARY_DIR}\"")
 
-foreach(folder messages config platform node logs blobs prefetch jvm admin master agent tools system)
+foreach(folder messages config platform node streams blobs prefetch jvm admin master agent tools system)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(NOT sources)
     continue()
@@ -70,7 +70,7 @@ foreach(subject disks moved_master)
   add_test(NAME faults.${subject}
     COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/faults/${subject}_test.py)
 endforeach()
-set(python_path ${PROJECT_SOURCE_DIR}/tools:${CMAKE_CURRENT_SOURCE_DIR}/support)
+set(python_path ${PROJECT_SOURCE_DIR}/tools/dev:${CMAKE_CURRENT_SOURCE_DIR}/support)
 set_tests_properties(web jenkins jenkins.npm jenkins.jenkinsapi jenkins.gojenkins
   docs maven.tools maven.mirrors maven.build_tools faults.disks faults.moved_master PROPERTIES
   TIMEOUT 600 ENVIRONMENT

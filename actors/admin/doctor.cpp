@@ -68,13 +68,13 @@ void examine_disk(const Examination& farm, Findings& found) {
   }
 }
 
-void examine_writers(const Examination& farm, std::string_view kind, std::string_view cargo,
+void examine_writers(const Examination& farm, std::string_view kind, std::string_view stream,
                      Findings& found) {
   for (const ExaminedActor* writer : farm.of_kind(kind)) {
     if (const std::string trouble = writer->text("trouble"); !trouble.empty()) {
       found.push_back(
           {"held-log",
-           fmt::format("The {} of {} is held up: {}.", cargo, build_of(*writer), trouble),
+           fmt::format("The {} of {} is held up: {}.", stream, build_of(*writer), trouble),
            "Make room or repair the disk; the agent keeps the bytes until then. If the file has "
            "been deleted, put it back and restart the master before the agent's spool fills."});
     }

@@ -31,7 +31,7 @@ Waiting survey_queue(const std::function<std::vector<BuildRecord>(const BuildQue
   for (BuildQuery query{.state = BuildState::queued, .limit = 100};;) {
     const std::vector<BuildRecord> page = list(query);
     for (const BuildRecord& build : page) {
-      waiting[build.labels] = build.name;
+      waiting[build.attempt.labels] = build.name;
     }
     if (page.empty()) {
       return waiting;

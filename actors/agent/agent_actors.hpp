@@ -3,9 +3,9 @@
 
 #include <memory>
 
-#include "actors/agent/agent_home.hpp"
+#include "actors/agent/runner/keepers.hpp"
 #include "actors/node/actor.hpp"
-#include "actors/node/transport.hpp"
+#include "actors/node/transport/transport.hpp"
 #include "messages/agent_actors.hpp"
 
 namespace drover {
@@ -14,6 +14,7 @@ namespace drover {
 struct AgentContext {
   AgentSettings settings;
   const AgentHome& home;
+  Keepers& keepers;
   std::function<std::string()> master;  ///< The address that `dial` tries.
   std::function<Connection()> dial;
   AgentNode::Ended ended;
@@ -23,7 +24,10 @@ struct AgentContext {
 
 AgentSupervisor spawn_agent(const Place& place, const AgentContext& context);
 
-/// Starts the build, or finds its keeper if it has been started before.
+UplinkActor spawn_uplink(const Place& place, const AgentContext& context,
+                         const AgentSupervisor& agent);
+
+/// Starts the attempt, or finds its keeper if it has been started before.
 RunnerActor spawn_runner(const Place& place, const AgentContext& context,
                          const AgentSupervisor& agent, const Plan& plan,
                          const std::string& cancelled_by);

@@ -92,8 +92,8 @@ Holdings AgentHome::holdings() const {
   Holdings holdings{fmt::format("{}/{}/{}", name, boot_id(), status.st_ino)};
   for (const auto& entry : fs::directory_iterator(home_ / "builds")) {
     if (const auto number = std::strtoull(entry.path().filename().c_str(), nullptr, 10)) {
-      const BuildId id{number};
-      holdings.builds.push_back(build(id).read_plan().value_or(Plan{{id, {"unknown", number}}}));
+      const AttemptId id{number};
+      holdings.attempts.push_back(build(id).read_plan().value_or(Plan{{id, {"unknown", number}}}));
     }
   }
   return holdings;
@@ -133,7 +133,7 @@ std::vector<fs::path> AgentHome::set_aside() const {
   return found;
 }
 
-BuildFolder AgentHome::build(BuildId id) const {
+BuildFolder AgentHome::build(AttemptId id) const {
   return BuildFolder(home_ / "builds" / std::to_string(to_number(id)));
 }
 

@@ -1,4 +1,4 @@
-// An agent's home: its identity, and the records of the builds it holds. Every call blocks.
+// An agent's home: its identity, and the records of the attempts it holds. Every call blocks.
 #pragma once
 
 #include <mutex>
@@ -6,8 +6,8 @@
 
 #include "actors/agent/agent_node.hpp"
 #include "actors/agent/build_folder.hpp"
-#include "actors/node/certificates.hpp"
 #include "actors/node/home.hpp"
+#include "actors/node/tls/certificates.hpp"
 
 namespace drover {
 
@@ -19,8 +19,8 @@ struct AgentIdentity {
 };
 
 struct Holdings {
-  std::string ledger;        ///< See Hello.
-  std::vector<Plan> builds;  ///< One whose plan is unreadable has its id and little else.
+  std::string ledger;          ///< See Hello.
+  std::vector<Plan> attempts;  ///< One whose plan is unreadable has its id and little else.
 };
 
 class AgentHome {
@@ -41,7 +41,7 @@ class AgentHome {
   /// What builds have left that drover can't delete.
   std::vector<fs::path> set_aside() const;
 
-  BuildFolder build(BuildId id) const;
+  BuildFolder build(AttemptId id) const;
   fs::path workspaces() const { return home_ / "workspaces"; }
   fs::path cache() const { return home_ / "cache"; }
   const fs::path& path() const { return home_.path(); }

@@ -1,7 +1,7 @@
 #include "actors/agent/agent_node.hpp"
 
 #include "actors/agent/agent_actors.hpp"
-#include "actors/agent/upkeep.hpp"
+#include "actors/agent/uplink/master_contact.hpp"
 #include "actors/node/runtime.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "messages/version.hpp"
@@ -13,30 +13,32 @@ struct AgentNode::Parts {
         const Signpost& signpost)
       : home(settings.home),
         identity(home.identity(settings.name, enrol)),
-        upkeep(settings, home, identity, signpost),
+        contact(settings, home, identity, signpost),
+        keepers(keeper_processes(home, settings.program)),
         superseded(std::move(on_superseded)),
         runtime(std::in_place, identity.name, fingerprint_of(identity.credentials.certificate)),
         dialer(runtime->node().system, identity.credentials, identity.cluster),
         context{settings,
                 home,
-                [this] { return upkeep.describe_master(); },
+                *keepers,
+                [this] { return contact.describe_master(); },
                 [this] { return connect(); },
                 std::move(ended),
                 raise_open_file_limit(),
-                [this] { upkeep.renew_certificate(); }} {}
+                [this] { contact.renew_certificate(); }} {}
 
   ~Parts() {
     dialer.abort();
-    upkeep.abort();
+    contact.abort();
     runtime.reset();  // The actors use the context, so they go first.
   }
 
   /// As Dialer::dial, but a master of another version is first asked for its program.
   Connection connect() {
-    upkeep.look_for_master();
-    dialer.redirect(upkeep.credentials(), upkeep.master());
-    auto dialled = attempt([this] { return dialer.dial(); });
-    upkeep.note_dial(static_cast<bool>(dialled));
+    contact.look_for_master();
+    dialer.redirect(contact.credentials(), contact.master());
+    auto dialled = result_of([this] { return dialer.dial(); });
+    contact.note_dial(static_cast<bool>(dialled));
     if (!superseded) {
       return dialled.value();
     }
@@ -46,7 +48,7 @@ struct AgentNode::Parts {
     }
     const std::string version = dialled.value().master_version;
     if (version == program_version()) {
-      std::call_once(settled, [this] { attempt([this] { Programs(home.path()).settle(); }); });
+      std::call_once(settled, [this] { result_of([this] { Programs(home.path()).settle(); }); });
     } else if (version != unattainable_version) {
       dialled.value().link->close();
       return upgrade_or_make_do(version);
@@ -73,7 +75,7 @@ struct AgentNode::Parts {
   /// Returns why this program can't go on as the master's, which after success is a `conflict`.
   Error upgrade() {
     report_info("the master is of another version; fetching its program");
-    const auto bundle = attempt([this] { return upkeep.fetch_program(); });
+    const auto bundle = result_of([this] { return contact.fetch_program(); });
     if (!bundle) {
       return bundle.error();
     }
@@ -84,7 +86,8 @@ struct AgentNode::Parts {
 
   AgentHome home;
   AgentIdentity identity;
-  Upkeep upkeep;
+  MasterContact contact;
+  std::unique_ptr<Keepers> keepers;
   Superseded superseded;
   bool is_superseded = false;
   unsigned failed_fetches = 0;

@@ -11,14 +11,14 @@ constexpr std::chrono::hours sweep_interval{1};
 
 std::function<Sweeper::Findings()> Sweeper::next_look(Time now) const {
   return [&home = home_, &settings = settings_, is_due = now >= next_sweep_] {
-    const auto trouble = attempt([&] { return home.disk_trouble(settings.min_free_disk); });
+    const auto trouble = result_of([&] { return home.disk_trouble(settings.min_free_disk); });
     Findings found{trouble ? trouble.value() : trouble.error().what()};
     const bool is_short = !found.trouble.empty();
-    attempt([&] { found.set_aside = home.set_aside(); });
+    result_of([&] { found.set_aside = home.set_aside(); });
     if (is_short || is_due) {
       const Duration age = is_short ? Duration{} : settings.workspace_age;
       found.idle.emplace();
-      attempt([&] { found.idle = idle_workspaces(home.workspaces(), age); });
+      result_of([&] { found.idle = idle_workspaces(home.workspaces(), age); });
       std::ranges::copy_if(found.set_aside, std::back_inserter(*found.idle), is_set_aside);
     }
     return found;

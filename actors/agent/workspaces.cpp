@@ -132,7 +132,7 @@ std::vector<fs::path> idle_workspaces(const fs::path& root, Duration age) {
 
 std::vector<SetAside> remove_workspace(const fs::path& workspace) {
   std::vector<SetAside> set_aside;
-  attempt([&] { discard(old_temporary_folder_of(workspace), set_aside); });  // No build needs it.
+  result_of([&] { discard(old_temporary_folder_of(workspace), set_aside); });  // No build needs it.
   for (const fs::path& tree :
        {workspace, lasting_folder_of(workspace), temporary_folder_of(workspace)}) {
     discard(tree, set_aside);

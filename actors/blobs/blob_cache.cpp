@@ -25,7 +25,7 @@ std::map<Digest, BlobCache::Entry> read_entries(const fs::path& folder) {
                                                 .last_use = Usage::last_use_of(path),
                                                 .has_files = true});
     };
-    if (!digest || !attempt(take_up)) {
+    if (!digest || !result_of(take_up)) {
       remove_tree(path);
     }
   }
@@ -75,7 +75,7 @@ CacheHolds BlobCache::holdings() const {
   return holds;
 }
 
-void BlobCache::hold(BuildId build, const std::vector<Wanted>& blobs) {
+void BlobCache::hold(AttemptId attempt, const std::vector<Wanted>& blobs) {
   std::vector<Ticket> verified;
   for (const auto& [digest, size] : blobs) {
     Entry& entry = find_or_add(digest, size);
@@ -84,7 +84,7 @@ void BlobCache::hold(BuildId build, const std::vector<Wanted>& blobs) {
       entry.fetched_again = false;
       drop(digest);
     }
-    if (held_[build].insert(digest).second) {
+    if (held_[attempt].insert(digest).second) {
       ++entry.holders;
       ++(entry.is_complete() && entry.unreported_bytes == 0 ? counts_.hits : counts_.misses);
       counts_.refetches += evicted_.erase(digest);
@@ -100,8 +100,8 @@ void BlobCache::hold(BuildId build, const std::vector<Wanted>& blobs) {
   }
 }
 
-void BlobCache::release(BuildId build) {
-  const auto released = held_.extract(build);
+void BlobCache::release(AttemptId attempt) {
+  const auto released = held_.extract(attempt);
   if (!released) {
     return;
   }
@@ -173,7 +173,7 @@ void BlobCache::receive(BlobBytes message) {
     const std::string bytes = is_packed ? decompress(packed, BlobBytes::size_limit) : packed;
     std::vector<Result<Done>> outcomes;
     for (const Write& write : writes) {
-      outcomes.push_back(attempt([&] {
+      outcomes.push_back(result_of([&] {
         if (write.is_first) {
           write.ticket.files.create();
         }
@@ -272,7 +272,7 @@ void BlobCache::verify_if_complete(const Digest& digest) {
   const Ticket ticket = ticket_for(digest);
   outlets_.hasher.run(
       [ticket] {
-        const auto sum = attempt([&] { return sha256_of(File(ticket.files.data(), O_RDONLY)); });
+        const auto sum = result_of([&] { return sha256_of(File(ticket.files.data(), O_RDONLY)); });
         const bool is_sound = sum && sum.value() == ticket.digest.bytes;
         if (is_sound) {
           ticket.files.mark_verified();

@@ -1,4 +1,4 @@
-// The blobs on an agent, and the builds that hold them. It stores what prefetch sends, verifies
+// The blobs on an agent, and the attempts that hold them. It stores what prefetch sends, verifies
 // each blob before it counts as whole, and tells prefetch about whatever it drops.
 //
 // It never blocks. What it knows changes first, and the files follow in the same order on `disk`.
@@ -27,10 +27,10 @@ class BlobCache {
     bool has_files = false;
     Check check = Check::due;
     std::optional<std::vector<ByteRange>> outline;
-    std::string failure;  ///< Why it won't arrive, until a build tries again.
+    std::string failure;  ///< Why it won't arrive, until an attempt tries again.
     bool fetched_again = false;
     std::uint32_t holders = 0;
-    std::uint64_t unreported_bytes = 0;  ///< Fetched, and not yet put down to a build.
+    std::uint64_t unreported_bytes = 0;  ///< Fetched, and not yet put down to an attempt.
 
     bool is_complete() const { return present.covers({0, files.size()}); }
     bool is_verified() const { return check == Check::passed; }
@@ -51,7 +51,7 @@ class BlobCache {
     Worker& hasher;
   };
   struct Counts {
-    std::uint64_t hits = 0;  ///< Blobs that were whole when a build needed them.
+    std::uint64_t hits = 0;  ///< Blobs that were whole when an attempt needed them.
     std::uint64_t misses = 0;
     std::uint64_t refetches = 0;  ///< Misses of blobs that had been evicted for want of room.
     std::uint64_t bytes_fetched = 0;
@@ -64,8 +64,8 @@ class BlobCache {
   CacheHolds holdings() const;
 
   /// Each is checked or tried anew, and `settled` is called for it on a later turn.
-  void hold(BuildId build, const std::vector<Wanted>& blobs);
-  void release(BuildId build);
+  void hold(AttemptId attempt, const std::vector<Wanted>& blobs);
+  void release(AttemptId attempt);
   /// What has crossed the link for the blob since the last call.
   std::uint64_t take_bytes(const Digest& digest);
   void evict(const Digest& digest, bool for_want_of_room);
@@ -103,7 +103,7 @@ class BlobCache {
   fs::path folder_;
   Outlets outlets_;
   std::map<Digest, Entry> entries_;
-  std::map<BuildId, std::set<Digest>> held_;
+  std::map<AttemptId, std::set<Digest>> held_;
   std::set<Digest> evicted_;
   std::uint64_t bytes_ = 0;
   std::uint64_t last_generation_ = 0;

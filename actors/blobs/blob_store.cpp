@@ -91,7 +91,7 @@ BlobRef BlobStore::verify(const Digest& digest) {
 
   hashing_.insert(digest);
   lock.unlock();
-  const auto is_sound = attempt([&] {
+  const auto is_sound = result_of([&] {
     const auto file = File::open_if_exists(path_of(digest));
     return file && sha256_of(*file) == digest.bytes;
   });

@@ -44,7 +44,7 @@ Reading read_batch(const std::vector<Span>& spans, BlobBytes batch) {
   std::vector<BlobUnavailable> failures;
   for (const auto& [digest, piece] : pieces) {
     const auto content =
-        attempt([&, &piece = piece] { return read_ranges(*piece.first, piece.second); });
+        result_of([&, &piece = piece] { return read_ranges(*piece.first, piece.second); });
     if (content) {
       batch.pieces.push_back({digest, piece.first->size, piece.second});
       batch.bytes += content.value();

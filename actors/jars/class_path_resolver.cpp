@@ -76,7 +76,7 @@ class ClassPathResolver::Search {
     while (!pending_.empty()) {
       const fs::path next = pending_.back();
       pending_.pop_back();
-      if (const auto outcome = attempt([&] { visit(next, next == real); }); !outcome) {
+      if (const auto outcome = result_of([&] { visit(next, next == real); }); !outcome) {
         throw Error(Error::Kind::invalid, "cannot put " + printable(next.string()) +
                                               " on the class path: " + outcome.error().what());
       }
@@ -102,7 +102,7 @@ class ClassPathResolver::Search {
     if (fs::is_directory(real)) {
       add_folder(real);
     } else {
-      const auto manifest = attempt([&] { return manifest_of(real); });
+      const auto manifest = result_of([&] { return manifest_of(real); });
       if (!manifest && !is_entry && manifest.error().kind() != Error::Kind::too_large) {
         return;  // The JVM skips it too. It might well read one that is only past our limits.
       }
@@ -203,7 +203,7 @@ class ClassPathResolver::Search {
 
 ClassPathResolver::~ClassPathResolver() {
   if (!scratch_.empty()) {
-    attempt([this] { remove_tree(scratch_); });
+    result_of([this] { remove_tree(scratch_); });
   }
 }
 

@@ -15,7 +15,7 @@ void keep_in_background(pid_t process) {
   ::prlimit(process, RLIMIT_CPU, &cpu, nullptr);
   ::setpriority(PRIO_PGRP, static_cast<id_t>(process), 19);
   // Where the kernel shares the processor out between sessions, only a session's niceness counts.
-  attempt([&] { File("/proc/" + std::to_string(process) + "/autogroup", O_WRONLY).write("19"); });
+  result_of([&] { File("/proc/" + std::to_string(process) + "/autogroup", O_WRONLY).write("19"); });
 }
 
 }  // namespace

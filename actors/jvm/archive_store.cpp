@@ -37,7 +37,7 @@ void ArchiveStore::load() {
   folder_ = fs::canonical(folder_);
   for (const fs::path& folder : std::vector<fs::path>(fs::directory_iterator(folder_), {})) {
     const std::string key = folder.filename().string();
-    attempt([&] {
+    result_of([&] {
       for (const auto& file : fs::directory_iterator(folder)) {
         if (file.path().extension() == ".jsa") {
           entries_[key] = {.file = file, .usage = {bytes_in(folder), Usage::last_use_of(folder)}};
@@ -124,7 +124,7 @@ void ArchiveStore::conclude(const ArchiveRecipe& recipe, bool succeeded) {
 
 void ArchiveStore::evict(const std::string& key) {
   entries_.erase(key);
-  attempt([&] { remove_tree(folder_ / key); });
+  result_of([&] { remove_tree(folder_ / key); });
 }
 
 ArchiveStore::Stock ArchiveStore::stock() const {
@@ -138,7 +138,7 @@ ArchiveStore::Stock ArchiveStore::stock() const {
 }
 
 bool ArchiveStore::is_sound(Entry& entry) {
-  const auto sound = attempt([&] {
+  const auto sound = result_of([&] {
     return fs::last_write_time(entry.file) == layout::blob_time &&
            (entry.verified || name_by_content(entry.file) == entry.file.filename().string());
   });

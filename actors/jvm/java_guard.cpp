@@ -22,7 +22,7 @@ constexpr auto ask_interval = 1s;
 
 JavaGuard::Clock::duration JavaGuard::safe_patience() {
   const auto setting =
-      attempt([] { return std::stoi(read_file("/proc/sys/fs/lease-break-time")); });
+      result_of([] { return std::stoi(read_file("/proc/sys/fs/lease-break-time")); });
   const Clock::duration break_time = setting && setting.value() > 0 ? setting.value() * 1s : 45s;
   return break_time / 2;
 }
@@ -47,7 +47,7 @@ JavaGuard::Advice JavaGuard::attend() {
       guarded.hold_from = Clock::now() + patience_;
     }
     // What fails, as on a full disk, is tried again: the opener must not see half a jar.
-    if (const auto done = attempt([&] { return advance(guarded); }); done && done.value()) {
+    if (const auto done = result_of([&] { return advance(guarded); }); done && done.value()) {
       ::fcntl(guarded.file.fd(), F_SETLEASE, F_UNLCK);
       return true;
     }

@@ -94,7 +94,7 @@ const std::vector<std::string>& ManifestUrls::of(const CachedBlob& jar) {
   }
   const auto [known, is_new] = urls_.try_emplace(jar.folder());
   if (is_new) {
-    attempt([&, &urls = known->second] {
+    result_of([&, &urls = known->second] {
       urls = read_manifest(File(jar.data(), O_RDONLY)).class_path();
     });
   }

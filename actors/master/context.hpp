@@ -15,6 +15,7 @@ class Executor;
 class LogStore;
 struct Library;
 struct Node;
+class SshClient;
 
 struct MasterContext {
   MasterSettings settings;
@@ -26,6 +27,7 @@ struct MasterContext {
   const Authority& authority;
   std::shared_ptr<LogStore> logs;
   std::shared_ptr<Library> library;
+  std::shared_ptr<SshClient> ssh;
 };
 
 }  // namespace drover

@@ -21,19 +21,19 @@ void add_progress(const MasterContext& context, std::vector<BuildRecord>& builds
   Explain unfinished;
   for (BuildRecord& build : builds) {
     if (build.state == BuildState::running) {
-      const auto actor = find<BuildActor>(context, "build", build.name.text());
+      const auto actor = find<AttemptActor>(context, "attempt", build.name.text());
       if (auto progress = try_call<Progress>(actor, GetProgress{}, 1s)) {
-        build.steps = std::move(progress->steps);
-        build.log = std::move(progress->log);
+        build.attempt.steps = std::move(progress->steps);
+        build.attempt.log = std::move(progress->log);
       } else {  // It has probably just finished.
         build = context.database.read(store::FindBuild{build.id}).value_or(build);
       }
     }
     if (build.state != BuildState::finished) {
-      unfinished.builds.push_back(build.id);
+      unfinished.attempts.push_back(build.attempt.id);
     }
   }
-  if (unfinished.builds.empty()) {
+  if (unfinished.attempts.empty()) {
     return;
   }
   const auto explained = call<Explanations>(scheduler(context), unfinished);
@@ -41,9 +41,9 @@ void add_progress(const MasterContext& context, std::vector<BuildRecord>& builds
   auto reason = explained.reasons.begin();
   for (BuildRecord& build : builds) {
     if (build.state != BuildState::finished) {
-      build.waiting_for = !build.log.trouble.empty() ? build.log.trouble
-                          : !reason->empty()         ? *reason
-                                                     : store_trouble;
+      build.waiting_for = !build.attempt.log.trouble.empty() ? build.attempt.log.trouble
+                          : !reason->empty()                 ? *reason
+                                                             : store_trouble;
       ++reason;
     }
   }

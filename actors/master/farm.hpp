@@ -15,6 +15,7 @@
 #include "messages/farm.hpp"
 #include "messages/log.hpp"
 #include "messages/result.hpp"
+#include "messages/spawn.hpp"
 #include "messages/status.hpp"
 
 namespace drover {
@@ -86,6 +87,11 @@ class Farm {
   void pause_queue(bool paused) const;
   void drain_agent(const std::string& name, bool draining) const;
   void remove_agent(const std::string& name) const;
+  /// Returns at once; spawns() tells how it goes on. Spawning a host again restarts its agent with
+  /// the new order.
+  SpawnReport spawn(const SpawnOrder& given) const;
+  std::vector<SpawnReport> spawns() const;
+  std::string ssh_public_key() const;
   /// These two return once the order is on its way. The agent must be connected.
   void warm_cache(const std::string& agent, const std::string& job) const;
   void evict_cache(const std::string& agent, const std::string& by) const;

@@ -1,15 +1,17 @@
-// Farm's operations on who may do what: tokens, enrolment, the audit log and secrets.
+// Farm's operations on who may do what: tokens, enrolment, spawns, the audit log and secrets.
 
 #include <fmt/core.h>
 
 #include "actors/master/farm.hpp"
 #include "actors/master/farm_calls.hpp"
 #include "actors/master/secrets.hpp"
-#include "actors/node/certificates.hpp"
-#include "actors/node/token.hpp"
+#include "actors/master/spawn/ssh_client.hpp"
+#include "actors/node/tls/certificates.hpp"
+#include "actors/node/tls/token.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "actors/platform/hash.hpp"
 #include "config/rules.hpp"
+#include "config/spawn_order.hpp"
 #include "config/wording.hpp"
 
 namespace drover {
@@ -18,7 +20,7 @@ namespace {
 using namespace std::chrono_literals;
 using namespace farm_calls;
 
-/// How long an audit entry waits for a commit to ride with.
+/// How long an audit entry waits for another commit to join.
 constexpr Duration audit_delay = 1s;
 /// How long an agent must be offline before another may take its name.
 constexpr Duration name_protection = 30s;
@@ -58,7 +60,8 @@ Enrolment Farm::enrol(const std::string& name, const std::string& request,
   // A machine that was reinstalled may have its name back, once its former self is plainly gone.
   const auto holder = context_.database.read(store::FindAgent{name});
   const bool has_gone =
-      holder && std::ranges::any_of(agents(), [&](const AgentView& agent) {
+      holder && !context_.settings.keep_names &&
+      std::ranges::any_of(agents(), [&](const AgentView& agent) {
         return agent.name == name && agent.busy == 0 && agent.offline_for >= name_protection;
       });
   change_members(
@@ -68,16 +71,34 @@ Enrolment Farm::enrol(const std::string& name, const std::string& request,
   return {certificate, context_.authority.certificate(), context_.cluster.text()};
 }
 
+SpawnReport Farm::spawn(const SpawnOrder& given) const {
+  const SpawnOrder order = completed(given);
+  const auto earlier = context_.database.read(store::FindSpawnedHost{order.name});
+  if (earlier && (earlier->host != order.host || earlier->remote_home != order.remote_home)) {
+    throw Error(Error::Kind::conflict,
+                fmt::format("agent \"{0}\" was spawned on {1}, in {2}; choose another --name, or "
+                            "free this one with `drover agents remove {0}`",
+                            order.name, earlier->host, earlier->remote_home));
+  }
+  return call<Result<SpawnReport>>(find<SpawnerActor>(context_, "spawner"), order).value();
+}
+
+std::vector<SpawnReport> Farm::spawns() const {
+  return call<SpawnList>(find<SpawnerActor>(context_, "spawner"), GetSpawns{}).reports;
+}
+
+std::string Farm::ssh_public_key() const { return context_.ssh->public_key(); }
+
 std::vector<AuditEntry> Farm::audit(std::optional<std::uint64_t> before, std::size_t limit) const {
   if (!before && context_.database.hurry()) {
-    attempt([&] { commit(context_, store::Nothing{}, read_patience); });
+    result_of([&] { commit(context_, store::Nothing{}, read_patience); });
   }
   return context_.database.read(store::ListAudit{before, limit});
 }
 
 void Farm::record(const AuditEntry& entry) const {
   const auto deferred =
-      attempt([&] { context_.database.defer(store::AddAuditEntry{entry}, audit_delay); });
+      result_of([&] { context_.database.defer(store::AddAuditEntry{entry}, audit_delay); });
   if (!deferred) {
     report_error("the audit log lacks {} by {}: {}", entry.deed, entry.who,
                  deferred.error().what());

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "actors/logs/log_store.hpp"
 #include "actors/master/farm.hpp"
 #include "actors/master/farm_calls.hpp"
 #include "actors/node/function_actor.hpp"
+#include "actors/streams/writer/log_store.hpp"
 
 namespace drover {
 namespace {
@@ -16,12 +16,12 @@ using namespace farm_calls;
 constexpr Duration follow_patience = 15s;
 
 LogExtent stored_extent(const MasterContext& context, const BuildRecord& build) {
-  return {context.logs->file_of(build.name).string(), build.log.durable, true};
+  return {context.logs->file_of(build.name).string(), build.attempt.log.durable, true};
 }
 
 /// How far an unfinished build's log goes, without waiting for more.
 LogExtent present_extent(const MasterContext& context, const BuildRecord& build) {
-  const auto actor = find<BuildActor>(context, "build", build.name.text());
+  const auto actor = find<AttemptActor>(context, "attempt", build.name.text());
   if (const auto progress = try_call<Progress>(actor, GetProgress{}, 1s)) {
     if (progress->log.readable == ByteOffset{}) {
       return {};
@@ -56,10 +56,11 @@ void Farm::await_log(BuildId id, ByteOffset offset, bool wait,
     then(stored_extent(context_, *build));
   } else if (!wait) {
     then(present_extent(context_, *build));
-  } else if (const auto actor = find<BuildActor>(context_, "build", build->name.text())) {
+  } else if (const auto actor = find<AttemptActor>(context_, "attempt", build->name.text())) {
     ask_for_follower<LogExtent>(actor, AwaitLog{offset}, then);
   } else if (const SchedulerActor queue = scheduler(context_)) {
-    ask_for_follower<Done>(queue, AwaitStart{id}, [then](Done) { then(LogExtent{}); });
+    ask_for_follower<Done>(queue, AwaitStart{build->attempt.id},
+                           [then](Done) { then(LogExtent{}); });
   } else {
     then(restarting());
   }

@@ -6,6 +6,7 @@
 #include "actors/master/context.hpp"
 #include "actors/master/store/client.hpp"
 #include "messages/master_actors.hpp"
+#include "messages/spawn_actors.hpp"
 
 namespace drover {
 
@@ -25,9 +26,17 @@ SchedulerActor spawn_scheduler(const Place& place, const Core& core, const Snaps
 AnyActor spawn_janitor(const Place& place, const Core& core);
 AnyActor spawn_mirrors(const Place& place, const Core& core);
 AnyActor spawn_timetable(const Place& place, const Core& core);
-/// `builds` are those that are committed to the agent.
+/// `attempts` are those that are committed to the agent.
 SessionActor spawn_session(const Place& place, const Core& core, const AgentRecord& agent,
-                           const std::set<BuildId>& builds);
+                           const std::set<AttemptId>& attempts);
+SpawnerActor spawn_spawner(const Place& place, const MasterContext& context);
+/// Without an `order` it restores the host that the store has for the report's name.
+SpawnActor spawn_spawn(const Place& place, const MasterContext& context,
+                       const SpawnerActor& spawner, const SpawnReport& report,
+                       const std::optional<SpawnOrder>& order);
+
 BuildActor spawn_build(const Place& place, const Core& core, const Placement& placement);
+AttemptActor spawn_attempt(const Place& place, const Core& core, const BuildActor& build,
+                           const Placement& placement);
 
 }  // namespace drover

@@ -3,7 +3,7 @@
 #include "actors/master/store/changes.hpp"
 #include "actors/master/store/queries.hpp"
 #include "actors/node/home_format.hpp"
-#include "actors/node/token.hpp"
+#include "actors/node/tls/token.hpp"
 #include "actors/platform/hash.hpp"
 
 namespace drover {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "actors/master/store/database.hpp"
-#include "actors/node/certificates.hpp"
 #include "actors/node/home.hpp"
+#include "actors/node/tls/certificates.hpp"
 
 namespace drover {
 

@@ -1,17 +1,16 @@
 #include "actors/master/master_node.hpp"
 
-#include "actors/logs/log_store.hpp"
 #include "actors/master/master_actors.hpp"
 #include "actors/master/master_home.hpp"
-#include "actors/master/spawn/fleet.hpp"
-#include "actors/master/spawn/spawner.hpp"
+#include "actors/master/spawn/ssh_client.hpp"
 #include "actors/master/store/queries.hpp"
 #include "actors/node/blocking_call.hpp"
-#include "actors/node/depot.hpp"
+#include "actors/node/errands/errand_server.hpp"
 #include "actors/node/runtime.hpp"
-#include "actors/node/transport.hpp"
+#include "actors/node/transport/transport.hpp"
 #include "actors/platform/process.hpp"
 #include "actors/prefetch/library.hpp"
+#include "actors/streams/writer/log_store.hpp"
 
 namespace drover {
 namespace {
@@ -50,10 +49,10 @@ struct MasterNode::Parts {
                 std::make_shared<LogStore>(home.folder / "builds",
                                            home.staging_folder(settings.staging),
                                            settings.staging_quota),
-                std::make_shared<Library>(home.folder / "jars")} {}
+                std::make_shared<Library>(home.folder / "jars"),
+                std::make_shared<SshClient>(home.folder / "ssh")} {}
 
   ~Parts() {
-    fleet.disband();
     listener.reset();
     commits.stop();
     runtime.reset();  // The actors use the context, so they go first.
@@ -64,26 +63,17 @@ struct MasterNode::Parts {
   Pool commits{1};
   std::optional<Runtime> runtime;
   MasterContext context;
-  Depot depot{Bundle::own(), home.authority,
-              [this](const Peer& peer) { return is_member(home.database, peer); }};
+  ErrandServer errands{Bundle::own(), home.authority,
+                       [this](const Peer& peer) { return is_member(home.database, peer); }};
   std::optional<Listener> listener;
   Farm farm{context};
-  Fleet fleet{context, farm};
 };
 
 MasterNode::MasterNode(const MasterSettings& settings, const std::string& url)
     : parts_(std::make_unique<Parts>(settings, url)) {
   Node& node = parts_->context.node;
-  supervise_root(node, [&context = parts_->context]() -> AnyActor {
-    return spawn_master({context.node, ""}, context);
-  });
   const auto master = [&node] { return node.directory.find<MasterActor>(root_id); };
-  const auto ready = try_call<Result<Done>>(master(), AwaitReady{}, caf::infinite);
-  if (!ready) {
-    throw Error(Error::Kind::unavailable,
-                "the master cannot start: " + node.directory.entry(root_id).status.last_crash);
-  }
-  ready->value();
+  // This comes first, as the actors read its address.
   parts_->listener.emplace(
       node.system, parts_->credentials, settings.cluster,
       [master](std::shared_ptr<AgentLink> link) {
@@ -91,16 +81,22 @@ MasterNode::MasterNode(const MasterSettings& settings, const std::string& url)
           caf::anon_send(root, Arrival{std::move(link)});
         }
       },
-      &parts_->depot);
+      &parts_->errands);
   parts_->context.cluster = parts_->listener->address();
-  start_spawner(node, root_id, parts_->fleet);
+  supervise_root(node, [&context = parts_->context]() -> AnyActor {
+    return spawn_master({context.node, ""}, context);
+  });
+  const auto ready = try_call<Result<Done>>(master(), AwaitReady{}, caf::infinite);
+  if (!ready) {
+    throw Error(Error::Kind::unavailable,
+                "the master cannot start: " + node.directory.entry(root_id).status.last_crash);
+  }
+  ready->value();
 }
 
 MasterNode::~MasterNode() = default;
 
 const Farm& MasterNode::farm() const { return parts_->farm; }
-
-Fleet& MasterNode::fleet() const { return parts_->fleet; }
 
 Address MasterNode::cluster_address() const { return parts_->context.cluster; }
 

@@ -5,12 +5,10 @@
 #include <string>
 
 #include "actors/master/farm.hpp"
-#include "actors/node/certificates.hpp"
+#include "actors/node/tls/certificates.hpp"
 #include "config/master_settings.hpp"
 
 namespace drover {
-
-class Fleet;
 
 class MasterNode {
  public:
@@ -21,7 +19,6 @@ class MasterNode {
   ~MasterNode();
 
   const Farm& farm() const;
-  Fleet& fleet() const;
   /// With the port that was picked, if the settings gave 0.
   Address cluster_address() const;
   /// For serving HTTP over TLS under the master's own authority.

@@ -54,7 +54,7 @@ ToolRecord Supplies::put_tool(const std::string& name, const Digest& listing) co
     return Error(Error::Kind::conflict,
                  fmt::format("the master lacks {}; upload it before the tool", what));
   };
-  const auto blob = attempt([&] { return store.open(listing); });
+  const auto blob = result_of([&] { return store.open(listing); });
   if (!blob || !store.has(listing, blob.value()->size)) {
     throw lacks("the listing");
   }

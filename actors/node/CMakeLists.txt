@@ -1,5 +1,8 @@
 target_sources(drover_plain PRIVATE
-  acceptor.cpp bundle.cpp caller.cpp certificates.cpp depot.cpp errand.cpp frame_stream.cpp gate.cpp
-  greeting.cpp home.cpp home_format.cpp openssl.cpp sockets.cpp tls.cpp token.cpp worker.cpp)
+  home.cpp home_format.cpp worker.cpp errands/bundle.cpp errands/errand.cpp
+  errands/errand_server.cpp tls/acceptor.cpp tls/caller.cpp tls/certificates.cpp tls/greeting.cpp
+  tls/openssl.cpp tls/sockets.cpp tls/tls.cpp tls/token.cpp transport/frame_stream.cpp
+  transport/gate.cpp)
 target_sources(drover_actors PRIVATE
-  actor.cpp blocking_call.cpp directory.cpp runtime.cpp scribe.cpp transport.cpp wire_types.cpp)
+  actor.cpp blocking_call.cpp directory.cpp runtime.cpp transport/scribe.cpp transport/transport.cpp
+  transport/wire_types.cpp)

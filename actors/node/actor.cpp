@@ -42,7 +42,7 @@ void prepare_shell(caf::scheduled_actor& shell) {
   });
   shell.set_error_handler([](caf::scheduled_actor*, caf::error&) {});
   shell.set_exception_handler([](caf::scheduled_actor*, std::exception_ptr& thrown) {
-    const auto rethrown = attempt([&] { std::rethrow_exception(thrown); });
+    const auto rethrown = result_of([&] { std::rethrow_exception(thrown); });
     return caf::make_error(caf::sec::runtime_error, std::string(rethrown.error().what()));
   });
 }
@@ -59,7 +59,8 @@ void note_exit(Node& node, const std::string& id, caf::actor_id actor, const caf
 
 ActorBase::ActorBase(caf::scheduled_actor& shell, Node& node, const Vitals& vitals)
     : shell_(shell), node_(node), vitals_(vitals) {
-  shell_.set_down_handler([this](caf::scheduled_actor*, caf::down_msg& down) { bury(down); });
+  shell_.set_down_handler(
+      [this](caf::scheduled_actor*, caf::down_msg& down) { on_child_down(down); });
 }
 
 void supervise_root(Node& node, std::function<AnyActor()> start) {
@@ -81,7 +82,7 @@ void supervise_root(Node& node, std::function<AnyActor()> start) {
 ActorBase::~ActorBase() { stop_children(); }
 
 void ActorBase::stop_children() {
-  ++brood_;
+  ++generation_;
   for (const auto& [address, child] : std::exchange(children_, {})) {
     stop(caf::actor_cast<caf::actor>(child.actor));
   }
@@ -120,22 +121,22 @@ void ActorBase::adopt(Child child) {
   children_.emplace(address, std::move(child));
 }
 
-void ActorBase::bury(const caf::down_msg& down) {
+void ActorBase::on_child_down(const caf::down_msg& down) {
   auto entry = children_.extract(down.source);
   if (!entry) {
     return;
   }
   Child& child = entry.mapped();
   const bool crashed = is_crash(down.reason);
-  const std::uint64_t brood = brood_;
+  const std::uint64_t generation = generation_;
   if (child.gone) {
     child.gone(crashed);
   }
   if (crashed) {
     const Duration delay = now() - child.started >= healthy_life ? Duration{} : child.backoff;
     child.backoff = std::clamp(2 * delay, shortest_backoff, longest_backoff);
-    after(delay, [this, child, brood] {
-      if (brood == brood_) {
+    after(delay, [this, child, generation] {
+      if (generation == generation_) {
         adopt(child);
       }
     });

@@ -63,6 +63,11 @@ class ActorBase {
   Node& node() const { return node_; }
   /// The place for this actor's children.
   Place below() const { return {node_, vitals_.status.id}; }
+  /// Another actor of this node. Null if there is none just now.
+  template <class Handle>
+  Handle find_actor(const char* kind, const std::string& name = {}) const {
+    return node_.directory.find<Handle>(actor_id(node_.name, kind, name));
+  }
   Mailbox mailbox() const { return Mailbox(shell_.ctrl()); }
   /// For the plain classes that the actor owns.
   Turn turn() const {
@@ -78,7 +83,7 @@ class ActorBase {
   template <class Work, class Then>
   void offload(Executor& executor, Work work, Then then) {
     executor.post([work = std::move(work), then = std::move(then), home = mailbox()]() mutable {
-      auto result = std::make_shared<Result<ValueOf<Work>>>(attempt(work));
+      auto result = std::make_shared<Result<ValueOf<Work>>>(result_of(work));
       home.post([then = std::move(then), result]() mutable { then(std::move(*result)); });
     });
   }
@@ -103,13 +108,13 @@ class ActorBase {
     Duration backoff{};
   };
   void adopt(Child child);
-  void bury(const caf::down_msg& down);
+  void on_child_down(const caf::down_msg& down);
 
   caf::scheduled_actor& shell_;
   Node& node_;
   const Vitals& vitals_;
   std::map<caf::actor_addr, Child> children_;
-  std::uint64_t brood_ = 0;  ///< Counts stop_children(), to call off restarts.
+  std::uint64_t generation_ = 0;  ///< Counts stop_children(), to call off restarts.
 };
 
 template <class Handle>

@@ -19,6 +19,7 @@ struct Node {
   // Blobs have threads of their own, so that no log or commit ever waits for one.
   Executor& blob_io;    ///< For reading and writing them.
   Executor& blob_work;  ///< For hashing, parsing and downloading them.
+  Executor& remote;     ///< For waiting on other machines, which may hang.
   Watcher& watcher;
 };
 

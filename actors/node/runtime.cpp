@@ -8,7 +8,7 @@
 #include <random>
 #include <set>
 
-#include "actors/node/wire_types.hpp"
+#include "actors/node/transport/wire_types.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "messages/version.hpp"
 
@@ -22,6 +22,8 @@ constexpr std::size_t io_threads = 8;
 constexpr std::size_t sync_threads = 64;
 /// Most of these wait, for a download or for another's hash.
 constexpr std::size_t blob_work_threads = 512;
+/// SSH logins cost the master processor time, so a large farm takes turns.
+constexpr std::size_t remote_threads = 64;
 /// How long a stop waits for actors that it can't end, because the directory doesn't list them.
 constexpr Duration stop_patience = 5s;
 
@@ -90,7 +92,7 @@ void stop_roots(const Directory& directory, std::set<caf::actor_id>& told) {
 struct Runtime::Parts {
   Parts(const std::string& name, const Digest& fingerprint)
       : config(fingerprint),
-        node{name, system, directory, io, syncs, blob_io, blob_work, watcher} {}
+        node{name, system, directory, io, syncs, blob_io, blob_work, remote, watcher} {}
 
   // What CAF still holds as it ends may refer to these, so they outlive it.
   Directory directory;
@@ -99,6 +101,7 @@ struct Runtime::Parts {
   Pool syncs{sync_threads};
   Pool blob_io{io_threads};
   Pool blob_work{blob_work_threads};
+  Pool remote{remote_threads};
   Config config;
   caf::actor_system system{config};
   Node node;
@@ -128,6 +131,7 @@ Runtime::~Runtime() {
   parts_->syncs.stop();
   parts_->blob_io.stop();
   parts_->blob_work.stop();
+  parts_->remote.stop();
 }
 
 Node& Runtime::node() { return parts_->node; }

@@ -56,7 +56,7 @@ class Worker {
   template <class Work, class Then>
   void run(Work work, Then then) {
     const auto result = std::make_shared<std::optional<Result<ValueOf<Work>>>>();
-    add([work = std::move(work), result]() mutable { result->emplace(attempt(work)); },
+    add([work = std::move(work), result]() mutable { result->emplace(result_of(work)); },
         [then = std::move(then), result]() mutable { then(std::move(**result)); });
   }
   /// For work that nothing depends on.

@@ -27,7 +27,7 @@ class Prefetch : public Actor<PrefetchActor> {
 
   Behavior behavior() override {
     return handlers([this](const GrantBlobs& grant) { prefetcher_.grant(grant); },
-                    [this](RevokeBlobs order) { prefetcher_.revoke(order.build); },
+                    [this](RevokeBlobs order) { prefetcher_.revoke(order.attempt); },
                     [this](const CacheHolds& holds) {
                       cache_ = sender<ClassCacheActor>();
                       prefetcher_.receive(holds);
@@ -97,7 +97,7 @@ class Prefetch : public Actor<PrefetchActor> {
   nlohmann::json state() const override {
     const Prefetcher::Summary summary = prefetcher_.summary();
     return {{"mode", name_of(mode_)},
-            {"builds", summary.builds},
+            {"builds", summary.attempts},
             {"backlog", summary.backlog},
             {"requests", summary.counts.requests},
             {"round_trips", summary.counts.round_trips},

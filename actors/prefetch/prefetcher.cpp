@@ -15,8 +15,8 @@ constexpr std::size_t backlog_limit = 2 * limits::tool_entries;
 }  // namespace
 
 Prefetcher::Feeds::Feeds(FeedContext& context, const GrantBlobs& grant)
-    : tools(context, grant.build, grant.tools),
-      dependencies(context, grant.build, grant.job, grant.mirrors) {
+    : tools(context, grant.attempt, grant.tools),
+      dependencies(context, grant.attempt, grant.job, grant.mirrors) {
   for (std::size_t index = 0; index < grant.class_paths.size(); ++index) {
     classes.emplace_back(context, grant.class_paths[index].files,
                          index < grant.mains.size() ? grant.mains[index] : "");
@@ -47,7 +47,7 @@ Prefetcher::Prefetcher(std::shared_ptr<Library> library, PrefetchMode mode,
       context_{library_, mode, outlets, lanes_} {}
 
 void Prefetcher::grant(const GrantBlobs& grant) {
-  const auto [feeds, is_new] = feeds_.try_emplace(grant.build, context_, grant);
+  const auto [feeds, is_new] = feeds_.try_emplace(grant.attempt, context_, grant);
   if (is_new && lanes_.is_connected()) {
     feeds->second.push();
     for (const Want& want : std::exchange(early_wants_, {})) {
@@ -56,8 +56,8 @@ void Prefetcher::grant(const GrantBlobs& grant) {
   }
 }
 
-void Prefetcher::revoke(BuildId build) {
-  if (feeds_.erase(build) > 0) {
+void Prefetcher::revoke(AttemptId attempt) {
+  if (feeds_.erase(attempt) > 0) {
     for (const auto lane :
          {Lanes::answers, Lanes::outlines, Lanes::hinted, Lanes::awaited, Lanes::expected}) {
       drop_ungranted(lane);
@@ -87,7 +87,7 @@ void Prefetcher::disconnect() {
 void Prefetcher::receive(const CacheHolds& message) {
   lanes_.connect(message);
   early_wants_.clear();
-  for (auto& [build, feeds] : feeds_) {
+  for (auto& [attempt, feeds] : feeds_) {
     feeds.push();
   }
   for (const auto& [digest, blob] : warming_) {
@@ -101,14 +101,14 @@ void Prefetcher::receive(const BlobDropped& message) {
     context_.lasting.run([library = library_, message] { library->blobs.doubt(message.digest); });
   }
   warming_.erase(message.digest);
-  for (auto& [build, feeds] : feeds_) {
+  for (auto& [attempt, feeds] : feeds_) {
     for (ClassFeed& feed : feeds.classes) {
       if (feed.covers(message.digest)) {
         feed.push();
       }
     }
   }
-  // Whatever a build had asked for is gone too, and it won't ask again.
+  // Whatever an attempt had asked for is gone too, and it won't ask again.
   send_whole(message.digest, may_have_arrived_damaged);
 }
 
@@ -119,7 +119,7 @@ void Prefetcher::receive(const WantBytes& message) {
     return postpone(message);
   }
   covering->answer(message);
-  for (auto& [build, feeds] : feeds_) {
+  for (auto& [attempt, feeds] : feeds_) {
     for (ClassFeed& feed : feeds.classes) {
       feed.hint_after(message);
     }
@@ -135,7 +135,7 @@ void Prefetcher::receive(const WantBlob& message) {
 }
 
 void Prefetcher::receive(const WantFile& message) {
-  if (const auto feeds = feeds_.find(message.build); feeds != feeds_.end()) {
+  if (const auto feeds = feeds_.find(message.attempt); feeds != feeds_.end()) {
     feeds->second.dependencies.answer(message.path);
   } else {
     postpone(message);
@@ -154,7 +154,7 @@ void Prefetcher::receive(JvmReads message) {
 }
 
 void Prefetcher::receive(const FilesUsed& message) {
-  if (const auto feeds = feeds_.find(message.build); feeds != feeds_.end()) {
+  if (const auto feeds = feeds_.find(message.attempt); feeds != feeds_.end()) {
     feeds->second.dependencies.learn(message.paths);
   }
 }
@@ -162,14 +162,14 @@ void Prefetcher::receive(const FilesUsed& message) {
 Prefetcher::Summary Prefetcher::summary() const {
   Summary summary{.counts = context_.counts,
                   .connected = lanes_.is_connected(),
-                  .builds = feeds_.size(),
+                  .attempts = feeds_.size(),
                   .backlog = context_.lasting.backlog(),
                   .queued_spans = lanes_.queued_spans(),
                   .warming_blobs = warming_.size(),
                   .bytes_sent = lanes_.bytes_sent(),
                   .bytes_in_flight = lanes_.window().in_flight(),
                   .background_window = lanes_.window().background_size()};
-  for (const auto& [build, feeds] : feeds_) {
+  for (const auto& [attempt, feeds] : feeds_) {
     summary.backlog += feeds.tools.backlog() + feeds.dependencies.backlog();
     for (const ClassFeed& feed : feeds.classes) {
       summary.backlog += feed.backlog();
@@ -179,7 +179,7 @@ Prefetcher::Summary Prefetcher::summary() const {
 }
 
 ClassFeed* Prefetcher::find_class_feed(const std::function<bool(ClassFeed&)>& is_the_one) {
-  for (auto& [build, feeds] : feeds_) {
+  for (auto& [attempt, feeds] : feeds_) {
     if (const auto found = std::ranges::find_if(feeds.classes, is_the_one);
         found != feeds.classes.end()) {
       return &*found;
@@ -189,7 +189,7 @@ ClassFeed* Prefetcher::find_class_feed(const std::function<bool(ClassFeed&)>& is
 }
 
 bool Prefetcher::send_whole(const Digest& digest, bool is_doubted) {
-  for (auto& [build, feeds] : feeds_) {
+  for (auto& [attempt, feeds] : feeds_) {
     if (feeds.covers_in_library(digest)) {
       if (context_.lasting.backlog() < backlog_limit) {
         push_from_library(context_, context_.lasting, {digest});
@@ -206,8 +206,8 @@ bool Prefetcher::send_whole(const Digest& digest, bool is_doubted) {
 
 void Prefetcher::drop_ungranted(Lanes::Lane lane) {
   lanes_.keep_only(lane, [this](const Digest& digest) {
-    return std::ranges::any_of(feeds_, [&](const auto& build) {
-      return build.second.covers_in_library(digest) || build.second.dependencies.covers(digest);
+    return std::ranges::any_of(feeds_, [&](const auto& attempt) {
+      return attempt.second.covers_in_library(digest) || attempt.second.dependencies.covers(digest);
     });
   });
 }

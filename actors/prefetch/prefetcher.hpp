@@ -1,6 +1,6 @@
-// The master's end of one agent's blob traffic. It keeps the feeds of each build that the agent has
-// been granted, and hands each request to the feed that may serve it. It never blocks, and trusts
-// nothing that a cache says.
+// The master's end of one agent's blob traffic. It keeps the feeds of each attempt that the agent
+// has been granted, and hands each request to the feed that may serve it. It never blocks, and
+// trusts nothing that a cache says.
 #pragma once
 
 #include <list>
@@ -17,7 +17,7 @@ class Prefetcher {
   struct Summary {
     PrefetchCounts counts;
     bool connected = false;
-    std::size_t builds = 0;
+    std::size_t attempts = 0;
     std::size_t backlog = 0;  ///< Work that waits for the master's disk, or for a mirror.
     std::size_t queued_spans = 0;
     std::size_t warming_blobs = 0;
@@ -29,11 +29,11 @@ class Prefetcher {
   Prefetcher(std::shared_ptr<Library> library, PrefetchMode mode, const PrefetchOutlets& outlets);
 
   void grant(const GrantBlobs& grant);
-  /// Background transfers that have been queued go on, so that the next build is warm.
-  void revoke(BuildId build);
+  /// Background transfers that have been queued go on, so that the next attempt is warm.
+  void revoke(AttemptId attempt);
   /// Sends whole blobs in the background, and goes on after a reconnection.
   void warm(const std::vector<BlobRef>& blobs);
-  /// Sends no more of the blobs that no build has been granted.
+  /// Sends no more of the blobs that no attempt has been granted.
   void cool();
   void disconnect();
 
@@ -54,7 +54,7 @@ class Prefetcher {
   struct Feeds {
     Feeds(FeedContext& context, const GrantBlobs& grant);
     void push();
-    /// Whether it is a jar or a tool's file of the build.
+    /// Whether it is a jar or a tool's file of the attempt.
     bool covers_in_library(const Digest& digest) const;
 
     std::list<ClassFeed> classes;
@@ -63,7 +63,7 @@ class Prefetcher {
   };
 
   ClassFeed* find_class_feed(const std::function<bool(ClassFeed&)>& is_the_one);
-  /// False if no build has been granted the blob.
+  /// False if no attempt has been granted the blob.
   bool send_whole(const Digest& digest, bool is_doubted);
   void drop_ungranted(Lanes::Lane lane);
   void postpone(Want want);
@@ -71,7 +71,7 @@ class Prefetcher {
   std::shared_ptr<Library> library_;  ///< The lanes count into it, so it comes first.
   Lanes lanes_;
   FeedContext context_;
-  std::map<BuildId, Feeds> feeds_;
+  std::map<AttemptId, Feeds> feeds_;
   std::vector<Want> early_wants_;  ///< After a restart they may come before their grant.
   std::map<Digest, BlobRef> warming_;
 };

@@ -15,7 +15,7 @@ void push_from_library(FeedContext& context, Worker& worker, std::vector<Digest>
       [library = context.library, digests = std::move(digests)] {
         Opened opened;
         for (const Digest& digest : digests) {
-          opened.emplace_back(digest, attempt([&] { return library->blobs.open(digest); }));
+          opened.emplace_back(digest, result_of([&] { return library->blobs.open(digest); }));
         }
         return opened;
       },
@@ -30,9 +30,9 @@ void push_from_library(FeedContext& context, Worker& worker, std::vector<Digest>
       });
 }
 
-ToolFeed::ToolFeed(FeedContext& context, BuildId build, std::vector<ToolVersion> tools)
+ToolFeed::ToolFeed(FeedContext& context, AttemptId attempt, std::vector<ToolVersion> tools)
     : context_(context),
-      build_(build),
+      attempt_(attempt),
       tools_(std::move(tools)),
       worker_(context.outlets.blob_work, context.outlets.turn) {}
 
@@ -59,7 +59,7 @@ void ToolFeed::push(std::function<void()> queued) {
       },
       [this, queued = std::move(queued)](const Result<ToolBlobs>& contents) {
         if (!contents) {
-          return context_.outlets.send(ToolUnavailable{build_, contents.error().what()});
+          return context_.outlets.send(ToolUnavailable{attempt_, contents.error().what()});
         }
         std::vector<Digest> lacking;
         for (const auto& [digest, size] : contents.value()) {

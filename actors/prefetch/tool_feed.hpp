@@ -1,5 +1,5 @@
-// Feeds a build its tools: each one's listing, and then every file that the cache lacks. The first
-// step waits for all of them, so nothing is guessed and nothing is asked for.
+// Feeds an attempt its tools: each one's listing, and then every file that the cache lacks. The
+// first step waits for all of them, so nothing is guessed and nothing is asked for.
 #pragma once
 
 #include "actors/prefetch/feed_context.hpp"
@@ -9,7 +9,7 @@ namespace drover {
 
 class ToolFeed {
  public:
-  ToolFeed(FeedContext& context, BuildId build, std::vector<ToolVersion> tools);
+  ToolFeed(FeedContext& context, AttemptId attempt, std::vector<ToolVersion> tools);
 
   /// Starts afresh from what the cache holds, and calls `queued` when all is in line.
   void push(std::function<void()> queued);
@@ -18,7 +18,7 @@ class ToolFeed {
 
  private:
   FeedContext& context_;
-  BuildId build_;
+  AttemptId attempt_;
   std::vector<ToolVersion> tools_;
   std::set<Digest> digests_;
   Worker worker_;

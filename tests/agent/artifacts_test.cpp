@@ -4,10 +4,10 @@
 #include <map>
 #include <random>
 
-#include "actors/artifacts/archive.hpp"
-#include "actors/artifacts/folder_beneath.hpp"
-#include "actors/artifacts/packer.hpp"
 #include "actors/platform/hash.hpp"
+#include "actors/streams/artifacts/archive.hpp"
+#include "actors/streams/artifacts/folder_beneath.hpp"
+#include "actors/streams/artifacts/packer.hpp"
 #include "tests/support/paths.hpp"
 #include "tests/support/refusal.hpp"
 

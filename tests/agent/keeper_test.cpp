@@ -6,9 +6,9 @@
 
 #include <csignal>
 
-#include "actors/agent/keeper_control.hpp"
+#include "actors/agent/runner/keepers.hpp"
 #include "actors/agent/workspaces.hpp"
-#include "actors/logs/spool_reader.hpp"
+#include "actors/streams/spool/spool_reader.hpp"
 #include "config/job_file.hpp"
 #include "tests/support/eventually.hpp"
 #include "tests/support/paths.hpp"
@@ -22,7 +22,7 @@ struct Kept {
   test::Scratch scratch;
   BuildFolder folder{scratch / "build"};
   Job job{.name = "job"};
-  Plan plan{.assignment = {BuildId{1}, {"job", 7}, "", {}, "http://master"},
+  Plan plan{.assignment = {AttemptId{1}, {"job", 7}, "", {}, "http://master"},
             .agent = "a",
             .workspace = scratch / "workspace",
             .spool_limit = 64 * mebibyte,
@@ -58,7 +58,7 @@ struct Kept {
   }
 
   static bool is_alive(const std::string& pid) {
-    const auto stat = attempt([&] { return read_file("/proc/" + pid + "/stat"); });
+    const auto stat = result_of([&] { return read_file("/proc/" + pid + "/stat"); });
     return stat && stat.value().find(") Z ") == std::string::npos;
   }
 };

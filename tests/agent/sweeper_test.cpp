@@ -21,7 +21,7 @@ struct Swept {
   }
 
   void remove(const std::string& job) {
-    sweeper.removal_ended(attempt([&] { remove_workspace(home.workspaces() / job); }));
+    sweeper.removal_ended(result_of([&] { remove_workspace(home.workspaces() / job); }));
   }
 
   test::Scratch scratch;

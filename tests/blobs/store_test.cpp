@@ -83,7 +83,7 @@ TEST_CASE("a blob that is slow to hash holds up no other") {
   const fs::path pipe = scratch / blob_file_name(Digest{});
   REQUIRE(::mkfifo(pipe.c_str(), 0600) == 0);
   auto slow =
-      std::async(std::launch::async, [&] { return attempt([&] { store.open(Digest{}); }); });
+      std::async(std::launch::async, [&] { return result_of([&] { store.open(Digest{}); }); });
   for (int count = 0; count < 100; ++count) {
     store.doubt(quick);
     CHECK(store.has(quick, 5));

@@ -25,7 +25,7 @@ TEST_CASE("a listing survives its text, and no part of it reads as something els
   const std::string text = write_listing(listing);
   CHECK(parse_listing(text) == listing);
   for (std::size_t size = 0; size < text.size(); ++size) {
-    if (const auto part = attempt([&] { return parse_listing(text.substr(0, size)); })) {
+    if (const auto part = result_of([&] { return parse_listing(text.substr(0, size)); })) {
       REQUIRE(std::equal(part.value().begin(), part.value().end(), listing.begin()));
     }
   }

@@ -125,7 +125,7 @@ TEST_CASE("any job comes back from its definition") {
 TEST_CASE("a damaged definition is refused in one printable line, or is a job like any other") {
   CHECK(rc::check([] {
     const std::string text = damaged(write_definition(any_job()));
-    const auto job = attempt([&] { return parse_definition(text); });
+    const auto job = result_of([&] { return parse_definition(text); });
     return is_accepted_or_refused_in_words(job) &&
            (!job || parse_definition(write_definition(job.value())) == job.value());
   }));
@@ -141,7 +141,7 @@ TEST_CASE("a fault is on the line that it is said to be on") {
     }
     const auto line = std::ranges::count(text, '\n') + 1;
     text.append(maybe() ? "7" : "\"x\"").append(gaps.at(any_below(gaps.size()))).append("}");
-    const auto job = attempt([&] { return parse_job_file(text, "f"); });
+    const auto job = result_of([&] { return parse_job_file(text, "f"); });
     return std::string(job.error().what()).starts_with("f:" + std::to_string(line) + ": \"clean");
   }));
 }
@@ -156,7 +156,7 @@ TEST_CASE("any label expression means what logic says") {
 TEST_CASE("a damaged label expression is refused in one printable line, if at all") {
   CHECK(rc::check([] {
     const std::string text = damaged(any_formula(4).text);
-    return is_accepted_or_refused_in_words(attempt([&] { LabelExpression::parse(text); }));
+    return is_accepted_or_refused_in_words(result_of([&] { LabelExpression::parse(text); }));
   }));
 }
 

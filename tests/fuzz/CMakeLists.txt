@@ -1,4 +1,4 @@
-# A project of its own, which tools/fuzz builds with Clang. The main build doesn't include it.
+# A project of its own, which tools/dev/fuzz builds with Clang. The main build doesn't include it.
 cmake_minimum_required(VERSION 3.25)
 project(drover_fuzz LANGUAGES CXX)
 
@@ -11,13 +11,13 @@ add_compile_options(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fno-sanitize-r
 add_link_options(-fsanitize=fuzzer,address,undefined)
 
 set(parsers
-  actors/artifacts/archive actors/artifacts/format
+  actors/streams/artifacts/archive actors/streams/artifacts/format
   actors/blobs/blob_store actors/blobs/cached_blob actors/blobs/range_set actors/blobs/tool_listing
   actors/jars/manifest actors/jars/zip_index actors/jvm/class_log actors/jvm/launcher_protocol
   actors/prefetch/jvm/profile_store actors/prefetch/jvm/references actors/prefetch/maven/pom
   actors/prefetch/profile_folder
-  actors/logs/disk actors/logs/log_index actors/logs/spool_reader actors/logs/time_marks
-  actors/master/backup/backup_file actors/node/bundle
+  actors/streams/disk actors/streams/writer/log_index actors/streams/spool/spool_reader actors/streams/time_marks
+  actors/master/backup/backup_file actors/node/errands/bundle
   actors/platform/diagnostics actors/platform/printable actors/platform/trees
   actors/platform/compression actors/platform/file actors/platform/hash actors/platform/process
   config/class_path_rules config/cron config/definition config/document config/document_file

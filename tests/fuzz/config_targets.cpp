@@ -34,14 +34,14 @@ void feed_cron(std::string_view input) {
 void feed_duration(std::string_view input) {
   const Duration duration = parse_duration(input);
   describe_duration(duration);
-  const auto again = attempt([&] { return parse_duration(spell_duration(duration)); });
+  const auto again = result_of([&] { return parse_duration(spell_duration(duration)); });
   require(again && again.value() == duration, "a duration reads back as it was");
 }
 
 void feed_size(std::string_view input) {
   const std::uint64_t size = parse_size(input);
   describe_size(size);
-  const auto again = attempt([&] { return parse_size(spell_size(size)); });
+  const auto again = result_of([&] { return parse_size(spell_size(size)); });
   require(again && again.value() == size, "a size reads back as it was");
 }
 
@@ -52,7 +52,7 @@ void feed_yaml_job(std::string_view input) { write_definition(parse_job_file(inp
 void feed_definition(std::string_view input) {
   const Job job = parse_definition(input);
   const std::string definition = write_definition(job);
-  const auto again = attempt([&] { return parse_definition(definition); });
+  const auto again = result_of([&] { return parse_definition(definition); });
   require(again && again.value() == job, "a definition reads back as it was");
 }
 

@@ -1,13 +1,13 @@
 // What drover stores, and may find damaged.
-#include "actors/artifacts/archive.hpp"
-#include "actors/logs/cargo.hpp"
-#include "actors/logs/log_index.hpp"
-#include "actors/logs/spool_format.hpp"
-#include "actors/logs/spool_reader.hpp"
 #include "actors/master/backup/backup_file.hpp"
-#include "actors/node/bundle.hpp"
+#include "actors/node/errands/bundle.hpp"
 #include "actors/platform/hash.hpp"
 #include "actors/prefetch/jvm/profile_store.hpp"
+#include "actors/streams/artifacts/archive.hpp"
+#include "actors/streams/artifacts/paths.hpp"
+#include "actors/streams/spool/spool_format.hpp"
+#include "actors/streams/spool/spool_reader.hpp"
+#include "actors/streams/writer/log_index.hpp"
 #include "messages/result.hpp"
 #include "tests/fuzz/target.hpp"
 
@@ -67,7 +67,7 @@ void feed_spool(std::string_view input) {
           "a spool gives its bytes");
   require(bytes.starts_with(read_spool(spool::header("another") + bytes)),
           "a spool gives a prefix after a power cut");
-  require(bytes.starts_with(spool::format) || !attempt([&] { return read_spool(bytes); }) ||
+  require(bytes.starts_with(spool::format) || !result_of([&] { return read_spool(bytes); }) ||
               read_spool(bytes).empty(),
           "an unknown format gives nothing");
 }

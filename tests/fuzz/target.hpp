@@ -13,7 +13,7 @@ namespace drover::fuzz {
 struct Target {
   std::string_view name;
   void (*feed)(std::string_view input);
-  /// Sound inputs to start from. tools/fuzz adds those that take a JDK or are files already.
+  /// Sound inputs to start from. tools/dev/fuzz adds those that take a JDK or are files already.
   std::vector<std::string> seeds;
 };
 

@@ -31,7 +31,7 @@ struct Submitter {
   }
 
   bool refuses(const std::string& pattern, const std::string& words) {
-    const std::string message = attempt([&] { return resolve({pattern}); }).error().what();
+    const std::string message = result_of([&] { return resolve({pattern}); }).error().what();
     return message.find(pattern) != message.npos && message.find(words) != message.npos;
   }
 };
@@ -76,7 +76,7 @@ TEST_CASE_FIXTURE(Submitter, "a jar that is past a limit is refused, even if a m
   }
   make_jar(scratch / "front.jar", {}, "Class-Path: vast.jar\n");
   for (const char* entry : {"vast.jar", "front.jar"}) {
-    const std::string message = attempt([&] { return resolve({entry}); }).error().what();
+    const std::string message = result_of([&] { return resolve({entry}); }).error().what();
     CHECK_MESSAGE(message.ends_with("/vast.jar on the class path: " + limit), message);
   }
 }
@@ -134,7 +134,7 @@ TEST_CASE("a zip is read behind a script and before padding, and damage never cr
     std::string damaged = zip;
     damaged[random() % zip.size()] = static_cast<char>(random());
     const File file(scratch.write("damaged", damaged), O_RDONLY);
-    const auto outcome = attempt([&] { return read_manifest(file); });
+    const auto outcome = result_of([&] { return read_manifest(file); });
     REQUIRE((outcome || outcome.error().kind() != Error::Kind::unavailable));
   }
 }

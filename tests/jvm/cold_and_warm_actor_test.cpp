@@ -13,8 +13,8 @@ using Words = std::vector<std::string>;
 
 std::set<std::string> jdks(int oldest, int newest = 1000) {
   std::vector<fs::path> candidates;
-  attempt([&] { candidates.assign(fs::directory_iterator("/usr/lib/jvm"), {}); });
-  attempt(
+  result_of([&] { candidates.assign(fs::directory_iterator("/usr/lib/jvm"), {}); });
+  result_of(
       [&] { candidates.push_back(fs::canonical(jdk_tool("java")).parent_path().parent_path()); });
   std::istringstream more(current_environment()["DROVER_TEST_JDKS"]);
   for (std::string home; std::getline(more, home, ':');) {
@@ -22,7 +22,7 @@ std::set<std::string> jdks(int oldest, int newest = 1000) {
   }
   std::set<std::string> homes;
   for (const fs::path& home : candidates) {
-    const auto jvm = attempt([&] { return find_jvm({.home = home.string()}, {}); });
+    const auto jvm = result_of([&] { return find_jvm({.home = home.string()}, {}); });
     if (jvm && jvm.value().version >= oldest && jvm.value().version <= newest) {
       homes.insert(fs::canonical(home).string());
     }

@@ -47,7 +47,7 @@ class TwoEnds {
 
   /// Assigns a new build.
   PrepareJava assign(const JavaStep& step) {
-    const BuildId build{++builds_};
+    const AttemptId build{++builds_};
     caf::anon_send(prefetch, GrantBlobs{build, {step.class_path}, {step.main}});
     caf::anon_send(cache, HoldBlobs{build, {step.class_path}});
     const fs::path folder = scratch / ("step" + std::to_string(builds_));

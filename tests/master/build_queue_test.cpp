@@ -16,8 +16,8 @@ struct Queue : BuildQueue {
     update({name, true, std::move(labels), executors}, {});
   }
 
-  BuildId submit(const std::string& job, const std::string& labels = "") {
-    const BuildId id{++last_id};
+  AttemptId submit(const std::string& job, const std::string& labels = "") {
+    const AttemptId id{++last_id};
     add({id, {job, last_id}, labels});
     return id;
   }
@@ -46,9 +46,9 @@ TEST_CASE_FIXTURE(Queue, "a build goes only to an agent that matches, by label o
 
 TEST_CASE_FIXTURE(Queue, "an agent runs no more builds than it has executors") {
   join("agent", 2);
-  const BuildId first = submit("a");
-  const BuildId second = submit("a");
-  const BuildId third = submit("a");
+  const AttemptId first = submit("a");
+  const AttemptId second = submit("a");
+  const AttemptId third = submit("a");
   CHECK(next().value().id == first);
   CHECK(next().value().id == second);
   CHECK(!next());
@@ -69,7 +69,7 @@ TEST_CASE("nothing that could start is left waiting, and the highest priority go
     const auto any_of = [&](const auto& choices) { return choices.at(random() % choices.size()); };
     Queue queue;
     std::map<std::string, JobRules> rules;
-    std::map<BuildId, std::pair<std::string, std::string>> waiting;
+    std::map<AttemptId, std::pair<std::string, std::string>> waiting;
     std::vector<Placement> running;
     /// The plain rule, by looking at everything.
     const auto best_priority = [&] {
@@ -141,8 +141,8 @@ TEST_CASE_FIXTURE(Queue, "a higher priority goes first") {
 
 TEST_CASE_FIXTURE(Queue, "a build that no agent fits holds up nothing, and starts when one comes") {
   join("plain");
-  const BuildId stuck = submit("a", "cuda12");
-  const BuildId other = submit("a");
+  const AttemptId stuck = submit("a", "cuda12");
+  const AttemptId other = submit("a");
   CHECK(next().value().id == other);
   CHECK(!next());
   CHECK(explain(stuck) == "no online agent matches cuda12");
@@ -166,7 +166,7 @@ TEST_CASE_FIXTURE(Queue, "an agent with the workspace is preferred, and then one
 
 TEST_CASE_FIXTURE(Queue, "every obstacle holds a build back, is named, and can be lifted") {
   join("agent", 2);
-  const BuildId build = submit("a");
+  const AttemptId build = submit("a");
   const auto blocked_by = [&](const std::string& reason) {
     CHECK(!next());
     CHECK(explain(build) == reason);
@@ -183,9 +183,9 @@ TEST_CASE_FIXTURE(Queue, "every obstacle holds a build back, is named, and can b
   }
   SUBCASE("max_concurrent") {
     put_job({.job = "a", .max_concurrent = 1});
-    occupy({BuildId{99}, {"a"}, "agent"});
+    occupy({AttemptId{99}, {"a"}, "agent"});
     blocked_by("job a is at its max_concurrent of 1");
-    vacate(BuildId{99});
+    vacate(AttemptId{99});
   }
   SUBCASE("drain") {
     drain("agent", true);
@@ -226,7 +226,7 @@ TEST_CASE_FIXTURE(Queue, "an ordinary agent that comes back as a disposable one 
 }
 
 TEST_CASE_FIXTURE(Queue, "a removed job leaves nothing in the queue") {
-  const BuildId cancelled = submit("gone");
+  const AttemptId cancelled = submit("gone");
   submit("a");
   remove_job("gone");
   CHECK(!is_queued(cancelled));
@@ -236,7 +236,7 @@ TEST_CASE_FIXTURE(Queue, "a removed job leaves nothing in the queue") {
 
 TEST_CASE_FIXTURE(Queue, "a removed agent's builds don't count against a new one of its name") {
   join("agent");
-  const BuildId old = submit("a");
+  const AttemptId old = submit("a");
   REQUIRE(next());
   remove_agent("agent");
   join("agent");

@@ -11,8 +11,8 @@ LogStatus durable(std::uint64_t size) { return {.durable = ByteOffset{size}}; }
 struct Ended : Conclusion {
   Ended() {
     note_end({.ended = true, .log_size = ByteOffset{100}, .artifacts_size = ByteOffset{500}});
-    note_log(durable(100));
-    note_archive(durable(500));
+    note_stored(StreamKind::log, durable(100));
+    note_stored(StreamKind::artifacts, durable(500));
   }
 };
 
@@ -25,13 +25,13 @@ TEST_CASE_FIXTURE(Ended, "a result stands if all has come, even from an agent th
 
 TEST_CASE_FIXTURE(Ended, "a build is lost if a part of its artifacts or its log never comes") {
   CHECK(settle_for(ByteOffset{60}, ByteOffset{400}, "it rebooted"));
-  CHECK(awaited_log() == ByteOffset{60});
-  CHECK(awaited_archive() == ByteOffset{});
-  note_archive(durable(400));
+  CHECK(awaited(StreamKind::log) == ByteOffset{60});
+  CHECK(awaited(StreamKind::artifacts) == ByteOffset{});
+  note_stored(StreamKind::artifacts, durable(400));
   CHECK(ending().outcome ==
         Outcome::lost("it rebooted, so the artifacts are missing; the steps had ended in success"));
   CHECK(ending().artifact_bytes == 0);
-  note_log(durable(60));
+  note_stored(StreamKind::log, durable(60));
   CHECK(ending().outcome.why == Mentions{"the log is incomplete"});
 }
 

@@ -16,7 +16,7 @@ const AgentRecord namesake{.name = "a", .fingerprint = {{1}}};
 /// What the agent's stand-in writes to, and so must outlive its node.
 struct Orders {
   std::vector<Assign> assigned;
-  std::vector<BuildId> forgotten;
+  std::vector<AttemptId> forgotten;
 };
 
 struct Master : Orders, test::MasterDisk, test::RunningMaster {
@@ -31,7 +31,7 @@ struct Master : Orders, test::MasterDisk, test::RunningMaster {
   }
   ~Master() { stop(agent); }
 
-  void connect(const std::vector<BuildId>& held = {}, const std::string& ledger = "first") {
+  void connect(const std::vector<AttemptId>& held = {}, const std::string& ledger = "first") {
     link = std::make_shared<ScriptedLink>();
     send(master, Arrival{link});
     say(Hello{.executors = 1, .once = once, .ledger = ledger, .builds = held});
@@ -44,9 +44,9 @@ struct Master : Orders, test::MasterDisk, test::RunningMaster {
   }
 
   test::Later<Result<BuildRecord>> offer() {
-    return request<Result<BuildRecord>>(scheduler(), submission());
+    return request<Result<BuildRecord>>(queue(), submission());
   }
-  BuildId submit() { return offer()->value().value().id; }
+  AttemptId submit() { return offer()->value().value().id; }
 
   /// Does the next piece of work of a disk that is held. Nobody hears of it before the next run().
   void commit_unheard() {
@@ -60,7 +60,7 @@ struct Master : Orders, test::MasterDisk, test::RunningMaster {
   }
 
   /// Ends job#1, and kills its actor between the commit of the result and the store's answer.
-  void end_and_crash(BuildId id, const Outcome& outcome) {
+  void end_and_crash(AttemptId id, const Outcome& outcome) {
     syncs.held = true;
     say(Report{.build = id, .ended = true, .outcome = outcome});
     for (commit_unheard(); !stored(id).outcome; commit_unheard()) {
@@ -82,7 +82,7 @@ TEST_CASE_FIXTURE(Master, "a build is acknowledged, sent and forgotten only afte
   const auto answer = offer();
   CHECK(!answer->has_value());
   commit_once();
-  const BuildId id = answer->value().value().id;
+  const AttemptId id = answer->value().value().id;
   CHECK(assigned.empty());
   commit_once();
   CHECK(stored(id).state == BuildState::running);
@@ -91,7 +91,7 @@ TEST_CASE_FIXTURE(Master, "a build is acknowledged, sent and forgotten only afte
 
   say(Report{.build = id, .ended = true});
   CHECK(forgotten.empty());
-  CHECK(ask<AgentList>(scheduler(), GetAgents{}).agents.at(0).busy == 0);
+  CHECK(ask<AgentList>(queue(), GetAgents{}).agents.at(0).busy == 0);
   syncs.held = false;
   run();
   CHECK(stored(id).outcome.value().result == BuildResult::success);
@@ -112,7 +112,7 @@ TEST_CASE_FIXTURE(Master, "whatever arrives during one commit goes into the next
 }
 
 TEST_CASE_FIXTURE(Master, "a result waits for its log, and is lost if the agent never brings it") {
-  const BuildId id = submit();
+  const AttemptId id = submit();
   say(Report{.build = id, .ended = true, .log_size = ByteOffset{1000}});
   advance(10min);
   CHECK(stored(id).state == BuildState::running);
@@ -122,7 +122,7 @@ TEST_CASE_FIXTURE(Master, "a result waits for its log, and is lost if the agent 
 }
 
 TEST_CASE_FIXTURE(Master, "a result is lost if its agent comes back with less of the log") {
-  const BuildId id = submit();
+  const AttemptId id = submit();
   say(Report{.build = id, .ended = true, .log_size = ByteOffset{1000}});
   connect({id}, "second");
   say(Report{.build = id, .ended = true, .outcome = Outcome::lost("rebooted")});
@@ -130,7 +130,7 @@ TEST_CASE_FIXTURE(Master, "a result is lost if its agent comes back with less of
 }
 
 TEST_CASE_FIXTURE(Master, "a silent agent keeps its builds for the grace period, and no longer") {
-  const BuildId id = submit();
+  const AttemptId id = submit();
   link->silent_for = 15s;
   advance(5s);
   CHECK(!link->is_open);
@@ -147,11 +147,11 @@ TEST_CASE_FIXTURE(Master, "a new connection replaces a half-open one at once") {
   connect();
   CHECK(!old->is_open);
   CHECK(link->is_open);
-  CHECK(ask<AgentList>(scheduler(), GetAgents{}).agents.at(0).state == AgentState::online);
+  CHECK(ask<AgentList>(queue(), GetAgents{}).agents.at(0).state == AgentState::online);
 }
 
 TEST_CASE_FIXTURE(Master, "an assignment is repeated only to the ledger that never had it") {
-  const BuildId id = submit();
+  const AttemptId id = submit();
   connect({}, "first");
   CHECK(assigned.size() == 2);
   connect({}, "second");
@@ -161,7 +161,7 @@ TEST_CASE_FIXTURE(Master, "an assignment is repeated only to the ledger that nev
 
 TEST_CASE_FIXTURE(Master, "a build goes back to the queue if its agent leaves before it is sent") {
   link->close();
-  const BuildId id = submit();
+  const AttemptId id = submit();
   syncs.held = true;
   connect();
   link->close();
@@ -180,51 +180,51 @@ TEST_CASE_FIXTURE(Master, "a build outlives the crash of any of the master's act
     CAPTURE(actor);
     if (assigned.empty()) {
       submit();
-      CHECK(ask<Result<Done>>(scheduler(), CancelBuild{{"job", 1}, "ops"}));
+      CHECK(ask<Result<Done>>(queue(), CancelBuild{{"job", 1}, "ops"}));
     }
     crash("master/" + actor);
     advance(1s);
     CHECK(node.directory.entry("master/" + actor).status.restarts == 1);
     assigned.clear();
-    connect({BuildId{1}});
+    connect({AttemptId{1}});
     CHECK(assigned.at(0).cancelled_by == "ops");
     CHECK(forgotten.empty());
   }
-  say(Report{.build = BuildId{1}, .ended = true});
-  CHECK(stored(BuildId{1}).outcome.value().result == BuildResult::success);
+  say(Report{.build = AttemptId{1}, .ended = true});
+  CHECK(stored(AttemptId{1}).outcome.value().result == BuildResult::success);
 }
 
 TEST_CASE_FIXTURE(Master, "what a result queues starts, even if its build crashes at the commit") {
   Submission first = submission();
   first.definition->retries_when_lost = 1;
   const Job next{.name = "next", .steps = {ShellStep{"true"}}, .triggers = {.after = {"job"}}};
-  ask<Result<Done>>(scheduler(), PutJob{next}).value();
-  const BuildId id = ask<Result<BuildRecord>>(scheduler(), first).value().id;
-  std::string sequel;
+  ask<Result<Done>>(queue(), PutJob{next}).value();
+  const AttemptId id = ask<Result<BuildRecord>>(queue(), first).value().id;
+  std::string follow_up;
   SUBCASE("a dependent") {
     end_and_crash(id, {});
-    sequel = "next#1";
+    follow_up = "next#1";
   }
   SUBCASE("a retry") {
     end_and_crash(id, Outcome::lost("rebooted"));
-    sequel = "job#2";
+    follow_up = "job#2";
   }
   REQUIRE(assigned.size() == 2);
-  CHECK(assigned[1].assignment.name.text() == sequel);
+  CHECK(assigned[1].assignment.name.text() == follow_up);
 }
 
 TEST_CASE_FIXTURE(Master, "a disposable agent leaves, even if its build crashes at the commit") {
   once = true;
   connect();
-  const BuildId id = submit();
+  const AttemptId id = submit();
   end_and_crash(id, {});
-  CHECK(ask<AgentList>(scheduler(), GetAgents{}).agents.empty());
+  CHECK(ask<AgentList>(queue(), GetAgents{}).agents.empty());
 }
 
 TEST_CASE_FIXTURE(Master, "a disposable agent's leaving spares the next agent of its name") {
   once = true;
   connect();
-  const BuildId id = submit();
+  const AttemptId id = submit();
   syncs.held = true;
   say(Report{.build = id, .ended = true});
   while (!stored(id).outcome) {
@@ -233,12 +233,12 @@ TEST_CASE_FIXTURE(Master, "a disposable agent's leaving spares the next agent of
   request<Result<Done>>(membership(), EnrolAgent{namesake});
   syncs.held = false;
   run();
-  CHECK(ask<AgentList>(scheduler(), GetAgents{}).agents.size() == 1);
+  CHECK(ask<AgentList>(queue(), GetAgents{}).agents.size() == 1);
   CHECK(home.database.read(list_agents).size() == 1);
 }
 
 TEST_CASE_FIXTURE(Master, "a removed agent's build never touches the next agent of its name") {
-  const BuildId id = submit();
+  const AttemptId id = submit();
   // The store as a master leaves it that crashes before the build's end is committed.
   home.database.commit(
       {store::RemoveAgent{"a"}, store::EnrolAgent{namesake},
@@ -246,7 +246,7 @@ TEST_CASE_FIXTURE(Master, "a removed agent's build never touches the next agent 
   crash("master/store");
   advance(1s);
   CHECK(stored(id).outcome.value().why.starts_with("agent a was removed"));
-  CHECK(ask<AgentList>(scheduler(), GetAgents{}).agents.at(0).busy == 0);
+  CHECK(ask<AgentList>(queue(), GetAgents{}).agents.at(0).busy == 0);
   CHECK(home.database.read(list_agents).at(0).once);
 }
 
@@ -261,21 +261,21 @@ TEST_CASE_FIXTURE(Master, "a name passes to another key only in place of the key
 TEST_CASE_FIXTURE(Master, "a slow commit is carried through, and changes behind it are withdrawn") {
   syncs.held = true;
   const auto removal = request<Result<Done>>(membership(), RemoveAgent{"a"});
-  const auto pause = request<Result<Done>>(scheduler(), PauseQueue{});
+  const auto pause = request<Result<Done>>(queue(), PauseQueue{});
   advance(20s);
   CHECK(!pause->has_value());
   advance(10s);
   CHECK(pause->value().error().kind() == Error::Kind::unavailable);
-  CHECK(!ask<Result<Done>>(scheduler(), PauseQueue{}));
+  CHECK(!ask<Result<Done>>(queue(), PauseQueue{}));
   CHECK(state_of("master/store").at("waiting") == 0);
   syncs.held = false;
   run();
   CHECK(removal->value());
-  CHECK(ask<AgentList>(scheduler(), GetAgents{}).agents.empty());
+  CHECK(ask<AgentList>(queue(), GetAgents{}).agents.empty());
   CHECK(!home.database.read(is_queue_paused));
 }
 
-TEST_CASE_FIXTURE(Master, "a deferred change that finds no commit to ride with gets its own") {
+TEST_CASE_FIXTURE(Master, "a deferred change that finds no commit to join gets its own") {
   home.database.defer([](Sql& sql) { pause_queue(sql, true); }, 1h);
   advance(400ms);
   CHECK(!home.database.read(is_queue_paused));
@@ -284,7 +284,7 @@ TEST_CASE_FIXTURE(Master, "a deferred change that finds no commit to ride with g
 }
 
 TEST_CASE_FIXTURE(Master, "a removed agent loses its builds, and is refused from then on") {
-  const BuildId id = submit();
+  const AttemptId id = submit();
   ask<Result<Done>>(membership(), RemoveAgent{"a"}).value();
   CHECK(stored(id).outcome.value().why.starts_with("agent a was removed"));
   const auto again = std::make_shared<ScriptedLink>();

@@ -1,4 +1,4 @@
-// A seeded simulation: the master's real actors and store against a model of an agent. Each move is
+// A seeded simulation of a master's and an agent's real actors, with the real store. Each move is
 // one message, one piece of disk work or one fault, so a fault can fall between any two messages.
 
 #include <doctest/doctest.h>
@@ -7,31 +7,72 @@
 #include <random>
 #include <variant>
 
-#include "tests/master/model_agent.hpp"
 #include "tests/master/running_master.hpp"
+#include "tests/master/simulated_agent.hpp"
 
 namespace drover {
 namespace {
 
+/// Enough for every actor that has crashed to be back, and for the agent to connect.
+constexpr Duration restart_time = std::chrono::seconds(16);
+
 using Tally = std::map<std::string, int>;
 
-struct Order {
-  enum class Kind { assign, cancel, forget };
-  Kind kind;
-  BuildId build;
+/// One side of a connection. Its actor stands for the other side, and queues what it is sent.
+template <class... Messages>
+struct End {
+  using Queue = std::deque<std::variant<Messages...>>;
+
+  void open(Node& node) {
+    far_end =
+        spawn_function(node.system, [queue = sent](caf::event_based_actor* self) -> caf::behavior {
+          self->set_default_handler(caf::drop);
+          self->set_error_handler([](caf::error&) {});
+          return {[queue](Messages& message) {
+            queue->emplace_back(for_the_wire(std::move(message)));
+          }...};
+        });
+  }
+
+  void deliver_one(auto& other) {
+    std::visit(
+        [&](const auto& message) { caf::send_as(other.far_end, other.link->session, message); },
+        sent->front());
+    sent->pop_front();
+  }
+
+  /// An actor's handle is of no use in another system. No log has any bytes, so none is missed.
+  template <class Message>
+  static Message for_the_wire(Message message) {
+    if constexpr (std::is_same_v<Message, Assign>) {
+      message.writers = {};
+    }
+    return message;
+  }
+
+  /// Its node is about to end.
+  void vanish() {
+    link->closed = nullptr;
+    link->is_open = false;
+    link->session = far_end = nullptr;
+  }
+
+  std::shared_ptr<test::ScriptedLink> link = std::make_shared<test::ScriptedLink>();
+  std::shared_ptr<Queue> sent = std::make_shared<Queue>();
+  caf::actor far_end;
 };
 
-/// One connection, with the messages that are in flight on it.
 struct Wire {
-  std::shared_ptr<test::ScriptedLink> link = std::make_shared<test::ScriptedLink>();
-  std::shared_ptr<std::deque<Order>> to_agent = std::make_shared<std::deque<Order>>();
-  std::deque<std::variant<Hello, Report>> to_master;
-  caf::actor far_end;
+  End<Assign, Forget, Ping> master;
+  End<Hello, Pong, Report> agent;
 };
 
 class Simulation {
  public:
-  Simulation(std::uint64_t seed, Tally& tally) : random_(seed), tally_(tally) {}
+  Simulation(std::uint64_t seed, Tally& tally, const AgentHome& home)
+      : random_(seed), tally_(tally), home_(home) {
+    start_agent();
+  }
 
   void run() {
     for (int count = 0; count < 2000; ++count) {
@@ -51,14 +92,15 @@ class Simulation {
         {90, &Simulation::use_disk},
         {80, &Simulation::carry_to_master},
         {50, &Simulation::carry_to_agent},
-        {60, &Simulation::work},
-        {50, &Simulation::connect},
+        {20, &Simulation::work},
+        {15, &Simulation::pass_time},
         {8, &Simulation::submit},
         {4, &Simulation::cancel},
-        {6, &Simulation::cut},
-        {3, &Simulation::crash_master},
-        {3, &Simulation::crash_agent},
-        {2, &Simulation::reboot_agent},
+        {4, &Simulation::cut},
+        {8, &Simulation::crash_actor},
+        {1, &Simulation::crash_master},
+        {1, &Simulation::crash_agent},
+        {1, &Simulation::reboot_agent},
         {1, &Simulation::stay_away},
     });
     std::size_t lot = below(1000);
@@ -74,8 +116,10 @@ class Simulation {
 
   // Progress.
 
+  test::TestNode& either() { return toss() ? static_cast<test::TestNode&>(*master_) : *agent_; }
+
   void handle_message() {
-    auto& actors = static_cast<caf::scheduler::test_coordinator&>(master_->node.system.scheduler());
+    auto& actors = either().scheduler();
     if (!(toss() ? actors.try_run_once() : actors.try_run_once_lifo())) {
       actors.advance_time(Duration{});
       use_disk();
@@ -83,137 +127,152 @@ class Simulation {
   }
 
   void use_disk() {
-    if ((toss() ? master_->io : master_->syncs).run_one()) {
+    test::TestNode& node = either();
+    if ((toss() ? node.io : node.syncs).run_one() && &node == &*master_) {
       audit();
     }
+  }
+
+  void pass_time() {
+    master_->scheduler().advance_time(std::chrono::milliseconds(100));
+    agent_->scheduler().advance_time(std::chrono::seconds(2));
   }
 
   /// Also from a connection that the agent has given up, until the master closes it.
   void carry_to_master() {
     for (Wire& wire : wires_) {
-      if (wire.link->is_open && wire.link->session && !wire.to_master.empty()) {
-        std::visit(
-            [&](const auto& message) { caf::send_as(wire.far_end, wire.link->session, message); },
-            wire.to_master.front());
-        wire.to_master.pop_front();
-        return;
+      if (wire.master.link->is_open && wire.master.link->session && !wire.agent.sent->empty()) {
+        return wire.agent.deliver_one(wire.master);
       }
     }
   }
 
   void carry_to_agent() {
-    if (!connected_ || wires_.back().to_agent->empty()) {
+    if (!is_connected()) {
       return;
     }
-    const auto [kind, build] = wires_.back().to_agent->front();
-    wires_.back().to_agent->pop_front();
-    if (kind == Order::Kind::forget) {
-      insist(disk_.stored(build).outcome.has_value(), build, "is forgotten before it has a result");
-      agent_.forget(build);
-    } else {
-      tell_master(agent_.assign(build, kind == Order::Kind::cancel));
+    Wire& wire = wires_.back();
+    if (!wire.master.sent->empty()) {
+      if (const auto* order = std::get_if<Forget>(&wire.master.sent->front())) {
+        insist(disk_.stored(order->attempt).outcome.has_value(), order->attempt,
+               "is forgotten before it has a result");
+      }
+      wire.master.deliver_one(wire.agent);
+    } else if (!wire.master.link->is_open || wire.master.link.use_count() == 1) {
+      wire.agent.link->close();
     }
   }
 
   void work() {
-    if (const auto held = agent_.held(); !held.empty()) {
-      const BuildId build = held[below(held.size())];
-      tell_master(agent_.work_on(build));
-      insist(agent_.starts(build) <= 1, build, "has started twice");
+    if (const auto held = keepers_.held(); !held.empty()) {
+      keepers_.end(held[below(held.size())]);
     }
   }
 
-  void tell_master(const std::optional<Report>& report) {
-    if (report && connected_) {
-      wires_.back().to_master.emplace_back(*report);
-    }
+  void start_agent() {
+    agent_.emplace(home_, keepers_, [this] {
+      Wire& wire = wires_.emplace_back();
+      wire.master.open(master_->node);
+      wire.agent.open(agent_->node);
+      wire.agent.link->session = agent_->node.directory.find<caf::actor>("a/uplink");
+      caf::anon_send(master_->master, Arrival{wire.master.link});
+      return Connection{wire.agent.link,
+                        caf::actor_cast<caf::strong_actor_ptr>(wire.agent.far_end)};
+    });
   }
 
-  void connect() {
-    if (std::exchange(connected_, true)) {
-      return;
-    }
-    Wire& wire = wires_.emplace_back();
-    wire.far_end = spawn_function(
-        master_->node.system,
-        [orders = wire.to_agent](caf::event_based_actor* self) -> caf::behavior {
-          self->set_default_handler(caf::drop);
-          self->set_error_handler([](caf::error&) {});
-          return {[orders](const Assign& order) {
-                    orders->push_back(
-                        {order.cancelled_by.empty() ? Order::Kind::assign : Order::Kind::cancel,
-                         order.assignment.id});
-                  },
-                  [orders](Forget order) {
-                    orders->push_back({Order::Kind::forget, order.build});
-                  }};
-        });
-    wire.to_master.emplace_back(agent_.hello());
-    caf::anon_send(master_->master, Arrival{wire.link});
+  /// As the agent sees it.
+  bool is_connected() const {
+    return !wires_.empty() && wires_.back().agent.link->is_open &&
+           wires_.back().agent.link->session;
   }
 
   // Users.
 
   void submit() {
-    spawn_function(master_->node.system, [this, scheduler = master_->scheduler()](
-                                             caf::event_based_actor* self) {
-      if (scheduler) {
-        self->request(scheduler, caf::infinite, test::RunningMaster::submission())
-            .then([this](Result<BuildRecord>& build) { accepted_.push_back(build.value().id); },
-                  [](caf::error&) {});
-      }
-    });
+    spawn_function(master_->node.system,
+                   [this, scheduler = master_->queue()](caf::event_based_actor* self) {
+                     if (scheduler) {
+                       self->request(scheduler, caf::infinite, test::RunningMaster::submission())
+                           .then(
+                               [this](Result<BuildRecord>& build) {
+                                 accepted_.push_back(build.value().attempt.id);
+                               },
+                               [](caf::error&) {});
+                     }
+                   });
   }
 
   void cancel() {
-    if (const auto builds = running(); !builds.empty() && master_->scheduler()) {
-      caf::anon_send(master_->scheduler(), CancelBuild{builds[below(builds.size())].name, "ops"});
+    if (const auto builds = running(); !builds.empty() && master_->queue()) {
+      caf::anon_send(master_->queue(), CancelBuild{builds[below(builds.size())].name, "ops"});
     }
   }
 
   // Faults.
 
   void cut() {
-    if (!std::exchange(connected_, false)) {
+    if (!is_connected()) {
       return;
     }
     Wire& wire = wires_.back();
-    const std::size_t arriving = below(wire.to_master.size() + 1);
-    tally_["order lost in flight"] += static_cast<int>(wire.to_agent->size());
-    tally_["news lost in flight"] += static_cast<int>(wire.to_master.size() - arriving);
-    wire.to_master.resize(arriving);
+    const std::size_t arriving = below(wire.agent.sent->size() + 1);
+    tally_["order lost in flight"] += static_cast<int>(wire.master.sent->size());
+    tally_["news lost in flight"] += static_cast<int>(wire.agent.sent->size() - arriving);
+    wire.agent.sent = std::make_shared<decltype(wire.agent)::Queue>(
+        wire.agent.sent->begin(), wire.agent.sent->begin() + static_cast<std::ptrdiff_t>(arriving));
+    wire.agent.link->close();
     if (toss()) {
-      wire.link->close();  // Or else it stays half open.
+      wire.master.link->close();  // Or else it stays half open.
+    }
+  }
+
+  void crash_actor() {
+    const auto entries = either().node.directory.entries();
+    const Directory::Entry& victim = entries[below(entries.size())];
+    if (victim.actor && !victim.status.parent.empty()) {
+      ++tally_["crash of " + victim.status.kind];
+      caf::anon_send_exit(victim.actor, caf::exit_reason::kill);
     }
   }
 
   void crash_master() {
     tally_["master crash under a build"] += running().empty() ? 0 : 1;
-    connected_ = false;
+    cut();
     wires_.clear();
     master_.emplace(disk_);
   }
 
-  void crash_agent() {
-    tally_["agent crash under a build"] += agent_.held().empty() ? 0 : 1;
+  void end_agent() {
     cut();
-    agent_.crash();
+    for (Wire& wire : wires_) {
+      wire.agent.vanish();
+    }
+    agent_.reset();
+  }
+
+  void crash_agent() {
+    tally_["agent crash under a build"] += keepers_.held().empty() ? 0 : 1;
+    end_agent();
+    start_agent();
   }
 
   void reboot_agent() {
-    cut();
-    agent_.reboot([this] { return toss(); });
+    end_agent();
+    keepers_.reboot([this] { return toss(); });
+    start_agent();
   }
 
   void stay_away() {
     cut();
     for (Wire& wire : wires_) {
-      wire.link->silent_for = 2 * silence_limit;
+      wire.master.link->silent_for = 2 * silence_limit;
+      wire.agent.sent = std::make_shared<decltype(wire.agent)::Queue>();
     }
-    master_->run();
+    wait_on(*master_, restart_time);
     audit();
     const auto stranded = running();
-    master_->advance(test::RunningMaster::grace + 3 * heartbeat_interval);
+    wait_on(*master_, test::RunningMaster::grace + 3 * heartbeat_interval);
     for (const Placement& build : stranded) {
       insist(disk_.stored(build.id).outcome.has_value(), build.id,
              "has outlasted the grace period");
@@ -228,77 +287,98 @@ class Simulation {
   void audit() {
     for (const BuildRecord& build : disk_.home.database.read(
              [](Sql& sql) { return list_builds(sql, {.state = BuildState::finished}); })) {
-      if (!audited_.insert(build.id).second) {
+      if (!audited_.insert(build.attempt.id).second) {
         continue;
       }
       const BuildResult result = build.outcome.value().result;
       ++tally_[std::string(name_of(result))];
       if (result == BuildResult::lost) {
-        insist(build.ledger != agent_.ledger(), build.id,
+        insist(build.attempt.ledger != keepers_.ledger(), build.attempt.id,
                "is lost, though its ledger is unchanged");
       } else if (result == BuildResult::cancelled) {
-        insist(!build.cancelled_by.empty(), build.id, "is cancelled, though nobody asked");
+        insist(!build.cancelled_by.empty(), build.attempt.id, "is cancelled, though nobody asked");
       } else {
-        insist(agent_.starts(build.id) == 1, build.id, "has a result, though it never started");
+        insist(keepers_.starts(build.attempt.id) == 1, build.attempt.id,
+               "has a result, though it never started");
       }
     }
   }
 
-  /// The faults end, and everything must come right with no help from the clock.
+  /// The faults end, and everything must come right long before any timeout.
   void settle() {
-    connect();
+    for (Duration waited{}; waited < restart_time; waited += heartbeat_interval / 2) {
+      deliver_all();
+      master_->scheduler().advance_time(heartbeat_interval / 2);
+      agent_->scheduler().advance_time(heartbeat_interval / 2);
+    }
     deliver_all();
     for (const Placement& build : running()) {
-      insist(disk_.stored(build.id).cancelled_by.empty() || agent_.is_cancelled(build.id), build.id,
-             "is cancelled, and its agent hasn't heard");
+      insist(disk_.stored(build.id).cancelled_by.empty() || keepers_.is_cancelled(build.id),
+             build.id, "is cancelled, and its keeper hasn't heard");
     }
-    for (int count = 0; count < 1000 && !agent_.held().empty(); ++count) {
+    for (int count = 0; count < 1000 && !keepers_.held().empty(); ++count) {
       work();
       deliver_all();
     }
-    for (const BuildId build : accepted_) {
+    for (const AttemptId build : accepted_) {
       insist(disk_.stored(build).outcome.has_value(), build, "was accepted, and never finishes");
+      insist(keepers_.starts(build) <= 1, build, "has started twice");
     }
     for (const Placement& build : running()) {
       insist(false, build.id, "runs for ever");
     }
-    for (const BuildId build : agent_.held()) {
+    for (const AttemptId build : keepers_.held()) {
       insist(false, build, "stays on the agent for ever");
     }
   }
 
   void deliver_all() {
-    master_->run();
-    while (!wires_.back().to_master.empty() || !wires_.back().to_agent->empty()) {
-      if (!wires_.back().link->is_open || !wires_.back().link->session) {
-        throw std::runtime_error("the master doesn't serve a sound connection");
-      }
+    for (int idle_rounds = 0; idle_rounds < 3; ++idle_rounds) {
+      const std::size_t before = in_flight();
       carry_to_master();
       carry_to_agent();
+      idle_rounds = in_flight() != before ? 0 : idle_rounds;
+      agent_->run();
       master_->run();
     }
     audit();
   }
 
-  static void insist(bool holds, BuildId build, const std::string& complaint) {
+  std::size_t in_flight() const {
+    std::size_t count = 0;
+    for (const Wire& wire : wires_) {
+      count += wire.master.sent->size() + wire.agent.sent->size();
+    }
+    return count;
+  }
+
+  static void wait_on(test::TestNode& node, Duration time) {
+    for (node.run(); time > Duration{}; time -= heartbeat_interval) {
+      node.scheduler().advance_time(heartbeat_interval);
+      node.run();
+    }
+  }
+
+  static void insist(bool holds, AttemptId build, const std::string& complaint) {
     if (!holds) {
       throw std::runtime_error("build " + std::to_string(to_number(build)) + " " + complaint);
     }
   }
 
-  std::vector<Placement> running() { return disk_.home.database.read(running_builds); }
+  std::vector<Placement> running() { return disk_.home.database.read(running_attempts); }
   std::size_t below(std::size_t limit) { return random_() % limit; }
   bool toss() { return below(2) == 0; }
 
   std::mt19937_64 random_;
   Tally& tally_;
-  test::ModelAgent agent_;
-  std::vector<BuildId> accepted_;
-  std::set<BuildId> audited_;
+  const AgentHome& home_;
+  test::SimulatedKeepers keepers_;
+  std::vector<AttemptId> accepted_;
+  std::set<AttemptId> audited_;
   test::MasterDisk disk_;
   std::optional<test::RunningMaster> master_{std::in_place, disk_};
+  std::optional<test::RunningAgent> agent_;
   std::vector<Wire> wires_;  ///< All since the master started. The last is the agent's.
-  bool connected_ = false;   ///< As the agent sees it.
 };
 
 std::uint64_t setting(const char* name, std::uint64_t usual) {
@@ -307,20 +387,23 @@ std::uint64_t setting(const char* name, std::uint64_t usual) {
 }
 
 TEST_CASE("no build is forgotten or run twice under any schedule of crashes and cut links") {
-  constexpr std::uint64_t usual_count = 30;
+  constexpr std::uint64_t usual_count = 300;
   const std::uint64_t first = setting("DROVER_SEED", 0);
   const std::uint64_t count = setting("DROVER_SCHEDULES", usual_count);
   Tally tally;
+  const test::Scratch scratch;
+  const AgentHome home(scratch / "agent");
   for (std::uint64_t seed = first; seed < first + count; ++seed) {
     INFO("DROVER_SEED=" << seed);
-    REQUIRE_NOTHROW(Simulation(seed, tally).run());
+    REQUIRE_NOTHROW(Simulation(seed, tally, home).run());
   }
   if (count < usual_count) {
     return;
   }
   for (const std::string event :
        {"success", "cancelled", "lost", "lost to the grace period", "order lost in flight",
-        "news lost in flight", "master crash under a build", "agent crash under a build"}) {
+        "news lost in flight", "master crash under a build", "agent crash under a build",
+        "crash of attempt", "crash of build", "crash of runner", "crash of uplink"}) {
     CHECK_MESSAGE(tally[event] >= 10, "the schedules hardly reach: " << event);
   }
 }

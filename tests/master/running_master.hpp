@@ -1,13 +1,13 @@
 // The master's whole tree on the test scheduler, and a link whose far end is the test.
 #pragma once
 
-#include "actors/logs/log_store.hpp"
 #include "actors/master/master_actors.hpp"
 #include "actors/master/master_home.hpp"
 #include "actors/master/store/agent_table.hpp"
 #include "actors/master/store/build_table.hpp"
-#include "actors/node/link.hpp"
+#include "actors/node/tls/link.hpp"
 #include "actors/prefetch/library.hpp"
+#include "actors/streams/writer/log_store.hpp"
 #include "tests/support/paths.hpp"
 #include "tests/support/test_node.hpp"
 
@@ -45,7 +45,7 @@ struct MasterDisk {
     home.database.commit({[](Sql& sql) { put_agent(sql, "a", {}); }});
   }
 
-  BuildRecord stored(BuildId id) {
+  BuildRecord stored(AttemptId id) {
     return home.database.read([&](Sql& sql) { return find_build(sql, id).value(); });
   }
 
@@ -76,9 +76,7 @@ struct RunningMaster : MasterMemory, TestNode {
     master = spawn_master(root(), *context);
   }
 
-  SchedulerActor scheduler() const {
-    return node.directory.find<SchedulerActor>("master/scheduler");
-  }
+  SchedulerActor queue() const { return node.directory.find<SchedulerActor>("master/scheduler"); }
 
   MembershipActor membership() const {
     return node.directory.find<MembershipActor>("master/membership");

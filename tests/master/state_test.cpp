@@ -33,10 +33,10 @@ struct State {
     });
   }
   Start start(const BuildRecord& build, const std::string& agent = "a") {
-    return change([&](Sql& sql) { return start_build(sql, {build.id, build.name, agent, "L"}); });
+    return change([&](Sql& sql) { return start_attempt(sql, {build.id, build.name, agent, "L"}); });
   }
-  std::optional<QueuedBuild> finish(BuildId id, const Outcome& outcome) {
-    const auto queued = change([&](Sql& sql) { return finish_build(sql, id, {outcome}); });
+  std::optional<QueuedAttempt> finish(BuildId id, const Outcome& outcome) {
+    const auto queued = change([&](Sql& sql) { return finish_attempt(sql, id, {outcome}); });
     return queued.empty() ? std::nullopt : std::optional(queued.front());
   }
   BuildRecord stored(BuildId id) {
@@ -51,8 +51,8 @@ TEST_CASE_FIXTURE(State,
   const std::vector<StepRecord> steps{{0, 3, Duration(40), true, {2, 900}}};
   const Outcome outcome{BuildResult::failure, 3, "step 1 exited with 3"};
   change([&](Sql& sql) {
-    return finish_build(sql, build.id,
-                        {outcome, steps, {LogPolicy::batched, ByteOffset{500}, ByteOffset{500}}});
+    return finish_attempt(sql, build.id,
+                          {outcome, steps, {LogPolicy::batched, ByteOffset{500}, ByteOffset{500}}});
   });
   const BuildRecord found = stored(build.id);
   CHECK(build.log.policy == LogPolicy::staged);
@@ -160,8 +160,8 @@ TEST_CASE_FIXTURE(State, "when the disk takes no more, nothing is stored until i
   const rlimit full{1, usual.rlim_max};
   std::signal(SIGXFSZ, SIG_IGN);
   ::setrlimit(RLIMIT_FSIZE, &full);
-  const auto refused = attempt([&] { submit(); });
-  const auto readable = attempt([&] { stored(before.id); });
+  const auto refused = result_of([&] { submit(); });
+  const auto readable = result_of([&] { stored(before.id); });
   ::setrlimit(RLIMIT_FSIZE, &usual);
 
   CHECK(!refused);
@@ -174,7 +174,7 @@ TEST_CASE_FIXTURE(State, "when the disk takes no more, nothing is stored until i
 TEST_CASE_FIXTURE(State, "a full queue still answers a repeated submission with its build") {
   const BuildId id = submit("key").id;
   const auto again = [&](const std::string& key) {
-    return attempt([&] {
+    return result_of([&] {
       return database.commit_alone(store::AcceptBuild{{"job", job, {}, {}, key}, {}, "full"});
     });
   };
@@ -191,7 +191,7 @@ TEST_CASE_FIXTURE(State, "a build takes as long as it did, though the clock was 
         "UPDATE builds SET started_at = started_at + 86400000, queued_at = queued_at + 86400000");
   });
   ending.began.value() -= std::chrono::hours(1);
-  database.commit_alone(store::FinishBuild{build.id, ending});
+  database.commit_alone(store::FinishAttempt{build.id, ending});
   const BuildRecord ended = stored(build.id);
   CHECK(std::chrono::round<std::chrono::minutes>(
             ended.finished_at.value() - ended.started_at.value()) == std::chrono::hours(1));
@@ -294,7 +294,7 @@ TEST_CASE_FIXTURE(History, "a removed job's history and definition go, but not a
 TEST_CASE("a home is refused while it is in use, and untouched if it is from a later version") {
   const test::Scratch scratch;
   const auto refusal = [&] {
-    return std::string(attempt([&] { const MasterHome home(scratch / "home"); }).error().what());
+    return std::string(result_of([&] { const MasterHome home(scratch / "home"); }).error().what());
   };
   {
     MasterHome home(scratch / "home");

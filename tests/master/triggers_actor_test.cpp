@@ -45,7 +45,7 @@ struct Triggered : test::MasterDisk {
           const Acceptance accepted = accept_build(sql, *firing.submission, LogPolicy::batched);
           count += accepted.is_new ? 1 : 0;
           if (finish) {
-            finish_build(sql, accepted.build.id, {});
+            finish_attempt(sql, accepted.build.id, {});
           }
         }
         settle_firing(sql, firing, time);
@@ -60,7 +60,7 @@ struct Triggered : test::MasterDisk {
     change([&](Sql& sql) {
       const BuildId id = accept_build(sql, {job}, LogPolicy::batched).build.id;
       for (int repeat = 0; repeat < 2; ++repeat) {
-        for (const QueuedBuild& next : finish_build(sql, id, {outcome}, LogPolicy::durable)) {
+        for (const QueuedAttempt& next : finish_attempt(sql, id, {outcome}, LogPolicy::durable)) {
           queued.push_back(next.name.job);
         }
       }
@@ -101,7 +101,7 @@ TEST_CASE_FIXTURE(Triggered, "triggers: a schedule waits behind its own build, a
   CHECK(fire(noon + 1h, false) == 1);
   CHECK(fire(noon + 2h, false) == 0);
   const BuildRecord waiting = builds("hourly").at(0);
-  change([&](Sql& sql) { start_build(sql, {waiting.id, waiting.name, "a"}); });
+  change([&](Sql& sql) { start_attempt(sql, {waiting.id, waiting.name, "a"}); });
   CHECK(fire(noon + 3h) == 1);
 }
 
@@ -166,8 +166,8 @@ TEST_CASE_FIXTURE(Triggered,
     master.advance(2min);
     REQUIRE(builds("hourly").size() == commits + 1);
     CHECK(due(restarted_at).empty());
-    CHECK(master.ask<FarmStatus>(master.scheduler(), GetFarmStatus{}).queued == 1);
-    master.ask<Result<Done>>(master.scheduler(), CancelBuild{builds("hourly").at(0).name}).value();
+    CHECK(master.ask<FarmStatus>(master.queue(), GetFarmStatus{}).queued == 1);
+    master.ask<Result<Done>>(master.queue(), CancelBuild{builds("hourly").at(0).name}).value();
   }
 }
 

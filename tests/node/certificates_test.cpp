@@ -1,9 +1,9 @@
-#include "actors/node/certificates.hpp"
+#include "actors/node/tls/certificates.hpp"
 
 #include <doctest/doctest.h>
 
-#include "actors/node/openssl.hpp"
-#include "actors/node/token.hpp"
+#include "actors/node/tls/openssl.hpp"
+#include "actors/node/tls/token.hpp"
 #include "tests/node/farm_keys.hpp"
 
 namespace drover {

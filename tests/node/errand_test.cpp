@@ -1,9 +1,9 @@
 #include <doctest/doctest.h>
 
-#include "actors/agent/programs.hpp"
-#include "actors/node/acceptor.hpp"
-#include "actors/node/caller.hpp"
-#include "actors/node/depot.hpp"
+#include "actors/agent/uplink/programs.hpp"
+#include "actors/node/errands/errand_server.hpp"
+#include "actors/node/tls/acceptor.hpp"
+#include "actors/node/tls/caller.hpp"
 #include "actors/platform/hash.hpp"
 #include "tests/node/farm_keys.hpp"
 #include "tests/node/polling.hpp"
@@ -16,9 +16,9 @@ namespace {
 using namespace std::chrono_literals;
 using enum Error::Kind;
 
-struct OpenDepot : FarmKeys {
-  explicit OpenDepot(DepotLimits limits = {.patience = 60s})
-      : depot(
+struct ErrandSite : FarmKeys {
+  explicit ErrandSite(ErrandLimits limits = {.patience = 60s})
+      : errands(
             Bundle::own(), authority, [](const Peer& peer) { return peer.name != "removed"; },
             limits) {}
 
@@ -36,12 +36,13 @@ struct OpenDepot : FarmKeys {
   }
 
   std::atomic<bool> never = false;
-  Depot depot;
-  Acceptor acceptor{
-      master_keys, {"127.0.0.1", 0}, [this](TlsSocket socket) { depot.serve(std::move(socket)); }};
+  ErrandServer errands;
+  Acceptor acceptor{master_keys, {"127.0.0.1", 0}, [this](TlsSocket socket) {
+                      errands.serve(std::move(socket));
+                    }};
 };
 
-TEST_CASE_FIXTURE(OpenDepot, "an errand gets the bundle's files and no others") {
+TEST_CASE_FIXTURE(ErrandSite, "an errand gets the bundle's files and no others") {
   const auto manifest = BundleManifest::parse(ask(agent_keys, "manifest"));
   const auto libc = std::ranges::find(manifest.files, "libc.so.6", &BundleFile::name);
   REQUIRE(libc != manifest.files.end());
@@ -49,16 +50,16 @@ TEST_CASE_FIXTURE(OpenDepot, "an errand gets the bundle's files and no others") 
   CHECK(fails_with(unavailable, "no such file", [&] { ask(agent_keys, "file ../drover"); }));
   CHECK(fails_with(unavailable, "no such errand", [&] { ask(agent_keys, "tea"); }));
   CHECK(fails_with(too_large, "10 bytes", [&] { ask(agent_keys, "manifest", 10); }));
-  CHECK(!attempt([&] { ask(agent_keys, std::string(5000, 'x')); }));
+  CHECK(!result_of([&] { ask(agent_keys, std::string(5000, 'x')); }));
 }
 
-TEST_CASE_FIXTURE(OpenDepot, "an errand of a removed agent gets nothing") {
+TEST_CASE_FIXTURE(ErrandSite, "an errand of a removed agent gets nothing") {
   for (const char* request : {"manifest", "file drover", "certificate"}) {
     CHECK(fails_with(forbidden, "has been removed", [&] { ask(enrol("removed"), request); }));
   }
 }
 
-TEST_CASE_FIXTURE(OpenDepot, "an errand renews a certificate only when it is due, however late") {
+TEST_CASE_FIXTURE(ErrandSite, "an errand renews a certificate only when it is due, however late") {
   CHECK(ask(agent_keys, "certificate").empty());
   const auto long_ago = wall_clock() - std::chrono::days(1000);
   agent_keys.certificate =
@@ -67,7 +68,7 @@ TEST_CASE_FIXTURE(OpenDepot, "an errand renews a certificate only when it is due
   CHECK(ask(agent_keys, "certificate").empty());
 }
 
-TEST_CASE_FIXTURE(OpenDepot, "an errand is served while another agent hoards connections") {
+TEST_CASE_FIXTURE(ErrandSite, "an errand is served while another agent hoards connections") {
   const Credentials hoarder = enrol("hoarder");
   std::vector<TlsSocket> silent;
   while (silent.size() < 20) {
@@ -79,14 +80,14 @@ TEST_CASE_FIXTURE(OpenDepot, "an errand is served while another agent hoards con
 }
 
 TEST_CASE("an errand of a removed agent holds no thread, even if it is silent") {
-  const OpenDepot farm({.at_once = 1, .patience = 1h});
+  const ErrandSite farm({.at_once = 1, .patience = 1h});
   const TlsSocket silent = farm.call(farm.enrol("removed"));
   REQUIRE(eventually([&] { return was_dropped(silent.fd()); }));
   CHECK(farm.ask(farm.agent_keys, "certificate").empty());
 }
 
 TEST_CASE("an errand that is silent, or that doesn't read its answer, loses its turn") {
-  const OpenDepot farm({.at_once = 1, .patience = 300ms});
+  const ErrandSite farm({.at_once = 1, .patience = 300ms});
   const TlsSocket silent = farm.call(farm.enrol("silent"));
   Errand deaf(farm.call(farm.enrol("deaf")), 60s, farm.never);
   deaf.write("file drover\n");

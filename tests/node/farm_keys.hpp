@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "actors/node/certificates.hpp"
+#include "actors/node/tls/certificates.hpp"
 #include "messages/result.hpp"
 
 namespace drover::test {
@@ -23,7 +23,7 @@ struct FarmKeys {
 /// Whether `work` throws an Error of this kind that has these words in it.
 template <class Work>
 bool fails_with(Error::Kind kind, const std::string& words, Work work) {
-  const auto outcome = attempt([&] { work(); });
+  const auto outcome = result_of([&] { work(); });
   return !outcome && outcome.error().kind() == kind &&
          std::string(outcome.error().what()).find(words) != std::string::npos;
 }

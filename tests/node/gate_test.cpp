@@ -1,4 +1,4 @@
-#include "actors/node/gate.hpp"
+#include "actors/node/transport/gate.hpp"
 
 #include <doctest/doctest.h>
 

@@ -3,9 +3,9 @@
 
 #include <mutex>
 
-#include "actors/node/acceptor.hpp"
-#include "actors/node/caller.hpp"
-#include "actors/node/greeting.hpp"
+#include "actors/node/tls/acceptor.hpp"
+#include "actors/node/tls/caller.hpp"
+#include "actors/node/tls/greeting.hpp"
 #include "actors/platform/process.hpp"
 #include "messages/version.hpp"
 #include "tests/node/farm_keys.hpp"
@@ -67,8 +67,8 @@ TEST_CASE_FIXTURE(Port, "the master accepts only agents' certificates of its own
   open();
   Credentials stranger = FarmKeys().agent_keys;
   stranger.authority = authority.certificate();
-  CHECK(!attempt([&] { call(stranger); }));
-  CHECK(!attempt([&] { call(master_keys); }));
+  CHECK(!result_of([&] { call(stranger); }));
+  CHECK(!result_of([&] { call(master_keys); }));
   CHECK(callers().empty());
 }
 

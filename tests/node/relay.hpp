@@ -8,7 +8,7 @@
 #include <atomic>
 #include <thread>
 
-#include "actors/node/sockets.hpp"
+#include "actors/node/tls/sockets.hpp"
 
 namespace drover::test {
 

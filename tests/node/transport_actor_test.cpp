@@ -1,4 +1,4 @@
-#include "actors/node/transport.hpp"
+#include "actors/node/transport/transport.hpp"
 
 #include <doctest/doctest.h>
 
@@ -120,7 +120,7 @@ TEST_CASE_FIXTURE(TwoNodes, "an agent hears why it is refused") {
 
 TEST_CASE_FIXTURE(TwoNodes, "a link that is closed before or as it is served leaves no trace") {
   for (const bool served : {false, true}) {
-    attempt([&] {
+    result_of([&] {
       connect(dialer, [&](AgentLink& link) {
         if (served) {
           serve(link);
@@ -227,7 +227,7 @@ TEST_CASE_FIXTURE(TwoNodes, "a violation closes the link, and nothing is deliver
 TEST_CASE_FIXTURE(TwoNodes, "an agent can't borrow another's certificate for its own node id") {
   Dialer borrowed(agent.node().system, enrol("linux-2"), listener.address());
   bool closed = false;
-  attempt([&] {  // The agent may or may not get its session first.
+  result_of([&] {  // The agent may or may not get its session first.
     connect(borrowed, [&](AgentLink& link) {
       serve(link);
       closed = closes(link);

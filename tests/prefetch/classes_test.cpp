@@ -24,7 +24,7 @@ TEST_CASE_FIXTURE(Serving, "prefetch serves a jar only once it is granted, and o
   prefetcher.receive(WantBytes{digest, {9, 2}});
   settle();
   CHECK(batches.empty());
-  prefetcher.grant({BuildId{1}, {class_path}});
+  prefetcher.grant({AttemptId{1}, {class_path}});
   settle();
   REQUIRE(batches.size() == 1);
   CHECK(bytes_of(batches[0]) == content.substr(5 * mebibyte, 10));
@@ -32,7 +32,7 @@ TEST_CASE_FIXTURE(Serving, "prefetch serves a jar only once it is granted, and o
 
 TEST_CASE_FIXTURE(Serving, "a request overtakes background bytes, and no byte travels twice") {
   prefetcher.receive(CacheHolds{});
-  prefetcher.grant({BuildId{1}, {class_path}});
+  prefetcher.grant({AttemptId{1}, {class_path}});
   settle();
   const std::size_t before = batches.size();
   CHECK(prefetcher.summary().bytes_sent < 2 * mebibyte);
@@ -69,7 +69,7 @@ TEST_CASE_FIXTURE(Serving, "a profile is learned only from a grant, and applies 
   };
   const JvmReads reads{"Tool", {digest}, {{0, offset_of(digest, "b")}, {7, 0}, {0, gibibyte}}};
   prefetcher.receive(reads);
-  prefetcher.grant({BuildId{1}, {class_path}, {"Tool"}});
+  prefetcher.grant({AttemptId{1}, {class_path}, {"Tool"}});
   prefetcher.receive(JvmReads{"Other", reads.jars, reads.entries});
   settle();
   CHECK(library->profiles.count() == 0);
@@ -83,7 +83,7 @@ TEST_CASE_FIXTURE(Serving, "a profile is learned only from a grant, and applies 
   const std::uint64_t begin = offset_of(next, "b");
   Prefetcher other(library, PrefetchMode::full, outlets);
   other.receive(CacheHolds{});
-  other.grant({BuildId{2}, {{.files = {{"a.jar", next, changed.size()}}}}, {"Tool"}});
+  other.grant({AttemptId{2}, {{.files = {{"a.jar", next, changed.size()}}}}, {"Tool"}});
   settle();
   CHECK(batches.at(1).pieces.at(0).ranges.at(0).begin == begin);
   CHECK(other.summary().bytes_sent < 2 * mebibyte + 64 * kibibyte);
@@ -109,7 +109,7 @@ TEST_CASE_FIXTURE(Serving, "fifty silent agents share one analysis and one budge
   std::deque<Prefetcher> agents;
   for (int count = 0; count < 50; ++count) {
     agents.emplace_back(library, PrefetchMode::full, outlets).receive(CacheHolds{});
-    agents.back().grant({BuildId{1}, {class_path}});
+    agents.back().grant({AttemptId{1}, {class_path}});
     settle();
     CHECK(agents.back().summary().bytes_sent >= SendWindow::smallest / 2);
   }

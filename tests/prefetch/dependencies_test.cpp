@@ -39,7 +39,7 @@ struct Resolving : Prefetching {
 
   void grant(const std::vector<std::string>& mirrors = {"central"}) {
     prefetcher.revoke(build);
-    build = BuildId{to_number(build) + 1};
+    build = AttemptId{to_number(build) + 1};
     prefetcher.grant({.build = build, .mirrors = mirrors, .job = "job"});
     announced.clear();
     settle();
@@ -57,7 +57,7 @@ struct Resolving : Prefetching {
     return paths;
   }
 
-  BuildId build{};
+  AttemptId build{};
 };
 
 TEST_CASE_FIXTURE(Resolving, "a POM brings its parents, imports, dependencies and their jars") {

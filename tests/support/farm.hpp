@@ -36,7 +36,7 @@ class Farm : public Machine {
   /// What makes a command the admin's.
   const Environment& admin() const { return admin_; }
   /// Runs a command as the admin, however it ends.
-  Finished attempt(const Words& arguments) { return run(arguments, admin_); }
+  Finished result_of(const Words& arguments) { return run(arguments, admin_); }
   /// Runs a command as the admin, and returns its output.
   std::string command(const Words& arguments, std::string_view input = {});
   /// As command, with --json.

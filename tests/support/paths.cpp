@@ -15,7 +15,7 @@ Scratch::Scratch()
 }
 
 Scratch::~Scratch() {
-  attempt([this] { remove_tree(path_); });
+  result_of([this] { remove_tree(path_); });
 }
 
 fs::path Scratch::write(const fs::path& name, std::string_view content) const {

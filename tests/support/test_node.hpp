@@ -74,12 +74,11 @@ class TestNode {
   nlohmann::json state_of(const std::string& id);
   void crash(const std::string& id);
 
+  caf::scheduler::test_coordinator& scheduler();
+
   SteppedExecutor io;
   SteppedExecutor syncs;
   Node node;
-
- private:
-  caf::scheduler::test_coordinator& scheduler();
 };
 
 }  // namespace drover::test

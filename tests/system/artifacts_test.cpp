@@ -49,7 +49,7 @@ TEST_CASE_FIXTURE(SmallSpools, "curl resumes an artifact and a finished log") {
 TEST_CASE_FIXTURE(SmallSpools, "a failed build's artifacts are listed, and saved past no link") {
   add_job("job", R"json({"artifacts": ["out/**", "*.war"], "steps": [{"sh": "exit 3"}], "finally": [
     {"sh": "mkdir -p out/d; cd out; echo a > d/run; chmod +x d/run; : > $(printf 'caf\\351')"}]})json");
-  const Finished build = attempt({"run", "job"});
+  const Finished build = result_of({"run", "job"});
   CHECK(build.status == 3);
   CHECK(build.output == Mentions{R"(No file matches the artifact glob "*.war")"});
   CHECK(json({"artifacts", "job"}).at(1).at("path") == "out/d/run");
@@ -64,11 +64,11 @@ TEST_CASE_FIXTURE(SmallSpools, "a failed build's artifacts are listed, and saved
 
   fs::remove_all(folder / "into/out/d");
   fs::create_symlink(folder / "elsewhere", folder / "into/out/d");
-  CHECK(attempt({"artifacts", "job", "--into", "into"}).errors == Mentions{"is a link"});
+  CHECK(result_of({"artifacts", "job", "--into", "into"}).errors == Mentions{"is a link"});
   CHECK(read_file(bystander) == "untouched");
 
   File(archive, O_WRONLY).write_at(fs::file_size(archive) - 33, "?");
-  CHECK(attempt({"artifacts", "job", "--into", "other"}).errors == Mentions{"SHA-256"});
+  CHECK(result_of({"artifacts", "job", "--into", "other"}).errors == Mentions{"SHA-256"});
   CHECK(fs::is_empty(folder / "other/out/d"));
 }
 
@@ -90,13 +90,13 @@ TEST_CASE_FIXTURE(SmallSpools, "artifacts that are cancelled or too large leave 
     add_making("truncate -s 30G out");
     command({"run", "job", "--detach"});
     REQUIRE(eventually([&] { return has_stored(1); }));
-    CHECK(attempt({"artifacts", "job"}).errors == Mentions{"still running"});
+    CHECK(result_of({"artifacts", "job"}).errors == Mentions{"still running"});
     command({"cancel", "job", "1"});
     CHECK(reach("finished", "job").at("result") == "cancelled");
   }
   SUBCASE("too large") {
     add_making("truncate -s 33G out");
-    CHECK(attempt({"run", "job"}).errors == Mentions{"32 GiB at most"});
+    CHECK(result_of({"run", "job"}).errors == Mentions{"32 GiB at most"});
   }
   CHECK(json({"artifacts", "job"}).empty());
   CHECK_FALSE(fs::exists(archive));

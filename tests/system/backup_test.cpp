@@ -25,8 +25,9 @@ TEST_CASE("a restored farm has its history, is paused, and uses no build's id or
   farm.command({"run", "made", "--detach"});
   farm.command({"backup", "copy", "--home", "master"});
   CHECK(fs::status(farm.folder / "copy").permissions() == (fs::owner_read | fs::owner_write));
-  CHECK(farm.attempt({"backup", "Hi.jar", "--home", "master"}).errors == Mentions{"not a backup"});
-  CHECK(farm.attempt({"restore", "copy", "--home", "master"}).errors == Mentions{"not an empty"});
+  CHECK(farm.result_of({"backup", "Hi.jar", "--home", "master"}).errors ==
+        Mentions{"not a backup"});
+  CHECK(farm.result_of({"restore", "copy", "--home", "master"}).errors == Mentions{"not an empty"});
 
   farm.release();
   const std::string later = R"({"steps": [{"sh": "true"}]})";

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "actors/node/acceptor.hpp"
-#include "actors/node/errand.hpp"
+#include "actors/node/errands/errand.hpp"
+#include "actors/node/tls/acceptor.hpp"
 #include "tests/support/farm.hpp"
 #include "tests/support/refusal.hpp"
 
@@ -30,8 +30,8 @@ TEST_CASE_FIXTURE(Machine, "a wrong job file gets its name, line, key and a sugg
 TEST_CASE_FIXTURE(Farm, "a missing jar is named, and the job is not added") {
   const std::string file =
       job_file("tool", R"({"steps": [{"java": {"classpath": ["no.jar"], "main": "A"}}]})");
-  check_refused(attempt({"run", file}), 125, "no.jar");
-  check_refused(attempt({"jobs", "add", file}), 1, "no.jar");
+  check_refused(result_of({"run", file}), 125, "no.jar");
+  check_refused(result_of({"jobs", "add", file}), 1, "no.jar");
   CHECK(json({"jobs"}).empty());
 }
 
@@ -40,21 +40,21 @@ TEST_CASE_FIXTURE(Farm,
   make_jar("Tool", "public class Tool { public static void main(String[] words) {} }");
   add_agent("bare", {}, {{"PATH", (folder / "nowhere").string()}});
   add_job("any", R"({"steps": [{"java": {"classpath": ["Tool.jar"], "main": "Tool"}}]})");
-  CHECK(attempt({"run", "any"}).status == 125);
+  CHECK(result_of({"run", "any"}).status == 125);
   CHECK(show("any").at("why").dump() == Mentions{"JAVA_HOME"});
 
   add_job("named", R"({"steps": [
     {"java": {"classpath": ["Tool.jar"], "main": "Tool", "home": "/no/such/jdk"}}]})");
-  CHECK(attempt({"run", "named"}).status == 125);
+  CHECK(result_of({"run", "named"}).status == 125);
   CHECK(show("named").at("why").dump() == Mentions{"/no/such/jdk"});
 }
 
 TEST_CASE_FIXTURE(Farm, "a wrong job, parameter or label expression queues nothing") {
   add_job("greet", R"({"parameters": {"WHO": "x"}, "steps": [{"sh": "true"}]})");
-  check_refused(attempt({"run", "absent"}), 125, "absent");
-  check_refused(attempt({"run", "greet", "-p", "WOH=y"}), 125, R"(did you mean "WHO"?)");
-  check_refused(attempt({"run", "greet", "--labels", "a &&"}), 125, "column 5");
-  check_refused(attempt({"show", "greet", "9"}), 1, "greet");
+  check_refused(result_of({"run", "absent"}), 125, "absent");
+  check_refused(result_of({"run", "greet", "-p", "WOH=y"}), 125, R"(did you mean "WHO"?)");
+  check_refused(result_of({"run", "greet", "--labels", "a &&"}), 125, "column 5");
+  check_refused(result_of({"show", "greet", "9"}), 1, "greet");
   CHECK(json({"builds"}).empty());
 }
 

@@ -41,7 +41,7 @@ TEST_CASE_FIXTURE(Farm, "run prints the log and nothing else, and show tells the
 
 TEST_CASE_FIXTURE(Farm, "the first failure ends the steps, and finally sees the result") {
   add_agent("a");
-  const Finished failed = attempt({"run", job_file("fail", R"({
+  const Finished failed = result_of({"run", job_file("fail", R"({
     "steps": [{"sh": "(exit 7); echo unreached"}, {"sh": "echo unreached"}],
     "finally": [{"sh": "echo $BUILD_RESULT"}]})")});
   CHECK_MESSAGE(failed.status == 7, failed);
@@ -51,8 +51,8 @@ TEST_CASE_FIXTURE(Farm, "the first failure ends the steps, and finally sees the 
 
 TEST_CASE_FIXTURE(Farm, "a build that outlasts its timeout ends with 124") {
   add_agent("a");
-  const Finished late =
-      attempt({"run", job_file("late", R"({"timeout": "200ms", "steps": [{"sh": "sleep 600"}]})")});
+  const Finished late = result_of(
+      {"run", job_file("late", R"({"timeout": "200ms", "steps": [{"sh": "sleep 600"}]})")});
   CHECK_MESSAGE(late.status == 124, late);
   CHECK(show("late").at("result") == "timeout");
 }
@@ -97,7 +97,7 @@ TEST_CASE_FIXTURE(Farm, "under every policy a finished build's log is whole and 
   for (const std::string policy : {"durable", "batched", "staged"}) {
     CAPTURE(policy);
     const Finished done =
-        attempt({"run", job_file(policy, R"({"log": {"policy": ")" + policy + R"("},
+        result_of({"run", job_file(policy, R"({"log": {"policy": ")" + policy + R"("},
       "steps": [{"sh": "seq 200000; echo END; exit 3"}]})")});
     CHECK_MESSAGE(done.status == 3, done);
     const bool is_whole = steps_output(done.output) == numbers_up_to(200'000) + "END\n";
@@ -158,7 +158,7 @@ TEST_CASE_FIXTURE(Farm, "a java step runs on an agent without its jar, which tra
     "main": "Tool", "options": ["-Dmood=calm"], "args": ["a b", "${WHO}"]}}]})");
   fs::remove(folder / "Tool.jar");
   const auto traffic_of_build = [this](int number) {
-    const Finished done = attempt({"run", "tool"});
+    const Finished done = result_of({"run", "tool"});
     CHECK_MESSAGE(done.status == 5, done);
     CHECK(steps_output(done.output) == "calm a b+me\n");
     return show("tool", number).at("steps").at(0).at("classes");

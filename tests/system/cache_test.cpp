@@ -27,13 +27,13 @@ TEST_CASE_FIXTURE(Farm, "a warmed agent runs a job without class traffic, and ca
     return json({"cache", "a"}).at("whole_jars") == 0;
   }));
 
-  CHECK(attempt({"cache", "b"}).errors == Mentions{"no agent"});
-  CHECK(attempt({"cache", "a", "warm", "plain"}).errors == Mentions{"no java step"});
-  CHECK(attempt({"cache", "a", "warm"}).status == 2);
-  CHECK(attempt({"cache", "a", "melt"}).status == 2);
+  CHECK(result_of({"cache", "b"}).errors == Mentions{"no agent"});
+  CHECK(result_of({"cache", "a", "warm", "plain"}).errors == Mentions{"no java step"});
+  CHECK(result_of({"cache", "a", "warm"}).status == 2);
+  CHECK(result_of({"cache", "a", "melt"}).status == 2);
   agent.stop();
   REQUIRE(eventually([&] { return agent_state("a") == "offline"; }));
-  CHECK(attempt({"cache", "a", "evict"}).errors == Mentions{"offline"});
+  CHECK(result_of({"cache", "a", "evict"}).errors == Mentions{"offline"});
 }
 
 TEST_CASE_FIXTURE(Farm, "jars that don't fit a cache aren't pushed again while a result waits") {

@@ -115,11 +115,11 @@ TEST_CASE("console: flush makes a staged log durable, and actors picks and sorts
   CHECK(std::is_sorted(sorted.begin(), sorted.end(), [](const Json& one, const Json& other) {
     return one.at("messages") > other.at("messages");
   }));
-  CHECK(farm.attempt({"actors", "--sort", "age"}).status == 2);
-  CHECK(has(farm.attempt({"actors", "--kind", "log-writr"}).errors, "\"log-writer\""));
+  CHECK(farm.result_of({"actors", "--sort", "age"}).status == 2);
+  CHECK(has(farm.result_of({"actors", "--kind", "log-writr"}).errors, "\"log-writer\""));
 
   farm.command({"run", "held", "--detach"});
-  CHECK(has(farm.attempt({"flush", "held", "2"}).errors, "still queued"));
+  CHECK(has(farm.result_of({"flush", "held", "2"}).errors, "still queued"));
   farm.release();
   farm.reach("finished", "held");
   CHECK(test::steps_output(farm.log("held")) == "before\nafter\n");

@@ -74,7 +74,7 @@ struct ProbedFarm : Farm {
   /// Returns the step's class traffic.
   Json compare(const Probe& probe, const std::string& agent) {
     INFO(probe.job, " on ", agent);
-    const Finished there = attempt({"run", probe.job, "--labels", agent});
+    const Finished there = result_of({"run", probe.job, "--labels", agent});
     CHECK(there.status == probe.local.status);
     check_same_lines(steps_output(there.output), probe.local.output);
     return json({"show", probe.job}).at("steps").at(0).at("classes");
@@ -187,7 +187,7 @@ TEST_CASE_FIXTURE(Farm, "a jar that is broken or too large is refused by name, w
                                             {"vast.jar", "larger than 2 GiB"}}) {
     const Json step{{"classpath", Words{"sound.jar", jar}}, {"main", "A"}};
     const Json job{{"steps", Json::array({{{"java", step}}})}};
-    const Finished refused = attempt({"jobs", "add", job_file("tool", job.dump())});
+    const Finished refused = result_of({"jobs", "add", job_file("tool", job.dump())});
     CHECK(refused.status == 1);
     CHECK(refused.errors == Mentions{jar});
     CHECK(refused.errors == Mentions{reason});

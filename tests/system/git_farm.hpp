@@ -35,7 +35,7 @@ struct Checkout : Farm {
                      const Json& env = Json::object()) {
     step.emplace("url", "file://" + (folder / "repo").string());
     const Json job{{"env", env}, {"steps", {{{"git", step}}, {{"sh", "printf '> '; " + then}}}}};
-    return attempt({"run", job_file("job", job.dump())});
+    return result_of({"run", job_file("job", job.dump())});
   }
 
   const fs::path workspace = folder / "a/workspaces/job";

@@ -3,6 +3,9 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
+#include <optional>
+#include <set>
 #include <sstream>
 #include <vector>
 
@@ -60,8 +63,41 @@ std::vector<std::string> own_includes(const std::string& source) {
   return headers;
 }
 
+/// Between two folders side by side, such as actors/master/ and actors/admin/.
+using Arrow = std::pair<std::string, std::string>;
+
+/// A folder and those inside it are one whole, so includes between them draw no arrow.
+std::optional<Arrow> arrow_of(const fs::path& file, const fs::path& header) {
+  const fs::path from = file.parent_path();
+  const fs::path to = header.parent_path();
+  const auto [ours, theirs] = std::ranges::mismatch(from, to);
+  if (ours == from.end() || theirs == to.end()) {
+    return std::nullopt;
+  }
+  const fs::path above = std::accumulate(from.begin(), ours, fs::path(), std::divides());
+  return Arrow{(above / *ours).string(), (above / *theirs).string()};
+}
+
+/// What is left when every arrow that nothing follows, or that follows nothing, is taken away.
+std::set<Arrow> cycles_in(std::set<Arrow> arrows) {
+  const auto is_loose = [&](const Arrow& arrow) {
+    return std::ranges::count(arrows, arrow.second, &Arrow::first) == 0 ||
+           std::ranges::count(arrows, arrow.first, &Arrow::second) == 0;
+  };
+  while (std::erase_if(arrows, is_loose) > 0) {
+  }
+  return arrows;
+}
+
+TEST_CASE("the rule for folders finds a cycle through three") {
+  CHECK(arrow_of("a/b/c/d.cpp", "a/e/f.hpp") == Arrow{"a/b", "a/e"});
+  CHECK_FALSE(arrow_of("a/b/c.cpp", "a/d.hpp"));
+  CHECK(cycles_in({{"a", "b"}, {"b", "c"}, {"a", "c"}}).empty());
+  CHECK(cycles_in({{"a", "b"}, {"b", "c"}, {"c", "a"}, {"c", "d"}}).size() == 3);
+}
+
 TEST_CASE("the rule for includes refuses each wrong direction") {
-  CHECK(may_include("tools/cli/main.cpp", "actors/master/farm.hpp"));
+  CHECK(may_include("tools/commands/main.cpp", "actors/master/farm.hpp"));
   CHECK_FALSE(may_include("messages/job.hpp", "config/units.hpp"));
   CHECK_FALSE(may_include("actors/master/a.cpp", "actors/agent/b.hpp"));
   CHECK_FALSE(may_include("actors/agent/a.cpp", "actors/master/b.hpp"));
@@ -74,7 +110,7 @@ TEST_CASE("the rule for includes refuses each wrong direction") {
 }
 
 TEST_CASE("every include points down, and only the store knows SQL") {
-  std::size_t checked = 0;
+  std::set<Arrow> arrows;
   for (const std::string_view layer : layers) {
     for (const auto& entry :
          fs::recursive_directory_iterator(source_folder() / std::string(layer))) {
@@ -90,11 +126,16 @@ TEST_CASE("every include points down, and only the store knows SQL") {
       }
       for (const std::string& header : own_includes(source)) {
         CHECK_MESSAGE(may_include(file, header), file, " includes ", header);
-        ++checked;
+        if (const auto arrow = arrow_of(file, header)) {
+          arrows.insert(*arrow);
+        }
       }
     }
   }
-  CHECK(checked > 100);
+  CHECK(arrows.size() > 20);
+  for (const Arrow& arrow : cycles_in(arrows)) {
+    FAIL_CHECK("In a cycle: ", arrow.first, " includes ", arrow.second);
+  }
 }
 
 }  // namespace

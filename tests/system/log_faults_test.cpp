@@ -267,7 +267,7 @@ TEST_CASE("keep and the history limit delete the oldest builds, with their files
 
   for (const auto& [job, last] : {std::pair{"bulky", 100'000}, {"counted", 100}}) {
     CAPTURE(last);
-    CHECK(farm.attempt({"show", job, "1"}).status != 0);
+    CHECK(farm.result_of({"show", job, "1"}).status != 0);
     for (const auto& file : fs::directory_iterator(farm.home() / "builds" / job)) {
       CHECK(file.path().stem() != "1");
     }

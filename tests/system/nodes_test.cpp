@@ -105,7 +105,7 @@ TEST_CASE_FIXTURE(Farm, "actors, inspect and the console show the actors of ever
   const std::string state = command({"inspect", writer});
   CHECK(state == Mentions{"watched"});
   CHECK(state == Mentions{"staged"});
-  CHECK(attempt({"inspect", "nobody"}).status == 1);
+  CHECK(result_of({"inspect", "nobody"}).status == 1);
 
   const std::string session = command({"console"}, "agents\nactors\ninspect " + writer + "\n");
   for (const char* word : {"online", "class-cache", "staged"}) {

@@ -54,7 +54,7 @@ TEST_CASE_FIXTURE(WithSecret, "a secret that is missing or can't be opened is na
   add_job("needy", R"({"secrets": ["KEY"], "steps": [{"sh": "true"}]})");
   SUBCASE("removed") { command({"secrets", "remove", "KEY"}); }
   SUBCASE("another key") { folder.write("master/secrets.key", "another"); }
-  const Finished run = attempt({"run", "needy"});
+  const Finished run = result_of({"run", "needy"});
   CHECK(run.status == 125);
   CHECK(run.errors == Mentions{"drover secrets set KEY"});
 }
@@ -95,14 +95,14 @@ print(url.quote(key), url.quote(key, safe=""), url.quote_plus(key))'
 TEST_CASE_FIXTURE(WithSecret, "who will miss a secret is said when it is named, and when it goes") {
   const std::string file =
       job_file("needy", R"({"secrets": ["KEY", "OTHER"], "steps": [{"sh": "true"}]})");
-  const Finished added = attempt({"jobs", "add", file});
+  const Finished added = result_of({"jobs", "add", file});
   CHECK(added.status == 0);
   CHECK(added.errors == Mentions{"there is no secret OTHER"});
   CHECK_FALSE(has(added.errors, "KEY"));
-  CHECK(attempt({"doctor"}).output == Mentions{"drover secrets set OTHER"});
-  CHECK(attempt({"run", "needy"}).errors == Mentions{"needs the secret OTHER"});
+  CHECK(result_of({"doctor"}).output == Mentions{"drover secrets set OTHER"});
+  CHECK(result_of({"run", "needy"}).errors == Mentions{"needs the secret OTHER"});
   command({"mirrors", "add", "private", "http://" + HeldPort().address(), "--credentials", "KEY"});
-  const std::string warning = attempt({"secrets", "remove", "KEY"}).errors;
+  const std::string warning = result_of({"secrets", "remove", "KEY"}).errors;
   CHECK(warning == Mentions{"back: needy"});
   CHECK(warning == Mentions{"back: private"});
 }

@@ -74,7 +74,7 @@ TEST_CASE_FIXTURE(Farm, "shell: after a login, commands find that master until t
 
   replace_file(file, R"({"format": 2})");
   CHECK(has(run({"tokens"}).errors, file.string()));
-  CHECK(attempt({"tokens"}).status == 0);
+  CHECK(result_of({"tokens"}).status == 0);
   CHECK(run({"logout"}).status == 0);
   CHECK(has(run({"tokens"}).errors, "there is no master"));
 

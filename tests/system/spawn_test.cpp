@@ -6,7 +6,7 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
-#include "actors/master/spawn/order.hpp"
+#include "config/spawn_order.hpp"
 #include "messages/result.hpp"
 #include "tests/support/eventually.hpp"
 #include "tests/support/farm.hpp"
@@ -28,7 +28,7 @@ const std::string isolated =
                 ::getuid() == 0 ? "" : "--map-current-user --keep-caps");
 
 bool is_alive(pid_t pid) {
-  const auto command = attempt([&] { return read_file(fmt::format("/proc/{}/cmdline", pid)); });
+  const auto command = result_of([&] { return read_file(fmt::format("/proc/{}/cmdline", pid)); });
   return command && !command.value().empty();
 }
 
@@ -71,7 +71,7 @@ struct SpawningFarm : Farm {
     if (!key.empty()) {
       words.insert(words.end(), {"-i", key});
     }
-    return attempt(words);
+    return result_of(words);
   }
 
   /// As agent "far". Returns what the command printed.
@@ -106,7 +106,7 @@ TEST_CASE("spawn: the agent builds, outlives its master, is restarted, and stops
   farm.start_held_build("held");
   std::vector<pid_t> clients = descendants_of(::getpid());
   std::erase_if(clients, [](pid_t pid) {
-    const auto name = attempt([&] { return read_file(fmt::format("/proc/{}/comm", pid)); });
+    const auto name = result_of([&] { return read_file(fmt::format("/proc/{}/comm", pid)); });
     return !name || name.value() != "ssh\n";
   });
   REQUIRE(clients.size() == 1);

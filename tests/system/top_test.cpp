@@ -112,7 +112,7 @@ TEST_CASE_FIXTURE(InTerminal, "top respects NO_COLOR, and restores the terminal 
 }
 
 TEST_CASE_FIXTURE(InTerminal, "top says why it can't start") {
-  const Finished piped = attempt({"top"});
+  const Finished piped = result_of({"top"});
   CHECK(piped.status == 1);
   CHECK(piped.errors.find("needs a terminal") != std::string::npos);
 

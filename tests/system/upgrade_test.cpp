@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "actors/node/certificates.hpp"
+#include "actors/node/tls/certificates.hpp"
 #include "messages/version.hpp"
 #include "tests/support/eventually.hpp"
 #include "tests/support/farm.hpp"

@@ -5,11 +5,11 @@
 
 #include "actors/master/store/audit_table.hpp"
 #include "actors/master/store/database.hpp"
-#include "actors/node/token.hpp"
+#include "actors/node/tls/token.hpp"
 #include "tests/support/eventually.hpp"
 #include "tests/support/farm.hpp"
 #include "tools/cli/remote.hpp"
-#include "tools/http/server.hpp"
+#include "tools/http/server/server.hpp"
 
 using namespace drover;
 using namespace std::chrono_literals;
@@ -66,9 +66,11 @@ TEST_CASE("access: a limited user token runs and cancels its own jobs alone") {
   check_refusal(farm.run({"run", "-d", "ab"}, user), "limited to these jobs: c, a");
   check_refusal(farm.run({"cancel", "ab", "1"}, user), "limited to these jobs");
 
-  check_refusal(farm.attempt({"tokens", "create", "--role", "admin", "--jobs", "a"}), "role user");
-  check_refusal(farm.attempt({"tokens", "create", "--role", "user", "--jobs", ","}), "job name");
-  check_refusal(farm.attempt({"tokens", "create", "--role", "agent", "--labels", "a"}), "--names");
+  check_refusal(farm.result_of({"tokens", "create", "--role", "admin", "--jobs", "a"}),
+                "role user");
+  check_refusal(farm.result_of({"tokens", "create", "--role", "user", "--jobs", ","}), "job name");
+  check_refusal(farm.result_of({"tokens", "create", "--role", "agent", "--labels", "a"}),
+                "--names");
 }
 
 TEST_CASE("access: an agent keeps to its token's names and labels, also after a restart") {
@@ -104,7 +106,7 @@ TEST_CASE("access: expiry and revocation end a token, and the logs that it follo
 TEST_CASE("access: the admin token is recovered while the master runs") {
   Farm farm;
   CHECK(farm.run({"tokens", "recover", "--home", farm.home().string()}).status == 0);
-  check_refusal(farm.attempt({"tokens"}), "revoked");
+  check_refusal(farm.result_of({"tokens"}), "revoked");
   CHECK(farm.run({"tokens", "--home", farm.home().string()}).status == 0);
   check_refusal(farm.run({"tokens", "recover", "--home", "."}), "not a master's home");
 }
@@ -165,7 +167,7 @@ TEST_CASE("access: others get the operator's certificate, and drover the pinned 
   const std::string certificate = (files / "site.pem").string();
   Farm farm({"--http-certificate", certificate, "--http-key", (files / "site.key").string()});
   REQUIRE(farm.url().starts_with("https://"));
-  CHECK(farm.attempt({"status"}).status == 0);
+  CHECK(farm.result_of({"status"}).status == 0);
   CHECK(status_of({"/usr/bin/openssl", "s_client", "-connect", farm.url().substr(8), "-CAfile",
                    certificate, "-verify_return_error", "-verify_ip", "127.0.0.1"},
                   files.path()) == 0);
@@ -182,7 +184,7 @@ TEST_CASE("access: a proxy gets the token only with a trusted certificate for it
   const auto ask = [&](const std::string& presented, const std::string& trusted) {
     const std::string certificate = read_file(machine.folder / (presented + ".pem"));
     http::Router router([](const std::string&) { return TokenRecord{"a", Role::admin}; });
-    router.add({{"POST", "/api/v1/queue/pause", Role::admin, http::Lane::change,
+    router.add({{"POST", "/api/v1/queue/pause", Role::admin, http::Threads::change,
                  [](const http::Request&) { return http::Response{204}; }}});
     http::Listener listener = http::Listener::open({"127.0.0.1", 0});
     const http::Url url{true, listener.address};

@@ -1,5 +1,5 @@
 // The API of a real master, which has no agents, so its builds stay in the queue.
-#include "tools/http/api.hpp"
+#include "tools/http/routes/api.hpp"
 
 #include <doctest/doctest.h>
 
@@ -11,7 +11,7 @@
 #include "tests/support/paths.hpp"
 #include "tools/cli/homes.hpp"
 #include "tools/cli/remote.hpp"
-#include "tools/cli/served_master.hpp"
+#include "tools/commands/served_master.hpp"
 
 using namespace drover;
 using cli::Remote;
@@ -85,11 +85,11 @@ TEST_CASE("every route refuses the roles below its own, and only those") {
     // Only what will be refused is sent, so that no route acts on a made-up name.
     const auto is_refused = [&](const std::string& token, Error::Kind kind) {
       http::Request request{route.method, path, {{"Authorization", "Bearer " + token}}};
-      if (attempt([&] { router.admit(request); })) {
+      if (result_of([&] { router.admit(request); })) {
         return false;
       }
-      const auto outcome =
-          attempt([&] { http::Client(master.served.local_url(), token).send(route.method, path); });
+      const auto outcome = result_of(
+          [&] { http::Client(master.served.local_url(), token).send(route.method, path); });
       REQUIRE_FALSE(outcome);
       CHECK(outcome.error().kind() == kind);
       return true;

@@ -21,7 +21,7 @@ class ScriptedStream final : public Stream {
 };
 
 Route stream_route(const std::function<void(Stream::Deliver)>& script) {
-  return {"GET", "/stream", anyone, Lane::read, [script](const Request&) {
+  return {"GET", "/stream", anyone, Threads::read, [script](const Request&) {
             return Response{.stream = std::make_shared<ScriptedStream>(script)};
           }};
 }
@@ -51,7 +51,7 @@ Route upload_route(Received& received) {
   return {"PUT",
           "/upload",
           Role::admin,
-          Lane::change,
+          Threads::change,
           nullptr,
           64 * mebibyte,
           [&received](const Request&) { return std::make_unique<RecordingUpload>(received); }};

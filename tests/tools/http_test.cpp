@@ -41,11 +41,11 @@ TEST_CASE("a whole URL finds its route, a wrong method gets 405, and an answer h
 TEST_CASE("large bodies share one bound, and small ones pass when it is reached") {
   const std::string large(20 * mebibyte, 'x');
   const auto answer = [&](const Request&) { return Response{.body = large}; };
-  const Site site({{"GET", "/large", anyone, Lane::read, answer},
-                   {"POST", "/large", anyone, Lane::read, answer, 2 * large.size()}},
+  const Site site({{"GET", "/large", anyone, Threads::read, answer},
+                   {"POST", "/large", anyone, Threads::read, answer, 2 * large.size()}},
                   {.held_bytes = 30 * mebibyte});
   const auto passes = [&] {
-    return static_cast<bool>(attempt([&] { site.client().send("GET", "/large"); }));
+    return static_cast<bool>(result_of([&] { site.client().send("GET", "/large"); }));
   };
   std::optional<RawClient> hoarder;
   SUBCASE("an answer that isn't read") {
@@ -76,13 +76,13 @@ TEST_CASE("a route admits its own role and those above it") {
 
 TEST_CASE("an error keeps its kind and its words on the way, whatever bytes they hold") {
   const Site site(
-      {{"GET", "/fail/{kind}", anyone, Lane::read, [](const Request& request) -> Response {
+      {{"GET", "/fail/{kind}", anyone, Threads::read, [](const Request& request) -> Response {
           throw Error(static_cast<Error::Kind>(std::stoi(request.captures.at("kind"))),
                       "a \"b\"\n\xff");
         }}});
   Client client = site.client();
   for (int kind = 0; kind <= static_cast<int>(Error::Kind::unavailable); ++kind) {
-    const auto outcome = attempt([&] { client.send("GET", "/fail/" + std::to_string(kind)); });
+    const auto outcome = result_of([&] { client.send("GET", "/fail/" + std::to_string(kind)); });
     CHECK(static_cast<int>(outcome.error().kind()) == kind);
     CHECK(std::string(outcome.error().what()) == "a \"b\"\n\xef\xbf\xbd");
   }
@@ -184,8 +184,8 @@ TEST_CASE("changes and slow reads that are stuck don't hold up a read") {
     released.wait_for(120s);
     return Response{.body = "done"};
   };
-  const Site site({{"GET", "/change", anyone, Lane::change, stick},
-                   {"GET", "/slow", anyone, Lane::slow_read, stick}});
+  const Site site({{"GET", "/change", anyone, Threads::change, stick},
+                   {"GET", "/slow", anyone, Threads::slow_read, stick}});
   std::list<RawClient> waiting;
   for (int count = 0; count < 140; ++count) {
     waiting.emplace_back(site, "GET /change HTTP/1.1\r\n\r\n");
@@ -204,7 +204,7 @@ TEST_CASE("over TLS a token goes only to a master under the authority that it pi
   const std::string token = make_token(fingerprint_of(authority.certificate()));
   const std::string content(3 * mebibyte, 'a');
 
-  const Site real({{"GET", "/large", anyone, Lane::read,
+  const Site real({{"GET", "/large", anyone, Threads::read,
                     [&](const Request&) { return Response{.body = content}; }}},
                   {}, authority.issue_to_master({"another-name.invalid"}));
   Client client = real.client(token);

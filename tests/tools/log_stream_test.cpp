@@ -1,4 +1,4 @@
-#include "tools/http/log_stream.hpp"
+#include "tools/http/routes/log_stream.hpp"
 
 #include <doctest/doctest.h>
 

@@ -6,10 +6,10 @@
 #include <atomic>
 #include <csignal>
 
-#include "actors/node/token.hpp"
+#include "actors/node/tls/token.hpp"
 #include "tests/tools/user.hpp"
-#include "tools/http/interrupts.hpp"
-#include "tools/http/server.hpp"
+#include "tools/http/client/interrupts.hpp"
+#include "tools/http/server/server.hpp"
 
 namespace drover::test {
 
@@ -119,7 +119,7 @@ TEST_CASE("run repeats a submission under the same key after a 503") {
   std::atomic<int> tries = 0;
   std::array<std::string, 2> keys;
   http::Router router([](const std::string&) { return TokenRecord{"a", Role::admin}; });
-  router.add({{"POST", "/api/v1/jobs/a/builds", Role::user, http::Lane::change,
+  router.add({{"POST", "/api/v1/jobs/a/builds", Role::user, http::Threads::change,
                [&](const http::Request& request) {
                  keys.at(tries == 0 ? 0 : 1) = request.headers.at("Idempotency-Key");
                  if (++tries == 1) {

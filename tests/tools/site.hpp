@@ -7,10 +7,11 @@
 
 #include <atomic>
 
-#include "actors/node/token.hpp"
-#include "tools/http/client.hpp"
-#include "tools/http/interrupts.hpp"
-#include "tools/http/server.hpp"
+#include "actors/node/tls/token.hpp"
+#include "tools/http/client/client.hpp"
+#include "tools/http/client/interrupts.hpp"
+#include "tools/http/client/link.hpp"
+#include "tools/http/server/server.hpp"
 
 namespace drover::test {
 
@@ -26,9 +27,9 @@ struct Site {
       const auto role = authority_pinned_by(token) ? Role::admin : from_name<Role>(token);
       return role ? std::optional(TokenRecord{token, *role}) : std::nullopt;
     });
-    router.add({{"GET", "/ping", anyone, Lane::read,
+    router.add({{"GET", "/ping", anyone, Threads::read,
                  [](const Request&) { return Response{.body = "pong"}; }},
-                {"POST", "/echo/{name}", Role::user, Lane::change,
+                {"POST", "/echo/{name}", Role::user, Threads::change,
                  [](const Request& request) {
                    return Response{.body = request.captures.at("name") + "|" +
                                            lookup(request.query, "q").value_or("") + "|" +
@@ -82,7 +83,7 @@ struct RawClient {
 
 template <class Call>
 Error::Kind refusal_of(Call call) {
-  const auto outcome = attempt(call);
+  const auto outcome = result_of(call);
   REQUIRE_FALSE(outcome);
   return outcome.error().kind();
 }

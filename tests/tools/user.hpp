@@ -9,7 +9,7 @@
 #include "tests/support/paths.hpp"
 #include "tests/support/refusal.hpp"
 #include "tools/console/words.hpp"
-#include "tools/http/socket.hpp"
+#include "tools/http/server/server.hpp"
 
 namespace drover::test {
 

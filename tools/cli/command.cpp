@@ -6,7 +6,7 @@
 #include "messages/build.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/cli/parser.hpp"
-#include "tools/http/interrupts.hpp"
+#include "tools/http/client/interrupts.hpp"
 #include "tools/http/message.hpp"
 
 namespace drover::cli {
@@ -16,7 +16,7 @@ std::optional<std::uint64_t> Arguments::number(const std::string& name, std::uin
   if (!has(name)) {
     return std::nullopt;
   }
-  const auto number = attempt([&] { return http::parse_number(name, at(name)); });
+  const auto number = result_of([&] { return http::parse_number(name, at(name)); });
   if (!number || number.value() < least || number.value() > most) {
     throw UsageError(fmt::format("{} must be a whole number from {} {}, not {}", name, least,
                                  most == INT64_MAX ? "up" : fmt::format("to {}", most),

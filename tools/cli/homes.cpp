@@ -9,7 +9,7 @@
 #include <sstream>
 
 #include "config/text_file.hpp"
-#include "tools/http/interrupts.hpp"
+#include "tools/http/client/interrupts.hpp"
 #include "tools/http/json.hpp"
 
 namespace drover::cli {

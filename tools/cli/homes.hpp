@@ -5,7 +5,7 @@
 #include <string>
 
 #include "actors/platform/file.hpp"
-#include "tools/http/client.hpp"
+#include "tools/http/client/client.hpp"
 
 namespace drover::cli {
 

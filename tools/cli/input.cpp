@@ -6,7 +6,7 @@
 #include <array>
 
 #include "actors/platform/file.hpp"
-#include "tools/http/interrupts.hpp"
+#include "tools/http/client/interrupts.hpp"
 
 namespace drover::cli {
 

@@ -8,6 +8,11 @@
 
 namespace drover::cli {
 
+/// Nothing if the user has no folder for settings.
+std::optional<fs::path> login_file();
+
+void store_login(const fs::path& file, const Whereabouts& master);
+
 /// Throws Error if the file is damaged, or of another format.
 std::optional<Whereabouts> stored_login();
 

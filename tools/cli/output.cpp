@@ -9,7 +9,7 @@
 
 #include "actors/platform/diagnostics.hpp"
 #include "actors/platform/file.hpp"
-#include "tools/http/interrupts.hpp"
+#include "tools/http/client/interrupts.hpp"
 
 namespace drover::cli {
 namespace {

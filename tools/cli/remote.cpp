@@ -8,7 +8,7 @@
 #include "tools/cli/homes.hpp"
 #include "tools/cli/login.hpp"
 #include "tools/cli/output.hpp"
-#include "tools/http/interrupts.hpp"
+#include "tools/http/client/interrupts.hpp"
 
 namespace drover::cli {
 namespace {
@@ -134,8 +134,9 @@ void Remote::tell(const std::string& method, const std::string& path, const std:
   client().send(method, api + path, body);
 }
 
-void Remote::download(const std::string& path, const http::Client::Sink& sink) {
-  client().download(api + path, sink);
+void Remote::download(const std::string& path, const http::Client::Sink& sink,
+                      std::uint64_t offset) {
+  client().download(api + path, sink, offset);
 }
 
 void Remote::upload(const std::string& path, const File& file,

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "tools/cli/command.hpp"
-#include "tools/http/client.hpp"
+#include "tools/http/client/client.hpp"
 #include "tools/http/json.hpp"
 
 namespace drover::cli {
@@ -42,7 +42,7 @@ class Remote {
   Json put(const std::string& path, const Json& body);
   /// For a request whose answer has no content.
   void tell(const std::string& method, const std::string& path, const std::string& body = {});
-  void download(const std::string& path, const http::Client::Sink& sink);
+  void download(const std::string& path, const http::Client::Sink& sink, std::uint64_t offset = 0);
   void upload(const std::string& path, const File& file, const http::Client::Progress& progress);
 
   std::uint64_t requests_sent() const { return client_.requests_sent(); }

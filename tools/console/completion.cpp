@@ -199,7 +199,7 @@ class Place {
 
 Lookup lookup_at_master(const cli::Arguments& arguments) {
   return [arguments](const std::string& listing, const std::string& key) {
-    const auto found = attempt([&] {
+    const auto found = result_of([&] {
       Words values;
       for (const cli::Json& element : cli::Remote(arguments).get(listing)) {
         values.push_back(element.at(key).get<std::string>());

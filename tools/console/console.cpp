@@ -9,7 +9,7 @@
 #include "tools/console/prompt.hpp"
 #include "tools/console/watch.hpp"
 #include "tools/console/words.hpp"
-#include "tools/http/interrupts.hpp"
+#include "tools/http/client/interrupts.hpp"
 
 namespace drover::console {
 namespace {
@@ -90,7 +90,7 @@ class Console {
  private:
   /// False at the end.
   bool obey(const std::optional<std::string>& line) {
-    const auto words = attempt([&] { return split_words(line.value_or("exit")); });
+    const auto words = result_of([&] { return split_words(line.value_or("exit")); });
     if (!words) {
       cli::say(words.error().what());
       has_failed_ = true;

@@ -22,7 +22,7 @@ void TypedLines::add(const std::string& line) {
   HistEvent event{};
   ::history(lines_.get(), &event, H_ENTER, line.c_str());
   if (file_) {
-    if (const auto stored = attempt([&] { store(*file_, line); }); !stored) {
+    if (const auto stored = result_of([&] { store(*file_, line); }); !stored) {
       cli::say(std::string("this console's history won't be kept: ") + stored.error().what());
       file_.reset();
     }

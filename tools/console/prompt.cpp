@@ -12,7 +12,7 @@
 #include "tools/cli/output.hpp"
 #include "tools/console/terminal.hpp"
 #include "tools/console/words.hpp"
-#include "tools/http/interrupts.hpp"
+#include "tools/http/client/interrupts.hpp"
 
 namespace drover::console {
 namespace {
@@ -145,7 +145,7 @@ unsigned char Prompt::complete_word() {
   constexpr char mark = '\1';
   const LineInfo* line = ::el_line(editor_.get());
   const auto split =
-      attempt([&] { return split_words(std::string(line->buffer, line->cursor) + mark); });
+      result_of([&] { return split_words(std::string(line->buffer, line->cursor) + mark); });
   if (!split || split.value().empty() || !split.value().back().ends_with(mark)) {
     return CC_ERROR;
   }

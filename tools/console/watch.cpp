@@ -16,7 +16,7 @@
 #include "tools/cli/parser.hpp"
 #include "tools/console/terminal.hpp"
 #include "tools/console/words.hpp"
-#include "tools/http/interrupts.hpp"
+#include "tools/http/client/interrupts.hpp"
 
 namespace drover::console {
 namespace {

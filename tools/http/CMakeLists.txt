@@ -1,5 +1,6 @@
 target_sources(drover_tools PRIVATE
-  access_routes.cpp api.cpp artifact_routes.cpp blob_routes.cpp build_routes.cpp channel.cpp
-  client.cpp connection.cpp health_routes.cpp interrupts.cpp json.cpp log_stream.cpp message.cpp
-  paging.cpp ranges.cpp router.cpp server.cpp socket.cpp spawn_routes.cpp supply_routes.cpp
-  wire.cpp)
+  json.cpp message.cpp router.cpp client/client.cpp client/interrupts.cpp routes/access_routes.cpp
+  routes/api.cpp routes/artifact_routes.cpp routes/blob_routes.cpp routes/build_routes.cpp
+  routes/health_routes.cpp routes/log_stream.cpp routes/paging.cpp routes/ranges.cpp
+  routes/spawn_routes.cpp routes/supply_routes.cpp client/link.cpp server/connection.cpp
+  server/server.cpp tls.cpp)

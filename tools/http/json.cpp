@@ -85,7 +85,7 @@ std::optional<Timestamp> next_firing(const JobRecord& record) {
     return std::nullopt;
   }
   const auto next =
-      attempt([&] { return Schedule(job.triggers, job.name).next_after(wall_clock()); });
+      result_of([&] { return Schedule(job.triggers, job.name).next_after(wall_clock()); });
   return next ? std::optional(next.value()) : std::nullopt;  // Its zone may have left tzdata.
 }
 
@@ -127,9 +127,18 @@ Error error_in(const Response& response) {
   for (const auto& [known, status] : statuses) {
     kind = status == response.status ? known : kind;
   }
-  const auto sentence = attempt([&] { return text_field(parse_json(response.body), "error"); });
+  const auto sentence = result_of([&] { return text_field(parse_json(response.body), "error"); });
   if (sentence && sentence.value()) {
     return {kind, *sentence.value()};
+  }
+  if (response.status == 413) {
+    return {kind,
+            "a proxy in front of the master refused the request as too large; raise its limit, "
+            "which is client_max_body_size in nginx"};
+  }
+  if (response.status >= 502 && response.status <= 504) {
+    return {kind, fmt::format("a proxy answered with status {}: it has no answer from the master",
+                              response.status)};
   }
   return {kind, fmt::format("the server answered with status {}, and not as a drover master "
                             "would; check the URL",
@@ -190,25 +199,25 @@ Json json_of(const BuildRecord& build) {
       {"state", name_of(build.state)},
       {"result", outcome ? Json(name_of(outcome->result)) : Json()},
       {"exit_code", outcome ? Json(outcome->exit_code) : Json()},
-      {"agent", or_null(build.agent)},
+      {"agent", or_null(build.attempt.agent)},
       {"why", or_null(outcome ? outcome->why : build.waiting_for)},
       {"definition_sha256", build.definition.hex()},
-      {"labels", build.labels},
+      {"labels", build.attempt.labels},
       {"parameters", build.parameters},
-      {"cause", build.cause},
+      {"cause", build.cause.text()},
       {"queued_at", time_of(build.queued_at)},
       {"started_at", time_of(build.started_at)},
       {"finished_at", time_of(build.finished_at)},
       {"duration_ms", has_run ? Json((*build.finished_at - *build.started_at).count()) : Json()},
       {"log",
-       {{"policy", name_of(build.log.policy)},
-        {"bytes", to_number(build.log.readable)},
-        {"durable_bytes", to_number(build.log.durable)},
+       {{"policy", name_of(build.attempt.log.policy)},
+        {"bytes", to_number(build.attempt.log.readable)},
+        {"durable_bytes", to_number(build.attempt.log.durable)},
         {"complete", outcome && outcome->result != BuildResult::lost},
-        {"trouble", or_null(build.log.trouble)}}},
+        {"trouble", or_null(build.attempt.log.trouble)}}},
       {"tools", tools},
-      {"fetched", build.fetched},
-      {"steps", build.steps}};
+      {"fetched", build.attempt.fetched},
+      {"steps", build.attempt.steps}};
 }
 
 Json json_of(const JobRecord& job) {
@@ -247,7 +256,7 @@ Json json_of(const AuditEntry& entry) {
 
 Json json_of(const ActorStatus& actor) {
   // An agent wrote this text, so it may be anything.
-  const auto state = attempt([&] { return parse_json(actor.state); });
+  const auto state = result_of([&] { return parse_json(actor.state); });
   return {{"id", actor.id},
           {"kind", actor.kind},
           {"node", actor.node},

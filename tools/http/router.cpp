@@ -106,7 +106,7 @@ void refuse_forgery(const Request& request) {
 /// Stands in where a path has routes, but none for the method. The capture "allow" has theirs.
 const Route& wrong_method() {
   static const Route route{
-      "GET", "", anyone, Lane::read, [](const Request& request) {
+      "GET", "", anyone, Threads::read, [](const Request& request) {
         const std::string& allowed = request.captures.at("allow");
         Response response = error_response(
             {Error::Kind::invalid,
@@ -117,6 +117,17 @@ const Route& wrong_method() {
         return response;
       }};
   return route;
+}
+
+void add_prefix(const Request& request, Headers& headers) {
+  if (lookup(headers, "Location").value_or("").starts_with('/')) {
+    headers["Location"].insert(0, request.prefix);
+  }
+  // drover's own command line adds it itself. It is the only client that sends none of these.
+  if (headers.contains("Link") &&
+      (request.headers.contains("User-Agent") || request.headers.contains("Accept-Encoding"))) {
+    headers["Link"].insert(1, request.prefix);
+  }
 }
 
 class GuardedStream final : public Stream {
@@ -170,6 +181,7 @@ const Route& Router::admit(Request& request) const {
   std::string_view query = request.target;
   const std::string path = without_doubled_slashes(take_until('?', query));
   const std::string method = request.method == "HEAD" ? "GET" : request.method;
+  request.prefix = prefix_;
   std::string other_methods;
   for (const Route& route : routes_) {
     auto captures = match(route.pattern, path);
@@ -188,6 +200,10 @@ const Route& Router::admit(Request& request) const {
       request.query = parse_query(std::string(query));
       return route;
     }
+  }
+  if (other_methods.empty() && !prefix_.empty() && request.target.starts_with(prefix_ + "/")) {
+    request.target.erase(0, prefix_.size());
+    return admit(request);
   }
   if (other_methods.empty()) {
     throw Error(Error::Kind::not_found, fmt::format("there is no route {} {}", method, path));
@@ -209,7 +225,7 @@ Response Router::serve(const Route& route, const Request& request,
              .deed = fmt::format("{} {}", route.method, path),
              .detail = detail});
   };
-  Result<Response> outcome = attempt(answer);
+  Result<Response> outcome = result_of(answer);
   // Such a failure may be a commit that took too long, and that will still end.
   if (is_change && !outcome && outcome.error().kind() == Error::Kind::unavailable) {
     record("answered 503, but may have taken effect");
@@ -218,6 +234,7 @@ Response Router::serve(const Route& route, const Request& request,
   if (is_change && response.status < 400) {
     record(response.audit_detail);
   }
+  add_prefix(request, response.headers);
   if (response.stream && route.role) {
     response.stream = std::make_shared<GuardedStream>(
         response.stream, [this, headers = request.headers] { identify(headers); });

@@ -10,8 +10,8 @@
 
 namespace drover::http {
 
-/// The threads that a route runs on. Each lane has its own, so none can starve another.
-enum class Lane : std::uint8_t { read, slow_read, change, stream };
+/// The threads that a route runs on. Each kind has its own, so none can starve another.
+enum class Threads : std::uint8_t { read, slow_read, change, stream };
 
 /// Whatever succeeds with a method other than GET is recorded, unless its route only asks.
 enum class Audit : std::uint8_t { record, skip };
@@ -36,7 +36,7 @@ struct Route {
   /// A path, in which {name} stands for one segment, and {name...} for all that are left.
   std::string pattern;
   std::optional<Role> role = Role::admin;
-  Lane lane = Lane::read;
+  Threads threads = Threads::read;
   /// May block, and throws Error to refuse.
   std::function<Response(const Request&)> handle;
   std::uint64_t body_limit = 64 * kibibyte;
@@ -50,9 +50,12 @@ class Router {
  public:
   using Authenticate = std::function<std::optional<TokenRecord>(const std::string& token)>;
   using Record = std::function<void(const AuditEntry&)>;
+  /// A request may have `prefix` before its path or not, and the links in an answer get it.
   explicit Router(
-      Authenticate authenticate, Record record = [](const AuditEntry&) {})
-      : authenticate_(std::move(authenticate)), record_(std::move(record)) {}
+      Authenticate authenticate, Record record = [](const AuditEntry&) {}, std::string prefix = {})
+      : authenticate_(std::move(authenticate)),
+        record_(std::move(record)),
+        prefix_(std::move(prefix)) {}
 
   void add(std::vector<Route> table);
   const std::vector<Route>& routes() const { return routes_; }
@@ -70,6 +73,7 @@ class Router {
 
   Authenticate authenticate_;
   Record record_;
+  std::string prefix_;
   std::vector<Route> routes_;
 };
 

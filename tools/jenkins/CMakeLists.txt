@@ -1,3 +1,3 @@
 target_sources(drover_tools PRIVATE
-  cause.cpp computers.cpp console.cpp exported.cpp form.cpp history.cpp model.cpp python.cpp
+  computers.cpp console.cpp exported.cpp form.cpp history.cpp model.cpp python.cpp
   routes.cpp tree.cpp)

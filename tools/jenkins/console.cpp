@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "tools/http/build_routes.hpp"
+#include "tools/http/routes/build_routes.hpp"
 
 namespace drover::jenkins {
 namespace {
@@ -50,7 +50,7 @@ std::size_t unfinished_character(std::string_view bytes) {
 
 ByteOffset end_of_text(const Farm& farm, const BuildRecord& build) {
   const std::uint64_t size =
-      std::max(to_number(build.log.readable), opening_line(build.name).size());
+      std::max(to_number(build.attempt.log.readable), opening_line(build.name).size());
   if (build.state == BuildState::finished) {
     return ByteOffset{size};
   }

@@ -38,7 +38,7 @@ const std::vector<History::Permalink>& History::permalinks() {
       {"lastSuccessfulBuild", is_successful},
       {"lastStableBuild", is_successful},
       {"lastUnstableBuild", [](Build) { return false; }},
-      {"lastFailedBuild", [](Build build) { return result_of(build) == "FAILURE"; }},
+      {"lastFailedBuild", [](Build build) { return result_name(build) == "FAILURE"; }},
       {"lastUnsuccessfulBuild",
        [](Build build) { return is_completed(build) && !is_successful(build); }}};
   return all;
@@ -97,9 +97,9 @@ bool is_completed(const BuildRecord& build) {
   return build.started_at && build.state == BuildState::finished;
 }
 
-bool is_successful(const BuildRecord& build) { return result_of(build) == "SUCCESS"; }
+bool is_successful(const BuildRecord& build) { return result_name(build) == "SUCCESS"; }
 
-std::string_view result_of(const BuildRecord& build) {
+std::string_view result_name(const BuildRecord& build) {
   if (build.state != BuildState::finished || !build.outcome) {
     return {};
   }

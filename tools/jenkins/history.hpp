@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "tools/http/paging.hpp"
+#include "tools/http/routes/paging.hpp"
 
 namespace drover::jenkins {
 
@@ -48,7 +48,7 @@ class History {
 bool is_completed(const BuildRecord& build);
 bool is_successful(const BuildRecord& build);
 /// SUCCESS, FAILURE, ABORTED or NOT_BUILT. Empty until the build has finished.
-std::string_view result_of(const BuildRecord& build);
+std::string_view result_name(const BuildRecord& build);
 
 /// By a number or a permalink. Throws Error if there is none, or it is still queued.
 BuildRecord build_named(const Farm& farm, const std::string& job, const std::string& name);

@@ -5,11 +5,29 @@
 #include <algorithm>
 #include <utility>
 
-#include "tools/http/artifact_routes.hpp"
-#include "tools/jenkins/cause.hpp"
+#include "tools/http/routes/artifact_routes.hpp"
 
 namespace drover::jenkins {
 namespace {
+
+Object cause_of(const Cause& cause) {
+  const Property description{"shortDescription", "Started by " + cause.text()};
+  if (cause.kind == Cause::Kind::upstream) {
+    return {"hudson.model.Cause$UpstreamCause",
+            {description,
+             {"upstreamProject", cause.build.job},
+             {"upstreamBuild", cause.build.number},
+             {"upstreamUrl", "job/" + http::percent_encode(cause.build.job) + "/"}}};
+  }
+  if (cause.kind == Cause::Kind::schedule) {
+    return {"hudson.triggers.TimerTrigger$TimerTriggerCause", {description}};
+  }
+  if (cause.user.empty()) {
+    return {"hudson.model.Cause", {description}};
+  }
+  return {"hudson.model.Cause$UserIdCause",
+          {description, {"userId", cause.user}, {"userName", cause.user}}};
+}
 
 constexpr std::size_t listed_builds = 100;
 constexpr std::size_t builds_to_estimate_from = 3;
@@ -27,7 +45,7 @@ Value text_or_null(std::string_view text) {
 
 std::string colour_of(const JobRecord& record, History& history) {
   const BuildRecord* last = history.latest(is_completed);
-  const std::string_view result = last != nullptr ? result_of(*last) : "";
+  const std::string_view result = last != nullptr ? result_name(*last) : "";
   const std::string colour = !record.enabled       ? "disabled"
                              : result == "SUCCESS" ? "blue"
                              : result == "FAILURE" ? "red"
@@ -63,8 +81,8 @@ Object git_action(const StepRecord& step) {
 
 /// It lists no changes, but clients look for a commit only if its kind is git.
 Object change_set(const BuildRecord& build) {
-  const bool has_commit =
-      std::ranges::any_of(build.steps, [](const StepRecord& step) { return !step.commit.empty(); });
+  const bool has_commit = std::ranges::any_of(
+      build.attempt.steps, [](const StepRecord& step) { return !step.commit.empty(); });
   return {"", {{"items", List()}, {"kind", has_commit ? Value("git") : Value()}}};
 }
 
@@ -205,11 +223,11 @@ Object Model::build(const BuildRecord& record) const {
            {"queueId", to_number(record.id)},
            {"building", is_building},
            {"inProgress", is_building},
-           {"result", text_or_null(result_of(record))},
+           {"result", text_or_null(result_name(record))},
            {"timestamp", milliseconds(record.started_at.value_or(record.queued_at))},
            {"duration", duration_of(record)},
            {"estimatedDuration", [this, name] { return estimate(name.job); }},
-           {"builtOn", record.agent},
+           {"builtOn", record.attempt.agent},
            {"keepLog", false},
            {"culprits", List()},
            {"changeSet", [this, record] { return change_set(whole(record)); }},
@@ -219,7 +237,7 @@ Object Model::build(const BuildRecord& record) const {
 
 /// The record may be an outline, and retention may have removed the build since.
 BuildRecord Model::whole(const BuildRecord& record) const {
-  const auto found = attempt([&] { return farm_.build(record.name.job, record.name.number); });
+  const auto found = result_of([&] { return farm_.build(record.name.job, record.name.number); });
   const bool is_gone = !found && found.error().kind() == Error::Kind::not_found;
   return is_gone ? record : found.value();
 }
@@ -235,7 +253,7 @@ List Model::actions(const BuildRecord& record) const {
   }
   const Object cause = cause_of(record.cause);
   list.emplace_back(Object{"hudson.model.CauseAction", {{"causes", List{cause}}}});
-  for (const StepRecord& step : record.steps) {
+  for (const StepRecord& step : record.attempt.steps) {
     if (!step.commit.empty()) {
       list.emplace_back(git_action(step));
     }
@@ -264,7 +282,7 @@ std::int64_t Model::estimate(const std::string& job) const {
   std::int64_t count = 0;
   for (const BuildRecord& build : farm_.builds(
            {.job = job, .state = BuildState::finished, .limit = builds_to_estimate_from})) {
-    if (is_completed(build) && result_of(build) != "ABORTED") {
+    if (is_completed(build) && result_name(build) != "ABORTED") {
       total += duration_of(build);
       ++count;
     }

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "config/limits.hpp"
-#include "tools/http/artifact_routes.hpp"
+#include "tools/http/routes/artifact_routes.hpp"
 #include "tools/jenkins/console.hpp"
 #include "tools/jenkins/form.hpp"
 #include "tools/jenkins/model.hpp"
@@ -77,7 +77,7 @@ Response submit_build(const Model& model, const Request& request) {
       {.job = job.name,
        .parameters = parameters_among(fields_of(request), job),
        .idempotency_key = lookup(request.headers, "Idempotency-Key").value_or(""),
-       .cause = request.caller.name});
+       .cause = Cause::by(request.caller.name)});
   return {.status = 201,
           .headers = {{"Location", model.item_url(build.id)}},
           .audit_detail = fmt::format("build {}", build.name.number)};
@@ -173,7 +173,7 @@ Response to_page(const Model& model, const Request& request) {
 
 Response stop_build(const Model& model, const Request& request) {
   const BuildName build = build_in(model, request).name;
-  const auto stopped = attempt([&] { model.farm().cancel(build, request.caller.name); });
+  const auto stopped = result_of([&] { model.farm().cancel(build, request.caller.name); });
   // To Jenkins, stopping a build that has finished is no mistake.
   if (!stopped && stopped.error().kind() != Error::Kind::conflict) {
     throw Error(stopped.error());
@@ -234,8 +234,8 @@ void add_absences(std::vector<http::Route>& table) {
       return response;
     };
     for (const char* pattern : patterns) {
-      table.push_back({"GET", pattern, Role::viewer, http::Lane::read, refuse});
-      table.push_back({"POST", pattern, Role::admin, http::Lane::read, refuse, form_limit});
+      table.push_back({"GET", pattern, Role::viewer, http::Threads::read, refuse});
+      table.push_back({"POST", pattern, Role::admin, http::Threads::read, refuse, form_limit});
     }
   };
   absent("drover has no config.xml; write a job file, and add it with `drover jobs add`",
@@ -273,14 +273,14 @@ void add_python(std::vector<http::Route>& table) {
 
 std::vector<http::Route> routes(const Farm& farm, const std::string& url) {
   using enum Role;
-  using enum http::Lane;
+  using enum http::Threads;
   using http::anyone;
   const auto to = [model = Model(farm, url)](Response (*handler)(const Model&, const Request&)) {
     return [model, handler](const Request& request) {
       return suited_to(request, handler(model, request));
     };
   };
-  // Whatever shows a job may read far back through its builds, and so takes the slow lane.
+  // Whatever shows a job may read far back through its builds, and so takes the slow threads.
   // clang-format off
   std::vector<http::Route> table{
     {"GET",  "/api/json",                                   viewer, slow_read, to(show_home)},

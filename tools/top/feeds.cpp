@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 constexpr std::uint64_t log_window = 256 * kibibyte;
 
 void poll_farm(cli::Remote& master, Shared& shared) {
-  const auto polled = attempt([&] {
+  const auto polled = result_of([&] {
     const Json status = master.get("/status");
     const Json agents = master.get("/agents");
     Json builds = Json::array();
@@ -37,7 +37,7 @@ void poll_farm(cli::Remote& master, Shared& shared) {
 }
 
 void poll_actors(cli::Remote& master, Shared& shared) {
-  const auto polled = attempt([&] {
+  const auto polled = result_of([&] {
     const auto asked_at = Clock::now();  // Those that answer do so at once, however late the rest.
     const Json actors = master.get("/actors");
     const std::scoped_lock lock(shared.mutex);
@@ -59,7 +59,7 @@ void poll_log(cli::Remote& master, Shared& shared) {
 
   std::string bytes;
   std::uint64_t end = offset;
-  const auto state = attempt([&] {
+  const auto state = result_of([&] {
     const Json build = master.get(path);
     if (const auto size = build.at("log").at("bytes").get<std::uint64_t>(); size > offset) {
       end = size - std::min(size - offset, log_window);

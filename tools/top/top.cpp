@@ -36,7 +36,7 @@ void watch(const cli::Whereabouts& master) {
 
 int run_top(const cli::Arguments& arguments) {
   const cli::Whereabouts master = cli::require_master(arguments);
-  const auto watched = attempt([&] { watch(master); });
+  const auto watched = result_of([&] { watch(master); });
   if (!watched) {
     cli::say(watched.error().what());
   }

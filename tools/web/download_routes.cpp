@@ -41,7 +41,8 @@ class Downloads {
                   text_in(body, "name"),
                   Clock::now() + ticket_life};
     api_.admit(ticket.request);  // The page can show a refusal now, but not later.
-    return http::json_response({{"url", "/download/" + keep(std::move(ticket))}}, 201);
+    return http::json_response({{"url", request.prefix + "/download/" + keep(std::move(ticket))}},
+                               201);
   }
 
   Response redeem(const Request& request) {
@@ -108,7 +109,7 @@ std::vector<http::Route> download_routes(http::Router api) {
           {.method = "GET",
            .pattern = "/download/{ticket}",
            .role = http::anyone,
-           .lane = http::Lane::slow_read,
+           .threads = http::Threads::slow_read,
            .handle = std::bind_front(&Downloads::redeem, downloads)}};
 }
 

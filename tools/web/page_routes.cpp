@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "tools/http/json.hpp"
 #include "tools/jenkins/version.hpp"
 #include "tools/web/page_files.hpp"
@@ -44,7 +46,12 @@ Response file_named(std::string_view name) {
 Response show_file(const Request& request) { return file_named(request.captures.at("file")); }
 
 /// The page reads its own address to learn what to show.
-Response show_page(const Request&) { return file_named("index.html"); }
+Response show_page(const Request& request) {
+  Response page = file_named("index.html");
+  boost::replace_all(page.body, "=\"/",
+                     "=\"" + boost::replace_all_copy(request.prefix, "\"", "%22") + "/");
+  return page;
+}
 
 Response show_build_page(const Request& request) {
   const std::string& number = request.captures.at("number");
@@ -61,7 +68,7 @@ Response show_caller(const Request& request) {
 }  // namespace
 
 std::vector<http::Route> page_routes() {
-  using enum http::Lane;
+  using enum http::Threads;
   using http::anyone;
   // clang-format off
   return {

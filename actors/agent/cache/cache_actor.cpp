@@ -32,19 +32,20 @@ class Cache : public Actor<ClassCacheActor> {
           cache_.introduce();
         }),
         taking<HoldBlobs>([this](const HoldBlobs& order) {
-          cache_.hold(order.build, order.class_paths, order.tools);
+          cache_.hold(order.attempt, order.class_paths, order.tools);
         }),
-        taking<ReleaseBlobs>([this](ReleaseBlobs order) { cache_.release(order.build); }),
+        taking<ReleaseBlobs>([this](ReleaseBlobs order) { cache_.release(order.attempt); }),
         answering<PrepareJava, Result<JavaLaunch>>([this](const PrepareJava& request, auto answer) {
-          cache_.prepare(request.build, request.folder, request.step, request.environment, answer);
+          cache_.prepare(request.attempt, request.folder, request.step, request.environment,
+                         answer);
         }),
         answering<FinishJava, Traffic>([this](const FinishJava& request, auto answer) {
-          cache_.finish(request.build, request.folder, answer);
+          cache_.finish(request.attempt, request.folder, answer);
         }),
-        answering<SupplyBuild, Result<ToolsReady>>(
-            [this](const SupplyBuild& order, auto answer) { cache_.supply(order, answer); }),
+        answering<SupplyAttempt, Result<ToolsReady>>(
+            [this](const SupplyAttempt& order, auto answer) { cache_.supply(order, answer); }),
         answering<EndSupply, Traffic>(
-            [this](EndSupply order, auto answer) { cache_.end_supply(order.build, answer); }),
+            [this](EndSupply order, auto answer) { cache_.end_supply(order.attempt, answer); }),
         receiving<JarOutline>(), receiving<BlobBytes>(), receiving<BlobUnavailable>(),
         receiving<MirrorFiles>(), receiving<ToolUnavailable>(), receiving<EvictBlobs>());
   }
@@ -112,7 +113,7 @@ class Cache : public Actor<ClassCacheActor> {
             {"tools", summary.tools},
             {"bytes", summary.bytes},
             {"limit", limit_},
-            {"builds", summary.builds},
+            {"builds", summary.attempts},
             {"backlog", summary.backlog + postponed_.size()},
             {"waiting_steps", summary.waiting_steps},
             {"archives", summary.archives},

@@ -11,7 +11,7 @@
 namespace drover {
 namespace {
 
-/// Some are for builds that have ended already.
+/// Some are for attempts that have ended already.
 constexpr std::size_t early_build_limit = 64;
 
 std::uint64_t bytes_of(const ClassPath& class_path) {
@@ -49,7 +49,7 @@ ClassCache::ClassCache(const fs::path& folder, std::uint64_t limit, const Outlet
 
 void ClassCache::introduce() {
   context_.send(blobs_.holdings());
-  for (auto& [build, holder] : holders_) {
+  for (auto& [attempt, holder] : holders_) {
     for (auto& [folder, run] : holder.runs) {
       run.ask_again();
     }
@@ -59,11 +59,11 @@ void ClassCache::introduce() {
   }
 }
 
-void ClassCache::hold(BuildId build, const std::vector<ClassPath>& class_paths,
+void ClassCache::hold(AttemptId attempt, const std::vector<ClassPath>& class_paths,
                       const std::vector<ToolVersion>& tools) {
-  Holder& holder = holders_[build];
+  Holder& holder = holders_[attempt];
   for (const ToolVersion& tool : tools) {
-    tool_folders_.use(tool_folder_in(folder_, tool), build);
+    tool_folders_.use(tool_folder_in(folder_, tool), attempt);
   }
   std::vector<BlobCache::Wanted> jars;
   for (const ClassPath& class_path : class_paths) {
@@ -72,12 +72,12 @@ void ClassCache::hold(BuildId build, const std::vector<ClassPath>& class_paths,
       jars.push_back({file.digest, file.size});
     }
   }
-  blobs_.hold(build, jars);
+  blobs_.hold(attempt, jars);
 }
 
-void ClassCache::release(BuildId build) {
-  early_news_.erase(build);
-  const auto released = holders_.find(build);
+void ClassCache::release(AttemptId attempt) {
+  early_news_.erase(attempt);
+  const auto released = holders_.find(attempt);
   if (released == holders_.end()) {
     return;
   }
@@ -86,8 +86,8 @@ void ClassCache::release(BuildId build) {
   }
   const bool had_views = !released->second.views.empty();
   holders_.erase(released);
-  blobs_.release(build);
-  tool_folders_.release(build);
+  blobs_.release(attempt);
+  tool_folders_.release(attempt);
   trim_to(context_.limit);
   if (had_views) {
     disk_.run([folder = views(), used = in_use().views] {
@@ -98,14 +98,14 @@ void ClassCache::release(BuildId build) {
   }
 }
 
-void ClassCache::prepare(BuildId build, const std::string& folder, const JavaStep& submitted,
+void ClassCache::prepare(AttemptId attempt, const std::string& folder, const JavaStep& submitted,
                          const Variables& environment, JavaRun::Answer answer) {
-  if (const auto checked = attempt([&] { check_class_path(submitted.class_path); }); !checked) {
+  if (const auto checked = result_of([&] { check_class_path(submitted.class_path); }); !checked) {
     return answer(checked.error());
   }
   JavaStep step = submitted;
   step.class_path = with_ascii_paths(submitted.class_path);
-  Holder& holder = holders_[build];
+  Holder& holder = holders_[attempt];
   using Start = std::pair<JavaRun::Opened, std::optional<ArchiveRecipe>>;
   const auto open = [folder, step, environment, views = views(), manifests = manifests_,
                      has_room = context_.has_room_for_archive(bytes_of(step.class_path))] {
@@ -116,13 +116,13 @@ void ClassCache::prepare(BuildId build, const std::string& folder, const JavaSte
     return Start(JavaRun::Opened::at(site),
                  has_room ? archive_recipe(jvm, step, environment) : std::nullopt);
   };
-  const auto start = [this, &holder, build, folder, step,
+  const auto start = [this, &holder, attempt, folder, step,
                       answer = std::move(answer)](Result<Start> found) {
     if (!found) {
       return answer(found.error());
     }
     if (!holder.runs.contains(folder)) {
-      hold(build, {step.class_path});
+      hold(attempt, {step.class_path});
       auto& [opened, recipe] = found.value();
       if (recipe) {
         holder.recipes[folder] = *recipe;
@@ -137,8 +137,8 @@ void ClassCache::prepare(BuildId build, const std::string& folder, const JavaSte
   disk_.run(open, holder.life.guard(start));
 }
 
-void ClassCache::finish(BuildId build, const std::string& folder, const Report& report) {
-  const auto holder = holders_.find(build);
+void ClassCache::finish(AttemptId attempt, const std::string& folder, const Report& report) {
+  const auto holder = holders_.find(attempt);
   if (holder == holders_.end() || !holder->second.runs.contains(folder)) {
     return report({});
   }
@@ -151,15 +151,15 @@ void ClassCache::finish(BuildId build, const std::string& folder, const Report& 
   run.report_reads([report, traffic = run.take_traffic()] { report(traffic); });
 }
 
-void ClassCache::supply(const SupplyBuild& order, ToolRun::Answer answer) {
-  Holder& holder = holders_[order.build];
+void ClassCache::supply(const SupplyAttempt& order, ToolRun::Answer answer) {
+  Holder& holder = holders_[order.attempt];
   if (!holder.tools) {
     holder.tools.emplace(context_, folder_, order);
   }
   if (order.has_mirrors && !holder.mirrors) {
-    holder.mirrors.emplace(context_, order.build, SupplyFolder(order.folder));
+    holder.mirrors.emplace(context_, order.attempt, SupplyFolder(order.folder));
   }
-  if (auto early = early_news_.extract(order.build)) {
+  if (auto early = early_news_.extract(order.attempt)) {
     if (holder.mirrors) {
       holder.mirrors->receive(early.mapped().files);
     }
@@ -170,8 +170,8 @@ void ClassCache::supply(const SupplyBuild& order, ToolRun::Answer answer) {
   holder.tools->await_ready(std::move(answer));
 }
 
-void ClassCache::end_supply(BuildId build, const Report& report) {
-  const auto found = holders_.find(build);
+void ClassCache::end_supply(AttemptId attempt, const Report& report) {
+  const auto found = holders_.find(attempt);
   if (found == holders_.end() || !found->second.tools) {
     return report({});
   }
@@ -199,26 +199,26 @@ void ClassCache::receive(const JarOutline& message) {
 }
 
 void ClassCache::receive(MirrorFiles message) {
-  if (const auto holder = holders_.find(message.build);
+  if (const auto holder = holders_.find(message.attempt);
       holder != holders_.end() && holder->second.mirrors) {
     return holder->second.mirrors->receive(message.files);
   }
-  std::ranges::move(message.files, std::back_inserter(early_news_of(message.build).files));
+  std::ranges::move(message.files, std::back_inserter(early_news_of(message.attempt).files));
 }
 
 void ClassCache::receive(const ToolUnavailable& message) {
-  if (const auto holder = holders_.find(message.build);
+  if (const auto holder = holders_.find(message.attempt);
       holder != holders_.end() && holder->second.tools) {
     return holder->second.tools->give_up(message.why);
   }
-  early_news_of(message.build).tool_failure = message.why;
+  early_news_of(message.attempt).tool_failure = message.why;
 }
 
-ClassCache::EarlyNews& ClassCache::early_news_of(BuildId build) {
-  if (early_news_.size() >= early_build_limit && !early_news_.contains(build)) {
+ClassCache::EarlyNews& ClassCache::early_news_of(AttemptId attempt) {
+  if (early_news_.size() >= early_build_limit && !early_news_.contains(attempt)) {
     early_news_.erase(early_news_.begin());
   }
-  return early_news_[build];
+  return early_news_[attempt];
 }
 
 ClassCache::Summary ClassCache::summary() const {
@@ -226,7 +226,7 @@ ClassCache::Summary ClassCache::summary() const {
                   .archives = archives_.stock().count,
                   .archiving = archives_.making() != nullptr,
                   .bytes = blobs_.bytes() + archives_.stock().bytes,
-                  .builds = holders_.size(),
+                  .attempts = holders_.size(),
                   .backlog = disk_.backlog() + hasher_.backlog(),
                   .evictions = evictions_,
                   .waits = past_waits_,
@@ -237,7 +237,7 @@ ClassCache::Summary ClassCache::summary() const {
       ++(blob.is_complete() ? summary.whole_blobs : summary.partial_blobs);
     }
   }
-  for (const auto& [build, holder] : holders_) {
+  for (const auto& [attempt, holder] : holders_) {
     summary.waiting_steps += holder.tools && holder.tools->is_waiting() ? 1 : 0;
     summary.waiting_steps += holder.mirrors && holder.mirrors->is_waiting() ? 1 : 0;
     for (const auto& [folder, run] : holder.runs) {
@@ -249,7 +249,7 @@ ClassCache::Summary ClassCache::summary() const {
 }
 
 void ClassCache::take_up_growth(bool was_requested) {
-  for (auto& [build, holder] : holders_) {
+  for (auto& [attempt, holder] : holders_) {
     for (auto& [folder, run] : holder.runs) {
       run.advance(was_requested);
     }
@@ -258,7 +258,7 @@ void ClassCache::take_up_growth(bool was_requested) {
 }
 
 void ClassCache::take_up_change(const Digest& digest) {
-  for (auto& [build, holder] : holders_) {
+  for (auto& [attempt, holder] : holders_) {
     for (auto& [folder, run] : holder.runs) {
       if (run.covers(digest)) {
         run.advance();
@@ -272,7 +272,7 @@ void ClassCache::take_up_change(const Digest& digest) {
     }
   }
   archives_.make_next();
-  // Just after a restart, blobs are verified while some builds have yet to say what they hold.
+  // Just after a restart, blobs are verified while some attempts have yet to say what they hold.
   if (blobs_.counts().bytes_fetched > 0 && blobs_.at(digest).holders == 0) {
     context_.turn([this] { trim_to(context_.limit); });
   }
@@ -280,7 +280,7 @@ void ClassCache::take_up_change(const Digest& digest) {
 
 ClassCache::InUse ClassCache::in_use() const {
   InUse used;
-  for (const auto& [build, holder] : holders_) {
+  for (const auto& [attempt, holder] : holders_) {
     used.views.insert(holder.views.begin(), holder.views.end());
     for (const auto& [folder, recipe] : holder.recipes) {
       used.archives.insert(recipe.key);

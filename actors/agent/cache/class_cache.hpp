@@ -1,9 +1,9 @@
-// An agent's end of blob traffic: its blobs, the builds that hold them, and what they use them for.
-// It never blocks.
+// An agent's end of blob traffic: its blobs, the attempts that hold them, and what they use them
+// for. It never blocks.
 //
 // Below its folder, v1/jars/DIGEST holds each blob, v1/views/NAME each shared view, v1/tools/NAME
 // each tool, and v1/archives/KEY each archive. Past its limit it evicts what has gone unused for
-// longest, but nothing that a build holds.
+// longest, but nothing that an attempt holds.
 #pragma once
 
 #include "actors/agent/cache/mirror_requests.hpp"
@@ -25,12 +25,12 @@ class ClassCache {
   struct Summary {
     std::size_t whole_blobs = 0;
     std::size_t partial_blobs = 0;
-    std::size_t transfers = 0;  ///< Blobs that a build needs, and that are still arriving.
+    std::size_t transfers = 0;  ///< Blobs that an attempt needs, and that are still arriving.
     std::size_t tools = 0;
     std::size_t archives = 0;
     bool archiving = false;
     std::uint64_t bytes = 0;
-    std::size_t builds = 0;
+    std::size_t attempts = 0;
     std::size_t waiting_steps = 0;
     std::size_t backlog = 0;  ///< Work that waits for the disk.
     std::uint64_t evictions = 0;
@@ -46,15 +46,15 @@ class ClassCache {
   /// A prefetch actor that knows nothing of this cache is listening.
   void introduce();
 
-  void hold(BuildId build, const std::vector<ClassPath>& class_paths,
+  void hold(AttemptId attempt, const std::vector<ClassPath>& class_paths,
             const std::vector<ToolVersion>& tools = {});
-  void release(BuildId build);
-  void prepare(BuildId build, const std::string& folder, const JavaStep& step,
+  void release(AttemptId attempt);
+  void prepare(AttemptId attempt, const std::string& folder, const JavaStep& step,
                const Variables& environment, JavaRun::Answer answer);
-  /// The step's pipe stays open until the build is released, for what it left running.
-  void finish(BuildId build, const std::string& folder, const Report& report);
-  void supply(const SupplyBuild& order, ToolRun::Answer answer);
-  void end_supply(BuildId build, const Report& report);
+  /// The step's pipe stays open until the attempt is released, for what it left running.
+  void finish(AttemptId attempt, const std::string& folder, const Report& report);
+  void supply(const SupplyAttempt& order, ToolRun::Answer answer);
+  void end_supply(AttemptId attempt, const Report& report);
 
   void receive(const JarOutline& message);
   void receive(BlobBytes message) { blobs_.receive(std::move(message)); }
@@ -74,20 +74,20 @@ class ClassCache {
     std::optional<MirrorRequests> mirrors;
     Lifetime life;
   };
-  /// The master's word on a build may come before the build has reached the cache.
+  /// The master's word on an attempt may come before the attempt has reached the cache.
   struct EarlyNews {
     std::vector<MirrorFile> files;
     std::string tool_failure;
   };
   struct InUse {
-    std::set<Digest> blobs;  ///< Besides those that builds hold.
+    std::set<Digest> blobs;  ///< Besides those that attempts hold.
     std::set<std::string> views;
     std::set<std::string> archives;
   };
 
   void take_up_growth(bool was_requested);
   void take_up_change(const Digest& digest);
-  EarlyNews& early_news_of(BuildId build);
+  EarlyNews& early_news_of(AttemptId attempt);
   fs::path views() const { return folder_ / "v1" / "views"; }
   InUse in_use() const;
   void trim_to(std::uint64_t limit);
@@ -100,8 +100,8 @@ class ClassCache {
   Archives archives_;
   CacheContext context_;
   std::shared_ptr<ManifestUrls> manifests_ = std::make_shared<ManifestUrls>();
-  std::map<BuildId, Holder> holders_;
-  std::map<BuildId, EarlyNews> early_news_;
+  std::map<AttemptId, Holder> holders_;
+  std::map<AttemptId, EarlyNews> early_news_;
   std::uint64_t evictions_ = 0;
   std::uint64_t past_waits_ = 0;
 };

@@ -7,8 +7,8 @@ namespace drover {
 
 using Verdict = FileReply::Verdict;
 
-MirrorRequests::MirrorRequests(CacheContext& context, BuildId build, const SupplyFolder& folder)
-    : context_(context), build_(build), folder_(folder) {
+MirrorRequests::MirrorRequests(CacheContext& context, AttemptId attempt, const SupplyFolder& folder)
+    : context_(context), attempt_(attempt), folder_(folder) {
   listen();
 }
 
@@ -60,7 +60,7 @@ void MirrorRequests::take(const FileRequest& request) {
     }
   } else {
     ++round_trips_;
-    context_.send(WantFile{build_, request.path});
+    context_.send(WantFile{attempt_, request.path});
   }
 }
 
@@ -81,7 +81,7 @@ void MirrorRequests::receive(const std::vector<MirrorFile>& files) {
       }
     }
   }
-  context_.blobs.hold(build_, wanted);
+  context_.blobs.hold(attempt_, wanted);
   advance();
 }
 
@@ -151,13 +151,13 @@ void MirrorRequests::ask_again() {
   });
   for (auto& [number, open] : open_) {
     open.file.reset();
-    context_.send(WantFile{build_, open.path});
+    context_.send(WantFile{attempt_, open.path});
   }
 }
 
 void MirrorRequests::report_use() {
   if (!order_of_use_.empty()) {
-    context_.send(FilesUsed{build_, order_of_use_});
+    context_.send(FilesUsed{attempt_, order_of_use_});
   }
 }
 

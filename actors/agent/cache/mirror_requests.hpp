@@ -1,4 +1,4 @@
-// One build's use of its mirrors as the cache sees it. It takes the keeper's requests, answers
+// One attempt's use of its mirrors as the cache sees it. It takes the keeper's requests, answers
 // those for files that the master has announced, and passes on the others. It never blocks.
 #pragma once
 
@@ -9,18 +9,18 @@ namespace drover {
 
 class MirrorRequests {
  public:
-  MirrorRequests(CacheContext& context, BuildId build, const SupplyFolder& folder);
+  MirrorRequests(CacheContext& context, AttemptId attempt, const SupplyFolder& folder);
 
   void receive(const std::vector<MirrorFile>& files);
   /// The blob has been verified, dropped or given up on.
   void note(const Digest& digest);
   /// Prefetch has forgotten what it was asked.
   void ask_again();
-  /// Tells the master what the build has used.
+  /// Tells the master what the attempt has used.
   void report_use();
 
   const std::set<Digest>& blobs() const { return blobs_; }
-  /// The cache's file for each path that the build has used.
+  /// The cache's file for each path that the attempt has used.
   std::map<std::string, std::string> used_files() const;
   std::uint64_t round_trips() const { return round_trips_; }
   bool is_waiting() const { return !open_.empty(); }
@@ -40,7 +40,7 @@ class MirrorRequests {
   std::optional<FileReply> reply_for(const MirrorFile& file);
 
   CacheContext& context_;
-  BuildId build_;
+  AttemptId attempt_;
   SupplyFolder folder_;
   std::map<std::string, MirrorFile> known_;  ///< Those that exist, and never change.
   std::multimap<Digest, std::string> unpublished_;

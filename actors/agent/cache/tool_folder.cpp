@@ -141,7 +141,7 @@ fs::path tool_folder_in(const fs::path& cache, const ToolVersion& tool) {
 void lay_out_tool(const fs::path& folder, const ToolListing& listing, const fs::path& blobs,
                   bool is_unused) {
   fs::create_directories(folder.parent_path());
-  if (!attempt([&] { put_right(folder, listing, blobs, is_unused); })) {
+  if (!result_of([&] { put_right(folder, listing, blobs, is_unused); })) {
     if (is_unused) {  // A build has left what can't be deleted.
       discard_tree(folder);
     }

@@ -20,18 +20,18 @@ ToolFolders::ToolFolders(const fs::path& root, Worker& disk) : root_(root), disk
             });
 }
 
-bool ToolFolders::use(const fs::path& folder, BuildId build, std::set<Digest> blobs) {
+bool ToolFolders::use(const fs::path& folder, AttemptId attempt, std::set<Digest> blobs) {
   Folder& used = folders_[folder];
   used.blobs.merge(blobs);
-  used.users.insert(build);
+  used.users.insert(attempt);
   used.last_use = ++uses_;
   return used.users.size() == 1;
 }
 
-void ToolFolders::release(BuildId build) {
+void ToolFolders::release(AttemptId attempt) {
   std::multimap<std::uint64_t, fs::path> unused;
   for (auto& [path, folder] : folders_) {
-    folder.users.erase(build);
+    folder.users.erase(attempt);
     if (folder.users.empty()) {
       unused.emplace(folder.last_use, path);
     }

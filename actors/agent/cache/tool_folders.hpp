@@ -15,9 +15,9 @@ class ToolFolders {
  public:
   ToolFolders(const fs::path& root, Worker& disk);
 
-  /// Returns whether no other build uses it. `blobs` is empty while they aren't known.
-  bool use(const fs::path& folder, BuildId build, std::set<Digest> blobs = {});
-  void release(BuildId build);
+  /// Returns whether no other attempt uses it. `blobs` is empty while they aren't known.
+  bool use(const fs::path& folder, AttemptId attempt, std::set<Digest> blobs = {});
+  void release(AttemptId attempt);
   void note_evictions(const std::set<Digest>& evicted);
 
   const fs::path& root() const { return root_; }
@@ -26,7 +26,7 @@ class ToolFolders {
  private:
   struct Folder {
     std::set<Digest> blobs;  ///< Empty for one that an earlier agent has left: it may have any.
-    std::set<BuildId> users;
+    std::set<AttemptId> users;
     std::uint64_t last_use = 0;
   };
 

@@ -35,12 +35,12 @@ std::vector<std::string> read_class_logs(const fs::path& folder, const ClassLog:
 
 }  // namespace
 
-ToolRun::ToolRun(CacheContext& context, fs::path cache, SupplyBuild order)
+ToolRun::ToolRun(CacheContext& context, fs::path cache, SupplyAttempt order)
     : context_(context), cache_(std::move(cache)), order_(std::move(order)) {
   std::vector<BlobCache::Wanted> listings;
   for (const ToolVersion& tool : order_.tools) {
     listings.push_back({tool.listing, tool.listing_size});
-    context_.tool_folders.use(tool_folder_in(cache_, tool), order_.build);
+    context_.tool_folders.use(tool_folder_in(cache_, tool), order_.attempt);
   }
   await(listings, [this] { read_listings(); });
 }
@@ -59,7 +59,7 @@ void ToolRun::await(const std::vector<BlobCache::Wanted>& wanted, std::function<
     missing_.insert(digest);
   }
   // Each blob is checked anew, and so none can be settled yet.
-  context_.blobs.hold(order_.build, wanted);
+  context_.blobs.hold(order_.attempt, wanted);
   if (missing_.empty()) {
     then();
   } else {
@@ -121,8 +121,8 @@ void ToolRun::await_files(const std::shared_ptr<const Listings>& listings) {
     std::vector<std::pair<fs::path, bool>> folders;
     for (const ToolVersion& tool : order_.tools) {
       const fs::path folder = tool_folder_in(cache_, tool);
-      folders.emplace_back(
-          folder, context_.tool_folders.use(folder, order_.build, blobs_of_tools[folders.size()]));
+      folders.emplace_back(folder, context_.tool_folders.use(folder, order_.attempt,
+                                                             blobs_of_tools[folders.size()]));
     }
     context_.disk.run(
         [folders, listings = listings_, blobs = context_.blobs.folder(),

@@ -1,5 +1,5 @@
-// One build's tools as the cache sees them: it waits for their listings, then for their files, lays
-// them out, and finds an archive for the JVMs that they start. It never blocks.
+// One attempt's tools as the cache sees them: it waits for their listings, then for their files,
+// lays them out, and finds an archive for the JVMs that they start. It never blocks.
 #pragma once
 
 #include "actors/agent/cache/cache_context.hpp"
@@ -14,7 +14,7 @@ class ToolRun {
   using Answer = std::function<void(const Result<ToolsReady>&)>;
 
   /// `cache` is the cache's folder.
-  ToolRun(CacheContext& context, fs::path cache, SupplyBuild order);
+  ToolRun(CacheContext& context, fs::path cache, SupplyAttempt order);
 
   void await_ready(Answer answer);
   /// The blob has been verified, dropped or given up on.
@@ -22,7 +22,7 @@ class ToolRun {
   /// The master won't send the files.
   void give_up(const std::string& why);
   /// Learns the classes that the JVMs have logged, and calls back. `jars` gives the cache's file
-  /// for each path in the build's mirrors.
+  /// for each path in the attempt's mirrors.
   void learn_classes(std::map<std::string, std::string> jars, std::function<void()> then);
 
   const std::set<Digest>& blobs() const { return blobs_; }
@@ -42,7 +42,7 @@ class ToolRun {
 
   CacheContext& context_;
   fs::path cache_;
-  SupplyBuild order_;
+  SupplyAttempt order_;
   std::shared_ptr<const Listings> listings_;
   std::set<Digest> blobs_;
   std::set<Digest> missing_;

@@ -1,6 +1,6 @@
 #include "actors/agent/keeper/collection.hpp"
 
-#include "actors/artifacts/packer.hpp"
+#include "actors/streams/artifacts/packer.hpp"
 
 namespace drover {
 

@@ -41,7 +41,7 @@ class Keeper {
     output_.add_line(opening_line(plan_.assignment.name));
     output_.say(fmt::format("Running on {} in {}", plan_.agent, plan_.workspace.string()));
     loop_.read_orders();
-    const auto prepared = attempt([&] {
+    const auto prepared = result_of([&] {
       std::ranges::for_each(prepare_workspace(plan_.workspace, job_.clean),
                             std::bind_front(&Keeper::mention, this));
     });
@@ -52,7 +52,7 @@ class Keeper {
           fmt::format("the secret {0} is not set, or the master's secrets.key doesn't open it; "
                       "`drover secrets set {0}` sets it",
                       *secret));
-    } else if (const auto supplied = attempt([&] { await_supplies(); }); !supplied) {
+    } else if (const auto supplied = result_of([&] { await_supplies(); }); !supplied) {
       progress_.outcome = Outcome::fault(supplied.error().what());
     } else if (loop_.interruption()) {
       progress_.outcome = loop_.interruption();
@@ -125,7 +125,7 @@ class Keeper {
                                        : "sh"));
     }
     const auto started = Clock::now();
-    const auto ran = attempt([&] { return execute(index); });
+    const auto ran = result_of([&] { return execute(index); });
     output_.collect();
     loop_.check_limits();
     if (loop_.interruption() || !ran) {
@@ -215,7 +215,8 @@ class Keeper {
     supplies_.reset();
     if (!job_.leave_running) {
       loop_.end_processes();
-      const auto left = attempt([&] { return discard_tree(temporary_folder_of(plan_.workspace)); });
+      const auto left =
+          result_of([&] { return discard_tree(temporary_folder_of(plan_.workspace)); });
       if (left && left.value()) {
         mention(*left.value());
       }
@@ -257,8 +258,8 @@ class Keeper {
 
   void publish_result() {
     const auto is_written = [&] {
-      return attempt([&] { folder_.write_progress(progress_); }) ||
-             attempt([&] { reserve_.write_result(progress_); });
+      return result_of([&] { folder_.write_progress(progress_); }) ||
+             result_of([&] { reserve_.write_result(progress_); });
     };
     while (!is_written() && fs::exists(folder_.path()) && !loop_.is_dismissed() &&
            !loop_.is_overdue()) {
@@ -269,7 +270,7 @@ class Keeper {
 
   void keep_artifacts() {
     const auto size =
-        attempt([&] { return collect_artifacts(folder_, plan_, job_, output_, loop_); });
+        result_of([&] { return collect_artifacts(folder_, plan_, job_, output_, loop_); });
     if (size) {
       progress_.artifacts_size = size.value();
       return;
@@ -301,13 +302,13 @@ class Keeper {
 
 int run_keeper(const std::string& build_folder) {
   const BuildFolder folder(build_folder);
-  const auto ran = attempt([&] {
+  const auto ran = result_of([&] {
     Plan plan = folder.read_plan().value();
     plan.assignment.secrets = take_secrets_from(STDIN_FILENO);
     Keeper(folder, std::move(plan)).run();
   });
   if (!ran) {
-    attempt([&] { replace_file(folder.failure(), ran.error().what()); });
+    result_of([&] { replace_file(folder.failure(), ran.error().what()); });
   }
   return ran ? 0 : 1;
 }

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "actors/logs/masker.hpp"
-#include "actors/logs/spool_writer.hpp"
 #include "actors/platform/process.hpp"
+#include "actors/streams/logs/masker.hpp"
+#include "actors/streams/spool/spool_writer.hpp"
 #include "messages/job.hpp"
 
 namespace drover {

@@ -31,7 +31,7 @@ BuildProcesses::BuildProcesses(std::uint64_t open_file_limit) : open_file_limit_
 
 void BuildProcesses::start_step(const Command& command) {
   set_open_file_limit(open_file_limit_);
-  const auto started = attempt([&] { return start_process(command); });
+  const auto started = result_of([&] { return start_process(command); });
   raise_open_file_limit();
   step_ = started.value();
   step_status_.reset();

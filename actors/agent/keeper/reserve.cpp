@@ -8,7 +8,7 @@ namespace drover {
 
 Reserve::Reserve(const BuildFolder& folder, std::size_t step_count)
     : folder_(folder), result_size_(16 * kibibyte + 256 * step_count) {
-  attempt([&] { file_.emplace(folder.reserve(), O_WRONLY | O_CREAT); });
+  result_of([&] { file_.emplace(folder.reserve(), O_WRONLY | O_CREAT); });
 }
 
 void Reserve::hold(std::uint64_t bytes) {

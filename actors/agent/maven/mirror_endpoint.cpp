@@ -125,7 +125,7 @@ class Files {
 
 /// Empty if an escape is malformed.
 std::string path_in(std::string_view target) {
-  const auto path = attempt([&] {
+  const auto path = result_of([&] {
     std::string decoded;
     for (target = target.substr(0, target.find('?')); !target.empty();) {
       const std::size_t length = target.front() == '%' ? 3 : 1;
@@ -181,7 +181,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (reply.verdict == Verdict::failed) {
       return refuse(http::status::bad_gateway, reply.text);
     }
-    const auto answered = attempt([&] {
+    const auto answered = result_of([&] {
       const File file(reply.text, O_RDONLY);
       if (checksum != nullptr) {
         return send(http::response<http::string_body>({}, checksum_of(file, checksum)));

@@ -80,7 +80,7 @@ void MirrorSetup::prepare(Environment& environment) const {
                 "-Dmaven.ext.class.path=" + (extension_ / "extension.jar").string() +
                     " -Dmaven.repo.local=" + repository.string());
   bypass_proxy(environment);
-  attempt([&] { prepare_gradle(environment, workspace_); });  // Most builds have no use for it.
+  result_of([&] { prepare_gradle(environment, workspace_); });  // Most builds have no use for it.
 }
 
 }  // namespace drover

@@ -1,11 +1,12 @@
-// The store's snapshot is the moment that a backup shows. What it refers to never changes, but
-// retention may delete it meanwhile. The copy then has an expired build without its files, as a
-// home has after a crash, and the restored master finishes the deletion.
+// The store's snapshot is the moment that a backup shows. What it refers to never changes, and
+// retention waits until the backup has ended.
+
 #include "actors/master/backup/backup.hpp"
 
 #include "actors/blobs/blob_store.hpp"
 #include "actors/master/backup/backup_file.hpp"
 #include "actors/master/backup/draft.hpp"
+#include "actors/master/backup/home_state.hpp"
 #include "actors/master/master_home.hpp"
 #include "actors/master/store/queries.hpp"
 
@@ -97,8 +98,18 @@ std::vector<Digest> back_up(const fs::path& home, const fs::path& file) {
   const Draft draft(target.parent_path());
   BackupWriter writer(draft / "backup", wall_clock());
 
+  const File history = history_lock(home);
+  if (::flock(history.fd(), LOCK_SH) != 0) {
+    throw_errno("cannot lock " + history.path().string());
+  }
+  const bool was_stopped = resting_state(home).has_value();
+
   // The draft becomes a small home. To open it shows that this program understands the real one.
   Database::copy(home / "state.db", draft / "state.db");
+  if (const auto state = resting_state(home); state && was_stopped) {
+    replace_file(draft / stopped_file, *state + "\n" + fs::canonical(home).string());
+    writer.add(stopped_file, File(draft / stopped_file, O_RDONLY));
+  }
   replace_file(draft / "format", read_file(home / "format"));
   replace_file(draft / "authority.pem", read_file(home / "authority.pem"));
   if (const auto token = read_file_if_exists(home / "admin.token")) {

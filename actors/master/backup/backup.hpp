@@ -14,7 +14,8 @@ namespace drover {
 /// Returns the jars that jobs need and the home lacked.
 std::vector<Digest> back_up(const fs::path& home, const fs::path& file);
 
-/// `home` must be empty, or missing.
-Restoration restore(const fs::path& file, const fs::path& home);
+/// `home` must be empty, or missing. Build numbers leap ahead if the old master may have gone on
+/// since the backup: it was running then, its home shows that it has, or `has_run_since` says so.
+Restoration restore(const fs::path& file, const fs::path& home, bool has_run_since = false);
 
 }  // namespace drover

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "actors/artifacts/format.hpp"
-#include "actors/logs/time_marks.hpp"
+#include "actors/streams/artifacts/format.hpp"
+#include "actors/streams/time_marks.hpp"
 #include "config/limits.hpp"
 #include "messages/result.hpp"
 

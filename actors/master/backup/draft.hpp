@@ -14,7 +14,7 @@ class Draft {
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
   ~Draft() {
-    attempt([this] { remove_tree(path_); });
+    result_of([this] { remove_tree(path_); });
   }
 
   const fs::path& path() const { return path_; }

@@ -5,13 +5,28 @@
 #include "actors/master/backup/backup.hpp"
 #include "actors/master/backup/backup_file.hpp"
 #include "actors/master/backup/draft.hpp"
+#include "actors/master/backup/home_state.hpp"
 #include "actors/master/master_home.hpp"
 #include "actors/master/store/changes.hpp"
 
 namespace drover {
 namespace {
 
-Restoration fill(const Home& home, BackupReader& reader) {
+/// Its master was stopped, and has not run since as far as this machine shows.
+bool is_last_state(const Draft& draft) {
+  const auto stopped = read_file_if_exists(draft / stopped_file);
+  if (!stopped) {
+    return false;
+  }
+  fs::remove(draft / stopped_file);
+  const std::string state = stopped->substr(0, stopped->find('\n'));
+  const fs::path source = stopped->substr(stopped->find('\n') + 1);
+  const auto is_unchanged =
+      result_of([&] { return !fs::exists(source / "state.db") || resting_state(source) == state; });
+  return is_unchanged && is_unchanged.value();
+}
+
+Restoration fill(const Home& home, BackupReader& reader, bool has_run_since) {
   const Draft draft(home.path());
   reader.unpack(draft.path());
   for (const char* name : {"format", "authority.pem", "state.db"}) {
@@ -20,7 +35,9 @@ Restoration fill(const Home& home, BackupReader& reader) {
     }
   }
   const Restoration restoration =
-      MasterHome(draft.path()).database.commit_alone(store::Restore{reader.taken_at()});
+      MasterHome(draft.path())
+          .database.commit_alone(
+              store::Restore{reader.taken_at(), !is_last_state(draft) || has_run_since});
   for (const fs::path& entry : fs::directory_iterator(draft.path())) {
     if (entry.filename() != "format") {
       fs::rename(entry, home.path() / entry.filename());
@@ -35,7 +52,7 @@ Restoration fill(const Home& home, BackupReader& reader) {
 
 }  // namespace
 
-Restoration restore(const fs::path& file, const fs::path& home) {
+Restoration restore(const fs::path& file, const fs::path& home, bool has_run_since) {
   BackupReader reader(file);
   const bool existed = fs::exists(home);
   if (existed && !(fs::is_directory(home) && fs::is_empty(home))) {
@@ -46,7 +63,7 @@ Restoration restore(const fs::path& file, const fs::path& home) {
   const Home held(home, "restore", 1);
   try {
     fs::permissions(held.path(), fs::owner_all);
-    return fill(held, reader);
+    return fill(held, reader, has_run_since);
   } catch (const std::exception&) {
     for (const fs::path& entry : fs::directory_iterator(held.path())) {
       remove_tree(entry);

@@ -19,33 +19,37 @@ void Conclusion::note_steps(const std::vector<StepRecord>& steps, std::size_t st
 void Conclusion::note_end(const Report& report) {
   outcome_ = report.outcome;
   fetched_ = report.fetched;
-  awaited_log_ = log_size_ = report.log_size;
-  awaited_archive_ = archive_size_ = report.artifacts_size;
+  auto& [log, archive] = streams_.items;
+  log.awaited = log.reported = report.log_size;
+  archive.awaited = archive.reported = report.artifacts_size;
 }
 
 bool Conclusion::settle_for(ByteOffset log_size, ByteOffset archive_size, const std::string& why) {
-  if (log_size >= awaited_log_ && archive_size >= awaited_archive_) {
+  auto& [log, archive] = streams_.items;
+  if (log_size >= log.awaited && archive_size >= archive.awaited) {
     return false;
   }
-  awaited_log_ = std::min(awaited_log_, log_size);
-  awaited_archive_ = {};  // A part of it is of no use.
+  log.awaited = std::min(log.awaited, log_size);
+  archive.awaited = {};  // A part of it is of no use.
   why_less_ = why;
   return true;
 }
 
 bool Conclusion::has_whole_archive() const {
-  return archive_ && archive_size_ != ByteOffset{} && archive_->durable >= archive_size_;
+  const Stream& archive = streams_[StreamKind::artifacts];
+  return archive.reported != ByteOffset{} && !archive.is_short();
 }
 
 Ending Conclusion::ending() const {
-  Ending ending{.outcome = outcome_, .steps = steps_, .log = log_, .fetched = fetched_};
+  const auto& [log, archive] = streams_.items;
+  Ending ending{.outcome = outcome_, .steps = steps_, .log = log.stored, .fetched = fetched_};
   if (has_whole_archive() && archive_fault_.empty()) {
-    ending.artifact_bytes = to_number(archive_->durable);
+    ending.artifact_bytes = to_number(archive.stored.durable);
   }
-  if (log_.durable < log_size_) {
-    ending.outcome = loss("the log is incomplete", log_);
-  } else if (archive_ && archive_->durable < archive_size_) {
-    ending.outcome = loss("the artifacts are missing", *archive_);
+  if (log.is_short()) {
+    ending.outcome = loss("the log is incomplete", log.stored);
+  } else if (archive.is_short()) {
+    ending.outcome = loss("the artifacts are missing", archive.stored);
   } else if (!archive_fault_.empty()) {
     ending.outcome =
         Outcome::fault(fmt::format("its artifacts were refused, as {}; the steps had ended in {}",

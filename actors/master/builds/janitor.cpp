@@ -1,11 +1,12 @@
 // The janitor actor: retention, in the background. It deletes files before their records, so that
 // it frees a full disk, and a crash between the two leaves nothing that isn't found again.
 
-#include "actors/logs/log_store.hpp"
+#include "actors/master/backup/home_state.hpp"
 #include "actors/master/master_actors.hpp"
 #include "actors/master/store/queries.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "actors/prefetch/library.hpp"
+#include "actors/streams/writer/log_store.hpp"
 
 namespace drover {
 namespace {
@@ -20,16 +21,28 @@ constexpr std::size_t batch_size = 1000;
 struct Litter {
   std::vector<ExpiredBuild> builds;  ///< Their files are gone.
   bool has_definitions = false;
-  std::string trouble;  ///< Why the files of some others are not.
+  std::string trouble;         ///< Why the files of some others are not.
+  std::shared_ptr<File> lock;  ///< Keeps a backup waiting until their records are gone too.
 };
 
+/// Null while a backup is being taken.
+std::shared_ptr<File> lock_history(const MasterContext& context) {
+  const auto lock = std::make_shared<File>(history_lock(context.settings.home));
+  return lock->try_lock() ? lock : nullptr;
+}
+
 Litter delete_files(const MasterContext& context) {
+  const auto lock = lock_history(context);
+  if (!lock) {
+    return {};
+  }
   const auto expired = context.database.read(
       store::ExpiredBuilds{context.settings.history_limit, wall_clock(), batch_size});
-  Litter litter{.has_definitions = context.database.read(store::HasUnusedDefinitions{})};
+  Litter litter{.has_definitions = context.database.read(store::HasUnusedDefinitions{}),
+                .lock = lock};
   std::set<fs::path> folders;
   for (const ExpiredBuild& build : expired) {
-    if (const auto removed = attempt([&] { context.logs->remove(build.name); })) {
+    if (const auto removed = result_of([&] { context.logs->remove(build.name); })) {
       litter.builds.push_back(build);
       folders.insert(context.logs->file_of(build.name).parent_path());
     } else {
@@ -72,16 +85,16 @@ class Janitor : public StoreClient<AnyActor> {
   }
 
   void delete_records(const Litter& litter) {
-    commit(
-        core_.store, store::DeleteBuilds{litter.builds},
-        [this, count = litter.builds.size(), trouble = litter.trouble](const Result<Done>& done) {
-          deleted_ += done ? count : 0;
-          if (done && count == batch_size) {
-            sweep();
-          } else {
-            rest(done ? trouble : done.error().what());
-          }
-        });
+    commit(core_.store, store::DeleteBuilds{litter.builds},
+           [this, count = litter.builds.size(), trouble = litter.trouble,
+            lock = litter.lock](const Result<Done>& done) {
+             deleted_ += done ? count : 0;
+             if (done && count == batch_size) {
+               after(Duration{}, [this] { sweep(); });  // Once the lock is let go.
+             } else {
+               rest(done ? trouble : done.error().what());
+             }
+           });
   }
 
   void collect_blobs() {
@@ -89,7 +102,9 @@ class Janitor : public StoreClient<AnyActor> {
         node().blob_work,
         [context = core_.context] {
           BlobStore& store = context->library->blobs;
-          return store.collect(context->database.read(store::NeededBlobs{store.folder()}));
+          const auto lock = lock_history(*context);
+          return lock ? store.collect(context->database.read(store::NeededBlobs{store.folder()}))
+                      : 0;
         },
         [this](const Result<std::size_t>& count) {
           if (count) {

@@ -1,10 +1,10 @@
 // The membership actor owns who belongs to the farm, and keeps a session for each member.
 //
-// A member is a key, and its name only a way to find it. A build belongs to the member that it was
-// placed on, and never to a later one of that name.
+// A member is a key, and its name only a way to find it. An attempt belongs to the member that it
+// was placed on, and never to a later one of that name.
 
 #include "actors/master/master_actors.hpp"
-#include "actors/node/link.hpp"
+#include "actors/node/tls/link.hpp"
 #include "actors/platform/diagnostics.hpp"
 
 namespace drover {
@@ -23,10 +23,11 @@ class Members : public StoreClient<MembershipActor> {
     }
     for (const Placement& placement : running) {
       if (Member* member = find(placement.agent, placement.fingerprint)) {
-        member->builds[placement.id] = nullptr;
+        member->attempts[placement.id] = nullptr;
       }
     }
     std::ranges::for_each(agents, std::bind_front(&Members::start_session, this));
+    supervise([this] { return spawn_spawner(below(), *core_.context); });
   }
 
   Behavior behavior() override {
@@ -41,7 +42,7 @@ class Members : public StoreClient<MembershipActor> {
         },
         [this](const RetireAgent& request) { retire(request); },
         [this](const Arrival& arrival) { route(arrival); },
-        [this](const UseAgent& request) { return attach(request.placement, request.build); },
+        [this](const UseAgent& request) { return attach(request.placement, request.attempt); },
         [this](const LeaveAgent& news) { detach(news.placement, news.has_run); });
   }
 
@@ -49,7 +50,8 @@ class Members : public StoreClient<MembershipActor> {
   struct Member {
     AgentRecord record;
     SessionActor session;
-    std::map<BuildId, BuildActor> builds;  ///< An actor is null until it has asked for the session.
+    std::map<AttemptId, AttemptActor>
+        attempts;  ///< An actor is null until it has asked for the session.
   };
 
   Member* find(const std::string& name, const Digest& fingerprint) {
@@ -82,8 +84,9 @@ class Members : public StoreClient<MembershipActor> {
       send(member.mapped().session,
            Dismiss{fmt::format("agent {} has been removed from the farm", name)});
       send(core_.scheduler, AgentRemoved{name});
-      for (const auto& [id, build] : member.mapped().builds) {
-        send(build, UseSession{});
+      send(find_actor<SpawnActor>("spawn", name), AgentExpelled{});
+      for (const auto& [id, attempt] : member.mapped().attempts) {
+        send(attempt, UseSession{});
       }
     }
   }
@@ -94,13 +97,13 @@ class Members : public StoreClient<MembershipActor> {
       if (member == nullptr) {
         return {};
       }
-      std::set<BuildId> awaited;
-      for (const auto& [id, build] : member->builds) {
+      std::set<AttemptId> awaited;
+      for (const auto& [id, attempt] : member->attempts) {
         awaited.insert(id);
       }
       member->session = spawn_session(below(), core_, member->record, awaited);
-      for (const auto& [id, build] : member->builds) {
-        send(build, UseSession{member->session});
+      for (const auto& [id, attempt] : member->attempts) {
+        send(attempt, UseSession{member->session});
       }
       return member->session;
     });
@@ -118,18 +121,18 @@ class Members : public StoreClient<MembershipActor> {
         peer.name));
   }
 
-  UseSession attach(const Placement& placement, const BuildActor& build) {
+  UseSession attach(const Placement& placement, const AttemptActor& attempt) {
     Member* member = find(placement.agent, placement.fingerprint);
     if (member == nullptr) {
       return {};
     }
-    member->builds[placement.id] = build;
+    member->attempts[placement.id] = attempt;
     return {member->session};
   }
 
   void detach(const Placement& placement, bool has_run) {
     if (Member* member = find(placement.agent, placement.fingerprint)) {
-      member->builds.erase(placement.id);
+      member->attempts.erase(placement.id);
       send(member->session, Release{placement.id, has_run});
     }
   }

@@ -1,11 +1,12 @@
 // The session actor: the master's side of one agent, connected or not. It owns the agent's link,
-// keeps it alive, reconciles builds on each connection, and gives them up when the grace runs out.
+// keeps it alive, reconciles attempts on each connection, and gives them up when the grace runs
+// out.
 
 #include "actors/master/master_actors.hpp"
 #include "actors/master/members/hello_check.hpp"
 #include "actors/master/members/link_health.hpp"
-#include "actors/master/members/roster.hpp"
-#include "actors/node/link.hpp"
+#include "actors/master/members/reconciler.hpp"
+#include "actors/node/tls/link.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "actors/prefetch/prefetch_actor.hpp"
 #include "config/units.hpp"
@@ -15,7 +16,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// How long a disposable agent may be away, with no build, before its name expires.
+/// How long a disposable agent may be away, with no attempt, before its name expires.
 constexpr Duration disposable_grace = 1min;
 /// Time for a last message to leave before its link is closed.
 constexpr Duration farewell_time = 1s;
@@ -26,7 +27,7 @@ std::string bounded(const std::string& text) { return text.substr(0, agent_text_
 
 std::vector<caf::actor_id> writers_in(const Assign& order) {
   std::vector<caf::actor_id> writers;
-  for (const LogWriterActor& writer : {order.writer, order.artifact_writer}) {
+  for (const LogWriterActor& writer : order.writers.items) {
     if (writer) {
       writers.push_back(writer.id());
     }
@@ -38,12 +39,12 @@ class Session : public StoreClient<SessionActor> {
  public:
   static constexpr auto kind = "session";
 
-  Session(Self self, Core core, const AgentRecord& record, std::set<BuildId> builds)
+  Session(Self self, Core core, const AgentRecord& record, std::set<AttemptId> attempts)
       : StoreClient(self),
         core_(std::move(core)),
         presence_(Presence::offline(record)),
         hello_check_(record),
-        roster_(std::move(builds)) {
+        reconciler_(std::move(attempts)) {
     send(core_.scheduler, presence_);
     supervise([this] { return start_prefetch(); });
     every(heartbeat_interval, [this] { tick(); });
@@ -56,7 +57,7 @@ class Session : public StoreClient<SessionActor> {
                     [this](SurveyAnswer& answer) { deliver(std::move(answer)); },
                     [this](Arrival& arrival) { connect(std::move(arrival.link)); },
                     [this](Expect& expected) { expect(std::move(expected)); },
-                    [this](Release request) { release(request.build, request.has_run); },
+                    [this](Release request) { release(request.attempt, request.has_run); },
                     [this](const Dismiss& order) { dismiss(order); },
                     [this](InspectAgent) { return survey(); });
   }
@@ -67,8 +68,8 @@ class Session : public StoreClient<SessionActor> {
   PrefetchActor start_prefetch() {
     prefetch_ =
         spawn_prefetch(below(), name(), core_.context->library, core_.context->settings.prefetch);
-    for (const auto& [id, build] : builds_) {
-      send(prefetch_, build.grant);
+    for (const auto& [id, attempt] : attempts_) {
+      send(prefetch_, attempt.grant);
     }
     if (agent_) {
       welcome();
@@ -98,7 +99,7 @@ class Session : public StoreClient<SessionActor> {
       return;
     }
     report_info("agent {} is offline: {}", name(), why);
-    roster_.part();
+    reconciler_.part();
     offline_since_ = now();
     presence_.online = false;
     send(core_.scheduler, presence_);
@@ -117,7 +118,7 @@ class Session : public StoreClient<SessionActor> {
                            .trouble = bounded(hello.trouble),
                            .ledger = bounded(hello.ledger),
                            .fingerprint = presence_.fingerprint};
-    if (const auto admitted = attempt([&] { hello_check_.admit(offered); }); !admitted) {
+    if (const auto admitted = result_of([&] { hello_check_.admit(offered); }); !admitted) {
       send(sender<AgentActor>(), Dismiss{admitted.error().what()});
       return;
     }
@@ -127,9 +128,10 @@ class Session : public StoreClient<SessionActor> {
     health_.note_hello(now());
     report_info("agent {} is online from {}", name(), link_->peer().address);
     insist(core_.store, store::DescribeAgent{presence_}, [](Done) {});
+    send(find_actor<SpawnActor>("spawn", name()), AgentOnline{});
     welcome();
-    for (const auto& [build, verdict] : roster_.greet(presence_.ledger, hello.builds)) {
-      act(build, verdict);
+    for (const auto& [attempt, verdict] : reconciler_.greet(presence_.ledger, hello.attempts)) {
+      act(attempt, verdict);
     }
     send(core_.scheduler, presence_);
     ping();
@@ -141,44 +143,44 @@ class Session : public StoreClient<SessionActor> {
   }
 
   void expect(Expect expected) {
-    const BuildId id = expected.order.assignment.id;
+    const AttemptId id = expected.order.assignment.id;
     forbid_writers_of(id);
-    const Expect& build = builds_[id] = std::move(expected);
-    act(id, roster_.expect(id, build.ledger, build.is_first));
+    const Expect& attempt = attempts_[id] = std::move(expected);
+    act(id, reconciler_.expect(id, attempt.ledger, attempt.is_first));
   }
 
-  void release(BuildId id, bool has_run) {
+  void release(AttemptId id, bool has_run) {
     forbid_writers_of(id);
-    builds_.erase(id);
+    attempts_.erase(id);
     send(prefetch_, RevokeBlobs{id});
-    act(id, roster_.release(id));
+    act(id, reconciler_.release(id));
     if (presence_.once && has_run) {
       send(agent_, Dismiss{});
       retire();
     }
   }
 
-  void act(BuildId id, Roster::Verdict verdict) {
+  void act(AttemptId id, Reconciler::Verdict verdict) {
     switch (verdict) {
-      case Roster::Verdict::wait:
+      case Reconciler::Verdict::wait:
         break;
-      case Roster::Verdict::assign: {
-        const Expect& build = builds_.at(id);
-        for (const caf::actor_id writer : writers_in(build.order)) {
+      case Reconciler::Verdict::assign: {
+        const Expect& attempt = attempts_.at(id);
+        for (const caf::actor_id writer : writers_in(attempt.order)) {
           link_->allow(writer);
         }
-        send(agent_, build.order);
-        send(prefetch_, build.grant);
+        send(agent_, attempt.order);
+        send(prefetch_, attempt.grant);
         break;
       }
-      case Roster::Verdict::forget:
+      case Reconciler::Verdict::forget:
         send(agent_, Forget{id});
         break;
-      case Roster::Verdict::requeue:
-        send(builds_.extract(id).mapped().build, Unsent{});
+      case Reconciler::Verdict::requeue:
+        send(attempts_.extract(id).mapped().attempt, Unsent{});
         break;
-      case Roster::Verdict::lost:
-        send(builds_.at(id).build,
+      case Reconciler::Verdict::lost:
+        send(attempts_.at(id).attempt,
              Abandon{fmt::format("agent {} came back after a reboot or a change to its home, with "
                                  "no record of the build",
                                  name())});
@@ -186,23 +188,23 @@ class Session : public StoreClient<SessionActor> {
     }
   }
 
-  void forbid_writers_of(BuildId id) {
-    if (const auto build = builds_.find(id); link_ && build != builds_.end()) {
-      for (const caf::actor_id writer : writers_in(build->second.order)) {
+  void forbid_writers_of(AttemptId id) {
+    if (const auto attempt = attempts_.find(id); link_ && attempt != attempts_.end()) {
+      for (const caf::actor_id writer : writers_in(attempt->second.order)) {
         link_->forbid(writer);
       }
     }
   }
 
   void forward(Report report) {
-    if (const auto build = builds_.find(report.build); build != builds_.end()) {
+    if (const auto attempt = attempts_.find(report.attempt); attempt != attempts_.end()) {
       if (report.ended) {
         // The cache may evict the blobs from now on, and prefetch would push them again.
-        send(prefetch_, RevokeBlobs{report.build});
+        send(prefetch_, RevokeBlobs{report.attempt});
       }
       report.outcome.why = bounded(report.outcome.why);
       report.outcome.result = std::min(report.outcome.result, BuildResult::lost);
-      send(build->second.build, std::move(report));
+      send(attempt->second.attempt, std::move(report));
     }
   }
 
@@ -226,12 +228,12 @@ class Session : public StoreClient<SessionActor> {
     }
     const Duration grace = core_.context->settings.grace;
     if (now() - offline_since_ > grace) {
-      for (const auto& [id, build] : builds_) {
-        send(build.build, Abandon{fmt::format("agent {} was away for more than {}", name(),
-                                              describe_duration(grace))});
+      for (const auto& [id, attempt] : attempts_) {
+        send(attempt.attempt, Abandon{fmt::format("agent {} was away for more than {}", name(),
+                                                  describe_duration(grace))});
       }
     }
-    if (presence_.once && builds_.empty() &&
+    if (presence_.once && attempts_.empty() &&
         now() - offline_since_ > std::min(grace, disposable_grace)) {
       retire();
     }
@@ -248,7 +250,7 @@ class Session : public StoreClient<SessionActor> {
     leaving_ = true;
     const bool is_connected = static_cast<bool>(agent_);
     send(std::exchange(agent_, nullptr), order);
-    roster_.part();
+    reconciler_.part();
     stop(prefetch_);
     after(is_connected ? farewell_time : Duration{}, [this] { quit(); });
   }
@@ -273,8 +275,8 @@ class Session : public StoreClient<SessionActor> {
   }
 
   std::string doing() const override {
-    return agent_ ? fmt::format("online, with {} build{}", builds_.size(),
-                                builds_.size() == 1 ? "" : "s")
+    return agent_ ? fmt::format("online, with {} build{}", attempts_.size(),
+                                attempts_.size() == 1 ? "" : "s")
                   : "waiting for its agent";
   }
 
@@ -283,7 +285,7 @@ class Session : public StoreClient<SessionActor> {
                          {"online", presence_.online},
                          {"address", link_ ? link_->peer().address : ""},
                          {"version", version_},
-                         {"builds", builds_.size()},
+                         {"builds", attempts_.size()},
                          {"trouble", presence_.trouble}};
     state.update(health_.figures(now()));
     return state;
@@ -292,8 +294,8 @@ class Session : public StoreClient<SessionActor> {
   Core core_;
   Presence presence_;
   HelloCheck hello_check_;
-  Roster roster_;
-  std::map<BuildId, Expect> builds_;
+  Reconciler reconciler_;
+  std::map<AttemptId, Expect> attempts_;
   PrefetchActor prefetch_;
   std::shared_ptr<AgentLink> link_;
   AgentActor agent_;  ///< Set from its Hello until its link closes.
@@ -309,8 +311,8 @@ class Session : public StoreClient<SessionActor> {
 }  // namespace
 
 SessionActor spawn_session(const Place& place, const Core& core, const AgentRecord& agent,
-                           const std::set<BuildId>& builds) {
-  return spawn<Session>(place, agent.name, core, agent, builds);
+                           const std::set<AttemptId>& attempts) {
+  return spawn<Session>(place, agent.name, core, agent, attempts);
 }
 
 }  // namespace drover

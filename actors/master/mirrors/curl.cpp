@@ -79,7 +79,7 @@ std::size_t take_body(char* bytes, std::size_t, std::size_t count, Transfer* tra
     curl().easy_getinfo(transfer->handle, CURLINFO_SIZE_DOWNLOAD_T, &so_far);
     return so_far < longest_excuse ? count : 0;
   }
-  transfer->sunk = attempt([&] { transfer->request.sink({bytes, count}); });
+  transfer->sunk = result_of([&] { transfer->request.sink({bytes, count}); });
   return transfer->sunk ? count : 0;
 }
 

@@ -115,7 +115,7 @@ void check_form(const std::string& path, const File& file) {
     return file.read_at(from, opening_size).find(element) != std::string::npos;
   };
   if ((is_page && !path.ends_with(".html")) ||
-      (is_zip && !attempt([&] { read_zip_index(file); })) ||
+      (is_zip && !result_of([&] { read_zip_index(file); })) ||
       (path.ends_with(".pom") && !ends_with("</project") && !ends_with("</model")) ||
       (path.ends_with("/maven-metadata.xml") && !ends_with("metadata"))) {
     throw Refusal{"upstream has no checksum for it, and sent something else or only a part",

@@ -49,7 +49,7 @@ Stock take_stock(const fs::path& folder) {
   Stock stock{store,
               MirrorIndex::parse(read_file_if_exists(folder / "index").value_or(""), present)};
   store->collect(stock.index.blobs(), wall_clock() + 2 * BlobStore::grace);
-  attempt([&] { replace_file(folder / "index", stock.index.rewritten()); });  // It may be full.
+  result_of([&] { replace_file(folder / "index", stock.index.rewritten()); });  // It may be full.
   return stock;
 }
 

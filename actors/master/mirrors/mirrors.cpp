@@ -18,7 +18,7 @@ std::string folder_name_of(const MirrorRecord& mirror) {
 void remove_others(const fs::path& root, const std::set<std::string>& kept) {
   for (const fs::path& folder : std::vector<fs::path>(fs::directory_iterator(root), {})) {
     if (!kept.contains(folder.filename().string())) {
-      attempt([&] { remove_tree(folder); });  // What is left goes at the next change or start.
+      result_of([&] { remove_tree(folder); });  // What is left goes at the next change or start.
     }
   }
 }

@@ -25,7 +25,7 @@ void BuildQueue::put_job(const JobRules& rules) {
 }
 
 void BuildQueue::remove_job(const std::string& job) {
-  // A build that was cancelled on its way back to the queue is still here.
+  // An attempt that was cancelled on its way back to the queue is still here.
   for (auto line = lines_.lower_bound({job, ""}); line != lines_.end() && line->first.first == job;
        line = lines_.lower_bound({job, ""})) {
     withdraw(line->second.numbers.begin()->first);
@@ -81,19 +81,19 @@ void BuildQueue::remove_agent(const std::string& name) {
   }
 }
 
-void BuildQueue::add(const QueuedBuild& build) {
-  jobs_.try_emplace(build.name.job);
-  const Lines::key_type key{build.name.job, build.labels};
+void BuildQueue::add(const QueuedAttempt& attempt) {
+  jobs_.try_emplace(attempt.name.job);
+  const Lines::key_type key{attempt.name.job, attempt.labels};
   auto line = lines_.find(key);
   if (line == lines_.end()) {
-    line = lines_.emplace(key, Line{LabelExpression::parse(build.labels), {}, &untried_}).first;
+    line = lines_.emplace(key, Line{LabelExpression::parse(attempt.labels), {}, &untried_}).first;
   }
   refile(*line, line->second.ranking,
-         [&] { line->second.numbers.emplace(build.id, build.name.number); });
-  queued_.emplace(build.id, line);
+         [&] { line->second.numbers.emplace(attempt.id, attempt.name.number); });
+  queued_.emplace(attempt.id, line);
 }
 
-void BuildQueue::withdraw(BuildId id) {
+void BuildQueue::withdraw(AttemptId id) {
   if (const auto entry = queued_.extract(id)) {
     const auto line = entry.mapped();
     refile(*line, line->second.ranking, [&] { line->second.numbers.erase(id); });
@@ -136,7 +136,7 @@ std::optional<Placement> BuildQueue::next() {
   if (paused_) {
     return std::nullopt;
   }
-  const auto any = [](BuildId) { return true; };
+  const auto any = [](AttemptId) { return true; };
   const auto tried = first_for_freed_agents();
   for (auto untried = untried_.first(any); untried && (!tried || untried < tried);
        untried = untried_.first(any)) {
@@ -156,8 +156,8 @@ std::optional<Ranking::Place> BuildQueue::first_for_freed_agents() {
   std::optional<Ranking::Place> best;
   std::erase_if(freed_, [&](const std::string& name) {
     const Agent& agent = agents_.at(name);
-    const auto fits = [&](BuildId build) {
-      return queued_.at(build)->second.labels.matches(agent.labels);
+    const auto fits = [&](AttemptId attempt) {
+      return queued_.at(attempt)->second.labels.matches(agent.labels);
     };
     const auto found = agent.is_free() ? tried_.first(fits) : std::nullopt;
     best = found && (!best || found < best) ? found : best;
@@ -213,7 +213,7 @@ void BuildQueue::occupy(const Placement& placement) {
   remember(placement);
 }
 
-void BuildQueue::vacate(BuildId id, bool has_run) {
+void BuildQueue::vacate(AttemptId id, bool has_run) {
   const auto entry = running_.extract(id);
   if (!entry) {
     return;
@@ -245,13 +245,13 @@ void BuildQueue::remember(const Placement& placement) {
   warm.resize(std::min(warm.size(), warm_limit));
 }
 
-std::string BuildQueue::explain(BuildId id) const {
+std::string BuildQueue::explain(AttemptId id) const {
   if (const auto line = queued_.find(id); line != queued_.end()) {
     const std::string obstacle = job_obstacle(line->second->first.first);
     return obstacle.empty() ? agent_obstacle(*line->second) : obstacle;
   }
-  if (const auto build = running_.find(id); build != running_.end()) {
-    const auto agent = agents_.find(build->second.agent);
+  if (const auto attempt = running_.find(id); attempt != running_.end()) {
+    const auto agent = agents_.find(attempt->second.agent);
     if (agent != agents_.end() && !agent->second.presence.online) {
       return fmt::format("agent {} is offline; the build reports when it returns", agent->first);
     }

@@ -1,11 +1,12 @@
-// Decides which build starts next and where, and says why the others wait. It does no I/O.
+// Decides which attempt starts next and where, and says why the others wait. It does no I/O.
 //
-// Higher priorities go first. Among equals, the job with the fewest running builds goes first, and
-// then the one served longest ago, so a flood of one job starves no other. A job's builds keep
-// their order. Of the agents that fit, one that has the job's workspace or its jars is preferred.
+// Higher priorities go first. Among equals, the job with the fewest running attempts goes first,
+// and then the one served longest ago, so a flood of one job starves no other. A job's attempts
+// keep their order. Of the agents that fit, one that has the job's workspace or its jars is
+// preferred.
 //
-// A build that has found no free agent is tried again only on agents that have become free since.
-// So the cost of a start doesn't grow with what waits.
+// An attempt that has found no free agent is tried again only on agents that have become free
+// since. So the cost of a start doesn't grow with what waits.
 #pragma once
 
 #include <chrono>
@@ -41,19 +42,19 @@ class BuildQueue {
   void drain(const std::string& agent, bool draining);
   void remove_agent(const std::string& agent);
 
-  void add(const QueuedBuild& build);
-  /// Takes a build out of the queue, if it is there.
-  void withdraw(BuildId id);
-  /// Takes a build that can start now out of the queue, and occupies an executor with it.
+  void add(const QueuedAttempt& attempt);
+  /// Takes an attempt out of the queue, if it is there.
+  void withdraw(AttemptId id);
+  /// Takes an attempt that can start now out of the queue, and occupies an executor with it.
   std::optional<Placement> next();
   void occupy(const Placement& placement);
-  void vacate(BuildId id, bool has_run = true);
+  void vacate(AttemptId id, bool has_run = true);
   /// Notes that the agent has the workspace and the jars of this job.
   void remember(const Placement& placement);
 
-  bool is_queued(BuildId id) const { return queued_.contains(id); }
-  /// Empty if the build waits for nothing.
-  std::string explain(BuildId id) const;
+  bool is_queued(AttemptId id) const { return queued_.contains(id); }
+  /// Empty if the attempt waits for nothing.
+  std::string explain(AttemptId id) const;
   std::vector<AgentView> agents(Time now) const;
   FarmStatus status() const { return {paused_, queued_.size(), running_.size()}; }
 
@@ -62,7 +63,7 @@ class BuildQueue {
     Presence presence;
     std::set<std::string> labels;  ///< With its name.
     bool draining = false;
-    bool is_spent = false;  ///< It is disposable, and has had its build.
+    bool is_spent = false;  ///< It is disposable, and has had its attempt.
     std::uint32_t busy = 0;
     Time offline_since;
     std::deque<std::string> warm;  ///< Recent jobs and tools, newest first.
@@ -79,10 +80,10 @@ class BuildQueue {
     bool is_full() const { return rules.max_concurrent && running >= *rules.max_concurrent; }
     Ranking::Rank rank() const;
   };
-  /// The builds of one job that want the same labels. Only the first is ranked.
+  /// The attempts of one job that want the same labels. Only the first is ranked.
   struct Line {
     LabelExpression labels;
-    std::map<BuildId, std::uint64_t> numbers;
+    std::map<AttemptId, std::uint64_t> numbers;
     Ranking* ranking = nullptr;  ///< Null while no member of the farm matches.
   };
   using Lines = std::map<std::pair<std::string, std::string>, Line>;
@@ -102,11 +103,11 @@ class BuildQueue {
   std::map<std::string, Agent> agents_;
   std::map<std::string, JobState> jobs_;
   Lines lines_;
-  std::map<BuildId, Lines::iterator> queued_;
+  std::map<AttemptId, Lines::iterator> queued_;
   Ranking untried_;
   Ranking tried_;                ///< No agent that was free then matches them.
   std::set<std::string> freed_;  ///< The agents that may have become free since.
-  std::map<BuildId, Placement> running_;
+  std::map<AttemptId, Placement> running_;
 };
 
 }  // namespace drover

@@ -4,15 +4,15 @@
 
 namespace drover {
 
-void Ranking::insert(const std::string& job, const Rank& rank, BuildId build) {
+void Ranking::insert(const std::string& job, const Rank& rank, AttemptId attempt) {
   change(job, [&](Entry& entry) {
     entry.rank = rank;
-    entry.builds.insert(build);
+    entry.attempts.insert(attempt);
   });
 }
 
-void Ranking::erase(const std::string& job, BuildId build) {
-  change(job, [&](Entry& entry) { entry.builds.erase(build); });
+void Ranking::erase(const std::string& job, AttemptId attempt) {
+  change(job, [&](Entry& entry) { entry.attempts.erase(attempt); });
 }
 
 void Ranking::rerank(const std::string& job, const Rank& rank) {
@@ -21,22 +21,22 @@ void Ranking::rerank(const std::string& job, const Rank& rank) {
 
 void Ranking::change(const std::string& job, const std::function<void(Entry&)>& edit) {
   Entry& entry = jobs_[job];
-  if (!entry.builds.empty()) {
-    order_.erase({entry.rank, *entry.builds.begin()});
+  if (!entry.attempts.empty()) {
+    order_.erase({entry.rank, *entry.attempts.begin()});
   }
   edit(entry);
-  if (entry.builds.empty()) {
+  if (entry.attempts.empty()) {
     jobs_.erase(job);
   } else if (entry.rank) {
-    order_.emplace(Place{entry.rank, *entry.builds.begin()}, &entry);
+    order_.emplace(Place{entry.rank, *entry.attempts.begin()}, &entry);
   }
 }
 
-std::optional<Ranking::Place> Ranking::first(const std::function<bool(BuildId)>& fits) const {
+std::optional<Ranking::Place> Ranking::first(const std::function<bool(AttemptId)>& fits) const {
   for (const auto& [place, entry] : order_) {
-    if (const auto build = std::ranges::find_if(entry->builds, fits);
-        build != entry->builds.end()) {
-      return Place{entry->rank, *build};
+    if (const auto attempt = std::ranges::find_if(entry->attempts, fits);
+        attempt != entry->attempts.end()) {
+      return Place{entry->rank, *attempt};
     }
   }
   return std::nullopt;

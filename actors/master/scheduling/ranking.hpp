@@ -1,5 +1,5 @@
-// Queued builds in the order in which they deserve to start: by their job's rank, and then oldest
-// first. A change of a job's rank costs the same however many builds it has here.
+// Queued attempts in the order in which they deserve to start: by their job's rank, and then oldest
+// first. A change of a job's rank costs the same however many attempts it has here.
 #pragma once
 
 #include <functional>
@@ -17,24 +17,24 @@ class Ranking {
  public:
   /// The least goes first. A job that has none is passed over.
   using Rank = std::optional<std::tuple<int, std::uint32_t, std::uint64_t>>;
-  using Place = std::pair<Rank, BuildId>;
+  using Place = std::pair<Rank, AttemptId>;
 
-  void insert(const std::string& job, const Rank& rank, BuildId build);
-  void erase(const std::string& job, BuildId build);
+  void insert(const std::string& job, const Rank& rank, AttemptId attempt);
+  void erase(const std::string& job, AttemptId attempt);
   void rerank(const std::string& job, const Rank& rank);
 
-  std::optional<Place> first(const std::function<bool(BuildId)>& fits) const;
+  std::optional<Place> first(const std::function<bool(AttemptId)>& fits) const;
 
  private:
   struct Entry {
     Rank rank;
-    std::set<BuildId> builds;
+    std::set<AttemptId> attempts;
   };
 
   void change(const std::string& job, const std::function<void(Entry&)>& edit);
 
   std::map<std::string, Entry> jobs_;
-  std::map<Place, const Entry*> order_;  ///< By the place of each job's oldest build.
+  std::map<Place, const Entry*> order_;  ///< By the place of each job's oldest attempt.
 };
 
 }  // namespace drover

@@ -58,18 +58,18 @@ class Scheduler : public StoreClient<SchedulerActor> {
                       queue_.update(presence, now());
                       dispatch();
                     },
-                    [this](const QueuedBuild& build) {
-                      queue_.add(build);
+                    [this](const QueuedAttempt& attempt) {
+                      queue_.add(attempt);
                       dispatch();
                     },
                     [this](ExecutorFreed news) {
-                      queue_.vacate(news.build, news.has_run);
+                      queue_.vacate(news.attempt, news.has_run);
                       dispatch();
                     },
                     [this](GetAgents) { return AgentList{queue_.agents(now())}; },
                     [this](GetFarmStatus) { return queue_.status(); },
                     [this](const Explain& request) { return explain(request); },
-                    [this](AwaitStart request) { return await_start(request.build); });
+                    [this](AwaitStart request) { return await_start(request.attempt); });
   }
 
  private:
@@ -87,8 +87,8 @@ class Scheduler : public StoreClient<SchedulerActor> {
     for (const Placement& placement : snapshot.running) {
       queue_.occupy(placement);
     }
-    for (const QueuedBuild& build : snapshot.queued) {
-      queue_.add(build);
+    for (const QueuedAttempt& attempt : snapshot.queued) {
+      queue_.add(attempt);
     }
   }
 
@@ -108,7 +108,7 @@ class Scheduler : public StoreClient<SchedulerActor> {
              const auto& [build, rules, is_new] = accepted.value();
              if (is_new) {
                queue_.put_job(rules);
-               queue_.add({build.id, build.name, build.labels});
+               queue_.add(QueuedAttempt::of(build));
                dispatch();
              }
              answer.deliver(Result<BuildRecord>(build));
@@ -118,11 +118,11 @@ class Scheduler : public StoreClient<SchedulerActor> {
 
   caf::typed_response_promise<Result<Done>> cancel(const CancelBuild& request) {
     return change(store::CancelBuild{request.build, request.by}, [this](const BuildRecord& build) {
-      queue_.withdraw(build.id);
-      announce_start(build.id);
-      // A build actor that starts later than this reads the mark from the store.
-      const std::string id = actor_id(node().name, "build", build.name.text());
-      send(node().directory.find<BuildActor>(id), CancelBuild{build.name, build.cancelled_by});
+      queue_.withdraw(build.attempt.id);
+      announce_start(build.attempt.id);
+      // An attempt that starts later than this reads the mark from the store.
+      send(find_actor<BuildActor>("build", build.name.text()),
+           CancelBuild{build.name, build.cancelled_by});
     });
   }
 
@@ -142,24 +142,24 @@ class Scheduler : public StoreClient<SchedulerActor> {
 
   Explanations explain(const Explain& request) const {
     Explanations explanations;
-    for (const BuildId build : request.builds) {
-      explanations.reasons.push_back(queue_.explain(build));
+    for (const AttemptId attempt : request.attempts) {
+      explanations.reasons.push_back(queue_.explain(attempt));
     }
     return explanations;
   }
 
-  caf::typed_response_promise<Done> await_start(BuildId build) {
+  caf::typed_response_promise<Done> await_start(AttemptId attempt) {
     auto answer = promise<Done>();
-    awaiting_.emplace(build, answer);
-    if (!queue_.is_queued(build)) {
+    awaiting_.emplace(attempt, answer);
+    if (!queue_.is_queued(attempt)) {
       // Its actor is about to start or has just ended. The pause keeps the asker from spinning.
-      after(2ms, [this, build] { announce_start(build); });
+      after(2ms, [this, attempt] { announce_start(attempt); });
     }
     return answer;
   }
 
-  void announce_start(BuildId build) {
-    while (auto waiter = awaiting_.extract(build)) {
+  void announce_start(AttemptId attempt) {
+    while (auto waiter = awaiting_.extract(attempt)) {
       waiter.mapped().deliver(Done{});
     }
   }
@@ -177,7 +177,7 @@ class Scheduler : public StoreClient<SchedulerActor> {
 
   Core core_;
   BuildQueue queue_;
-  std::multimap<BuildId, caf::typed_response_promise<Done>> awaiting_;
+  std::multimap<AttemptId, caf::typed_response_promise<Done>> awaiting_;
 };
 
 }  // namespace

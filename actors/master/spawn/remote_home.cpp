@@ -4,8 +4,8 @@
 
 #include <sstream>
 
-#include "actors/node/bundle.hpp"
-#include "actors/node/certificates.hpp"
+#include "actors/node/errands/bundle.hpp"
+#include "actors/node/tls/certificates.hpp"
 #include "actors/platform/diagnostics.hpp"
 
 namespace drover {
@@ -13,9 +13,15 @@ namespace {
 
 constexpr std::size_t piece_size = 256 * kibibyte;
 
-/// A process id may have been used again, so the command line must name this home too.
+/// A process id may have been used again, so the command line must name this home too. A process
+/// has no command line for a moment while it executes another program, so `alive` looks twice.
 constexpr auto define_running = R"(running() {
   [ -s spawn/pid ] && read -r pid <spawn/pid && grep -qsF -e "$PWD" "/proc/$pid/cmdline"
+}
+alive() { running || { sleep 0.1 || sleep 1; running; }; }
+await_end() {
+tries=0
+while running && [ $tries -lt "$1" ]; do sleep 0.1 || sleep 1; tries=$((tries + 1)); done
 })";
 
 std::string line_of(const std::string& output) { return output.substr(0, output.find('\n')); }
@@ -26,14 +32,14 @@ RemoteHome::RemoteHome(RemoteShell& shell, const SpawnOrder& order, const Digest
     : shell_(shell),
       order_(order),
       owner_(fmt::format("drover-spawn 1 {} {}", authority.hex(), order.name)) {
-  const std::string system = line_of(shell_.run("uname -sm"));
+  const std::string system = line_of(run("uname -sm"));
   if (const std::string own = "Linux " + machine_architecture(); system != own) {
     throw Error(Error::Kind::conflict,
                 fmt::format("the host is {}, and the master's program is for {}; build drover "
                             "there, and start `drover agent`",
                             printable(system), own));
   }
-  std::istringstream answer(shell_.run(fmt::format(
+  std::istringstream answer(run(fmt::format(
       R"({running}
       (umask 077; mkdir -p -- {home}); cd -P -- {home}; pwd
       if [ ! -s spawn/identity ] && [ ! -e format ]; then mkdir -p spawn; echo {owner} >spawn/identity; fi
@@ -63,7 +69,7 @@ void RemoteHome::install(const std::function<void(std::size_t)>& copied) {
     survey += fmt::format("[ -x $at/{0} ] && [ $(wc -c <$at/{0}) = {1} ] || echo '<{0}>'\n",
                           file.name, file.size);
   }
-  const std::string missing = shell_.run(survey);
+  const std::string missing = run(survey);
   for (const BundleFile& file : manifest.files) {
     if (missing.find("<" + file.name + ">") == std::string::npos) {
       continue;
@@ -79,7 +85,7 @@ void RemoteHome::install(const std::function<void(std::size_t)>& copied) {
     }
     shell_.finish();
   }
-  shell_.run(fmt::format("[ -d {0} ] || mv $at {0}", folder));
+  run(fmt::format("[ -d {0} ] || mv $at {0}", folder));
 }
 
 void RemoteHome::enrol(const std::function<Enrolment(const std::string&)>& sign) {
@@ -91,48 +97,62 @@ void RemoteHome::enrol(const std::function<Enrolment(const std::string&)>& sign)
   }
   shell_.finish();
   identity_ = fingerprint_of(given.certificate);
-  shell_.run(fmt::format(R"(printf '%s\n' {} {} >spawn/new; mv spawn/new spawn/identity
+  run(fmt::format(R"(printf '%s\n' {} {} >spawn/new; mv spawn/new spawn/identity
       sync spawn/identity spawn 2>/dev/null || true)",
-                         shell_word(owner_), identity_->hex()));
+                  shell_word(owner_), identity_->hex()));
 }
 
-std::string RemoteHome::caller() { return line_of(shell_.run(R"(echo "${SSH_CONNECTION%% *}")")); }
+std::string RemoteHome::caller() { return line_of(run(R"(echo "${SSH_CONNECTION%% *}")")); }
 
 void RemoteHome::point_at(const Address& master) {
-  shell_.run(fmt::format(R"(printf '%s\n' {} >spawn/new; mv spawn/new spawn/connect)",
-                         shell_word(master.text())));
+  run(fmt::format(R"(printf '%s\n' {} >spawn/new; mv spawn/new spawn/connect)",
+                  shell_word(master.text())));
 }
 
 void RemoteHome::start_agent() {
   const std::string labels = fmt::format("--labels={}", fmt::join(order_.labels, ","));
   // With no terminal and none of the connection's streams, it outlives the connection.
-  shell_.run(fmt::format(
+  run(fmt::format(
       R"([ ! -s spawn/agent.log ] || mv spawn/agent.log spawn/agent.log.1
       ({} agent --config /dev/null --home "$PWD" --connect-file "$PWD/spawn/connect" \
         --executors {} {} </dev/null >>spawn/agent.log 2>&1 & echo $! >spawn/pid))",
       program(), order_.executors, order_.labels.empty() ? "" : shell_word(labels)));
 }
 
-bool RemoteHome::is_agent_running() {
-  // A process has no command line for a moment while it executes another program.
-  return !shell_.run("if running || { sleep 0.1 || sleep 1; running; }; then echo yes; fi").empty();
-}
+bool RemoteHome::is_agent_running() { return !run("if alive; then echo yes; fi").empty(); }
+
+void RemoteHome::await_departure() { run("await_end 50"); }
 
 void RemoteHome::stop_agent() {
-  shell_.run(R"(if running; then kill "$pid" || true; fi
-      tries=0
-      while running && [ $tries -lt 100 ]; do sleep 0.1 || sleep 1; tries=$((tries + 1)); done
-      if running; then kill -9 "$pid" || true; fi
+  run(R"(if running; then kill "$pid" || true; fi
+await_end 100
+if running; then kill -9 "$pid" || true; fi
       rm -f spawn/pid)");
 }
 
 std::string RemoteHome::last_words() {
-  return printable(line_of(shell_.run("tail -n 1 spawn/agent.log 2>/dev/null || true")));
+  return printable(line_of(run("tail -n 1 spawn/agent.log 2>/dev/null || true")));
 }
 
-void RemoteHome::trim_log() {
-  shell_.run(R"(if [ -f spawn/agent.log ] && [ $(wc -c <spawn/agent.log) -gt 4194304 ]; then
-      cp spawn/agent.log spawn/agent.log.1 || true; : >spawn/agent.log; fi)");
+void RemoteHome::watch_agent() {
+  // The agent is no child of this shell, so only looking tells. The loop ends with the shell.
+  shell_.write(R"sh((set +e; looks=0
+while kill -0 $$ && alive; do
+  sleep 1 >/dev/null; looks=$(((looks + 1) % 60))
+  if [ $looks = 0 ] && [ "$(wc -c <spawn/agent.log)" -gt 4194304 ]; then
+    cp spawn/agent.log spawn/agent.log.1; : >spawn/agent.log
+  fi
+done
+echo ended) </dev/null 2>/dev/null & watch=$!
+)sh");
+  is_watching_ = true;
+}
+
+std::string RemoteHome::run(const std::string& script) {
+  if (std::exchange(is_watching_, false)) {
+    shell_.run("{ kill $watch; wait $watch; } 2>/dev/null || true");
+  }
+  return shell_.run(script);
 }
 
 std::string RemoteHome::program() const {

@@ -41,10 +41,15 @@ class RemoteHome {
   void stop_agent();
   /// The last line of its log.
   std::string last_words();
-  /// Starts a new log if this one has passed 4 MiB.
-  void trim_log();
+  /// Has the shell write a line when the agent ends, unless another call comes first. Meanwhile it
+  /// starts a new log whenever this one has passed 4 MiB.
+  void watch_agent();
+  /// Gives a removed agent five seconds to end its builds and leave by itself.
+  void await_departure();
 
  private:
+  /// As RemoteShell::run, once the watch has ended and what it wrote is dropped.
+  std::string run(const std::string& script);
   std::string program() const;
 
   RemoteShell& shell_;
@@ -52,6 +57,7 @@ class RemoteHome {
   std::string owner_;
   std::string path_;  ///< Absolute.
   std::optional<Digest> identity_;
+  bool is_watching_ = false;
 };
 
 }  // namespace drover

@@ -19,14 +19,21 @@ constexpr int last_words_ms = 1000;
 constexpr std::size_t kept_bytes = 64 * kibibyte;
 constexpr int reads_of_a_pipeful = 64;
 
+void append(std::string& text, std::string_view more) {
+  text += more;
+  text.erase(0, text.size() - std::min(text.size(), kept_bytes));
+}
+
+/// Empty if the pipe has ended.
+Fd copy_of(const Fd& pipe) { return Fd(::fcntl(pipe.get(), F_DUPFD_CLOEXEC, 0)); }
+
 /// Reads once, and closes a pipe that has ended.
 void take(Fd& pipe, std::string& text) {
   std::array<char, 16 * kibibyte> buffer{};
   const ssize_t count = ::read(pipe.get(), buffer.data(), buffer.size());
   if (count > 0) {
-    text.append(buffer.data(), static_cast<std::size_t>(count));
-    text.erase(0, text.size() - std::min(text.size(), kept_bytes));
-  } else if (count == 0 || errno != EINTR) {
+    append(text, {buffer.data(), static_cast<std::size_t>(count)});
+  } else if (count == 0 || (errno != EINTR && errno != EAGAIN)) {
     pipe.reset();
   }
 }
@@ -37,12 +44,6 @@ bool is_readable(int descriptor, int patience_ms) {
 }
 
 }  // namespace
-
-void rest(Duration time, int stop) {
-  if (is_readable(stop, static_cast<int>(time.count()))) {
-    throw Stopped{};
-  }
-}
 
 std::string shell_word(std::string_view text) {
   std::string word = "'";
@@ -60,8 +61,15 @@ RemoteShell::RemoteShell(Command ssh, int stop) : stop_(stop), mark_(random_hex(
   ssh.output = output.get();
   ssh.errors = errors.get();
   ssh_.emplace(ssh);
-  ::fcntl(input_pipe_.write.get(), F_SETFL, O_NONBLOCK);
+  for (const Fd* own : {&input_pipe_.write, &output_pipe_.read, &error_pipe_.read}) {
+    ::fcntl(own->get(), F_SETFL, O_NONBLOCK);
+  }
 }
+
+Fd RemoteShell::share_output() const { return copy_of(output_pipe_.read); }
+Fd RemoteShell::share_errors() const { return copy_of(error_pipe_.read); }
+
+void RemoteShell::add_errors(const std::string& text) { append(errors_, text); }
 
 void RemoteShell::log_in() {
   run("set -e; unset CDPATH");
@@ -124,7 +132,7 @@ void RemoteShell::await(bool room_to_write) {
     throw Error(Error::Kind::unavailable, "the host's shell has not answered for a minute");
   }
   if (wanted[0].revents != 0) {
-    throw Stopped{};
+    throw Error(Error::Kind::unavailable, "the master has closed the connection");
   }
   if (wanted[1].revents != 0) {
     take(output_pipe_.read, output_);

@@ -14,17 +14,11 @@
 
 namespace drover {
 
-/// The shell's owner was asked to stop. That is no failure, so it is no std::exception.
-struct Stopped {};
-
-/// Waits. Throws Stopped as soon as `stop` is readable.
-void rest(Duration time, int stop);
-
 /// As one word for a POSIX shell.
 std::string shell_word(std::string_view text);
 
-/// Every call blocks. It throws Stopped once `stop` is readable, and an Error that explains it if
-/// the shell ends or stays silent for a minute.
+/// Every call blocks. It throws an Error that explains it if the shell ends or stays silent for a
+/// minute, or once `stop` is readable.
 class RemoteShell {
  public:
   RemoteShell(Command ssh, int stop);
@@ -40,6 +34,11 @@ class RemoteShell {
   /// Returns the output before `end`, and drops `end`.
   std::string read_until(const std::string& end);
   std::string finish() { return read_until(mark_ + "\n"); }
+
+  /// For a watcher to read while no call is under way. Errors must come back to add_errors().
+  Fd share_output() const;
+  Fd share_errors() const;
+  void add_errors(const std::string& text);
 
   /// The latest that ssh and the shell have written to standard error.
   const std::string& errors() const { return errors_; }

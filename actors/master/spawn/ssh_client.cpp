@@ -6,8 +6,8 @@
 #include <array>
 #include <sstream>
 
-#include "actors/master/spawn/order.hpp"
 #include "actors/platform/diagnostics.hpp"
+#include "config/spawn_order.hpp"
 #include "messages/result.hpp"
 
 namespace drover {

@@ -62,10 +62,10 @@ void drain_agent(Sql& sql, const std::string& name, bool draining) {
   require_agent(sql.run("UPDATE agents SET draining = ? WHERE name = ?", {draining, name}), name);
 }
 
-void delete_disposable_agent(Sql& sql, BuildId build) {
+void delete_disposable_agent(Sql& sql, AttemptId build) {
   sql.run(
       "DELETE FROM agents WHERE once AND (name, fingerprint) = (SELECT agent, agent_key FROM "
-      "builds WHERE id = ?)",
+      "attempts WHERE id = ?)",
       {build});
 }
 

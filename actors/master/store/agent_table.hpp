@@ -18,6 +18,6 @@ void describe_agent(Sql& sql, const Presence& presence);
 void drain_agent(Sql& sql, const std::string& name, bool draining);
 void delete_agent(Sql& sql, const std::string& name);
 /// Does nothing unless the build's agent was started with --once.
-void delete_disposable_agent(Sql& sql, BuildId build);
+void delete_disposable_agent(Sql& sql, AttemptId build);
 
 }  // namespace drover

@@ -15,45 +15,66 @@ namespace {
 using nlohmann::json;
 
 const std::string select_builds =
-    "SELECT id, job, number, definition, parameters, labels, cause, retries, tools, state, agent, "
-    "ledger, "
-    "cancelled_by, outcome, steps, fetch_round_trips, fetched_bytes, log_policy, log_bytes, "
-    "queued_at, started_at, finished_at "
-    "FROM builds ";
-const std::string only_unfinished = "INDEXED BY unfinished_builds WHERE finished_at IS NULL ";
+    "SELECT b.id, job, number, definition, parameters, cause, cause_user, cause_job, cause_number, "
+    "retries, tools, b.state, cancelled_by, b.outcome, queued_at, started_at, finished_at, "
+    "a.id, labels, a.state, agent, ledger, a.outcome, steps, fetch_round_trips, fetched_bytes, "
+    "log_policy, log_bytes, artifact_bytes ";
+const std::string select_placements = "SELECT a.id, job, number, agent, ledger, agent_key ";
+
+/// Builds as `b`, with their attempts as `a`. Only a literal condition can use a partial index.
+std::string from(const std::string& index = "") {
+  return fmt::format("FROM builds b {} CROSS JOIN attempts a ON build = b.id ",
+                     index.empty() ? "" : "INDEXED BY " + index);
+}
+
+std::optional<Outcome> optional_outcome(Row& row) {
+  return row.skip_null() ? std::nullopt : std::optional(json::parse(row.text()).get<Outcome>());
+}
+
+std::optional<std::string> text_of(const std::optional<Outcome>& outcome) {
+  return outcome ? std::optional(to_text(*outcome)) : std::nullopt;
+}
 
 std::optional<Timestamp> optional_time(Row& row) {
   return row.skip_null() ? std::nullopt : std::optional(row.time());
 }
 
+AttemptRecord read_attempt(Row& row) {
+  AttemptRecord attempt{.id = row.number<AttemptId>(),
+                        .labels = row.text(),
+                        .state = from_name<BuildState>(row.text()).value(),
+                        .agent = row.text(),
+                        .ledger = row.text(),
+                        .outcome = optional_outcome(row),
+                        .steps = json::parse(row.text()).get<std::vector<StepRecord>>(),
+                        .fetched = {row.number<std::uint64_t>(), row.number<std::uint64_t>()},
+                        .log = {from_name<LogPolicy>(row.text()).value(), row.number<ByteOffset>()},
+                        .artifact_bytes = row.number<std::uint64_t>()};
+  attempt.log.durable = attempt.log.readable;
+  return attempt;
+}
+
 BuildRecord read_build(Row& row) {
-  BuildRecord build{.id = row.number<BuildId>(),
-                    .name = {row.text(), row.number<std::uint64_t>()},
-                    .definition = row.digest(),
-                    .parameters = json::parse(row.text()).get<Variables>(),
-                    .labels = row.text(),
-                    .cause = row.text(),
-                    .retries = row.number<std::uint32_t>(),
-                    .tools = json::parse(row.text()).get<std::vector<ToolVersion>>(),
-                    .state = from_name<BuildState>(row.text()).value(),
-                    .agent = row.text(),
-                    .ledger = row.text(),
-                    .cancelled_by = row.text(),
-                    .outcome = row.skip_null()
-                                   ? std::nullopt
-                                   : std::optional(json::parse(row.text()).get<Outcome>()),
-                    .steps = json::parse(row.text()).get<std::vector<StepRecord>>(),
-                    .fetched = {row.number<std::uint64_t>(), row.number<std::uint64_t>()},
-                    .log = {from_name<LogPolicy>(row.text()).value(), row.number<ByteOffset>()},
-                    .queued_at = row.time(),
-                    .started_at = optional_time(row),
-                    .finished_at = optional_time(row)};
-  build.log.durable = build.log.readable;
-  return build;
+  return {.id = row.number<BuildId>(),
+          .name = {row.text(), row.number<std::uint64_t>()},
+          .definition = row.digest(),
+          .parameters = json::parse(row.text()).get<Variables>(),
+          .cause = {from_name<Cause::Kind>(row.text()).value(),
+                    row.text(),
+                    {row.text(), row.number<std::uint64_t>()}},
+          .retries = row.number<std::uint32_t>(),
+          .tools = json::parse(row.text()).get<std::vector<ToolVersion>>(),
+          .state = from_name<BuildState>(row.text()).value(),
+          .cancelled_by = row.text(),
+          .outcome = optional_outcome(row),
+          .queued_at = row.time(),
+          .started_at = optional_time(row),
+          .finished_at = optional_time(row),
+          .attempt = read_attempt(row)};
 }
 
 Placement read_placement(Row& row) {
-  return {row.number<BuildId>(),
+  return {row.number<AttemptId>(),
           {row.text(), row.number<std::uint64_t>()},
           row.text(),
           row.text(),
@@ -67,48 +88,67 @@ BuildRecord insert_build(Sql& sql, BuildRecord build, const std::string& idempot
       sql.number("UPDATE jobs SET next_number = next_number + 1 WHERE name = ? "
                  "RETURNING next_number - 1",
                  {build.name.job}));
+  const Cause& cause = build.cause;
   build.id = static_cast<BuildId>(
-      sql.number("INSERT INTO builds (job, number, definition, parameters, labels, cause, retries, "
-                 "idempotency_key, log_policy, queued_at, tools) VALUES (?, ?, ?, ?, ?, ?, ?, "
-                 "nullif(?, ''), ?, ?, ?) "
-                 "RETURNING id",
+      sql.number("INSERT INTO builds (job, number, definition, parameters, cause, cause_user, "
+                 "cause_job, cause_number, retries, idempotency_key, queued_at, tools) "
+                 "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?) RETURNING id",
                  {build.name.job, build.name.number, build.definition, to_text(build.parameters),
-                  build.labels, build.cause, build.retries, idempotency_key,
-                  name_of(build.log.policy), build.queued_at, to_text(build.tools)}));
+                  name_of(cause.kind), cause.user, cause.build.job, cause.build.number,
+                  build.retries, idempotency_key, build.queued_at, to_text(build.tools)}));
+  build.attempt.id = static_cast<AttemptId>(
+      sql.number("INSERT INTO attempts (build, labels, log_policy) VALUES (?, ?, ?) RETURNING id",
+                 {build.id, build.attempt.labels, name_of(build.attempt.log.policy)}));
   return build;
 }
 
-void update_build(Sql& sql, const BuildRecord& build) {
-  const auto outcome = build.outcome ? std::optional(to_text(*build.outcome)) : std::nullopt;
+void update_attempt(Sql& sql, const AttemptRecord& attempt) {
   sql.run(
-      "UPDATE builds SET (state, agent, ledger, cancelled_by, outcome, steps, log_policy, "
-      "log_bytes, started_at, fetch_round_trips, fetched_bytes) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-      "?) WHERE id = ? AND finished_at IS NULL",
-      {name_of(build.state), build.agent, build.ledger, build.cancelled_by, outcome,
-       to_text(build.steps), name_of(build.log.policy), build.log.durable, build.started_at,
-       build.fetched.round_trips, build.fetched.bytes, build.id});
+      "UPDATE attempts SET (state, agent, ledger, outcome, steps, fetch_round_trips, "
+      "fetched_bytes, log_policy, log_bytes, artifact_bytes) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
+      "WHERE id = ? AND state != 'finished'",
+      {name_of(attempt.state), attempt.agent, attempt.ledger, text_of(attempt.outcome),
+       to_text(attempt.steps), attempt.fetched.round_trips, attempt.fetched.bytes,
+       name_of(attempt.log.policy), attempt.log.durable, attempt.artifact_bytes, attempt.id});
+}
+
+void update_build(Sql& sql, const BuildRecord& build) {
+  sql.run(
+      "UPDATE builds SET (state, cancelled_by, outcome, queued_at, started_at) = (?, ?, ?, ?, ?) "
+      "WHERE id = ? AND finished_at IS NULL",
+      {name_of(build.state), build.cancelled_by, text_of(build.outcome), build.queued_at,
+       build.started_at, build.id});
   if (build.finished_at) {
-    sql.run("UPDATE builds SET finished_at = ? WHERE id = ? AND finished_at IS NULL",
-            {build.finished_at, build.id});
+    sql.run(
+        "UPDATE builds SET finished_at = ?1, stored_bytes = (SELECT sum(log_bytes + "
+        "artifact_bytes) "
+        "FROM attempts WHERE build = ?2) WHERE id = ?2 AND finished_at IS NULL",
+        {build.finished_at, build.id});
   }
 }
 
 std::optional<BuildRecord> find_build(Sql& sql, BuildId id) {
-  return sql.one(select_builds + "WHERE id = ?", {id}, read_build);
+  return sql.one(select_builds + from() + "WHERE b.id = ?", {id}, read_build);
+}
+
+std::optional<BuildRecord> find_build(Sql& sql, AttemptId id) {
+  return sql.one(select_builds + from() + "WHERE b.id = (SELECT build FROM attempts WHERE id = ?)",
+                 {id}, read_build);
 }
 
 std::optional<BuildRecord> find_build_by_key(Sql& sql, const std::string& job,
                                              const std::string& idempotency_key) {
-  return sql.one(select_builds + "WHERE job = ? AND idempotency_key = ?", {job, idempotency_key},
-                 read_build);
+  return sql.one(select_builds + from() + "WHERE job = ? AND idempotency_key = ?",
+                 {job, idempotency_key}, read_build);
 }
 
 BuildRecord get_build(Sql& sql, const std::string& job, std::optional<std::uint64_t> number) {
   current_definition(sql, job);
-  auto found =
-      number ? sql.one(select_builds + "WHERE job = ? AND number = ?", {job, number}, read_build)
-             : sql.one(select_builds + "WHERE job = ? ORDER BY number DESC LIMIT 1", {job},
-                       read_build);
+  auto found = number
+                   ? sql.one(select_builds + from() + "WHERE job = ? AND number = ?", {job, number},
+                             read_build)
+                   : sql.one(select_builds + from() + "WHERE job = ? ORDER BY number DESC LIMIT 1",
+                             {job}, read_build);
   if (!found) {
     throw Error(Error::Kind::not_found,
                 number
@@ -124,14 +164,13 @@ std::vector<BuildRecord> list_builds(Sql& sql, const BuildQuery& query) {
   if (query.job) {
     current_definition(sql, *query.job);
   }
-  // Only a literal lets a partial index be used.
-  const std::string source = query.state == BuildState::running
-                                 ? "INDEXED BY running_builds WHERE state = 'running' AND"
-                             : query.state != BuildState::queued ? "WHERE"
-                             : query.job ? "INDEXED BY queued_builds WHERE state = 'queued' AND"
-                                         : only_unfinished + "AND";
+  const std::string source =
+      query.state == BuildState::running  ? from("running_builds") + "WHERE b.state = 'running' AND"
+      : query.state != BuildState::queued ? from() + "WHERE"
+      : query.job                         ? from("queued_builds") + "WHERE b.state = 'queued' AND"
+                  : from("unfinished_builds") + "WHERE finished_at IS NULL AND";
   const std::string text =
-      fmt::format("{} {} id < ?1 AND {} AND ?3 IN ('', state) ORDER BY id DESC LIMIT ?4",
+      fmt::format("{} {} b.id < ?1 AND {} AND ?3 IN ('', b.state) ORDER BY b.id DESC LIMIT ?4",
                   select_builds, source, query.job ? "job = ?2" : "?2 IS NULL");
   const std::string_view state = query.state ? name_of(*query.state) : "";
   constexpr BuildId last{std::numeric_limits<std::int64_t>::max()};
@@ -139,26 +178,26 @@ std::vector<BuildRecord> list_builds(Sql& sql, const BuildQuery& query) {
                  read_build);
 }
 
-std::vector<QueuedBuild> queued_builds(Sql& sql) {
-  return sql.all(
-      "SELECT id, job, number, labels FROM builds " + only_unfinished + "AND state = 'queued'", {},
-      [](Row& row) {
-        return QueuedBuild{
-            row.number<BuildId>(), {row.text(), row.number<std::uint64_t>()}, row.text()};
-      });
+std::vector<QueuedAttempt> queued_attempts(Sql& sql) {
+  return sql.all("SELECT a.id, job, number, labels " + from("unfinished_builds") +
+                     "WHERE finished_at IS NULL AND a.state = 'queued'",
+                 {}, [](Row& row) {
+                   return QueuedAttempt{row.number<AttemptId>(),
+                                        {row.text(), row.number<std::uint64_t>()},
+                                        row.text()};
+                 });
 }
 
-std::vector<Placement> running_builds(Sql& sql) {
-  return sql.all(
-      "SELECT id, job, number, agent, ledger, agent_key FROM builds INDEXED BY running_builds "
-      "WHERE state = 'running' ORDER BY id",
-      {}, read_placement);
+std::vector<Placement> running_attempts(Sql& sql) {
+  return sql.all(select_placements + from("running_builds") +
+                     "WHERE b.state = 'running' AND a.state = 'running' ORDER BY a.id",
+                 {}, read_placement);
 }
 
 std::vector<Placement> recent_placements(Sql& sql) {
   return sql.all(
-      "SELECT id, job, number, agent, ledger, agent_key FROM builds "
-      "WHERE id > (SELECT max(id) FROM builds) - 20000 AND agent != '' ORDER BY id",
+      select_placements + from() +
+          "WHERE b.id > (SELECT max(id) FROM builds) - 20000 AND agent != '' ORDER BY b.id",
       {}, read_placement);
 }
 

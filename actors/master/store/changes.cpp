@@ -40,14 +40,14 @@ Acceptance AcceptBuild::operator()(Sql& sql) const {
   return accept_build(sql, submission, default_policy);
 }
 
-Start StartBuild::operator()(Sql& sql) const { return start_build(sql, placement, home); }
+Start StartAttempt::operator()(Sql& sql) const { return start_attempt(sql, placement, home); }
 BuildRecord CancelBuild::operator()(Sql& sql) const { return cancel_build(sql, build, by); }
-std::optional<QueuedBuild> RequeueBuild::operator()(Sql& sql) const {
-  return requeue_build(sql, id);
+std::optional<QueuedAttempt> RequeueAttempt::operator()(Sql& sql) const {
+  return requeue_attempt(sql, id);
 }
 
-std::vector<QueuedBuild> FinishBuild::operator()(Sql& sql) const {
-  return finish_build(sql, id, ending, default_policy);
+std::vector<QueuedAttempt> FinishAttempt::operator()(Sql& sql) const {
+  return finish_attempt(sql, id, ending, default_policy);
 }
 
 void DeleteBuilds::operator()(Sql& sql) const {

@@ -30,14 +30,14 @@ struct AcceptBuild {
   Acceptance operator()(Sql& sql) const;
 };
 /// `home` has the key to the secrets.
-struct StartBuild { Placement placement; fs::path home; Start operator()(Sql& sql) const; };
+struct StartAttempt { Placement placement; fs::path home; Start operator()(Sql& sql) const; };
 struct CancelBuild { BuildName build; std::string by; BuildRecord operator()(Sql& sql) const; };
-struct RequeueBuild { BuildId id{}; std::optional<QueuedBuild> operator()(Sql& sql) const; };
-struct FinishBuild {
-  BuildId id{};
+struct RequeueAttempt { AttemptId id{}; std::optional<QueuedAttempt> operator()(Sql& sql) const; };
+struct FinishAttempt {
+  AttemptId id{};
   Ending ending;
   LogPolicy default_policy{};
-  std::vector<QueuedBuild> operator()(Sql& sql) const;
+  std::vector<QueuedAttempt> operator()(Sql& sql) const;
 };
 /// With the definitions that nothing needs any more.
 struct DeleteBuilds { std::vector<ExpiredBuild> builds; void operator()(Sql& sql) const; };
@@ -71,7 +71,7 @@ struct PutMirror { MirrorRecord mirror; std::vector<MirrorRecord> operator()(Sql
 struct RemoveMirror { std::string name; std::vector<MirrorRecord> operator()(Sql& sql) const; };
 
 /// Makes a backup's store fit to start from, though its master may have gone on since.
-struct Restore { Timestamp taken_at; Restoration operator()(Sql& sql) const; };
+struct Restore { Timestamp taken_at; bool leaps = true; Restoration operator()(Sql& sql) const; };
 // clang-format on
 
 }  // namespace drover::store

@@ -18,7 +18,7 @@ void Database::copy(const fs::path& file, const fs::path& target) {
 
 Database::~Database() {
   if (hurry()) {
-    attempt([this] { commit({}); });
+    result_of([this] { commit({}); });
   }
 }
 
@@ -47,7 +47,7 @@ std::vector<Result<Done>> Database::commit(const std::vector<Change>& changes) {
     return results;
   } catch (const std::exception& failure) {
     if (writer_->in_transaction()) {
-      attempt([&] { writer_->run("ROLLBACK"); });
+      result_of([&] { writer_->run("ROLLBACK"); });
     }
     set_trouble(std::string("the master cannot store its state: ") + failure.what());
     throw Error(Error::Kind::unavailable, trouble());
@@ -89,7 +89,7 @@ void Database::forget_deferred(std::size_t count) {
 Result<Done> Database::apply(const Change& change) {
   writer_->run("SAVEPOINT change");
   std::exception_ptr storage_error;
-  Result<Done> result = attempt([&] {
+  Result<Done> result = result_of([&] {
     try {
       change(*writer_);
     } catch (const StorageError&) {

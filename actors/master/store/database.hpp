@@ -58,7 +58,7 @@ class Database {
     return awaited.take(commit({awaited.change(std::move(request))}).front()).value();
   }
 
-  /// Lets a change ride with the next commit that writes anyway, and so cost no sync. Once its
+  /// Lets a change join the next commit that writes anyway, and so cost no sync. Once its
   /// patience is over, any commit takes it. A crash before that loses it. Throws if too many wait.
   void defer(Change change, Duration patience);
   /// Ends the patience of what is deferred. False if nothing is.

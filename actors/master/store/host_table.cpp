@@ -1,6 +1,6 @@
 #include "actors/master/store/host_table.hpp"
 
-#include "actors/master/spawn/order.hpp"
+#include "config/spawn_order.hpp"
 
 namespace drover {
 namespace {
@@ -15,8 +15,9 @@ std::optional<SpawnOrder> find_spawned_host(Sql& sql, const std::string& name) {
                  [](Row& row) { return parse_order(row.text()); });
 }
 
-std::vector<std::string> spawned_names(Sql& sql) {
-  return sql.all("SELECT name" + members, {}, [](Row& row) { return row.text(); });
+std::vector<SpawnOrder> spawned_hosts(Sql& sql) {
+  return sql.all("SELECT spawn_order" + members, {},
+                 [](Row& row) { return parse_order(row.text()); });
 }
 
 void put_spawned_host(Sql& sql, const SpawnOrder& order) {

@@ -7,7 +7,7 @@
 namespace drover {
 
 std::optional<SpawnOrder> find_spawned_host(Sql& sql, const std::string& name);
-std::vector<std::string> spawned_names(Sql& sql);
+std::vector<SpawnOrder> spawned_hosts(Sql& sql);
 /// Does nothing if the agent has been removed meanwhile.
 void put_spawned_host(Sql& sql, const SpawnOrder& order);
 

@@ -21,16 +21,19 @@ namespace {
 /// Past this many queued builds of a job, successes upstream add no more.
 constexpr std::int64_t backlog_limit = 1000;
 
+/// With its attempt.
 void finish(Sql& sql, BuildRecord& build, Outcome outcome) {
-  build.state = BuildState::finished;
-  build.outcome = std::move(outcome);
+  AttemptRecord& attempt = build.attempt;
+  build.state = attempt.state = BuildState::finished;
+  build.outcome = attempt.outcome = std::move(outcome);
   build.finished_at = std::max(wall_clock(), build.started_at.value_or(build.queued_at));
-  build.log.durable = std::max(build.log.durable, ByteOffset{opening_line(build.name).size()});
+  attempt.log.durable = std::max(attempt.log.durable, ByteOffset{opening_line(build.name).size()});
+  update_attempt(sql, attempt);
   update_build(sql, build);
 }
 
 /// If the clock has been set since the build began, its earlier times are set likewise.
-void follow_clock(Sql& sql, BuildRecord& build, const SteadyStart& began) {
+void follow_clock(BuildRecord& build, const SteadyStart& began) {
   if (!began || !build.started_at) {
     return;
   }
@@ -38,7 +41,7 @@ void follow_clock(Sql& sql, BuildRecord& build, const SteadyStart& began) {
   if (const Duration leap = wall_clock() - took - *build.started_at;
       std::chrono::abs(leap) > std::chrono::seconds(1)) {
     *build.started_at += leap;
-    sql.run("UPDATE builds SET queued_at = queued_at + ? WHERE id = ?", {leap, build.id});
+    build.queued_at += leap;
   }
 }
 
@@ -63,44 +66,41 @@ std::string labels_for(const Job& job, const Submission& submission) {
   return both;
 }
 
-QueuedBuild queued(const BuildRecord& build) { return {build.id, build.name, build.labels}; }
-
-std::string retry_cause(const BuildName& lost) {
-  return fmt::format("retry of lost build {}", lost.number);
-}
-
-std::string after_cause(const BuildName& success) { return "after " + success.text(); }
-
-std::vector<QueuedBuild> queued_sequels(Sql& sql, const BuildName& build) {
+std::vector<QueuedAttempt> queued_follow_ups(Sql& sql, const BuildName& build) {
   return sql.all(
       "SELECT id FROM builds INDEXED BY queued_builds "
-      "WHERE state = 'queued' AND (cause = ? OR (cause = ? AND job = ?))",
-      {after_cause(build), retry_cause(build), build.job},
-      [&](Row& row) { return queued(find_build(sql, row.number<BuildId>()).value()); });
+      "WHERE state = 'queued' AND cause_job = ? AND cause_number = ?",
+      {build.job, build.number},
+      [&](Row& row) { return QueuedAttempt::of(find_build(sql, row.number<BuildId>()).value()); });
 }
 
-std::optional<QueuedBuild> queue_retry(Sql& sql, const BuildRecord& lost) {
+BuildRecord queue_repeat(Sql& sql, const BuildRecord& lost, Cause::Kind kind) {
+  return insert_build(
+      sql,
+      {.name = {lost.name.job},
+       .definition = lost.definition,
+       .parameters = lost.parameters,
+       .cause = {.kind = kind, .build = lost.name},
+       .retries = lost.retries + (kind == Cause::Kind::retry ? 1 : 0),
+       .tools = lost.tools,
+       .queued_at = wall_clock(),
+       .attempt = {.labels = lost.attempt.labels, .log = {lost.attempt.log.policy}}},
+      "");
+}
+
+std::optional<QueuedAttempt> queue_retry(Sql& sql, const BuildRecord& lost) {
   if (!lost.cancelled_by.empty() ||
       lost.retries >= parse_definition(get_definition(sql, lost.definition)).retries_when_lost) {
     return std::nullopt;
   }
-  const BuildRecord retry{.name = {lost.name.job},
-                          .definition = lost.definition,
-                          .parameters = lost.parameters,
-                          .labels = lost.labels,
-                          .cause = retry_cause(lost.name),
-                          .retries = lost.retries + 1,
-                          .tools = lost.tools,
-                          .log = {lost.log.policy},
-                          .queued_at = wall_clock()};
-  return queued(insert_build(sql, retry, ""));
+  return QueuedAttempt::of(queue_repeat(sql, lost, Cause::Kind::retry));
 }
 
 /// Nothing about a dependent may keep the result from being stored. So one that lacks a secret or a
 /// tool is queued all the same, and its own build says so.
-std::vector<QueuedBuild> queue_dependents(Sql& sql, const BuildName& success,
-                                          LogPolicy default_policy) {
-  std::vector<QueuedBuild> builds;
+std::vector<QueuedAttempt> queue_dependents(Sql& sql, const BuildName& success,
+                                            LogPolicy default_policy) {
+  std::vector<QueuedAttempt> builds;
   for (const std::string& name : dependents_of(sql, success.job)) {
     if (sql.number("SELECT count(*) FROM builds INDEXED BY queued_builds WHERE state = 'queued' "
                    "AND job = ?",
@@ -110,15 +110,16 @@ std::vector<QueuedBuild> queue_dependents(Sql& sql, const BuildName& success,
       continue;
     }
     const Job job = get_job(sql, name).job;
-    const BuildRecord build{.name = {name},
-                            .definition = current_definition(sql, name),
-                            .parameters = job.parameters,
-                            .labels = job.labels,
-                            .cause = after_cause(success),
-                            .tools = current_tools(sql, job),
-                            .log = {job.log_policy.value_or(default_policy)},
-                            .queued_at = wall_clock()};
-    builds.push_back(queued(insert_build(sql, build, "")));
+    const BuildRecord build{
+        .name = {name},
+        .definition = current_definition(sql, name),
+        .parameters = job.parameters,
+
+        .cause = {.kind = Cause::Kind::upstream, .build = success},
+        .tools = current_tools(sql, job),
+        .queued_at = wall_clock(),
+        .attempt = {.labels = job.labels, .log = {job.log_policy.value_or(default_policy)}}};
+    builds.push_back(QueuedAttempt::of(insert_build(sql, build, "")));
   }
   return builds;
 }
@@ -143,32 +144,34 @@ Acceptance accept_build(Sql& sql, const Submission& submission, LogPolicy defaul
   const BuildRecord build{.name = {submission.job},
                           .definition = current_definition(sql, submission.job),
                           .parameters = fill_parameters(record.job, submission.parameters),
-                          .labels = labels_for(record.job, submission),
+
                           .cause = submission.cause,
                           .tools = require_tools(sql, record.job),
-                          .log = {record.job.log_policy.value_or(default_policy)},
-                          .queued_at = wall_clock()};
+                          .queued_at = wall_clock(),
+                          .attempt = {.labels = labels_for(record.job, submission),
+                                      .log = {record.job.log_policy.value_or(default_policy)}}};
   return {insert_build(sql, build, submission.idempotency_key), rules_of(record), true};
 }
 
-Start start_build(Sql& sql, const Placement& placement, const fs::path& home) {
+Start start_attempt(Sql& sql, const Placement& placement, const fs::path& home) {
   std::optional<BuildRecord> build = find_build(sql, placement.id);
   if (!build) {
     return {};
   }
-  if (build->state == BuildState::finished) {
-    return build->started_at ? Start{.has_run = true, .sequels = queued_sequels(sql, build->name)}
-                             : Start{};
+  AttemptRecord& attempt = build->attempt;
+  if (attempt.state == BuildState::finished) {
+    return {.has_run = !attempt.agent.empty()};
   }
-  const bool is_first = build->state == BuildState::queued;
+  const bool is_first = attempt.state == BuildState::queued;
   if (is_first) {
-    build->state = BuildState::running;
-    build->agent = placement.agent;
-    build->ledger = placement.ledger;
+    build->state = attempt.state = BuildState::running;
     build->started_at = wall_clock();
+    attempt.agent = placement.agent;
+    attempt.ledger = placement.ledger;
+    update_attempt(sql, attempt);
     update_build(sql, *build);
-    sql.run("UPDATE builds SET agent_key = ? WHERE id = ?", {placement.fingerprint, placement.id});
-  } else if (build->agent != placement.agent) {
+    sql.run("UPDATE attempts SET agent_key = ? WHERE id = ?", {placement.fingerprint, attempt.id});
+  } else if (attempt.agent != placement.agent) {
     return {};
   }
   Start start{build, get_definition(sql, build->definition), is_first};
@@ -197,45 +200,55 @@ BuildRecord cancel_build(Sql& sql, const BuildName& name, const std::string& by)
   return build;
 }
 
-std::optional<QueuedBuild> requeue_build(Sql& sql, BuildId id) {
+std::optional<QueuedAttempt> requeue_attempt(Sql& sql, AttemptId id) {
   BuildRecord build = find_build(sql, id).value();
-  build.state = BuildState::queued;
-  build.agent.clear();
-  build.ledger.clear();
+  build.state = build.attempt.state = BuildState::queued;
   build.started_at.reset();
+  build.attempt.agent.clear();
+  build.attempt.ledger.clear();
   if (!build.cancelled_by.empty()) {
     finish_unstarted(sql, build);
     return std::nullopt;
   }
+  update_attempt(sql, build.attempt);
   update_build(sql, build);
-  return queued(build);
+  return QueuedAttempt::of(build);
 }
 
-std::vector<QueuedBuild> finish_build(Sql& sql, BuildId id, const Ending& ending,
-                                      LogPolicy default_policy) {
+void replace_after_restore(Sql& sql, AttemptId id) {
+  BuildRecord build = find_build(sql, id).value();
+  finish(sql, build,
+         Outcome::lost(fmt::format(
+             "it was queued when the backup was taken, and may have run since; build {} repeats it",
+             queue_repeat(sql, build, Cause::Kind::restore).name.number)));
+}
+
+std::vector<QueuedAttempt> finish_attempt(Sql& sql, AttemptId id, const Ending& ending,
+                                          LogPolicy default_policy) {
   std::optional<BuildRecord> build = find_build(sql, id);
-  if (!build || build->state == BuildState::finished) {
+  if (!build) {
     return {};
+  }
+  if (build->state == BuildState::finished) {
+    return queued_follow_ups(sql, build->name);
   }
   Outcome outcome = ending.outcome;
   const auto retry = outcome.result == BuildResult::lost ? queue_retry(sql, *build) : std::nullopt;
   if (retry) {
     outcome.why += fmt::format("; build {} repeats it", retry->name.number);
   }
-  build->steps = ending.steps;
-  build->fetched = ending.fetched;
-  build->log = ending.log;
-  if (ending.artifact_bytes > 0) {
-    sql.run("UPDATE builds SET artifact_bytes = ? WHERE id = ?", {ending.artifact_bytes, id});
-  }
-  follow_clock(sql, *build, ending.began);
+  build->attempt.steps = ending.steps;
+  build->attempt.fetched = ending.fetched;
+  build->attempt.log = ending.log;
+  build->attempt.artifact_bytes = ending.artifact_bytes;
+  follow_clock(*build, ending.began);
   finish(sql, *build, outcome);
   // In the same change, so that no crash can give a disposable agent a second build.
   delete_disposable_agent(sql, id);
   if (outcome.result == BuildResult::success) {
     return queue_dependents(sql, build->name, default_policy);
   }
-  return retry ? std::vector{*retry} : std::vector<QueuedBuild>();
+  return retry ? std::vector{*retry} : std::vector<QueuedAttempt>();
 }
 
 }  // namespace drover

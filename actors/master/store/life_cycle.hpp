@@ -12,17 +12,21 @@ namespace drover {
 Acceptance accept_build(Sql& sql, const Submission& submission, LogPolicy default_policy);
 
 /// `home` has the key to the secrets.
-Start start_build(Sql& sql, const Placement& placement, const fs::path& home = {});
+Start start_attempt(Sql& sql, const Placement& placement, const fs::path& home = {});
 
 /// Finishes a queued build, and marks a running one. Throws if the build has finished.
 BuildRecord cancel_build(Sql& sql, const BuildName& name, const std::string& by);
 
-/// Takes back an assignment that was never sent. Returns the build unless it has been cancelled.
-std::optional<QueuedBuild> requeue_build(Sql& sql, BuildId id);
+/// Takes back an assignment that was never sent. Returns the attempt unless it has been cancelled.
+std::optional<QueuedAttempt> requeue_attempt(Sql& sql, AttemptId id);
 
-/// Returns the builds that this queues: those of the jobs that come after a success, or the repeat
-/// of a lost build whose job asks for one.
-std::vector<QueuedBuild> finish_build(Sql& sql, BuildId id, const Ending& ending,
-                                      LogPolicy default_policy = LogPolicy::batched);
+/// An attempt that a backup caught queued may have run since, and none starts twice. So its build
+/// is lost, and a new one takes its place.
+void replace_after_restore(Sql& sql, AttemptId id);
+
+/// Ends the build too. Returns what this has queued and is still queued: those of the jobs that
+/// come after a success, or the repeat of a lost build whose job asks for one.
+std::vector<QueuedAttempt> finish_attempt(Sql& sql, AttemptId id, const Ending& ending,
+                                          LogPolicy default_policy = LogPolicy::batched);
 
 }  // namespace drover

@@ -17,8 +17,8 @@ namespace drover::store {
 Snapshot TakeSnapshot::operator()(Sql& sql) const {
   Snapshot snapshot{.paused = is_queue_paused(sql),
                     .agents = list_agents(sql),
-                    .queued = queued_builds(sql),
-                    .running = running_builds(sql),
+                    .queued = queued_attempts(sql),
+                    .running = running_attempts(sql),
                     .recent = recent_placements(sql)};
   for (const JobRecord& job : list_jobs(sql)) {
     snapshot.jobs.push_back(rules_of(job));
@@ -46,7 +46,7 @@ std::set<Digest> NeededBlobs::operator()(Sql& sql) const { return needed_blobs(s
 
 std::vector<AgentRecord> ListAgents::operator()(Sql& sql) const { return list_agents(sql); }
 std::optional<AgentRecord> FindAgent::operator()(Sql& sql) const { return find_agent(sql, name); }
-std::vector<std::string> SpawnedNames::operator()(Sql& sql) const { return spawned_names(sql); }
+std::vector<SpawnOrder> ListSpawnedHosts::operator()(Sql& sql) const { return spawned_hosts(sql); }
 std::optional<SpawnOrder> FindSpawnedHost::operator()(Sql& sql) const {
   return find_spawned_host(sql, name);
 }

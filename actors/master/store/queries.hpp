@@ -44,7 +44,7 @@ struct NeededBlobs { fs::path folder; std::set<Digest> operator()(Sql& sql) cons
 
 struct ListAgents { std::vector<AgentRecord> operator()(Sql& sql) const; };
 struct FindAgent { std::string name; std::optional<AgentRecord> operator()(Sql& sql) const; };
-struct SpawnedNames { std::vector<std::string> operator()(Sql& sql) const; };
+struct ListSpawnedHosts { std::vector<SpawnOrder> operator()(Sql& sql) const; };
 struct FindSpawnedHost { std::string name; std::optional<SpawnOrder> operator()(Sql& sql) const; };
 
 struct ListTokens { std::vector<TokenRecord> operator()(Sql& sql) const; };

@@ -11,10 +11,10 @@
 namespace drover {
 namespace {
 
-const std::string is_used =
-    "(digest IN (SELECT definition FROM jobs WHERE definition NOT NULL) OR digest IN "
-    "(SELECT definition FROM builds INDEXED BY unfinished_builds WHERE finished_at IS NULL))";
-const std::string unused_definitions = "FROM definitions WHERE NOT " + is_used;
+const std::string is_current = "digest IN (SELECT definition FROM jobs WHERE definition NOT NULL)";
+const std::string unused_definitions =
+    "FROM definitions WHERE NOT " + is_current +
+    " AND NOT EXISTS (SELECT 1 FROM builds WHERE definition = digest)";
 
 struct History {
   std::string job;
@@ -52,7 +52,7 @@ class Finder {
   ByEnd first(const History& history, const std::string& which, Timestamp time,
               std::int64_t count) const {
     ByEnd found;
-    for (auto& [end, build] : sql_.all("SELECT finished_at, id, number, log_bytes + artifact_bytes "
+    for (auto& [end, build] : sql_.all("SELECT finished_at, id, number, stored_bytes "
                                        "FROM builds WHERE job = ?1 AND " +
                                            which + " LIMIT max(?3, 0)",
                                        {history.job, time, count}, [&](Row& row) {
@@ -142,8 +142,10 @@ std::set<Digest> needed_blobs(Sql& sql, const fs::path& store_folder) {
     }
   }
   for (const auto& class_paths :
-       sql.all("SELECT text FROM definitions WHERE " + is_used, {},
-               [](Row& row) { return parse_definition(row.text()).class_paths(); })) {
+       sql.all("SELECT text FROM definitions WHERE " + is_current +
+                   " OR digest IN (SELECT definition FROM builds "
+                   "INDEXED BY unfinished_builds WHERE finished_at IS NULL)",
+               {}, [](Row& row) { return parse_definition(row.text()).class_paths(); })) {
     for (const ClassPath& class_path : class_paths) {
       for (const ClassPathFile& file : class_path.files) {
         needed.insert(file.digest);

@@ -145,23 +145,96 @@ CREATE TABLE mirrors (
   added_at INTEGER NOT NULL
 );
 
-ALTER TABLE builds ADD COLUMN tools TEXT NOT NULL DEFAULT '[]';
-ALTER TABLE builds ADD COLUMN fetch_round_trips INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE builds ADD COLUMN fetched_bytes INTEGER NOT NULL DEFAULT 0;
-
--- The fingerprint of the build's agent. A name may pass to another agent.
-ALTER TABLE builds ADD COLUMN agent_key TEXT NOT NULL DEFAULT '';
-CREATE INDEX running_builds ON builds (job) WHERE state = 'running';
-UPDATE builds SET agent_key = ifnull((SELECT fingerprint FROM agents WHERE name = agent), '')
-WHERE state = 'running';
-
 -- The id of the build that retention spares.
 ALTER TABLE jobs ADD COLUMN last_success INTEGER NOT NULL DEFAULT 0;
 UPDATE jobs SET last_success = ifnull((SELECT id FROM builds INDEXED BY builds_by_job
   WHERE job = name AND outcome ->> 'result' = 'success' ORDER BY id DESC LIMIT 1), 0);
-CREATE TRIGGER build_succeeded AFTER UPDATE OF finished_at ON builds
-WHEN new.outcome ->> 'result' = 'success' BEGIN
-  UPDATE jobs SET last_success = max(last_success, new.id) WHERE name = new.job;
+
+-- Version 1 kept a build and its attempt in one row. The attempt gets that row's id, by which its
+-- agent knows it.
+ALTER TABLE builds RENAME TO whole_builds;
+
+CREATE TABLE attempts (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  build INTEGER NOT NULL,
+  labels TEXT NOT NULL,
+  state TEXT NOT NULL DEFAULT 'queued',
+  agent TEXT NOT NULL DEFAULT '',
+  agent_key TEXT NOT NULL DEFAULT '',  -- A fingerprint. The name may pass to another agent.
+  ledger TEXT NOT NULL DEFAULT '',
+  outcome TEXT,
+  steps TEXT NOT NULL DEFAULT '[]',
+  fetch_round_trips INTEGER NOT NULL DEFAULT 0,
+  fetched_bytes INTEGER NOT NULL DEFAULT 0,
+  log_policy TEXT NOT NULL,
+  log_bytes INTEGER NOT NULL DEFAULT 0,
+  artifact_bytes INTEGER NOT NULL DEFAULT 0
+);
+INSERT INTO attempts SELECT id, id, labels, state, agent,
+  ifnull((SELECT fingerprint FROM agents WHERE name = agent AND state = 'running'), ''),
+  ledger, outcome, steps, 0, 0, log_policy, log_bytes, artifact_bytes FROM whole_builds;
+
+CREATE TABLE builds (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  job TEXT NOT NULL,
+  number INTEGER NOT NULL,
+  definition TEXT NOT NULL,
+  parameters TEXT NOT NULL,
+  cause TEXT NOT NULL,
+  cause_user TEXT NOT NULL DEFAULT '',
+  cause_job TEXT NOT NULL DEFAULT '',
+  cause_number INTEGER NOT NULL DEFAULT 0,
+  retries INTEGER NOT NULL,
+  tools TEXT NOT NULL DEFAULT '[]',
+  idempotency_key TEXT,
+  state TEXT NOT NULL DEFAULT 'queued',
+  cancelled_by TEXT NOT NULL DEFAULT '',
+  outcome TEXT,
+  stored_bytes INTEGER NOT NULL DEFAULT 0,  -- Of its attempts' logs and artifacts.
+  queued_at INTEGER NOT NULL,
+  started_at INTEGER,
+  finished_at INTEGER,
+  UNIQUE (job, number)
+);
+INSERT INTO builds SELECT id, job, number, definition, parameters, 'user', cause, '', 0, retries,
+  '[]', idempotency_key, state, cancelled_by, outcome, log_bytes + artifact_bytes, queued_at,
+  started_at, finished_at FROM whole_builds;
+UPDATE builds SET cause = 'schedule' WHERE cause_user = 'cron schedule';
+UPDATE builds SET cause = 'upstream', cause_job = substr(cause_user, 7, instr(cause_user, '#') - 7),
+  cause_number = substr(cause_user, instr(cause_user, '#') + 1) WHERE cause_user GLOB 'after *#*';
+UPDATE builds SET cause = 'retry', cause_job = job, cause_number = substr(cause_user, 21)
+  WHERE cause_user GLOB 'retry of lost build *';
+UPDATE builds SET cause = 'restore', cause_job = job,
+  cause_number = CAST(substr(cause_user, 17) AS INTEGER) WHERE cause_user GLOB 'repeat of build *';
+UPDATE builds SET cause_user = '' WHERE cause != 'user';
+
+DELETE FROM sqlite_sequence WHERE name IN ('builds', 'attempts');
+INSERT INTO sqlite_sequence SELECT tables.value, seq
+  FROM sqlite_sequence, json_each('["builds", "attempts"]') AS tables WHERE name = 'whole_builds';
+DROP TABLE whole_builds;
+
+CREATE INDEX attempts_by_build ON attempts (build);
+CREATE INDEX builds_by_job ON builds (job);
+CREATE INDEX builds_by_definition ON builds (definition);
+CREATE INDEX unfinished_builds ON builds (id) WHERE finished_at IS NULL;
+CREATE INDEX queued_builds ON builds (job) WHERE state = 'queued';
+CREATE INDEX running_builds ON builds (job) WHERE state = 'running';
+CREATE INDEX builds_by_end ON builds (job, finished_at) WHERE finished_at IS NOT NULL;
+CREATE UNIQUE INDEX builds_by_key ON builds (job, idempotency_key)
+  WHERE idempotency_key IS NOT NULL;
+
+-- These totals let retention decide without counting a long history.
+CREATE TRIGGER build_finished AFTER UPDATE OF finished_at ON builds BEGIN
+  UPDATE jobs SET finished_builds = finished_builds + 1,
+    stored_bytes = stored_bytes + new.stored_bytes,
+    last_success = max(last_success, iif(new.outcome ->> 'result' = 'success', new.id, 0))
+  WHERE name = new.job;
+END;
+CREATE TRIGGER build_deleted AFTER DELETE ON builds BEGIN
+  DELETE FROM attempts WHERE build = old.id;
+  UPDATE jobs SET finished_builds = finished_builds - 1,
+    stored_bytes = stored_bytes - old.stored_bytes
+  WHERE name = old.job;
 END;
 )"};
 

@@ -76,7 +76,7 @@ Variables open_secrets(Sql& sql, const fs::path& home, const std::vector<std::st
   for (const std::string& name : names) {
     const auto sealed = sql.one("SELECT sealed FROM secrets WHERE name = ?", {name},
                                 [](Row& row) { return row.text(); });
-    attempt([&] {
+    result_of([&] {
       secrets.emplace(name,
                       unseal(key_in(home), name, boost::algorithm::unhex(sealed.value())).value());
     });

@@ -13,7 +13,6 @@ namespace {
 using namespace std::chrono_literals;
 
 /// No token has this name.
-constexpr std::string_view scheduled_cause = "cron schedule";
 /// A clock that goes back further than this was wrong, and so are the plans made by it.
 constexpr Duration longest_step_back = 3h;
 constexpr Duration retry_delay = 10min;
@@ -44,15 +43,15 @@ std::string find_cycle(Sql& sql, const std::string& job) {
 bool has_waiting_firing(Sql& sql, const std::string& job) {
   return sql.number(
              "SELECT EXISTS (SELECT 1 FROM builds INDEXED BY queued_builds "
-             "WHERE state = 'queued' AND job = ? AND cause = ?)",
-             {job, scheduled_cause}) != 0;
+             "WHERE state = 'queued' AND job = ? AND cause = 'schedule')",
+             {job}) != 0;
 }
 
 Submission submission_for(const Firing& firing) {
   // No header can hold a line feed, so no client's key is the same.
   return {.job = firing.job,
           .idempotency_key = fmt::format("cron\n{}", firing.due_at.time_since_epoch().count()),
-          .cause = std::string(scheduled_cause)};
+          .cause = {Cause::Kind::schedule}};
 }
 
 }  // namespace
@@ -102,7 +101,7 @@ std::vector<Firing> due_firings(Sql& sql, Timestamp now) {
       {now, now + longest_step_back}, [&](Row& row) {
         Firing firing{row.text(), row.time(), now + retry_delay};
         const Triggers triggers{row.text(), row.text()};
-        const auto next = attempt([&] { return Schedule(triggers, firing.job).next_after(now); });
+        const auto next = result_of([&] { return Schedule(triggers, firing.job).next_after(now); });
         if (!next) {
           firing.trouble = next.error().what();
           return firing;

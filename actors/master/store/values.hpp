@@ -16,7 +16,7 @@ struct Snapshot {
   bool paused = false;
   std::vector<JobRules> jobs;
   std::vector<AgentRecord> agents;
-  std::vector<QueuedBuild> queued;
+  std::vector<QueuedAttempt> queued;
   std::vector<Placement> running;
   std::vector<Placement> recent;
 };
@@ -27,29 +27,15 @@ struct Acceptance {
   bool is_new = false;  ///< False if the idempotency key had made this build before.
 };
 
-/// By a clock that nobody sets. Known only in the process that started the build.
-using SteadyStart = std::optional<std::chrono::steady_clock::time_point>;
-
 struct Start {
-  /// Unset if the build is not this agent's to run: it has finished, or gone back to the queue.
+  /// Unset if the attempt is not this agent's to run: it has finished, or gone back to the queue.
   std::optional<BuildRecord> build;
   std::string definition;
   bool is_first = false;  ///< It was queued until now.
   SteadyStart began;
   Job job;
   Variables secrets;
-  // If the build has finished, for an actor that crashed before it could pass these on.
-  bool has_run = false;
-  std::vector<QueuedBuild> sequels;  ///< What its result queued, and is still queued.
-};
-
-struct Ending {
-  Outcome outcome;
-  std::vector<StepRecord> steps;
-  LogStatus log;
-  std::uint64_t artifact_bytes = 0;  ///< They count against the history limit.
-  Traffic fetched;
-  SteadyStart began;
+  bool has_run = false;  ///< It has finished on an agent, and its actor crashed just then.
 };
 
 struct ExpiredBuild {
@@ -77,6 +63,7 @@ struct SecretRecord {
 struct Restoration {
   std::size_t running = 0;  ///< They are lost now.
   std::size_t queued = 0;   ///< They are lost too, and queued again under new numbers.
+  bool has_leapt = false;
 };
 
 }  // namespace drover

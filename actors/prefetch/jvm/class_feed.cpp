@@ -63,7 +63,7 @@ void ClassFeed::push() {
       [library = context_.library, files = files_] {
         std::vector<Result<AnalysisRef>> opened;
         for (const ClassPathFile& file : files) {
-          opened.push_back(attempt([&] { return library->analyses.of(file.digest); }));
+          opened.push_back(result_of([&] { return library->analyses.of(file.digest); }));
         }
         return opened;
       },
@@ -105,7 +105,7 @@ void ClassFeed::send_first_hints(const std::vector<AnalysisRef>& jars) {
   worker_.run(
       [library = context_.library, hints = hints_, jars, main = main_, is_full] {
         const auto found =
-            attempt([&] { return is_full ? library->profiles.find(main) : Profile(); });
+            result_of([&] { return is_full ? library->profiles.find(main) : Profile(); });
         const Profile profile = found ? found.value() : Profile();
         return std::pair(hints->emplace(jars).at_start(main, profile), !profile.empty());
       },

@@ -46,7 +46,7 @@ std::vector<NameHash> hashes_of(const std::vector<std::string>& names) {
 }  // namespace
 
 JarAnalysis::JarAnalysis(BlobRef blob) : blob_(std::move(blob)), file_(blob_->file, O_RDONLY) {
-  const auto index = attempt([&] { return read_zip_index(file_); });
+  const auto index = result_of([&] { return read_zip_index(file_); });
   if (!index) {
     outline_ = {{0, size()}};
     return;
@@ -84,7 +84,7 @@ const JarAnalysis::Links& JarAnalysis::links_of(std::size_t index) const {
   const auto [known, is_new] = links_.try_emplace(index);
   if (is_new) {
     const Entry& entry = entries_[index];
-    const auto content = attempt([&] {
+    const auto content = result_of([&] {
       return read_zip_entry(file_, entry.extent,
                             entry.is_class ? largest_parsed_class : largest_parsed_text);
     });

@@ -20,7 +20,7 @@ constexpr std::uint64_t largest_hinted_file = 64 * mebibyte;
 bool is_pom(const std::string& path) { return path.ends_with(".pom") && !may_change(path); }
 
 std::optional<Pom> read_pom(const BlobRef& blob) {
-  const auto text = attempt([&] {
+  const auto text = result_of([&] {
     return blob && blob->size <= Pom::size_limit ? read_file(blob->file) : std::string();
   });
   return text ? parse_pom(text.value()) : std::nullopt;
@@ -28,10 +28,10 @@ std::optional<Pom> read_pom(const BlobRef& blob) {
 
 }  // namespace
 
-DependencyFeed::DependencyFeed(FeedContext& context, BuildId build, std::string job,
+DependencyFeed::DependencyFeed(FeedContext& context, AttemptId attempt, std::string job,
                                std::vector<std::string> mirrors)
     : context_(context),
-      build_(build),
+      attempt_(attempt),
       job_(std::move(job)),
       mirrors_(std::move(mirrors)),
       worker_(context.outlets.blob_work, context.outlets.turn) {}
@@ -177,7 +177,7 @@ void DependencyFeed::conclude(const Search& search, const BlobRef& blob) {
     ++context_.counts.files_pushed;
     hinted_bytes_ += search.reason == Reason::hinted ? blob->size : 0;
   }
-  // What was found past a mirror that failed is not what the next build should get unasked.
+  // What was found past a mirror that failed is not what the next attempt should get unasked.
   if (!may_change(path) && search.failure.empty()) {
     mirror_of_[path] = search.mirror;
     announced_.insert(path);
@@ -206,7 +206,7 @@ void DependencyFeed::start_guesses() {
 void DependencyFeed::announce(MirrorFile file) {
   if (news_.empty()) {
     context_.outlets.turn(life_.guard([this] {
-      context_.outlets.send(MirrorFiles{build_, std::exchange(news_, {})});
+      context_.outlets.send(MirrorFiles{attempt_, std::exchange(news_, {})});
     }));
   }
   news_.push_back(std::move(file));

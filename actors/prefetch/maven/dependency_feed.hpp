@@ -1,5 +1,5 @@
-// Feeds a build from its mirrors, and from no others. It answers the build's requests, and pushes
-// ahead of them: the job's recorded set, and whatever the POMs that are asked for lead to.
+// Feeds an attempt from its mirrors, and from no others. It answers the attempt's requests, and
+// pushes ahead of them: the job's recorded set, and whatever the POMs that are asked for lead to.
 #pragma once
 
 #include <deque>
@@ -11,7 +11,7 @@ namespace drover {
 
 class DependencyFeed {
  public:
-  DependencyFeed(FeedContext& context, BuildId build, std::string job,
+  DependencyFeed(FeedContext& context, AttemptId attempt, std::string job,
                  std::vector<std::string> mirrors);
 
   /// Starts afresh, for a cache that may know of no file.
@@ -44,7 +44,7 @@ class DependencyFeed {
   void consult(std::function<PomHints::Paths(PomHints&)> call);
 
   FeedContext& context_;
-  BuildId build_;
+  AttemptId attempt_;
   std::string job_;
   std::vector<std::string> mirrors_;
   std::chrono::steady_clock::time_point since_ = std::chrono::steady_clock::now();

@@ -1,4 +1,5 @@
 // The master's API, and the token that opens it.
+import { prefix } from './navigation.js';
 
 const tokenKey = 'drover-token';
 
@@ -28,7 +29,7 @@ export function forgetToken() {
 /** @type {(path: string, options?: RequestInit, bearer?: string | null) => Promise<Response>} */
 export async function request(path, options = {}, bearer = token()) {
   const headers = { Authorization: `Bearer ${bearer}` };
-  const response = await fetch(`/api/v1${path}`, { ...options, headers }).catch(() => {
+  const response = await fetch(`${prefix}/api/v1${path}`, { ...options, headers }).catch(() => {
     throw new Error("the master doesn't answer");
   });
   if (response.ok) return response;

@@ -7,7 +7,7 @@ import { farmView } from './farm.js';
 import { jobView } from './job.js';
 import { jobsView } from './jobs.js';
 import { clearNotices, pause, refreshNow, report } from './live.js';
-import { followLink, pressShortcut } from './navigation.js';
+import { followLink, prefix, pressShortcut } from './navigation.js';
 import { identify, signOut } from './session.js';
 import { signInView } from './sign_in.js';
 import { toolsView } from './tools.js';
@@ -27,11 +27,13 @@ let visit = new AbortController();
 
 /** @type {(main: HTMLElement, signal: AbortSignal) => void} */
 function showAddress(main, signal) {
+  const { pathname } = location;
+  const path = pathname.startsWith(`${prefix}/`) ? pathname.slice(prefix.length) : pathname;
   for (const [address, section, view] of routes) {
-    const match = address.exec(location.pathname);
+    const match = address.exec(path);
     if (!match) continue;
     for (const link of document.querySelectorAll('nav a')) {
-      link.setAttribute('aria-current', String(link.getAttribute('href') === section));
+      link.setAttribute('aria-current', String(link.getAttribute('href') === prefix + section));
     }
     main.focus({ preventScroll: true });
     view(main, signal, ...match.slice(1).map(decodeURIComponent));

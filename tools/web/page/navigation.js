@@ -1,7 +1,10 @@
 // The page's addresses, and moving between them without loading it again.
 
+/** The path below which a proxy serves the master. Usually empty. */
+export const prefix = new URL('..', import.meta.url).pathname.slice(0, -1);
+
 /** @type {(job: string) => string} */
-export const jobUrl = (job) => `/job/${encodeURIComponent(job)}/`;
+export const jobUrl = (job) => `${prefix}/job/${encodeURIComponent(job)}/`;
 
 /** @type {(build: Build) => string} */
 export const buildUrl = (build) => `${jobUrl(build.job)}${build.number}/`;

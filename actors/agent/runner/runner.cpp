@@ -1,0 +1,343 @@
+// The runner actor: the agent's side of one attempt. The keeper does the work; the runner starts it
+// or finds it again, turns its progress into reports, and has the cache supply it.
+
+#include <fmt/core.h>
+
+#include "actors/agent/agent_actors.hpp"
+#include "actors/agent/maven/mirror_setup.hpp"
+#include "actors/agent/secrets.hpp"
+#include "actors/platform/diagnostics.hpp"
+#include "actors/streams/stream_actors.hpp"
+#include "config/job_file.hpp"
+#include "config/rules.hpp"
+
+namespace drover {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration retry_delay = 1s;
+
+JavaStep expanded(JavaStep step, const Variables& variables) {
+  for (std::string* text : {&step.main, &step.home}) {
+    *text = expand_variables(*text, variables);
+  }
+  for (auto* list : {&step.options, &step.arguments}) {
+    for (std::string& text : *list) {
+      text = expand_variables(text, variables);
+    }
+  }
+  return step;
+}
+
+class Runner : public Actor<RunnerActor> {
+ public:
+  static constexpr auto kind = "runner";
+
+  Runner(Self self, const AgentContext* context, AgentSupervisor agent, Plan plan,
+         std::string cancelled_by)
+      : Actor(self),
+        agent_(std::move(agent)),
+        keepers_(context->keepers),
+        plan_(std::move(plan)),
+        folder_(context->home.build(id())),
+        cancelled_by_(std::move(cancelled_by)) {
+    result_of([this] { job_ = parse_definition(plan_.assignment.definition); });  // Or it is lost.
+    offload(
+        node().syncs,
+        [&keepers = keepers_, plan = plan_, by = cancelled_by_] {
+          return keepers.start_or_find(plan, by);
+        },
+        [this](Result<KeeperHandle> keeper) { attach(std::move(keeper)); });
+  }
+
+  Behavior behavior() override {
+    return handlers([this](const UseWriters& order) { use_writers(order.writers); },
+                    [this](const UseCache& news) { use_cache(news.cache); },
+                    [this](const Interrupt& order) {
+                      cancelled_by_ = order.by;
+                      pass_orders_on();
+                    },
+                    [this](Forget) {
+                      is_forgotten_ = true;
+                      stop_children();
+                      pass_orders_on();
+                    });
+  }
+
+ private:
+  enum class Phase { starting, running, settling, ended };
+
+  AttemptId id() const { return plan_.assignment.id; }
+
+  void attach(Result<KeeperHandle> keeper) {
+    if (!keeper) {
+      end({.outcome = Outcome::fault(
+               fmt::format("agent {} could not start it: {}", node().name, keeper.error().what())),
+           .log_size = ByteOffset{}});
+      return;
+    }
+    phase_ = Phase::running;
+    child_ = keeper.value().child;
+    plan_.workspace = keeper.value().workspace;
+    if (!is_forgotten_) {
+      start_shippers();
+      supply();
+    }
+    watch_ = keepers_.watch(node().watcher, std::move(keeper.value().wake), id(),
+                            on_turn(turn(), [this](const std::string& news) { wake(news); }));
+    pass_orders_on();
+    if (child_ == 0) {
+      read_progress();
+    }
+  }
+
+  void start_shippers() {
+    for (const StreamKind stream : streams_of(job_)) {
+      supervise([this, stream] {
+        shippers_[stream] = spawn_shipper(
+            below(), stream, plan_.assignment.name,
+            stream == StreamKind::log ? folder_.spool() : folder_.artifacts(), plan_.spool_limit);
+        send(shippers_[stream], ShipTo{writers_[stream]});
+        return shippers_[stream];
+      });
+    }
+  }
+
+  void use_writers(const Writers& writers) {
+    for (const StreamKind stream : stream_kinds) {
+      if (std::exchange(writers_[stream], writers[stream]) != writers[stream]) {
+        send(shippers_[stream], ShipTo{writers[stream]});
+      }
+    }
+  }
+
+  /// `news` is empty once the keeper has gone.
+  void wake(const std::string& news) {
+    const auto has = [&](char item) { return news.find(item) != std::string::npos; };
+    if (news.empty() || has(wake_for_output)) {
+      send(shippers_[StreamKind::log], SpoolGrew{});
+    }
+    if (news.empty() || has(wake_for_artifacts)) {
+      send(shippers_[StreamKind::artifacts], SpoolGrew{});
+    }
+    if (news.empty()) {
+      settle();
+    } else if (has(wake_for_progress)) {
+      read_progress();
+    }
+  }
+
+  void read_progress() {
+    offload(
+        node().io, [&keepers = keepers_, id = id()] { return keepers.progress(id); },
+        [this, reading = ++readings_](const Result<KeeperProgress>& progress) {
+          if (phase_ == Phase::running && reading == readings_) {
+            progress_ = progress.value();
+            advance();
+          }
+        });
+  }
+
+  void settle() {
+    phase_ = Phase::settling;
+    offload(
+        node().io,
+        [&keepers = keepers_, plan = plan_, child = std::exchange(child_, 0)] {
+          return keepers.settle(plan, child);
+        },
+        [this](const Result<KeeperProgress>& progress) { end(progress.value()); });
+  }
+
+  void end(const KeeperProgress& progress) {
+    phase_ = Phase::ended;
+    progress_ = progress;
+    watch_.reset();
+    advance();
+    pass_orders_on();
+  }
+
+  void use_cache(const ClassCacheActor& cache) {
+    cache_ = cache;
+    prepared_.reset();
+    awaits_cache_ = false;
+    if (const auto class_paths = job_.class_paths(); !class_paths.empty() || needs_supplies()) {
+      send(cache_, HoldBlobs{id(), class_paths, plan_.assignment.tools});
+    }
+    supply();
+    advance();
+  }
+
+  bool needs_supplies() const { return !job_.tools.empty() || !job_.mirrors.empty(); }
+
+  /// The keeper has the real secrets, and puts them in place of the stand-ins.
+  Environment environment() {
+    plan_.assignment.secrets = stand_ins_for(job_.secrets);
+    const auto result = progress_.outcome ? std::optional(progress_.outcome->result) : std::nullopt;
+    return step_environment(plan_, job_, progress_.steps, result);
+  }
+
+  void supply() {
+    if (phase_ != Phase::running || !needs_supplies()) {
+      return;
+    }
+    const auto variables = result_of([&] { return environment(); });  // Or the first step says why.
+    ask(cache_,
+        SupplyAttempt{id(), job_.name, folder_.supplies().path().string(), plan_.assignment.tools,
+                      !job_.mirrors.empty(), local_repository_of(plan_.workspace).string(),
+                      variables ? variables.value() : Variables()},
+        [this](const Result<ToolsReady>& ready) {
+          if (phase_ == Phase::running && !job_.tools.empty()) {
+            insist([folder = folder_, ready] { answer_for_tools(folder, ready); });
+          }
+        });
+  }
+
+  /// Does whatever the keeper's progress calls for next.
+  void advance() {
+    if (awaits_cache_) {
+      return;
+    }
+    while (report_.steps.size() < progress_.steps.size()) {
+      const StepRecord& step = progress_.steps[report_.steps.size()];
+      if (step.is_java) {
+        return ask_cache(FinishJava{id(), folder_.step(step.index).string()},
+                         [this, step = step](const Traffic& traffic) {
+                           report_.steps.emplace_back(step).classes = traffic;
+                         });
+      }
+      report_.steps.push_back(step);
+    }
+    if (phase_ == Phase::ended && needs_supplies() && !fetched_) {
+      return ask_cache(EndSupply{id()}, [this](const Traffic& traffic) { fetched_ = traffic; });
+    }
+    if (phase_ == Phase::ended) {
+      send(cache_, ReleaseBlobs{id()});
+      report_ = {id(),
+                 report_.steps,
+                 true,
+                 *progress_.outcome,
+                 *progress_.log_size,
+                 progress_.artifacts_size,
+                 fetched_.value_or(Traffic{})};
+    } else if (progress_.current && progress_.current != prepared_) {
+      prepare_java(*progress_.current);
+    }
+    if (report_ != reported_) {
+      send(agent_, reported_ = report_);
+    }
+  }
+
+  void prepare_java(std::uint32_t index) {
+    const auto* java = std::get_if<JavaStep>(&job_.step(index));
+    if (java == nullptr || !cache_) {
+      return;
+    }
+    prepared_ = index;
+    const auto answer = [this, index](const Result<JavaLaunch>& launch) {
+      insist([folder = folder_, index, launch] { answer_java_step(folder, index, launch); });
+    };
+    const auto request = result_of([&] {
+      const Environment variables = environment();
+      JavaStep step = expanded(*java, expansions(plan_, variables));
+      // What outlives the keeper can't be made to wait for a jar.
+      step.stream = step.stream && !job_.leave_running;
+      return PrepareJava{id(), folder_.step(index).string(), step, variables};
+    });
+    if (request) {
+      ask(cache_, request.value(), answer);
+    } else {
+      answer(request.error());
+    }
+  }
+
+  /// Nothing advances until the cache has said what something cost.
+  template <class Request>
+  void ask_cache(Request request, const std::function<void(const Traffic&)>& note) {
+    awaits_cache_ = true;
+    ask(cache_, std::move(request), [this, note, cache = cache_](const Traffic& traffic) {
+      if (cache == cache_) {
+        note(traffic);
+        awaits_cache_ = false;
+        advance();
+      }
+    });
+  }
+
+  void pass_orders_on() {
+    if (phase_ == Phase::running && is_forgotten_) {
+      insist([&keepers = keepers_, id = id()] { keepers.dismiss(id); });
+    } else if (phase_ == Phase::running && !cancelled_by_.empty()) {
+      insist([&keepers = keepers_, id = id(), by = cancelled_by_] { keepers.cancel(id, by); });
+    } else if (phase_ == Phase::ended && is_forgotten_ && !std::exchange(is_removing_, true)) {
+      send(cache_, ReleaseBlobs{id()});
+      offload(
+          node().syncs, [&keepers = keepers_, id = id()] { keepers.remove(id); },
+          [this](const Result<Done>& removed) {
+            removed.value();
+            quit();
+          });
+    }
+  }
+
+  /// Repeats a message to the keeper until the disk takes it.
+  void insist(const std::function<void()>& tell) {
+    offload(node().io, tell, [this, tell](const Result<Done>& told) {
+      if (!told && phase_ == Phase::running) {
+        report_warning("build {}: {}", plan_.assignment.name.text(), told.error().what());
+        after(retry_delay, [this, tell] { insist(tell); });
+      }
+    });
+  }
+
+  std::string doing() const override {
+    if (phase_ == Phase::starting) {
+      return "starting its keeper";
+    }
+    if (is_forgotten_) {
+      return "cleaning up";
+    }
+    if (phase_ != Phase::running) {
+      return "waiting for the master to take its log and result";
+    }
+    return progress_.current ? fmt::format("running step {}", *progress_.current + 1) : "running";
+  }
+
+  nlohmann::json state() const override {
+    return {{"job", plan_.assignment.name.job},     {"number", plan_.assignment.name.number},
+            {"executor", plan_.executor},           {"workspace", plan_.workspace.string()},
+            {"steps_done", progress_.steps.size()}, {"cancelled_by", cancelled_by_}};
+  }
+
+  AgentSupervisor agent_;
+  Keepers& keepers_;
+  Plan plan_;
+  BuildFolder folder_;
+  Job job_;
+  Phase phase_ = Phase::starting;
+  pid_t child_ = 0;
+  Watcher::Watch watch_;
+  KeeperProgress progress_;
+  std::uint64_t readings_ = 0;
+  Report report_{id()};
+  Report reported_{id()};
+  PerStream<LogShipperActor> shippers_;
+  Writers writers_;
+  ClassCacheActor cache_;
+  std::optional<std::uint32_t> prepared_;
+  bool awaits_cache_ = false;
+  std::optional<Traffic> fetched_;
+  std::string cancelled_by_;
+  bool is_forgotten_ = false;
+  bool is_removing_ = false;
+};
+
+}  // namespace
+
+RunnerActor spawn_runner(const Place& place, const AgentContext& context,
+                         const AgentSupervisor& agent, const Plan& plan,
+                         const std::string& cancelled_by) {
+  return spawn<Runner>(place, plan.assignment.name.text(), &context, agent, plan, cancelled_by);
+}
+
+}  // namespace drover

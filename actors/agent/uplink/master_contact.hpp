@@ -1,0 +1,51 @@
+// Keeps an agent's program, its certificate and its master's address in step with its master.
+// Any thread may call, and every call but abort() blocks.
+#pragma once
+
+#include <mutex>
+
+#include "actors/agent/agent_home.hpp"
+#include "actors/agent/uplink/programs.hpp"
+
+namespace drover {
+
+class MasterContact {
+ public:
+  MasterContact(const AgentSettings& settings, const AgentHome& home, const AgentIdentity& identity,
+                Signpost signpost);
+
+  /// Before each dial. It follows the signpost if that is new, and now and then while dials fail.
+  void look_for_master();
+  /// An address is kept only once the master has proved to be there.
+  void note_dial(bool has_succeeded);
+
+  /// Where the master is now. Throws `unavailable` while the connect file holds no address.
+  Address master() const;
+  /// Names that address, or the file that holds it.
+  std::string describe_master() const;
+  Credentials credentials() const;
+
+  /// See Programs::fetch.
+  fs::path fetch_program() const;
+  /// Asks for a new certificate, and keeps it if the master thinks that one is due.
+  void renew_certificate();
+  /// Ends every errand, now and from now on.
+  void abort() { aborted_ = true; }
+
+ private:
+  void ask(const std::string& request, std::uint64_t limit, const Errand::Sink& sink) const;
+
+  const AgentHome& home_;
+  Signpost signpost_;
+  std::string known_url_;
+  bool has_followed_signpost_ = false;
+  std::string complaint_;
+  unsigned failed_dials_ = 0;
+  Address master_;
+  fs::path connect_file_;
+  mutable std::mutex mutex_;
+  Credentials credentials_;
+  std::atomic<bool> aborted_ = false;
+};
+
+}  // namespace drover

@@ -1,0 +1,113 @@
+#include "actors/node/tls/caller.hpp"
+
+#include <poll.h>
+
+#include <thread>
+
+#include "actors/node/tls/greeting.hpp"
+
+namespace drover {
+
+using Clock = std::chrono::steady_clock;
+
+Caller::Caller(const Credentials& credentials, Address master, const std::atomic<bool>* stopping)
+    : context_(TlsContext::Side::agent, credentials),
+      master_(std::move(master)),
+      stopping_(stopping) {}
+
+void Caller::redirect(const Credentials& credentials, Address master) {
+  context_ = TlsContext(TlsContext::Side::agent, credentials);
+  if (master != master_) {
+    master_ = std::move(master);
+    lookup_ = {};
+  }
+}
+
+TlsSocket Caller::call(Time deadline) {
+  check(deadline);
+  TlsSocket socket = connect_to_any(look_up(deadline), Purpose::session, deadline);
+  master_version_ = check_greeting(read_line(socket, deadline));
+  return socket;
+}
+
+TlsSocket Caller::call_for_errand(Time deadline) {
+  check(deadline);
+  TlsSocket socket = connect_to_any(look_up(deadline), Purpose::errand, deadline);
+  if (!socket.is_errand()) {
+    throw Error(Error::Kind::conflict,
+                "the master takes no errands; run the same release of drover on both");
+  }
+  return socket;
+}
+
+std::vector<Endpoint> Caller::look_up(Time deadline) {
+  // A lookup can't be interrupted, so it has a thread of its own. One that outlasts this call
+  // serves the next.
+  if (!lookup_.valid()) {
+    std::packaged_task<std::vector<Endpoint>()> task(
+        [master = master_] { return resolve(master); });
+    auto lookup = task.get_future();
+    std::thread(std::move(task)).detach();
+    lookup_ = std::move(lookup);
+  }
+  return await(lookup_, deadline);
+}
+
+TlsSocket Caller::connect_to_any(const std::vector<Endpoint>& endpoints, Purpose purpose,
+                                 Time deadline) const {
+  for (auto endpoint = endpoints.begin();; ++endpoint) {
+    // Each gets a share of the time, so that one that swallows packets doesn't hide the others.
+    const auto left = endpoints.end() - endpoint;
+    try {
+      return connect(*endpoint, purpose, Clock::now() + (deadline - Clock::now()) / left);
+    } catch (const Error&) {
+      if (left == 1) {
+        throw;
+      }
+    }
+  }
+}
+
+TlsSocket Caller::connect(const Endpoint& endpoint, Purpose purpose, Time deadline) const {
+  Fd plain = begin_connecting(endpoint);
+  await(plain.get(), POLLOUT, deadline);
+  finish_connecting(plain);
+  TlsSocket socket(context_, std::move(plain), master_);
+  if (purpose == Purpose::errand) {
+    socket.announce_errand();
+  }
+  while (!socket.shake_hands()) {
+    await(socket.fd(), socket.awaited(), deadline);
+  }
+  return socket;
+}
+
+std::string Caller::read_line(TlsSocket& socket, Time deadline) const {
+  std::string line;
+  while (!line.ends_with('\n') && line.size() < greeting_size_limit) {
+    if (char next = 0; socket.read({&next, 1}) == 1) {
+      line += next;
+    } else {
+      await(socket.fd(), socket.awaited(), deadline);
+    }
+  }
+  return line;
+}
+
+void Caller::await(int socket, short event, Time deadline) const {
+  pollfd watched{socket, event};
+  do {
+    check(deadline);
+  } while (::poll(&watched, 1, static_cast<int>(slice.count())) != 1);
+}
+
+void Caller::check(Time deadline) const {
+  if (aborted_ || (stopping_ != nullptr && *stopping_)) {
+    throw Error(Error::Kind::unavailable, "this agent is stopping");
+  }
+  if (Clock::now() >= deadline) {
+    throw Error(Error::Kind::unavailable, "it did not answer in time");
+  }
+}
+
+}  // namespace drover

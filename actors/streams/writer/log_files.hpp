@@ -1,0 +1,46 @@
+// One log's files on the master: the one at home, its index, and the staged one. One order and one
+// set of syncs may run at the same time, on any threads.
+//
+// From `open` until it is destroyed this holds a lock on the log. Work that a dead writer left in a
+// pool keeps it alive, so the next writer can't start until that work has ended.
+#pragma once
+
+#include <functional>
+
+#include "actors/streams/writer/log_index.hpp"
+#include "actors/streams/writer/log_store.hpp"
+#include "actors/streams/writer/write_order.hpp"
+
+namespace drover {
+
+class LogFiles {
+ public:
+  /// Touches nothing yet.
+  LogFiles(std::shared_ptr<LogStore> store, BuildName build, StreamKind kind = StreamKind::log);
+  /// Blocks.
+  ~LogFiles();
+
+  /// Blocks.
+  WriteReport perform(const WriteOrder& order);
+
+  /// The blocking calls that together make what is at home durable. They are independent, so that
+  /// a slow disk is waited for only once. They must not outlive this object.
+  std::vector<std::function<void()>> syncs() const;
+
+ private:
+  WriteReport open();
+  void stage(const WriteOrder& order);
+  WriteReport copy_home(const WriteOrder& order);
+  std::string read_staged(ByteOffset from, std::uint64_t count);
+  void unstage();
+
+  const std::shared_ptr<LogStore> store_;
+  const BuildName build_;
+  const StreamKind kind_;
+  LogStore::HomeFile home_;
+  std::optional<LogIndex> index_;
+  std::unique_ptr<DiskFile> staged_;
+  Quota::Share staging_share_;
+};
+
+}  // namespace drover

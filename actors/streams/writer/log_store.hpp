@@ -1,0 +1,68 @@
+// What all of a master's log-writers share: the folders and their syncs, the staging quota, and
+// the memory for bytes on their way to a disk. Thread-safe.
+#pragma once
+
+#include <map>
+
+#include "actors/streams/artifacts/paths.hpp"
+#include "actors/streams/writer/folder_sync.hpp"
+#include "actors/streams/writer/quota.hpp"
+#include "messages/build.hpp"
+#include "messages/stream.hpp"
+
+namespace drover {
+
+/// How far past a job's log limit the keeper's own closing lines may go.
+constexpr std::uint64_t log_limit_slack = 64 * kibibyte;
+
+class LogStore {
+ public:
+  /// `staging` is this master's alone, and is emptied. Both folders are made when needed.
+  LogStore(fs::path builds, fs::path staging, std::uint64_t staging_quota,
+           Disk& disk = real_disk());
+  ~LogStore();
+
+  /// BUILDS/JOB/NUMBER.log, or NUMBER.artifacts
+  fs::path file_of(const BuildName& build, StreamKind kind = StreamKind::log) const;
+  /// BUILDS/JOB/NUMBER.index, or NUMBER.artifacts.index
+  fs::path index_of(const BuildName& build, StreamKind kind = StreamKind::log) const;
+  /// STAGING/JOB#NUMBER.log
+  fs::path staged_file_of(const BuildName& build) const;
+  /// Deletes a finished build's files. Blocks.
+  void remove(const BuildName& build) const;
+  void remove_artifacts(const BuildName& build) const;
+
+  struct HomeFile {
+    std::unique_ptr<DiskFile> file;
+    std::vector<FolderEntry> entries;  ///< All that lead to it.
+  };
+  /// Opens file_of(build), and makes it and its folders if need be. Blocks, but never on a sync.
+  HomeFile open_home(const BuildName& build, StreamKind kind);
+
+  Disk& disk() const { return disk_; }
+  Quota& staging_quota() { return staging_quota_; }
+  /// What the writers' windows may take between them, beyond the least that each one has.
+  /// Artifacts have their own, so that they never narrow a log's window.
+  Quota& window_quota(StreamKind kind) {
+    return kind == StreamKind::log ? log_windows_ : artifact_windows_;
+  }
+
+ private:
+  struct Folder {
+    std::shared_ptr<FolderSync> content;
+    FolderEntry entry;
+  };
+  Folder make_folder(const fs::path& path, const std::shared_ptr<FolderSync>& parent);
+
+  Disk& disk_;
+  const fs::path builds_;
+  const fs::path staging_;
+  const std::shared_ptr<FolderSync> above_builds_;
+  Quota staging_quota_;
+  Quota log_windows_{32 * mebibyte};
+  Quota artifact_windows_{16 * mebibyte};
+  std::mutex mutex_;
+  std::map<std::string, Folder> folders_;
+};
+
+}  // namespace drover

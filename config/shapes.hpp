@@ -1,0 +1,227 @@
+// A key of a job file is declared once, with the member that holds it and the shape of its value.
+// Reading the file, writing the definition and the JSON Schema for editors all follow from that.
+#pragma once
+
+#include <functional>
+#include <nlohmann/json.hpp>
+
+#include "config/document.hpp"
+
+namespace drover::shapes {
+
+using document::Field;
+using Json = nlohmann::json;
+
+template <class T>
+struct Shape {
+  std::function<T(const Field&)> read;  ///< Throws Error.
+  Json schema;
+  std::function<Json(const T&)> write = as_it_is;
+
+  static Json as_it_is(const T& value) { return value; }
+
+  /// Runs `rule` on the value that was read, and adds `more` to the schema.
+  Shape checked(std::function<void(const Field&, T&)> rule,
+                const Json& more = Json::object()) const {
+    Shape shape = *this;
+    shape.read = [read = read, rule](const Field& field) {
+      T value = read(field);
+      rule(field, value);
+      return value;
+    };
+    shape.schema.update(more);
+    return shape;
+  }
+};
+
+inline Shape<std::string> text() {
+  return {&Field::text, {{"type", {"string", "number", "boolean"}}}};
+}
+
+/// `rule` throws an Error, to which the place is added.
+inline Shape<std::string> text(std::function<void(const std::string&)> rule,
+                               const Json& more = Json::object()) {
+  return text().checked(
+      [rule = std::move(rule)](const Field& field, const std::string& value) {
+        field.check([&] { rule(value); });
+      },
+      more);
+}
+
+inline Shape<bool> boolean() { return {&Field::boolean, {{"type", "boolean"}}}; }
+
+template <class T = std::uint32_t>
+Shape<T> integer(std::int64_t least, std::int64_t most = INT32_MAX) {
+  return {[=](const Field& field) { return static_cast<T>(field.integer(least, most)); },
+          {{"type", "integer"}, {"minimum", least}, {"maximum", most}}};
+}
+
+template <class Enum>
+Shape<Enum> choice() {
+  static constexpr auto all = names(Enum{});
+  return {[](const Field& field) {
+            return static_cast<Enum>(field.choice({all.begin(), all.end()}));
+          },
+          {{"enum", all}},
+          [](Enum value) { return Json(name_of(value)); }};
+}
+
+/// Is written only if it is set.
+template <class T>
+Shape<std::optional<T>> maybe(const Shape<T>& shape) {
+  return {shape.read, shape.schema, [write = shape.write](const std::optional<T>& value) {
+            return value ? write(*value) : Json();
+          }};
+}
+
+template <class T>
+Shape<std::vector<T>> list(const Shape<T>& item, std::size_t most) {
+  return {[read = item.read, most](const Field& field) {
+            std::vector<T> values;
+            std::ranges::transform(field.items(most), std::back_inserter(values), read);
+            return values;
+          },
+          {{"type", "array"}, {"maxItems", most}, {"items", item.schema}},
+          [write = item.write](const std::vector<T>& values) {
+            Json written = Json::array();
+            std::ranges::transform(values, std::back_inserter(written), write);
+            return written;
+          }};
+}
+
+/// A list, or one value in place of a list of one.
+inline Shape<std::vector<std::string>> one_or_many(const Shape<std::string>& item,
+                                                   std::size_t most) {
+  auto shape = list(item, most);
+  shape.read = [one = item.read, many = shape.read](const Field& field) {
+    return field.is_list() ? many(field) : std::vector{one(field)};
+  };
+  shape.schema["type"] = {"string", "number", "boolean", "array"};
+  return shape;
+}
+
+/// A text, or a list of its lines.
+inline Shape<std::string> lines(const Shape<std::string>& line, std::size_t most) {
+  const auto parts = one_or_many(line, most);
+  return {[read = parts.read](const Field& field) {
+            std::string text;
+            for (const std::string& part : read(field)) {
+              text += "\n" + part;
+            }
+            return text.erase(0, 1);
+          },
+          parts.schema};
+}
+
+enum class Presence : std::uint8_t {
+  required,
+  defaulted,  ///< A definition spells it out, and so keeps its meaning if the default changes.
+  optional,   ///< A definition leaves it out while it is empty. Every new key must be so.
+};
+
+template <class Owner>
+struct Key {
+  std::string_view name;
+  Presence presence = Presence::optional;
+  std::function<void(const Field&, Owner&)> read;
+  std::function<Json(const Owner&)> write;  ///< Null leaves the key out.
+  Json schema;
+
+  /// `member` is a pointer to one, or a function that gives a reference to it.
+  template <class Member, class T>
+  Key(std::string_view key, Member member, const Shape<T>& shape, Presence how,
+      std::string_view description)
+      : name(key),
+        presence(how),
+        read([member, read = shape.read](const Field& field, Owner& owner) {
+          std::invoke(member, owner) = read(field);
+        }),
+        write([member, write = shape.write, how](const Owner& owner) {
+          const T& value = std::invoke(member, owner);
+          return how == Presence::optional && value == T{} ? Json() : write(value);
+        }),
+        schema(shape.schema) {
+    schema["description"] = description;
+    if constexpr (std::is_same_v<T, bool>) {
+      const Owner defaults{};
+      schema["default"] = std::invoke(member, defaults);
+    }
+  }
+
+  Key(std::string_view key, decltype(read) reader, decltype(write) writer, Json described)
+      : name(key),
+        read(std::move(reader)),
+        write(std::move(writer)),
+        schema(std::move(described)) {}
+
+  /// Adds a rule that may look at this key and the ones before it.
+  Key checked(std::function<void(const Field&, const Owner&)> rule) && {
+    read = [read = read, rule](const Field& field, Owner& owner) {
+      read(field, owner);
+      rule(field, owner);
+    };
+    return std::move(*this);
+  }
+};
+
+template <class Owner>
+using Keys = std::vector<Key<Owner>>;
+
+/// A key whose own keys belong to the same owner. They are read in the order given.
+template <class Owner>
+Key<Owner> group(std::string_view name, std::string_view description, const Keys<Owner>& keys) {
+  Json schema{{"type", "object"}, {"additionalProperties", false}, {"description", description}};
+  std::vector<std::string_view> known;
+  for (const Key<Owner>& key : keys) {
+    known.push_back(key.name);
+    schema["properties"][std::string(key.name)] = key.schema;
+    if (key.presence == Presence::required) {
+      schema["required"].push_back(key.name);
+    }
+  }
+  const auto shared = std::make_shared<const Keys<Owner>>(keys);
+  const auto read = [shared, known](const Field& field, Owner& owner) {
+    field.allow_keys(known);
+    for (const Key<Owner>& key : *shared) {
+      if (const auto value =
+              key.presence == Presence::required ? field.require(key.name) : field.find(key.name)) {
+        key.read(*value, owner);
+      }
+    }
+  };
+  const auto write = [shared](const Owner& owner) {
+    Json written = Json::object();
+    for (const Key<Owner>& key : *shared) {
+      if (Json value = key.write(owner); !value.is_null()) {
+        written[std::string(key.name)] = std::move(value);
+      }
+    }
+    return written;
+  };
+  return {name, read, write, std::move(schema)};
+}
+
+template <class Owner>
+Shape<Owner> object(const Keys<Owner>& keys) {
+  Key<Owner> all = group("", "", keys);
+  all.schema.erase("description");
+  return {[read = all.read](const Field& field) {
+            Owner owner{};
+            read(field, owner);
+            return owner;
+          },
+          std::move(all.schema), all.write};
+}
+
+/// A key that says which of a variant's alternatives it holds.
+template <class Variant, class T>
+Key<Variant> alternative(std::string_view name, Shape<T> shape, std::string_view description) {
+  shape.schema["description"] = description;
+  return {name, [read = shape.read](const Field& field, Variant& value) { value = read(field); },
+          [write = shape.write](const Variant& value) {
+            return std::holds_alternative<T>(value) ? write(std::get<T>(value)) : Json();
+          },
+          shape.schema};
+}
+
+}  // namespace drover::shapes

@@ -1,0 +1,196 @@
+// The commands about builds, besides `run`.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "tools/cli/cells.hpp"
+#include "tools/commands/commands.hpp"
+#include "tools/commands/follower.hpp"
+#include "tools/commands/operands.hpp"
+#include "tools/http/client/interrupts.hpp"
+
+namespace drover::cli {
+namespace {
+
+constexpr Duration flush_patience = std::chrono::seconds(60);
+constexpr Duration tail_patience = std::chrono::seconds(10);
+
+/// The result, once there is one.
+std::string standing_of(const Json& build) {
+  return cell(build.at(build.at("result").is_null() ? "state" : "result"));
+}
+
+std::string describe_log(const Json& build) {
+  const Json& log = build.at("log");
+  const bool is_cut_short = build.at("state") == "finished" && log.at("complete") != true;
+  return fmt::format("{}, {} durable, {}{}", size_cell(log.at("bytes")),
+                     size_cell(log.at("durable_bytes")), cell(log.at("policy")),
+                     is_cut_short ? ", incomplete" : "");
+}
+
+std::string describe_traffic(const Json& traffic) {
+  return fmt::format("{} round trips, {} fetched", cell(traffic.at("round_trips")),
+                     size_cell(traffic.at("bytes")));
+}
+
+/// Empty for a build that has no tools, and has fetched nothing.
+std::string describe_supplies(const Json& build) {
+  std::string text;
+  for (const Json& tool : build.value("tools", Json::array())) {
+    text += cell(tool.at("name")) + ", ";
+  }
+  const Json fetched = build.value("fetched", Json{{"bytes", 0}});
+  return text.empty() && fetched.at("bytes") == 0 ? "" : text + describe_traffic(fetched);
+}
+
+std::string table_of_facts(const Json& build) {
+  const std::vector<Table::Row> facts{{"build", name_in(build).text()},
+                                      {"state", cell(build.at("state"))},
+                                      {"result", cell(build.at("result"))},
+                                      {"exit code", cell(build.at("exit_code"))},
+                                      {"why", cell(build.at("why"))},
+                                      {"agent", cell(build.at("agent"))},
+                                      {"labels", cell(build.at("labels"))},
+                                      {"parameters", variables_cell(build.at("parameters"))},
+                                      {"asked by", cell(build.at("cause"))},
+                                      {"queued", age_cell(build.at("queued_at"))},
+                                      {"started", age_cell(build.at("started_at"))},
+                                      {"took", duration_cell(build.at("duration_ms"))},
+                                      {"supplies", describe_supplies(build)},
+                                      {"log", describe_log(build)},
+                                      {"log trouble", cell(build.at("log").at("trouble"))}};
+  Table table;
+  for (const Table::Row& fact : facts) {
+    if (!fact.back().empty()) {
+      table.add(fact);
+    }
+  }
+  return table.text();
+}
+
+std::string note_on(const Json& step) {
+  if (const Json git = step.value("git", Json()); !git.is_null()) {
+    return cell(git.at("commit")) + " " + cell(git.at("branch"));
+  }
+  if (const Json classes = step.value("classes", Json()); !classes.is_null()) {
+    return describe_traffic(classes);
+  }
+  return "";
+}
+
+std::string table_of_steps(const Json& steps) {
+  Table table({"STEP", "EXIT CODE", "TOOK", "NOTE"});
+  for (const Json& step : steps) {
+    table.add({std::to_string(step.at("index").get<int>() + 1), cell(step.at("exit_code")),
+               duration_cell(step.at("duration_ms")), note_on(step)});
+  }
+  return table.text();
+}
+
+Table::Row build_row(const Json& build) {
+  return {cell(build.at("job")),
+          cell(build.at("number")),
+          standing_of(build),
+          cell(build.at("agent")),
+          age_cell(build.at("queued_at")),
+          duration_cell(build.at("duration_ms")),
+          size_cell(build.at("log").at("bytes")),
+          cell(build.at("why"))};
+}
+
+Table::Row queue_row(const Json& build) {
+  return {cell(build.at("job")), cell(build.at("number")), age_cell(build.at("queued_at")),
+          cell(build.at("why"))};
+}
+
+}  // namespace
+
+int show_build(const Arguments& arguments) {
+  const std::string path = build_path_in(arguments);
+  const Json build = Remote(arguments).get(path);
+  if (arguments.has("--json")) {
+    print_json(build);
+  } else {
+    const Json& steps = build.at("steps");
+    print(table_of_facts(build) + (steps.empty() ? "" : "\n" + table_of_steps(steps)));
+  }
+  return 0;
+}
+
+int print_log(const Arguments& arguments) {
+  const std::string path = build_path_in(arguments);
+  ByteOffset from{arguments.number("--from").value_or(0)};
+  const auto lines = arguments.number("--tail");
+  Remote master(arguments);
+  Json build = master.get(path);
+  if (lines) {
+    const Json tail = Backoff(tail_patience).persist([&] {
+      return master.get(fmt::format("{}/tail?lines={}", path_of(name_in(build)), *lines));
+    });
+    from = std::max(from, ByteOffset{tail.at("from").get<std::uint64_t>()});
+  }
+  Follower follower(master, name_in(build), from);
+  if (arguments.has("--timestamps")) {
+    follower.show_timestamps();
+  }
+  if (arguments.has("--follow")) {
+    build = follower.follow();
+  } else {
+    follower.copy();
+  }
+  if (build.at("state") == "finished" && build.at("log").at("complete") != true) {
+    say(fmt::format("this log is incomplete: {}", cell(build.at("why"))));
+  }
+  return 0;
+}
+
+int cancel_build(const Arguments& arguments) {
+  const std::string path = build_path_in(arguments);
+  Remote(arguments).tell("POST", path + "/cancel");
+  return 0;
+}
+
+int flush_log(const Arguments& arguments) {
+  const std::string path = build_path_in(arguments);
+  Remote master(arguments);
+  Json build = master.post(path + "/flush", Json::object());
+  const Json wanted = build.at("log").at("bytes");
+  const auto deadline = std::chrono::steady_clock::now() + flush_patience;
+  while (build.at("state") != "finished" && build.at("log").at("durable_bytes") < wanted) {
+    if (std::chrono::steady_clock::now() > deadline) {
+      throw Error(Error::Kind::unavailable,
+                  fmt::format("the log is not durable yet; `drover inspect master/log-writer/{}` "
+                              "shows what its writer is doing",
+                              name_in(build).text()));
+    }
+    pause_for(std::chrono::milliseconds(50));
+    build = master.get(path);
+  }
+  print(size_cell(build.at("log").at("durable_bytes")) + " durable\n");
+  return 0;
+}
+
+int list_builds(const Arguments& arguments) {
+  const auto job = arguments.find("JOB");
+  const auto state = arguments.find("--state");
+  if (state && !from_name<BuildState>(*state)) {
+    throw UsageError("--state must be queued, running or finished");
+  }
+  const std::string path = fmt::format("{}/builds?{}", job ? path_of("jobs", *job) : "",
+                                       state ? "state=" + *state + "&" : "");
+  return print_listing(arguments, newest_of(path, arguments),
+                       {"JOB", "N", "STATE", "AGENT", "QUEUED", "TOOK", "LOG", "WHY"}, build_row);
+}
+
+int list_queue(const Arguments& arguments) {
+  Remote master(arguments);
+  Json builds = master.get_pages("/builds?state=queued&limit=1000", SIZE_MAX);
+  std::reverse(builds.begin(), builds.end());
+  if (!arguments.has("--json") && master.get("/status").at("queue_paused") == true) {
+    say("the queue is paused; `drover queue resume` starts it again");
+  }
+  return print_listing(arguments, builds, {"JOB", "N", "QUEUED", "WHY"}, queue_row);
+}
+
+}  // namespace drover::cli

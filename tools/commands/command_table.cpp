@@ -1,0 +1,235 @@
+#include "tools/commands/commands.hpp"
+#include "tools/console/console.hpp"
+#include "tools/top/top.hpp"
+
+namespace drover::cli {
+namespace {
+
+using Count = Parameter::Count;
+using Kind = Command::Kind;
+
+Parameter operand(std::string name, std::string help, Count count = Count::one) {
+  return {std::move(name), std::move(help), "", count};
+}
+
+std::vector<Command> make_table() {
+  const Parameter json{"--json", "Print JSON"};
+  const Parameter job = operand("JOB", "The job's name");
+  const Parameter latest =
+      operand("N", "The build's number, or `latest` (the default)", Count::optional);
+  const Parameter agent = operand("NAME", "The agent's name");
+  const Parameter log_level{
+      "--log-level", "Of its own output: debug, info, warning or error (default: info)", "LEVEL"};
+  const Parameter log_format{"--log-format", "Of its own output: text or json (default: text)",
+                             "FORMAT"};
+  const Parameter config{"--config",
+                         "Settings in JSON or YAML, which variables and flags beat (default: "
+                         "~/.config/drover/master.yaml or agent.yaml, or .json)",
+                         "FILE"};
+  const Parameter print_config{"--print-config",
+                               "Print the settings in effect as such a file, and leave"};
+  // clang-format off
+  return {
+    {"master", "Run a master, until SIGTERM or Ctrl-C",
+     "drover master --local-agents 2", run_master,
+     {{"--home", "Its folder (default: $DROVER_HOME, or ~/.local/state/drover/master)", "DIR"},
+      {"--http", "Where the API listens; TLS unless on loopback (default: 127.0.0.1:7380)", "HOST:PORT"},
+      {"--http-certificate", "Your own certificate for the API, followed by its issuers'", "FILE"},
+      {"--http-key", "That certificate's key", "FILE"},
+      {"--http-plain", "No TLS even beyond loopback, for use behind a proxy"},
+      {"--url", "Where users reach the master (default: made from --http)", "URL"},
+      {"--cluster", "Where agents connect (default: 127.0.0.1:7381)", "HOST:PORT"},
+      {"--local-agents", "How many agents to run inside the master (default: 0)", "N"},
+      {"--log-policy", "durable, batched or staged, for jobs that name none (default: batched)", "POLICY"},
+      {"--staging", "Where staged logs wait (default: /dev/shm)", "DIR"},
+      {"--staging-quota", "How much may wait there (default: 1GiB)", "SIZE"},
+      {"--history-limit", "How much finished builds' logs and artifacts may take (default: 100GiB)", "SIZE"},
+      {"--mirror-limit", "How much each mirror's files may take (default: 20GiB)", "SIZE"},
+      {"--grace", "How long an agent may be away and keep its builds (default: 15m)", "TIME"},
+      {"--keep-names", "No agent may enrol under the name of one that is offline"},
+      {"--prefetch", "How much is pushed to agents early: off, hints or full (default: full)", "MODE"},
+      log_level, log_format, config, print_config},
+     Kind::process},
+    {"agent", "Run an agent, until SIGTERM or Ctrl-C",
+     "drover agent --master https://ci.example.org:7380 --token-file join.token --labels linux", run_agent,
+     {{"--master", "The master to enrol with; needed only the first time", "URL"},
+      {"--token-file", "A token with the role agent; needed only the first time", "FILE"},
+      {"--home", "Its folder (default: ~/.local/state/drover/agent)", "DIR"},
+      {"--name", "Its name (default: the one it enrolled under, or the machine's)", "NAME"},
+      {"--labels", "What jobs can ask for", "A,B", Count::any},
+      {"--executors", "How many builds it runs at once (default: 1)", "N"},
+      {"--connect", "The way to the cluster port, through a tunnel or NAT", "HOST:PORT"},
+      {"--connect-file", "As --connect, from a file that is read before each attempt", "FILE"},
+      {"--cache-limit", "How much its jars, tools and dependencies may take (default: 5GiB)", "SIZE"},
+      {"--spool-limit", "How much of a build's log may wait for the master (default: 256MiB)", "SIZE"},
+      {"--min-free-disk", "It takes no builds with less free than this (default: 64MiB)", "SIZE"},
+      {"--workspace-age", "How long an unused workspace is kept (default: 14d)", "TIME"},
+      {"--once", "Run one build, then leave the farm"},
+      log_level, log_format, config, print_config},
+     Kind::process},
+    {"spawn", "Make agents of machines over SSH. The master runs ssh, with its own user's keys, "
+              "~/.ssh/config and known_hosts",
+     "drover spawn ci@build1 ci@build2:2222 --labels linux --executors 4", spawn_agents,
+     {operand("HOST", "[USER@]HOST[:PORT]", Count::any),
+      {"--name", "The agent's name, for one host (default: the host's)", "NAME"},
+      {"--labels", "What jobs can ask for", "A,B", Count::any},
+      {"--executors", "How many builds each runs at once (default: 1)", "N"},
+      {"--remote-home", "Its folder on the host (default: ~/.local/state/drover/spawned/NAME)", "DIR"},
+      {"--direct", "Connect straight to the cluster port, not through SSH"},
+      {"-i,--identity", "A private key: a file on the master", "KEY"},
+      {"-J,--jump", "Go through this host", "JUMP_HOST"},
+      {"-o,--ssh-option", "An option for ssh, as in ssh_config", "SSH_OPTION", Count::any},
+      {"--accept-host-key", "Trust an unknown host that has this key", "SHA256:...", Count::any},
+      {"--print-key", "Print a public key of the master, for a host's authorized_keys"}}},
+    {"enrol", "Give a home a new identity over standard input and output; spawn runs this",
+     "drover enrol --home agent --name a1", enrol_over_streams,
+     {{"--home", "The agent's folder", "DIR", Count::one},
+      {"--name", "The agent's name", "NAME", Count::one}},
+     Kind::process},
+
+    {"run", "Run a job file, a job, or -- COMMAND..., and follow its log",
+     "drover run service.json -p TARGET=test\n  drover run --labels linux -- uname -a", run_build,
+     {operand("WHAT", "A job file, or the name of a job that the master has", Count::optional),
+      {"-p,--parameter", "Set one of the job's parameters", "NAME=VALUE", Count::any},
+      {"--labels", "Choose agents by this, in place of the job's labels", "EXPR"},
+      {"-d,--detach", "Print JOB N once the build is safely queued, and leave"}},
+     Kind::build},
+    {"show", "Show one build", "drover show service 12", show_build, {job, latest, json}},
+    {"logs", "Print a build's log", "drover logs service --follow", print_log,
+     {job, latest,
+      {"-f,--follow", "Go on until the build has finished"},
+      {"--from", "Begin at this offset", "BYTE"},
+      {"--tail", "Begin with the last lines", "LINES"},
+      {"--timestamps", "Begin each line with the time since the build started"}}},
+    {"artifacts", "List a build's artifacts, or save them", "drover artifacts service 12 --into out",
+     get_artifacts, {job, latest, {"--into", "Save them all in this folder", "DIR"}, json}},
+    {"cancel", "Cancel a build", "drover cancel service 12", cancel_build,
+     {job, operand("N", "The build's number")}},
+    {"flush", "Sync a running build's log to disk now, whatever its policy", "drover flush service 12",
+     flush_log, {job, operand("N", "The build's number")}},
+    {"builds", "List builds, newest first", "drover builds service --limit 5", list_builds,
+     {operand("JOB", "Only this job's", Count::optional), json,
+      {"--state", "Only those that are queued, running or finished", "STATE"},
+      {"--limit", "At most this many (default: 50 in a table, all in JSON)", "N"}}},
+
+    {"queue", "List the builds that wait, and why", "drover queue", list_queue, {json}},
+    {"queue pause", "Start no more builds", "drover queue pause", pause_queue},
+    {"queue resume", "Start builds again", "drover queue resume", resume_queue},
+
+    {"jobs", "List or manage jobs", "drover jobs", list_jobs, {json}},
+    {"jobs add", "Add or update jobs, and upload their jars", "drover jobs add ci/*.json", add_jobs,
+     {operand("FILE", "Job files", Count::at_least_one)}},
+    {"jobs check", "Check job files, without a master", "drover jobs check ci/*.yaml", check_jobs,
+     {operand("FILE", "Job files", Count::at_least_one)}, Kind::process},
+    {"jobs schema", "Print the JSON Schema of job files, for an editor",
+     "drover jobs schema > job.schema.json", print_job_schema, {}, Kind::process},
+    {"jobs show", "Show a job and its steps", "drover jobs show service --json", show_job, {job, json}},
+    {"jobs disable", "Refuse new builds of a job", "drover jobs disable service", disable_job, {job}},
+    {"jobs enable", "Accept builds of a job again", "drover jobs enable service", enable_job, {job}},
+    {"jobs remove", "Remove a job, with its builds, logs and artifacts", "drover jobs remove service", remove_job, {job}},
+
+    {"agents", "List or manage agents", "drover agents", list_agents, {json}},
+    {"agents drain", "Let an agent finish its builds, and give it no more", "drover agents drain a1",
+     drain_agent, {agent}},
+    {"agents resume", "Give a drained agent builds again", "drover agents resume a1", resume_agent, {agent}},
+    {"agents remove", "Take an agent out of the farm", "drover agents remove a1", remove_agent, {agent}},
+    {"cache", "Show an agent's cache, warm it with a job's jars, tools and dependencies, or empty it",
+     "drover cache a1\n  drover cache a1 warm service\n  drover cache a1 evict", manage_cache,
+     {operand("AGENT", "The agent's name"),
+      operand("ACTION", "warm, or evict: drop all that no build uses", Count::optional),
+      operand("JOB", "The job to warm it with", Count::optional), json}},
+
+    {"tools", "List or manage the tools that jobs can name", "drover tools", list_tools, {json}},
+    {"tools add", "Upload a folder as a tool, or as a new version of one",
+     "drover tools add maven /usr/share/maven", add_tool,
+     {operand("NAME", "What jobs will call it"), operand("DIR", "Its folder, which usually holds bin"), json}},
+    {"tools remove", "Remove a tool; builds that have it keep it", "drover tools remove maven", remove_tool,
+     {operand("NAME", "The tool's name")}},
+    {"mirrors", "List or manage the Maven repositories that jobs can name", "drover mirrors", list_mirrors, {json}},
+    {"mirrors add", "Add a mirror of a Maven repository, or change one",
+     "drover mirrors add company https://maven.example.org/public --credentials MAVEN_LOGIN", add_mirror,
+     {operand("NAME", "What jobs will call it"), operand("URL", "The repository, as the master reaches it"),
+      {"--credentials", "A secret that holds USER:PASSWORD or a token", "SECRET"}}},
+    {"mirrors remove", "Remove a mirror, with its files", "drover mirrors remove company", remove_mirror,
+     {operand("NAME", "The mirror's name")}},
+
+    {"tokens", "List or manage tokens", "drover tokens", list_tokens, {json}},
+    {"tokens create", "Make a token and print it; it can't be shown again",
+     "drover tokens create --role agent > join.token", create_token,
+     {{"--role", "admin, user, viewer or agent", "ROLE", Count::one},
+      {"--name", "What to call it (default: a made-up name)", "NAME"},
+      {"--expires", "How long it is good for (default: until it is revoked)", "TIME"},
+      {"--jobs", "The only jobs that a user token may run and cancel", "A,B", Count::any},
+      {"--names", "The only names that an agent token may enrol; * stands for any text", "A,B", Count::any},
+      {"--labels", "The only labels that its agents may offer; needs --names", "A,B", Count::any}}},
+    {"tokens revoke", "Make a token useless at once", "drover tokens revoke alice", revoke_token,
+     {operand("NAME", "The token's name")}},
+    {"tokens recover", "Replace a lost admin.token, on the master's own machine",
+     "drover tokens recover --home /var/lib/drover", recover_token,
+     {{"--home", "The master's folder (default: $DROVER_HOME, or the default home)", "DIR"}},
+     Kind::process},
+    {"audit", "List who ran, cancelled or changed what, newest first", "drover audit --limit 10", list_audit,
+     {json, {"--limit", "At most this many (default: 50 in a table, all in JSON)", "N"}}},
+
+    {"backup", "Copy a master's home into one file, on its own machine, while builds run",
+     "drover backup farm.backup --home /var/lib/drover", take_backup,
+     {operand("FILE", "The file to write"),
+      {"--home", "The master's folder (default: $DROVER_HOME, or the default home)", "DIR"}},
+     Kind::process},
+    {"restore", "Make a master's home from a backup, with its queue paused",
+     "drover restore farm.backup --home /var/lib/drover", restore_backup,
+     {operand("FILE", "A file that `backup` wrote"),
+      {"--has-run-since", "Skip build numbers, though the master was stopped for the backup"},
+      {"--home", "An empty or new folder (default: $DROVER_HOME, or the default home)", "DIR"}},
+     Kind::process},
+
+    {"doctor", "Say what is slow or wrong, and what to do", "drover doctor", consult_doctor, {json}},
+
+    {"secrets", "List or manage secrets; their values are never shown", "drover secrets", list_secrets, {json}},
+    {"secrets set", "Set a secret from standard input", "drover secrets set DEPLOY_KEY < key.pem", set_secret,
+     {operand("NAME", "The variable in which steps will find it")}},
+    {"secrets remove", "Remove a secret", "drover secrets remove DEPLOY_KEY", remove_secret,
+     {operand("NAME", "The secret's name")}},
+
+    {"status", "Show the farm at a glance", "drover status", show_status, {json}},
+    {"actors", "Show the live actor tree of every node",
+     "drover actors --node master\n  drover actors --kind log-writer --sort load", list_actors,
+     {{"--node", "Only this node's: master, or an agent's name", "NODE"},
+      {"--kind", "Only those of this kind, such as log-writer", "KIND"},
+      {"--sort", "A list, highest first: by load, messages, slowest or restarts", "ORDER"}, json}},
+    {"inspect", "Show one actor's state", "drover inspect master/scheduler", inspect_actor,
+     {operand("ACTOR", "An id, as `actors` shows it"), json}},
+    {"top", "Watch the farm live, on the whole screen", "drover top", top::run_top, {}, Kind::console},
+    {"console", "Take commands from a prompt or a pipe", "echo agents | drover console",
+     console::run_console, {}, Kind::console},
+
+    {"login", "Check a token from a prompt or standard input, and use that master from now on",
+     "drover login https://ci.example.org:7380", log_in,
+     {operand("URL", "The master's URL"), {"--token-file", "A file that holds the token", "FILE"}},
+     Kind::process},
+    {"logout", "Forget the master and the token of `login`", "drover logout", log_out, {}, Kind::process},
+    {"completion", "Print the script that makes Tab work in a shell", "source <(drover completion bash)",
+     complete_in_shell,
+     {operand("SHELL", "bash or zsh"), {"--line", "Complete this line, as the script does", "TEXT"}},
+     Kind::process},
+  };
+  // clang-format on
+}
+
+}  // namespace
+
+const std::vector<Command>& command_table() {
+  static const std::vector<Command> table = make_table();
+  return table;
+}
+
+const std::vector<Parameter>& connection_options() {
+  static const std::vector<Parameter> options{
+      {"--url", "The master's URL (default: $DROVER_URL)", "URL"},
+      {"--token-file", "A file that holds your token (default: the token in $DROVER_TOKEN)",
+       "FILE"},
+      {"--home", "The home of a master on this machine (default: $DROVER_HOME)", "DIR"}};
+  return options;
+}
+
+}  // namespace drover::cli

@@ -1,0 +1,92 @@
+// The function behind each row of the command table. Each returns its exit status, or throws.
+#pragma once
+
+#include "tools/cli/command.hpp"
+
+namespace drover::cli {
+
+// master_command.cpp
+int run_master(const Arguments& arguments);
+
+// agent_command.cpp
+int run_agent(const Arguments& arguments);
+
+// login.cpp
+int log_in(const Arguments& arguments);
+int log_out(const Arguments& arguments);
+
+// tools/commands/completion/command.cpp
+int complete_in_shell(const Arguments& arguments);
+
+// spawn_command.cpp
+int spawn_agents(const Arguments& arguments);
+int enrol_over_streams(const Arguments& arguments);
+
+// run_command.cpp
+int run_build(const Arguments& arguments);
+
+// build_commands.cpp
+int show_build(const Arguments& arguments);
+int print_log(const Arguments& arguments);
+int cancel_build(const Arguments& arguments);
+int flush_log(const Arguments& arguments);
+int list_builds(const Arguments& arguments);
+int list_queue(const Arguments& arguments);
+
+// farm_commands.cpp
+int show_status(const Arguments& arguments);
+int pause_queue(const Arguments& arguments);
+int resume_queue(const Arguments& arguments);
+int list_jobs(const Arguments& arguments);
+int add_jobs(const Arguments& arguments);
+int show_job(const Arguments& arguments);
+int disable_job(const Arguments& arguments);
+int enable_job(const Arguments& arguments);
+int remove_job(const Arguments& arguments);
+int list_agents(const Arguments& arguments);
+int drain_agent(const Arguments& arguments);
+int resume_agent(const Arguments& arguments);
+int remove_agent(const Arguments& arguments);
+
+// job_file_commands.cpp
+int check_jobs(const Arguments& arguments);
+int print_job_schema(const Arguments& arguments);
+
+// access_commands.cpp
+int list_tokens(const Arguments& arguments);
+int create_token(const Arguments& arguments);
+int revoke_token(const Arguments& arguments);
+int recover_token(const Arguments& arguments);
+int list_audit(const Arguments& arguments);
+
+// artifacts_command.cpp
+int get_artifacts(const Arguments& arguments);
+
+// backup_commands.cpp
+int take_backup(const Arguments& arguments);
+int restore_backup(const Arguments& arguments);
+
+// doctor_command.cpp
+int consult_doctor(const Arguments& arguments);
+
+// secret_commands.cpp
+int list_secrets(const Arguments& arguments);
+int set_secret(const Arguments& arguments);
+int remove_secret(const Arguments& arguments);
+
+// supply_commands.cpp
+int list_tools(const Arguments& arguments);
+int add_tool(const Arguments& arguments);
+int remove_tool(const Arguments& arguments);
+int list_mirrors(const Arguments& arguments);
+int add_mirror(const Arguments& arguments);
+int remove_mirror(const Arguments& arguments);
+
+// cache_command.cpp
+int manage_cache(const Arguments& arguments);
+
+// actor_commands.cpp
+int list_actors(const Arguments& arguments);
+int inspect_actor(const Arguments& arguments);
+
+}  // namespace drover::cli

@@ -1,0 +1,170 @@
+// The commands about jobs, agents and the farm as a whole.
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "config/job_file.hpp"
+#include "tools/cli/cells.hpp"
+#include "tools/commands/commands.hpp"
+#include "tools/commands/local_job.hpp"
+#include "tools/commands/named_by_jobs.hpp"
+#include "tools/console/words.hpp"
+
+namespace drover::cli {
+namespace {
+
+int tell(const Arguments& arguments, const std::string& method, const std::string& path) {
+  Remote(arguments).tell(method, path);
+  return 0;
+}
+
+std::string job_path(const Arguments& arguments) { return path_of("jobs", arguments.at("JOB")); }
+std::string agent_path(const Arguments& arguments) {
+  return path_of("agents", arguments.at("NAME"));
+}
+
+const Table::Row job_heading{"JOB", "STATE", "STEPS", "NEXT BUILD", "LABELS", "PARAMETERS"};
+
+Table::Row job_row(const Json& job) {
+  return {cell(job.at("name")),   job.at("enabled") == true ? "enabled" : "disabled",
+          cell(job.at("steps")),  cell(job.at("next_number")),
+          cell(job.at("labels")), variables_cell(job.at("parameters"))};
+}
+
+Table::Row agent_row(const Json& agent) {
+  return {cell(agent.at("name")), cell(agent.at("state")),
+          fmt::format("{} of {}", cell(agent.at("busy")), cell(agent.at("executors"))),
+          cell(agent.at("labels")), cell(agent.at("why"))};
+}
+
+/// A script has a row for each of its lines.
+std::string table_of_steps(const Job& job) {
+  Table table({"STEP", "KIND", "RUNS"});
+  for (std::size_t index = 0; index < job.step_count(); ++index) {
+    const std::string step =
+        fmt::format("{}{}", index + 1, index < job.steps.size() ? "" : " finally");
+    if (const auto* java = std::get_if<JavaStep>(&job.step(index))) {
+      table.add({step, "java",
+                 fmt::format("{} {} (class path of {})", java->main,
+                             console::join_words(java->arguments), java->class_path.files.size())});
+      continue;
+    }
+    if (const auto* git = std::get_if<GitStep>(&job.step(index))) {
+      table.add({step, "git", git->url + " " + git->ref});
+      continue;
+    }
+    std::istringstream script(std::get<ShellStep>(job.step(index)).script);
+    bool is_first = true;
+    for (std::string line; std::getline(script, line); is_first = false) {
+      table.add({is_first ? step : "", is_first ? "sh" : "", line});
+    }
+  }
+  return table.text();
+}
+
+/// Empty if the job has none.
+std::string table_of_triggers(const Triggers& triggers, const Json& next_time) {
+  Table table;
+  std::istringstream cron(triggers.cron);
+  bool is_first = true;
+  for (std::string line; std::getline(cron, line); is_first = false) {
+    table.add({is_first ? "cron" : "", line});
+  }
+  if (!triggers.time_zone.empty()) {
+    table.add({"time zone", triggers.time_zone});
+  }
+  if (!next_time.is_null()) {
+    table.add({"next time", cell(next_time)});
+  }
+  if (!triggers.after.empty()) {
+    table.add({"after", cell(triggers.after)});
+  }
+  return triggers == Triggers{} ? "" : "\n" + table.text();
+}
+
+}  // namespace
+
+int show_status(const Arguments& arguments) {
+  const Json status = Remote(arguments).get("/status");
+  if (arguments.has("--json")) {
+    print_json(status);
+    return 0;
+  }
+  Table table;
+  table.add({"version", cell(status.at("version"))});
+  table.add({"running", cell(status.at("running"))});
+  table.add({"queued", cell(status.at("queued")) +
+                           (status.at("queue_paused") == true ? " (the queue is paused)" : "")});
+  table.add(
+      {"store", status.at("store_trouble").is_null() ? "ok" : cell(status.at("store_trouble"))});
+  print(table.text());
+  return 0;
+}
+
+int pause_queue(const Arguments& arguments) { return tell(arguments, "POST", "/queue/pause"); }
+int resume_queue(const Arguments& arguments) { return tell(arguments, "POST", "/queue/resume"); }
+
+int list_jobs(const Arguments& arguments) {
+  return print_listing(arguments, Remote(arguments).get("/jobs"), job_heading, job_row);
+}
+
+int add_jobs(const Arguments& arguments) {
+  JobFiles files;  // All are read first, so that one wrong file changes nothing.
+  for (const std::string& file : arguments.all("FILE")) {
+    files.read(file);
+  }
+  Remote master(arguments);
+  for (const LocalJob& local : files.jobs()) {
+    local.upload_jars(master);
+    master.tell("PUT", path_of("jobs", local.job().name), write_definition(local.job()));
+    say(fmt::format("the master has the job {}", local.job().name));
+    warn_of_lacks(master, local.job());
+  }
+  return 0;
+}
+
+int show_job(const Arguments& arguments) {
+  const Json job = Remote(arguments).get(job_path(arguments));
+  if (arguments.has("--json")) {
+    print_json(job);
+    return 0;
+  }
+  Table table(job_heading);
+  table.add(job_row(job));
+  const Job defined = parse_definition(http::json_text(job.at("definition")));
+  print(table.text() + table_of_triggers(defined.triggers, job.at("next_scheduled_at")) + "\n" +
+        table_of_steps(defined));
+  return 0;
+}
+
+int disable_job(const Arguments& arguments) {
+  return tell(arguments, "POST", job_path(arguments) + "/disable");
+}
+
+int enable_job(const Arguments& arguments) {
+  return tell(arguments, "POST", job_path(arguments) + "/enable");
+}
+
+int remove_job(const Arguments& arguments) {
+  return tell(arguments, "DELETE", job_path(arguments));
+}
+
+int list_agents(const Arguments& arguments) {
+  return print_listing(arguments, Remote(arguments).get("/agents"),
+                       {"AGENT", "STATE", "BUSY", "LABELS", "WHY"}, agent_row);
+}
+
+int drain_agent(const Arguments& arguments) {
+  return tell(arguments, "POST", agent_path(arguments) + "/drain");
+}
+
+int resume_agent(const Arguments& arguments) {
+  return tell(arguments, "POST", agent_path(arguments) + "/resume");
+}
+
+int remove_agent(const Arguments& arguments) {
+  return tell(arguments, "DELETE", agent_path(arguments));
+}
+
+}  // namespace drover::cli

@@ -1,0 +1,66 @@
+#include "tools/commands/local_job.hpp"
+
+#include <fmt/core.h>
+
+#include "config/job_file.hpp"
+#include "config/job_warnings.hpp"
+#include "config/limits.hpp"
+#include "config/text_file.hpp"
+#include "config/wording.hpp"
+#include "tools/cli/output.hpp"
+#include "tools/commands/upload.hpp"
+#include "tools/console/words.hpp"
+
+namespace drover::cli {
+namespace {
+
+Job read_job_file(const std::string& name) {
+  return parse_job_file(document::read_text_file({name}, limits::job_file_bytes), name);
+}
+
+}  // namespace
+
+LocalJob::LocalJob(const fs::path& file) : job_(read_job_file(file.string())) {
+  std::ranges::for_each(warnings_about(job_), say);
+  for (auto* steps : {&job_.steps, &job_.finally}) {
+    for (Step& step : *steps) {
+      if (auto* java = std::get_if<JavaStep>(&step)) {
+        java->class_path = resolver_.resolve(java->patterns, fs::absolute(file).parent_path());
+      }
+    }
+  }
+}
+
+LocalJob::LocalJob(const std::vector<std::string>& program)
+    : job_{.name = "adhoc", .steps = {ShellStep{console::join_words(program)}}} {}
+
+void LocalJob::upload_jars(Remote& master) const {
+  std::map<Digest, fs::path> jars;
+  for (const ClassPath& class_path : job_.class_paths()) {
+    for (const ClassPathFile& file : class_path.files) {
+      jars.emplace(file.digest, resolver_.source_of(file.digest));
+    }
+  }
+  upload_blobs(master, jars);
+}
+
+const Job& JobFiles::read(const std::string& file) {
+  const std::string shown = wording::escape(file);
+  try {
+    const Job& job = jobs_.emplace_back(fs::path(file)).job();
+    write_definition(job);  // It has limits of its own.
+    const auto& [first_file, first] = first_files_.try_emplace(job.name, shown, &job).first->second;
+    if (*first != job) {
+      throw Error(Error::Kind::conflict,
+                  fmt::format(R"({} and {} both define the job {}; give one another "name")",
+                              first_file, shown, job.name));
+    }
+    return job;
+  } catch (const std::exception& error) {
+    const std::string fault = error.what();
+    throw Error(Error::Kind::invalid,
+                fault.find(shown) == std::string::npos ? shown + ": " + fault : fault);
+  }
+}
+
+}  // namespace drover::cli

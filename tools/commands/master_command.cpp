@@ -1,0 +1,77 @@
+// `drover master`.
+#include <cstdlib>
+
+#include "actors/platform/process.hpp"
+#include "tools/cli/homes.hpp"
+#include "tools/cli/output.hpp"
+#include "tools/commands/commands.hpp"
+#include "tools/commands/diagnostics_settings.hpp"
+#include "tools/commands/served_master.hpp"
+#include "tools/http/client/interrupts.hpp"
+
+namespace drover::cli {
+namespace {
+
+constexpr std::uint32_t most_local_agents = 256;
+
+void check_tls(const MasterSettings& settings) {
+  if (settings.http_certificate.empty() != settings.http_key.empty()) {
+    throw UsageError("--http-certificate and --http-key go together, and each names a file");
+  }
+  if (!settings.http_key.empty() && settings.http_plain) {
+    throw UsageError("--http-plain serves no TLS, so it has no use for --http-certificate");
+  }
+}
+
+MasterSettings master_settings_in(Settings& given) {
+  const auto named = environment_variable("DROVER_HOME");
+  MasterSettings settings{given.take_home(named ? fs::path(*named) : default_home("master"))};
+  given.take("http", settings.http);
+  given.take("http-certificate", settings.http_certificate);
+  given.take("http-key", settings.http_key);
+  given.take("http-plain", settings.http_plain);
+  given.take(
+      "url", settings.url, [](const std::string& text) { return http::Url::parse(text).text(); },
+      std::identity());
+  given.take("cluster", settings.cluster);
+  given.take_count("local-agents", settings.local_agents, 0, most_local_agents);
+  given.take_choice("log-policy", settings.log_policy);
+  given.take("staging", settings.staging);
+  given.take_size("staging-quota", settings.staging_quota);
+  given.take_size("history-limit", settings.history_limit);
+  given.take_size("mirror-limit", settings.mirror_limit);
+  given.take("grace", settings.grace);
+  given.take("keep-names", settings.keep_names);
+  given.take_choice("prefetch", settings.prefetch);
+  check_tls(settings);
+  return settings;
+}
+
+}  // namespace
+
+int run_master(const Arguments& arguments) {
+  Settings given("master", arguments);
+  const MasterSettings settings = master_settings_in(given);
+  set_up_diagnostics(given);
+  if (arguments.has("--print-config")) {
+    print(given.json());
+    return 0;
+  }
+  ::unsetenv("DROVER_TOKEN");  // The builds of local agents must not inherit it.
+  raise_open_file_limit();
+  const CatchSignals stop_signals;
+  // The home comes before the ports: for a second master, it is the real trouble.
+  const EndpointsFile endpoints(settings.home);
+  const ServedMaster master(settings);
+  endpoints.publish(master.url(), master.local_url(), master.cluster_address());
+  report_info("serving {} from {}; agents connect to {}", master.url().text(),
+              settings.home.string(), master.cluster_address().text());
+  try {
+    wait_for_interrupt();
+  } catch (const Interrupted&) {
+    report_info("stopping; builds go on, on their agents");
+  }
+  return 0;
+}
+
+}  // namespace drover::cli

@@ -1,0 +1,95 @@
+#include "tools/commands/served_master.hpp"
+
+#include "actors/platform/diagnostics.hpp"
+#include "actors/platform/process.hpp"
+#include "tools/http/routes/access_routes.hpp"
+#include "tools/http/routes/api.hpp"
+#include "tools/http/routes/artifact_routes.hpp"
+#include "tools/http/routes/blob_routes.hpp"
+#include "tools/http/routes/build_routes.hpp"
+#include "tools/http/routes/health_routes.hpp"
+#include "tools/http/routes/spawn_routes.hpp"
+#include "tools/http/routes/supply_routes.hpp"
+#include "tools/jenkins/routes.hpp"
+#include "tools/web/download_routes.hpp"
+#include "tools/web/page_routes.hpp"
+
+namespace drover::cli {
+namespace {
+
+bool is_secure(const MasterSettings& settings) {
+  return !settings.http_plain &&
+         (!settings.http.is_loopback() || !settings.http_certificate.empty());
+}
+
+http::Url url_for(const MasterSettings& settings, const Address& address) {
+  if (!settings.url.empty()) {
+    return http::Url::parse(settings.url);
+  }
+  return {is_secure(settings), {address.is_wildcard() ? host_name() : address.host, address.port}};
+}
+
+/// No client sends a token in the clear beyond loopback, so there it must go through the proxy.
+http::Url local_url_for(const MasterSettings& settings, const Address& address) {
+  const http::Url direct{is_secure(settings), address.from_this_machine()};
+  return direct.is_secure || direct.address.is_loopback() ? direct : url_for(settings, address);
+}
+
+http::TlsContext tls_for(const MasterSettings& settings, const Credentials& credentials) {
+  const http::TlsContext own = http::server_tls(credentials);
+  return settings.http_certificate.empty()
+             ? own
+             : http::operator_tls(settings.http_certificate, settings.http_key, own);
+}
+
+http::Router router_for(const Farm& farm, const fs::path& home, const Address& cluster,
+                        const std::string& authority, const http::Url& url) {
+  http::Router router([&farm](const std::string& token) { return farm.authenticate(token); },
+                      [&farm](const AuditEntry& entry) { farm.record(entry); }, url.prefix);
+  router.add(http::access_routes(farm));
+  router.add(http::api_routes(farm));
+  router.add(http::artifact_routes(farm));
+  router.add(http::blob_routes(farm.blobs()));
+  router.add(http::build_routes(farm));
+  router.add(http::health_routes(farm, home));
+  router.add(http::spawn_routes(farm));
+  router.add(http::supply_routes(farm));
+  router.add(http::cluster_routes(cluster.text(), fingerprint_of(authority)));
+  router.add(jenkins::routes(farm, url.text()));
+  router.add(web::download_routes(router));
+  router.add(web::page_routes());
+  return router;
+}
+
+}  // namespace
+
+ServedMaster::ServedMaster(const MasterSettings& settings, http::Listener listener)
+    : url_(url_for(settings, listener.address)),
+      local_url_(local_url_for(settings, listener.address)),
+      node_(settings, url_.text()),
+      server_(std::move(listener),
+              router_for(node_.farm(), settings.home, cluster_address(),
+                         node_.credentials().authority, url_),
+              is_secure(settings) ? tls_for(settings, node_.credentials()) : nullptr) {
+  for (std::uint32_t number = 1; number <= settings.local_agents; ++number) {
+    const std::string name = "local-" + std::to_string(number);
+    start_agent(settings.home / "local-agents" / name, name);
+  }
+}
+
+void ServedMaster::start_agent(const fs::path& home, const std::string& name) {
+  const Address cluster = cluster_address().from_this_machine();
+  const auto enrol = [this, cluster](const std::string& agent, const std::string& request) {
+    const Enrolment given = node_.farm().enrol(agent, request);
+    return Membership{given.certificate, given.authority, cluster};
+  };
+  const auto ended = [name](const Result<Done>& outcome) {
+    if (!outcome) {
+      report_error("the agent {} has stopped: {}", name, outcome.error().what());
+    }
+  };
+  // The port may differ from the one that the agent enrolled with.
+  agents_.emplace_back(AgentSettings{.home = home, .name = name, .connect = cluster}, enrol, ended);
+}
+
+}  // namespace drover::cli

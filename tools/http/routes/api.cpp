@@ -1,0 +1,157 @@
+#include "tools/http/routes/api.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "actors/platform/hash.hpp"
+#include "config/job_file.hpp"
+#include "tools/http/json.hpp"
+#include "tools/http/routes/build_routes.hpp"
+
+namespace drover::http {
+namespace {
+
+Response no_content() { return {204}; }
+
+template <class Record>
+Response listing(const std::vector<Record>& records) {
+  Json list = Json::array();
+  for (const Record& record : records) {
+    list.push_back(json_of(record));
+  }
+  return json_response(list);
+}
+
+// Jobs
+
+Response list_jobs(const Farm& farm, const Request&) { return listing(farm.jobs()); }
+
+Response show_job(const Farm& farm, const Request& request) {
+  const JobRecord record = farm.job(request.captures.at("job"));
+  Json json = json_of(record);
+  const std::string definition = write_definition(record.job);
+  json["definition"] = parse_json(definition);
+  json["definition_sha256"] = Digest{sha256(definition)}.hex();
+  return json_response(json);
+}
+
+Response put_job(const Farm& farm, const Request& request) {
+  farm.put_job(definition_for(request, request.body));
+  return no_content();
+}
+
+template <bool enabled>
+Response enable_job(const Farm& farm, const Request& request) {
+  farm.enable_job(request.captures.at("job"), enabled);
+  return no_content();
+}
+
+Response remove_job(const Farm& farm, const Request& request) {
+  farm.remove_job(request.captures.at("job"));
+  return no_content();
+}
+
+// Agents
+
+Response list_agents(const Farm& farm, const Request&) { return listing(farm.agents()); }
+
+Response enrol_agent(const Farm& farm, const Request& request) {
+  const Json body = parse_body(request, {"request"});
+  const Enrolment given = farm.enrol(request.captures.at("agent"), required_text(body, "request"),
+                                     request.caller.labels);
+  return json_response({{"certificate", given.certificate},
+                        {"authority", given.authority},
+                        {"cluster", given.cluster}},
+                       201);
+}
+
+template <bool draining>
+Response drain_agent(const Farm& farm, const Request& request) {
+  farm.drain_agent(request.captures.at("agent"), draining);
+  return no_content();
+}
+
+Response remove_agent(const Farm& farm, const Request& request) {
+  farm.remove_agent(request.captures.at("agent"));
+  return no_content();
+}
+
+Response show_cache(const Farm& farm, const Request& request) {
+  return json_response(json_of(farm.cache(request.captures.at("agent"))).at("state"));
+}
+
+Response warm_cache(const Farm& farm, const Request& request) {
+  farm.warm_cache(request.captures.at("agent"), required_text(parse_body(request, {"job"}), "job"));
+  return no_content();
+}
+
+Response evict_cache(const Farm& farm, const Request& request) {
+  farm.evict_cache(request.captures.at("agent"), request.caller.name);
+  return no_content();
+}
+
+// The farm as a whole
+
+Response health(const Farm& farm, const Request&) {
+  farm.status();  // Throws unless the scheduler answers.
+  return {200, {{"Content-Type", "text/plain"}}, "ok\n"};
+}
+
+Response show_status(const Farm& farm, const Request&) {
+  return json_response(json_of(farm.status()));
+}
+
+Response list_actors(const Farm& farm, const Request& request) {
+  return listing(farm.actors(lookup(request.query, "node")));
+}
+
+template <bool paused>
+Response pause_queue(const Farm& farm, const Request&) {
+  farm.pause_queue(paused);
+  return no_content();
+}
+
+}  // namespace
+
+std::vector<Route> api_routes(const Farm& farm) {
+  using enum Role;
+  using enum Threads;
+  const auto to = [&farm](Response (*handler)(const Farm&, const Request&)) {
+    return std::bind_front(handler, std::cref(farm));
+  };
+  // clang-format off
+  return {
+    {"GET",    "/healthz",                           anyone, read,      to(health)},
+    {"GET",    "/api/v1/status",                     viewer, read,      to(show_status)},
+    {"GET",    "/api/v1/actors",                     viewer, slow_read, to(list_actors)},
+    {"POST",   "/api/v1/queue/pause",                admin,  change,    to(pause_queue<true>)},
+    {"POST",   "/api/v1/queue/resume",               admin,  change,    to(pause_queue<false>)},
+
+    {"GET",    "/api/v1/jobs",                       viewer, read,      to(list_jobs)},
+    {"GET",    "/api/v1/jobs/{job}",                 viewer, read,      to(show_job)},
+    {"PUT",    "/api/v1/jobs/{job}",                 admin,  change,    to(put_job), definition_limit},
+    {"DELETE", "/api/v1/jobs/{job}",                 admin,  change,    to(remove_job)},
+    {"POST",   "/api/v1/jobs/{job}/enable",          admin,  change,    to(enable_job<true>)},
+    {"POST",   "/api/v1/jobs/{job}/disable",         admin,  change,    to(enable_job<false>)},
+
+    {"GET",    "/api/v1/agents",                     viewer, read,      to(list_agents)},
+    {"POST",   "/api/v1/agents/{agent}/enrol",       agent,  change,    to(enrol_agent)},
+    {"POST",   "/api/v1/agents/{agent}/drain",       admin,  change,    to(drain_agent<true>)},
+    {"POST",   "/api/v1/agents/{agent}/resume",      admin,  change,    to(drain_agent<false>)},
+    {"DELETE", "/api/v1/agents/{agent}",             admin,  change,    to(remove_agent)},
+    {"GET",    "/api/v1/agents/{agent}/cache",       viewer, slow_read, to(show_cache)},
+    {"POST",   "/api/v1/agents/{agent}/cache/warm",  admin,  change,    to(warm_cache)},
+    {"POST",   "/api/v1/agents/{agent}/cache/evict", admin,  change,    to(evict_cache)},
+  };
+  // clang-format on
+}
+
+std::vector<Route> cluster_routes(const std::string& address, const Digest& authority) {
+  const auto show = [address, authority](const Request&) {
+    return json_response({{"cluster", address}, {"authority", authority.hex()}});
+  };
+  // An enrolled agent has no token, and the port shows anyone its authority anyway.
+  return {{"GET", "/api/v1/cluster", Role::agent, Threads::read, show},
+          {"GET", "/api/v1/signpost", anyone, Threads::read, show}};
+}
+
+}  // namespace drover::http

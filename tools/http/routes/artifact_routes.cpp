@@ -1,0 +1,126 @@
+#include "tools/http/routes/artifact_routes.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "actors/streams/artifacts/paths.hpp"
+#include "config/wording.hpp"
+#include "tools/http/json.hpp"
+#include "tools/http/routes/build_routes.hpp"
+#include "tools/http/routes/ranges.hpp"
+
+namespace drover::http {
+namespace {
+
+constexpr std::uint64_t entries_per_piece = 500;
+
+class FileStream final : public Stream {
+ public:
+  FileStream(Archive archive, Artifact artifact, std::uint64_t from)
+      : archive_(std::move(archive)), artifact_(std::move(artifact)), sent_(from) {}
+
+  void next(Deliver deliver) override {
+    deliver(result_of([&] {
+      std::string block = archive_.read(artifact_, sent_);
+      sent_ += block.size();
+      return Piece{std::move(block), sent_ == artifact_.size};
+    }));
+  }
+
+ private:
+  Archive archive_;
+  Artifact artifact_;
+  std::uint64_t sent_;
+};
+
+/// A JSON list, of which only a piece is ever in memory.
+class ListStream final : public Stream {
+ public:
+  ListStream(Archive archive, std::uint64_t limit)
+      : archive_(std::move(archive)), end_(std::min(limit, archive_.count())) {}
+
+  void next(Deliver deliver) override {
+    deliver(result_of([&] {
+      std::string text = next_ == 0 ? "[" : "";
+      for (const auto stop = std::min(end_, next_ + entries_per_piece); next_ < stop; ++next_) {
+        text += (next_ == 0 ? "" : ",") + describe(archive_.at(next_));
+      }
+      return next_ == end_ ? Piece{text + "]\n", true} : Piece{text};
+    }));
+  }
+
+ private:
+  static std::string describe(const Artifact& artifact) {
+    return json_text({{"path", artifact.path},
+                      {"escaped_path", percent_encode(artifact.path)},
+                      {"size", artifact.size},
+                      {"executable", artifact.is_executable},
+                      {"sha256", artifact.digest.hex()}});
+  }
+
+  Archive archive_;
+  std::uint64_t end_;
+  std::uint64_t next_ = 0;
+};
+
+BuildRecord finished_build_in(const Farm& farm, const Request& request) {
+  BuildRecord build = build_in(farm, request);
+  if (build.state != BuildState::finished) {
+    throw Error(Error::Kind::conflict,
+                fmt::format("{} is still {}, and has no artifacts until it has finished",
+                            build.name.text(), name_of(build.state)));
+  }
+  return build;
+}
+
+}  // namespace
+
+Archive archive_of(const Farm& farm, const BuildRecord& build) {
+  return Archive(archive_beside(farm.log_file(build.name)));
+}
+
+Response artifact_response(const Farm& farm, const Request& request, const BuildRecord& build,
+                           const std::string& path) {
+  Archive archive = archive_of(farm, build);
+  const auto artifact = build.state == BuildState::finished ? archive.find(path) : std::nullopt;
+  if (!artifact) {
+    throw Error(
+        Error::Kind::not_found,
+        fmt::format("{} has no artifact {}; `drover artifacts {} {}` lists those it has",
+                    build.name.text(), wording::quote(path), build.name.job, build.name.number));
+  }
+  const std::string name = percent_encode(path.substr(path.rfind('/') + 1));
+  const Headers headers{{"Content-Type", "application/octet-stream"},
+                        {"Content-Disposition", "attachment; filename*=UTF-8''" + name},
+                        {"Content-Security-Policy", "sandbox; default-src 'none'"},
+                        {"ETag", '"' + artifact->digest.hex() + '"'}};
+  Response response = ranged_response(request, headers, artifact->size, [&](std::uint64_t from) {
+    return std::make_shared<FileStream>(std::move(archive), *artifact, from);
+  });
+  if (response.status == 200 &&
+      artifact->size <= archive::block_size) {  // Spares a turn of two threads.
+    response.stream->next([&](Result<Piece> piece) { response.body = piece.value().bytes; });
+    response.stream.reset();
+  }
+  return response;
+}
+
+std::vector<Route> artifact_routes(const Farm& farm) {
+  const auto list = [&farm](const Request& request) {
+    const auto limit = lookup(request.query, "limit");
+    return Response{
+        .headers = {{"Content-Type", "application/json"}},
+        .stream = std::make_shared<ListStream>(archive_of(farm, finished_build_in(farm, request)),
+                                               limit ? parse_number("limit", *limit) : UINT64_MAX)};
+  };
+  const auto fetch = [&farm](const Request& request) {
+    return artifact_response(farm, request, finished_build_in(farm, request),
+                             request.captures.at("path"));
+  };
+  const std::string artifacts = "/api/v1/jobs/{job}/builds/{number}/artifacts";
+  return {{"GET", artifacts, Role::viewer, Threads::read, list},
+          {"GET", artifacts + "/{path...}", Role::viewer, Threads::slow_read, fetch}};
+}
+
+}  // namespace drover::http

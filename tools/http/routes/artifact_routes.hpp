@@ -1,0 +1,21 @@
+// A build's artifacts over HTTP. A build has none until it has finished.
+#pragma once
+
+#include "actors/master/farm.hpp"
+#include "actors/streams/artifacts/archive.hpp"
+#include "tools/http/router.hpp"
+
+namespace drover::http {
+
+/// Blocks briefly.
+Archive archive_of(const Farm& farm, const BuildRecord& build);
+
+/// The file as a download, which no browser takes for a page of the master's. `path` is decoded.
+/// Blocks briefly, and throws Error if the build has no such artifact.
+Response artifact_response(const Farm& farm, const Request& request, const BuildRecord& build,
+                           const std::string& path);
+
+/// The routes refer to the farm, which must outlive them.
+std::vector<Route> artifact_routes(const Farm& farm);
+
+}  // namespace drover::http

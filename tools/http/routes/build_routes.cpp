@@ -1,0 +1,188 @@
+#include "tools/http/routes/build_routes.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "config/job_file.hpp"
+#include "config/wording.hpp"
+#include "tools/http/json.hpp"
+#include "tools/http/routes/paging.hpp"
+#include "tools/http/routes/ranges.hpp"
+
+namespace drover::http {
+namespace {
+
+constexpr std::size_t page_bytes = 32 * mebibyte;
+
+Error invalid(const std::string& message) { return {Error::Kind::invalid, message}; }
+
+BuildQuery build_query_in(const Request& request) {
+  BuildQuery query{.job = lookup(request.captures, "job"), .limit = page_size_in(request)};
+  if (const auto state = lookup(request.query, "state")) {
+    query.state = from_name<BuildState>(*state);
+    if (!query.state) {
+      throw invalid("state must be queued, running or finished");
+    }
+  }
+  if (const auto before = lookup(request.query, "before")) {
+    query.before = BuildId{parse_number("before", *before)};
+  }
+  return query;
+}
+
+std::string link_to_page(const BuildQuery& query, BuildId before) {
+  return fmt::format("</api/v1{}/builds?limit={}&before={}{}>; rel=\"next\"",
+                     query.job ? "/jobs/" + percent_encode(*query.job) : "", query.limit,
+                     to_number(before),
+                     query.state ? fmt::format("&state={}", name_of(*query.state)) : "");
+}
+
+Response list_builds(const Farm& farm, const Request& request) {
+  const BuildQuery query = build_query_in(request);
+  Response response{.headers = {{"Content-Type", "application/json"}}, .body = "["};
+  BuildCursor cursor(farm, query);
+  for (std::size_t count = 1; const auto build = cursor.next(); ++count) {
+    response.body += (count == 1 ? "" : ",") + json_text(json_of(*build));
+    if (count == query.limit || response.body.size() >= page_bytes) {
+      response.headers["Link"] = link_to_page(query, build->id);
+      break;
+    }
+  }
+  response.body += "]\n";
+  return response;
+}
+
+Response show_build(const Farm& farm, const Request& request) {
+  return json_response(json_of(build_in(farm, request)));
+}
+
+Variables parameters_in(const Json& body) {
+  const Json given = body.value("parameters", Json());
+  if (!given.is_object() && !given.is_null()) {
+    throw invalid(R"("parameters" must be an object, as in {"TARGET": "package"})");
+  }
+  Variables parameters;
+  for (const auto& [name, value] : given.items()) {
+    if (value.is_structured() || value.is_null()) {
+      throw invalid(fmt::format("the parameter {} must be a string, a number or a boolean",
+                                wording::quote(name)));
+    }
+    parameters[name] = value.is_string() ? value.get<std::string>() : json_text(value);
+  }
+  return parameters;
+}
+
+Response submit_build(const Farm& farm, const Request& request) {
+  const Json body = parse_body(request, {"parameters", "labels", "job"});
+  Submission submission{.job = request.captures.at("job"),
+                        .parameters = parameters_in(body),
+                        .labels = text_field(body, "labels"),
+                        .idempotency_key = lookup(request.headers, "Idempotency-Key").value_or(""),
+                        .cause = Cause::by(request.caller.name)};
+  if (body.contains("job")) {
+    require_role(request.caller, Role::admin, "defining a job");
+    submission.definition = definition_for(request, json_text(body.at("job")));
+  }
+  const BuildRecord build = farm.submit(submission);
+  Response response = json_response(json_of(build), 201);
+  response.headers["Location"] =
+      fmt::format("/api/v1/jobs/{}/builds/{}", percent_encode(build.name.job), build.name.number);
+  response.audit_detail =
+      fmt::format("build {}{}", build.name.number,
+                  submission.definition ? ", with a definition of the job" : "");
+  return response;
+}
+
+Response cancel_build(const Farm& farm, const Request& request) {
+  const BuildName build = build_in(farm, request).name;
+  farm.cancel(build, request.caller.name);
+  return {.status = 204, .audit_detail = fmt::format("build {}", build.number)};
+}
+
+Response flush_log(const Farm& farm, const Request& request) {
+  const BuildRecord build = build_in(farm, request);
+  farm.flush_log(build);
+  return json_response(json_of(build), 202);
+}
+
+bool switch_in(const Request& request, const std::string& name) {
+  const std::string value = lookup(request.query, name).value_or("0");
+  if (value != "0" && value != "1") {
+    throw invalid(name + " must be 0 or 1");
+  }
+  return value == "1";
+}
+
+Response read_log(const Farm& farm, const Request& request) {
+  const ByteOffset from{parse_number("from", lookup(request.query, "from").value_or("0"))};
+  const bool follow = switch_in(request, "follow");
+  const bool timestamps = switch_in(request, "timestamps");
+  const BuildRecord build = build_in(farm, request);
+  Headers headers{{"Content-Type", "text/plain; charset=utf-8"}};
+  if (build.state == BuildState::finished && from == ByteOffset{} && !timestamps) {
+    headers["ETag"] = fmt::format("\"{}\"", to_number(build.id));
+    return ranged_response(
+        request, headers,
+        std::max(to_number(build.attempt.log.durable), opening_line(build.name).size()),
+        [&](std::uint64_t first) { return open_log(farm, build, ByteOffset{first}); });
+  }
+  const auto log = open_log(farm, build, from, follow);
+  if (timestamps) {
+    log->stamp_from(farm.log_file(build.name).replace_extension(".index"));
+  }
+  return {.headers = headers, .stream = log};
+}
+
+Response find_tail(const Farm& farm, const Request& request) {
+  const std::uint64_t lines = parse_number("lines", lookup(request.query, "lines").value_or("10"));
+  const auto log = open_log(farm, build_in(farm, request), ByteOffset{});
+  return json_response({{"from", to_number(log->start_of_last(lines))}});
+}
+
+}  // namespace
+
+BuildRecord build_in(const Farm& farm, const Request& request) {
+  const std::string& number = request.captures.at("number");
+  return farm.build(
+      request.captures.at("job"),
+      number == "latest" ? std::nullopt : std::optional(parse_number("a build's number", number)));
+}
+
+Job definition_for(const Request& request, const std::string& text) {
+  Job job = parse_definition(text);
+  if (job.name != request.captures.at("job")) {
+    throw invalid(fmt::format("the definition is of the job \"{}\", but the URL names \"{}\"",
+                              job.name, request.captures.at("job")));
+  }
+  return job;
+}
+
+std::shared_ptr<LogStream> open_log(const Farm& farm, const BuildRecord& build, ByteOffset from,
+                                    bool follow) {
+  return std::make_shared<LogStream>(std::bind_front(&Farm::await_log, &farm, build.id),
+                                     opening_line(build.name),
+                                     LogStream::Range{from, build.attempt.log.readable, follow});
+}
+
+std::vector<Route> build_routes(const Farm& farm) {
+  using enum Role;
+  using enum Threads;
+  const auto to = [&farm](Response (*handler)(const Farm&, const Request&)) {
+    return std::bind_front(handler, std::cref(farm));
+  };
+  // clang-format off
+  return {
+    {"GET",  "/api/v1/builds",                            viewer, read,      to(list_builds)},
+    {"GET",  "/api/v1/jobs/{job}/builds",                 viewer, read,      to(list_builds)},
+    {"POST", "/api/v1/jobs/{job}/builds",                 user,   change,    to(submit_build), definition_limit},
+    {"GET",  "/api/v1/jobs/{job}/builds/{number}",        viewer, read,      to(show_build)},
+    {"GET",  "/api/v1/jobs/{job}/builds/{number}/log",    viewer, read,      to(read_log)},
+    {"GET",  "/api/v1/jobs/{job}/builds/{number}/tail",   viewer, slow_read, to(find_tail)},
+    {"POST", "/api/v1/jobs/{job}/builds/{number}/cancel", user,   change,    to(cancel_build)},
+    {"POST", "/api/v1/jobs/{job}/builds/{number}/flush",  admin,  change,    to(flush_log)},
+  };
+  // clang-format on
+}
+
+}  // namespace drover::http

@@ -1,0 +1,73 @@
+#include "tools/http/routes/health_routes.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "actors/admin/doctor.hpp"
+#include "actors/admin/metrics.hpp"
+#include "actors/master/secrets.hpp"
+#include "actors/master/supplies.hpp"
+#include "tools/http/json.hpp"
+
+namespace drover::http {
+namespace {
+
+Examination examine(const Farm& farm, const fs::path& home) {
+  const fs::space_info disk = fs::space(home);
+  const std::vector<ActorStatus> actors = farm.actors();
+  return {.home = home.string(),
+          .disk_bytes = disk.capacity,
+          .free_bytes = disk.available,
+          .farm = farm.status(),
+          .agents = farm.agents(),
+          .actors{actors.begin(), actors.end()},
+          .log_syncs = meters().log_syncs.read(),
+          .commits = meters().commits.read(),
+          .log_bytes = meters().log_bytes,
+          .unsynced_log_bytes = meters().unsynced_log_bytes,
+          .results = meters().results.read(),
+          .tools = farm.supplies().tools()};
+}
+
+Response show_activity(const Request&) {
+  using namespace std::chrono_literals;
+  const Latencies::Reading syncs = meters().log_syncs.read();
+  const Latencies::Reading commits = meters().commits.read();
+  return json_response({{"uptime_ms", (std::chrono::steady_clock::now() - meters().since) / 1ms},
+                        {"log_bytes", meters().log_bytes.load()},
+                        {"log_lag_bytes", meters().unsynced_log_bytes.load()},
+                        {"syncs", syncs.count},
+                        {"sync_ms", syncs.sum / 1ms},
+                        {"commits", commits.count},
+                        {"commit_ms", commits.sum / 1ms}});
+}
+
+}  // namespace
+
+std::vector<Route> health_routes(const Farm& farm, const fs::path& home) {
+  const auto consult_doctor = [&farm, home](const Request&) {
+    Examination examination = examine(farm, home);
+    examination.waiting = survey_queue([&](const BuildQuery& page) { return farm.builds(page); });
+    std::vector<std::string> secrets;
+    std::ranges::transform(farm.secrets().list(), std::back_inserter(secrets), &SecretRecord::name);
+    examination.incomplete_tools = farm.supplies().incomplete_tools();
+    examination.lacks =
+        find_lacks(farm.jobs(), examination.tools, farm.supplies().mirrors(), secrets);
+    Json findings = Json::array();
+    for (const auto& [kind, problem, advice] : diagnose(examination)) {
+      findings.push_back({{"kind", kind}, {"problem", problem}, {"advice", advice}});
+    }
+    return json_response(findings);
+  };
+  const auto show_metrics = [&farm, home](const Request&) {
+    return Response{200,
+                    {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}},
+                    write_metrics(examine(farm, home))};
+  };
+  return {
+      {"GET", "/api/v1/activity", Role::viewer, Threads::read, show_activity},
+      {"GET", "/api/v1/doctor", Role::viewer, Threads::slow_read, consult_doctor},
+      {"GET", "/metrics", Role::viewer, Threads::slow_read, show_metrics},
+  };
+}
+
+}  // namespace drover::http

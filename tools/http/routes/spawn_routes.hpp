@@ -1,0 +1,14 @@
+// The API's routes for spawning agents.
+#pragma once
+
+#include <vector>
+
+#include "actors/master/farm.hpp"
+#include "tools/http/router.hpp"
+
+namespace drover::http {
+
+/// The routes refer to the farm, which must outlive them.
+std::vector<Route> spawn_routes(const Farm& farm);
+
+}  // namespace drover::http

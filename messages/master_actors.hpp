@@ -150,12 +150,16 @@ struct AttemptStatus {
   std::string cancelled_by;
 };
 
-/// The attempt's streams are durable. Is answered when its end is committed.
+/// The attempt's streams are durable, and its end can be committed.
 struct Conclude {
   std::optional<Ending> ending;  ///< Unset if it had been committed before the attempt restarted.
 };
 
-using BuildActor = Interface<Takes<CancelBuild>, Takes<AttemptStatus>, Answers<Conclude, Done>>;
+/// The attempt is not this agent's to run: it was cancelled in the queue, or has gone elsewhere.
+struct Misplaced {};
+
+using BuildActor = Interface<Takes<CancelBuild>, Takes<AttemptStatus>, Takes<Conclude>,
+                             Takes<Unsent>, Takes<Misplaced>>;
 
 // The membership.
 

@@ -23,7 +23,8 @@ struct PerStream {
 
   T& operator[](StreamKind kind) { return items.at(static_cast<std::size_t>(kind)); }
   const T& operator[](StreamKind kind) const { return items.at(static_cast<std::size_t>(kind)); }
-  DROVER_WIRE(PerStream, items)
+  static_assert(stream_kinds.size() == 2, "list them all");
+  DROVER_WIRE(PerStream, items[0], items[1])
 };
 
 }  // namespace drover

@@ -55,6 +55,7 @@ endforeach()
 
 # Debian's own Python, because it has Selenium and python-jenkins. The benchmarks lend their farm.
 add_test(NAME web COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/web/page_test.py)
+add_test(NAME web.proxy COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/web/proxy_test.py)
 add_test(NAME jenkins
   COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/clients/jenkins_test.py)
 foreach(client npm jenkinsapi gojenkins)
@@ -71,7 +72,7 @@ foreach(subject disks moved_master)
     COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/faults/${subject}_test.py)
 endforeach()
 set(python_path ${PROJECT_SOURCE_DIR}/tools/dev:${CMAKE_CURRENT_SOURCE_DIR}/support)
-set_tests_properties(web jenkins jenkins.npm jenkins.jenkinsapi jenkins.gojenkins
+set_tests_properties(web web.proxy jenkins jenkins.npm jenkins.jenkinsapi jenkins.gojenkins
   docs maven.tools maven.mirrors maven.build_tools faults.disks faults.moved_master PROPERTIES
   TIMEOUT 600 ENVIRONMENT
   "DROVER=$<TARGET_FILE:drover>;PYTHONPATH=${python_path};CONDA_TOOLS=${PROJECT_BINARY_DIR}/conda")

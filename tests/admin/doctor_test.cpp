@@ -86,7 +86,8 @@ TEST_CASE_FIXTURE(Healthy, "a build that can't start is found behind thousands t
     std::vector<BuildRecord> page;
     for (auto id = to_number(query.before.value_or(BuildId{3001})) - 1;
          id > 0 && page.size() < query.limit; --id) {
-      page.push_back({.id = BuildId{id}, .name = {"job", id}, .labels = id < 3 ? "cuda12" : ""});
+      page.push_back(
+          {.id = BuildId{id}, .name = {"job", id}, .attempt = {.labels = id < 3 ? "cuda12" : ""}});
     }
     return page;
   });

@@ -20,7 +20,9 @@ using namespace std::chrono_literals;
 
 struct Kept {
   test::Scratch scratch;
-  BuildFolder folder{scratch / "build"};
+  AgentHome home{scratch / "home"};
+  std::unique_ptr<Keepers> keepers = keeper_processes(home, test::drover_program());
+  BuildFolder folder = home.build(AttemptId{1});
   Job job{.name = "job"};
   Plan plan{.assignment = {AttemptId{1}, {"job", 7}, "", {}, "http://master"},
             .agent = "a",
@@ -34,13 +36,10 @@ struct Kept {
       job.steps.emplace_back(ShellStep{script});
     }
     plan.assignment.definition = write_definition(job);
-    keeper = start_or_find_keeper(folder, plan, test::drover_program(), cancelled_by);
+    keeper = keepers->start_or_find(plan, cancelled_by);
   }
 
-  Outcome finish() {
-    wait_for_process(keeper.child);
-    return settle_build(folder, plan).outcome.value();
-  }
+  Outcome finish() { return keepers->settle(plan, keeper.child).outcome.value(); }
 
   Outcome run(const std::vector<std::string>& scripts) {
     start(scripts);
@@ -139,7 +138,7 @@ TEST_CASE_FIXTURE(Kept, "a cancel reaches a child that has escaped and ignores T
   job.finally = {ShellStep{"echo $BUILD_RESULT > result"}};
   start({"setsid env -i sh -c 'trap \"\" TERM; echo $$ > pid; exec /bin/sleep 600' & sleep 600"});
   const std::string escaped = note("pid");
-  cancel_keeper(folder, "ops");
+  keepers->cancel(AttemptId{1}, "ops");
   CHECK(finish() == Outcome::cancelled("cancelled by ops"));
   CHECK(!is_alive(escaped));
   CHECK(note("result") == "cancelled");
@@ -171,7 +170,7 @@ TEST_CASE_FIXTURE(Kept, "a keeper that is blocked on a full spool can still be d
   plan.spool_limit = mebibyte;
   start({"echo started > note; yes"});
   note("note");
-  dismiss_keeper(folder);
+  keepers->dismiss(AttemptId{1});
   CHECK(finish().result == BuildResult::cancelled);
 }
 
@@ -208,14 +207,14 @@ TEST_CASE_FIXTURE(Kept, "an agent that let the wake pipe fill up still hears of 
   scratch.write("workspace/go", "");
   note("second");
   CHECK(test::eventually(hears_of_progress));
-  dismiss_keeper(folder);
+  keepers->dismiss(AttemptId{1});
   finish();
 }
 
 TEST_CASE_FIXTURE(Kept, "a second start finds the keeper of the first") {
   start({"echo ran >> note; while [ ! -e go ]; do sleep 0.05; done"});
   note("note");
-  const KeeperHandle found = start_or_find_keeper(folder, plan, test::drover_program(), "");
+  const KeeperHandle found = keepers->start_or_find(plan, "");
   CHECK(found.child == 0);
   pollfd wake{found.wake.get(), 0, 0};
   CHECK(::poll(&wake, 1, 0) == 0);

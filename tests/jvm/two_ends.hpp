@@ -79,9 +79,9 @@ class TwoEnds {
     REQUIRE(eventually(ended, std::chrono::minutes(3)));
     run.status = *jvm.poll();
     run.output = read_file(output.path());
-    run.traffic = ask<Traffic>(cache, FinishJava{request.build, request.folder});
-    caf::anon_send(cache, ReleaseBlobs{request.build});
-    caf::anon_send(prefetch, RevokeBlobs{request.build});
+    run.traffic = ask<Traffic>(cache, FinishJava{request.attempt, request.folder});
+    caf::anon_send(cache, ReleaseBlobs{request.attempt});
+    caf::anon_send(prefetch, RevokeBlobs{request.attempt});
     return run;
   }
   Run execute(const JavaStep& step) { return execute(assign(step)); }

@@ -25,7 +25,7 @@ struct Master : Orders, test::MasterDisk, test::RunningMaster {
       self->set_default_handler(caf::drop);
       self->set_error_handler([](caf::error&) {});
       return {[this](const Assign& order) { assigned.push_back(order); },
-              [this](Forget order) { forgotten.push_back(order.build); }};
+              [this](Forget order) { forgotten.push_back(order.attempt); }};
     });
     connect();
   }
@@ -34,7 +34,7 @@ struct Master : Orders, test::MasterDisk, test::RunningMaster {
   void connect(const std::vector<AttemptId>& held = {}, const std::string& ledger = "first") {
     link = std::make_shared<ScriptedLink>();
     send(master, Arrival{link});
-    say(Hello{.executors = 1, .once = once, .ledger = ledger, .builds = held});
+    say(Hello{.executors = 1, .once = once, .ledger = ledger, .attempts = held});
   }
 
   template <class Message>
@@ -46,7 +46,7 @@ struct Master : Orders, test::MasterDisk, test::RunningMaster {
   test::Later<Result<BuildRecord>> offer() {
     return request<Result<BuildRecord>>(queue(), submission());
   }
-  AttemptId submit() { return offer()->value().value().id; }
+  AttemptId submit() { return offer()->value().value().attempt.id; }
 
   /// Does the next piece of work of a disk that is held. Nobody hears of it before the next run().
   void commit_unheard() {
@@ -62,7 +62,7 @@ struct Master : Orders, test::MasterDisk, test::RunningMaster {
   /// Ends job#1, and kills its actor between the commit of the result and the store's answer.
   void end_and_crash(AttemptId id, const Outcome& outcome) {
     syncs.held = true;
-    say(Report{.build = id, .ended = true, .outcome = outcome});
+    say(Report{.attempt = id, .ended = true, .outcome = outcome});
     for (commit_unheard(); !stored(id).outcome; commit_unheard()) {
       run();
     }
@@ -82,21 +82,21 @@ TEST_CASE_FIXTURE(Master, "a build is acknowledged, sent and forgotten only afte
   const auto answer = offer();
   CHECK(!answer->has_value());
   commit_once();
-  const AttemptId id = answer->value().value().id;
+  const AttemptId id = answer->value().value().attempt.id;
   CHECK(assigned.empty());
   commit_once();
   CHECK(stored(id).state == BuildState::running);
   REQUIRE(assigned.size() == 1);
-  CHECK(link->allowed.contains(assigned[0].writer.id()));
+  CHECK(link->allowed.contains(assigned[0].writers[StreamKind::log].id()));
 
-  say(Report{.build = id, .ended = true});
+  say(Report{.attempt = id, .ended = true});
   CHECK(forgotten.empty());
   CHECK(ask<AgentList>(queue(), GetAgents{}).agents.at(0).busy == 0);
   syncs.held = false;
   run();
   CHECK(stored(id).outcome.value().result == BuildResult::success);
   CHECK(forgotten == std::vector{id});
-  CHECK(!link->allowed.contains(assigned[0].writer.id()));
+  CHECK(!link->allowed.contains(assigned[0].writers[StreamKind::log].id()));
 }
 
 TEST_CASE_FIXTURE(Master, "whatever arrives during one commit goes into the next") {
@@ -113,7 +113,7 @@ TEST_CASE_FIXTURE(Master, "whatever arrives during one commit goes into the next
 
 TEST_CASE_FIXTURE(Master, "a result waits for its log, and is lost if the agent never brings it") {
   const AttemptId id = submit();
-  say(Report{.build = id, .ended = true, .log_size = ByteOffset{1000}});
+  say(Report{.attempt = id, .ended = true, .log_size = ByteOffset{1000}});
   advance(10min);
   CHECK(stored(id).state == BuildState::running);
   link->close();
@@ -123,9 +123,9 @@ TEST_CASE_FIXTURE(Master, "a result waits for its log, and is lost if the agent 
 
 TEST_CASE_FIXTURE(Master, "a result is lost if its agent comes back with less of the log") {
   const AttemptId id = submit();
-  say(Report{.build = id, .ended = true, .log_size = ByteOffset{1000}});
+  say(Report{.attempt = id, .ended = true, .log_size = ByteOffset{1000}});
   connect({id}, "second");
-  say(Report{.build = id, .ended = true, .outcome = Outcome::lost("rebooted")});
+  say(Report{.attempt = id, .ended = true, .outcome = Outcome::lost("rebooted")});
   CHECK(stored(id).outcome.value().why.starts_with("agent a lost its spool"));
 }
 
@@ -190,7 +190,7 @@ TEST_CASE_FIXTURE(Master, "a build outlives the crash of any of the master's act
     CHECK(assigned.at(0).cancelled_by == "ops");
     CHECK(forgotten.empty());
   }
-  say(Report{.build = AttemptId{1}, .ended = true});
+  say(Report{.attempt = AttemptId{1}, .ended = true});
   CHECK(stored(AttemptId{1}).outcome.value().result == BuildResult::success);
 }
 
@@ -199,7 +199,7 @@ TEST_CASE_FIXTURE(Master, "what a result queues starts, even if its build crashe
   first.definition->retries_when_lost = 1;
   const Job next{.name = "next", .steps = {ShellStep{"true"}}, .triggers = {.after = {"job"}}};
   ask<Result<Done>>(queue(), PutJob{next}).value();
-  const AttemptId id = ask<Result<BuildRecord>>(queue(), first).value().id;
+  const AttemptId id = ask<Result<BuildRecord>>(queue(), first).value().attempt.id;
   std::string follow_up;
   SUBCASE("a dependent") {
     end_and_crash(id, {});
@@ -226,7 +226,7 @@ TEST_CASE_FIXTURE(Master, "a disposable agent's leaving spares the next agent of
   connect();
   const AttemptId id = submit();
   syncs.held = true;
-  say(Report{.build = id, .ended = true});
+  say(Report{.attempt = id, .ended = true});
   while (!stored(id).outcome) {
     commit_once();
   }

@@ -50,6 +50,9 @@ struct End {
     return message;
   }
 
+  /// A link that its node has dropped is closed too.
+  bool is_open() const { return link->is_open && link.use_count() > 1; }
+
   /// Its node is about to end.
   void vanish() {
     link->closed = nullptr;
@@ -141,25 +144,24 @@ class Simulation {
   /// Also from a connection that the agent has given up, until the master closes it.
   void carry_to_master() {
     for (Wire& wire : wires_) {
-      if (wire.master.link->is_open && wire.master.link->session && !wire.agent.sent->empty()) {
+      if (wire.master.is_open() && wire.master.link->session && !wire.agent.sent->empty()) {
         return wire.agent.deliver_one(wire.master);
       }
     }
   }
 
   void carry_to_agent() {
-    if (!is_connected()) {
-      return;
-    }
-    Wire& wire = wires_.back();
-    if (!wire.master.sent->empty()) {
-      if (const auto* order = std::get_if<Forget>(&wire.master.sent->front())) {
-        insist(disk_.stored(order->attempt).outcome.has_value(), order->attempt,
-               "is forgotten before it has a result");
+    for (Wire& wire : wires_) {
+      if (wire.agent.is_open() && !wire.master.sent->empty()) {
+        if (const auto* order = std::get_if<Forget>(&wire.master.sent->front())) {
+          insist(disk_.stored(order->attempt).outcome.has_value(), order->attempt,
+                 "is forgotten before it has a result");
+        }
+        return wire.master.deliver_one(wire.agent);
       }
-      wire.master.deliver_one(wire.agent);
-    } else if (!wire.master.link->is_open || wire.master.link.use_count() == 1) {
-      wire.agent.link->close();
+      if (!wire.master.is_open()) {
+        wire.agent.link->close();
+      }
     }
   }
 
@@ -179,12 +181,6 @@ class Simulation {
       return Connection{wire.agent.link,
                         caf::actor_cast<caf::strong_actor_ptr>(wire.agent.far_end)};
     });
-  }
-
-  /// As the agent sees it.
-  bool is_connected() const {
-    return !wires_.empty() && wires_.back().agent.link->is_open &&
-           wires_.back().agent.link->session;
   }
 
   // Users.
@@ -211,11 +207,12 @@ class Simulation {
 
   // Faults.
 
-  void cut() {
-    if (!is_connected()) {
+  void cut() { std::ranges::for_each(wires_, std::bind_front(&Simulation::cut_wire, this)); }
+
+  void cut_wire(Wire& wire) {
+    if (!wire.agent.is_open()) {
       return;
     }
-    Wire& wire = wires_.back();
     const std::size_t arriving = below(wire.agent.sent->size() + 1);
     tally_["order lost in flight"] += static_cast<int>(wire.master.sent->size());
     tally_["news lost in flight"] += static_cast<int>(wire.agent.sent->size() - arriving);
@@ -359,10 +356,22 @@ class Simulation {
     }
   }
 
-  static void insist(bool holds, AttemptId build, const std::string& complaint) {
+  void insist(bool holds, AttemptId build, const std::string& complaint) {
     if (!holds) {
-      throw std::runtime_error("build " + std::to_string(to_number(build)) + " " + complaint);
+      throw std::runtime_error("build " + std::to_string(to_number(build)) + " " + complaint +
+                               describe(*master_) + describe(*agent_));
     }
+  }
+
+  static std::string describe(test::TestNode& node) {
+    std::string text;
+    for (const Directory::Entry& entry : node.node.directory.entries()) {
+      const auto status =
+          entry.actor ? *node.request<ActorStatus>(entry.actor, GetStatus{}) : std::nullopt;
+      text += "\n" + entry.status.id + " (" + std::to_string(entry.status.restarts) +
+              " restarts): " + (status ? status->doing : "down");
+    }
+    return text;
   }
 
   std::vector<Placement> running() { return disk_.home.database.read(running_attempts); }

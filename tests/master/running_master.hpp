@@ -16,7 +16,12 @@ namespace drover::test {
 struct ScriptedLink : AgentLink {
   const Peer& peer() const override { return identity; }
   Duration silence() const override { return silent_for; }
-  void on_close(std::function<void()> callback) override { closed = std::move(callback); }
+  void on_close(std::function<void()> callback) override {
+    closed = std::move(callback);
+    if (!is_open) {
+      close();
+    }
+  }
   void close() override {
     is_open = false;
     if (closed) {

@@ -33,10 +33,13 @@ struct State {
     });
   }
   Start start(const BuildRecord& build, const std::string& agent = "a") {
-    return change([&](Sql& sql) { return start_attempt(sql, {build.id, build.name, agent, "L"}); });
+    return change([&](Sql& sql) {
+      return start_attempt(sql, {build.attempt.id, build.name, agent, "L"});
+    });
   }
   std::optional<QueuedAttempt> finish(BuildId id, const Outcome& outcome) {
-    const auto queued = change([&](Sql& sql) { return finish_attempt(sql, id, {outcome}); });
+    const auto queued = change(
+        [&](Sql& sql) { return finish_attempt(sql, find_build(sql, id)->attempt.id, {outcome}); });
     return queued.empty() ? std::nullopt : std::optional(queued.front());
   }
   BuildRecord stored(BuildId id) {
@@ -51,19 +54,19 @@ TEST_CASE_FIXTURE(State,
   const std::vector<StepRecord> steps{{0, 3, Duration(40), true, {2, 900}}};
   const Outcome outcome{BuildResult::failure, 3, "step 1 exited with 3"};
   change([&](Sql& sql) {
-    return finish_attempt(sql, build.id,
+    return finish_attempt(sql, build.attempt.id,
                           {outcome, steps, {LogPolicy::batched, ByteOffset{500}, ByteOffset{500}}});
   });
   const BuildRecord found = stored(build.id);
-  CHECK(build.log.policy == LogPolicy::staged);
+  CHECK(build.attempt.log.policy == LogPolicy::staged);
   CHECK(found.name == BuildName{"job", 1});
   CHECK(found.parameters.at("WHO") == "nobody");
   CHECK(found.state == BuildState::finished);
-  CHECK(found.agent == "a");
+  CHECK(found.attempt.agent == "a");
   CHECK(found.outcome == outcome);
-  CHECK(found.steps == steps);
-  CHECK(found.log.policy == LogPolicy::batched);
-  CHECK(found.log.durable == ByteOffset{500});
+  CHECK(found.attempt.steps == steps);
+  CHECK(found.attempt.log.policy == LogPolicy::batched);
+  CHECK(found.attempt.log.durable == ByteOffset{500});
 }
 
 TEST_CASE_FIXTURE(State, "a repeated idempotency key makes one build") {
@@ -108,10 +111,11 @@ TEST_CASE_FIXTURE(State, "only a lost build is retried, and only as often as its
   CHECK(!finish(submit().id, Outcome::fault("broken")));
   BuildId id = submit("", {{"WHO", "me"}}).id;
   for (int retry = 0; retry < 2; ++retry) {
-    id = finish(id, Outcome::lost("gone")).value().id;
+    const AttemptId next = finish(id, Outcome::lost("gone")).value().id;
+    id = database.read([&](Sql& sql) { return find_build(sql, next)->id; });
   }
   CHECK(stored(id).parameters.at("WHO") == "me");
-  CHECK(stored(id).cause == "retry of lost build 4");
+  CHECK(stored(id).cause.text() == "retry of lost build 4");
   CHECK(stored(BuildId{to_number(id) - 1}).outcome->why == "gone; build 5 repeats it");
   CHECK(!finish(id, Outcome::lost("gone")));
 }
@@ -191,7 +195,7 @@ TEST_CASE_FIXTURE(State, "a build takes as long as it did, though the clock was 
         "UPDATE builds SET started_at = started_at + 86400000, queued_at = queued_at + 86400000");
   });
   ending.began.value() -= std::chrono::hours(1);
-  database.commit_alone(store::FinishAttempt{build.id, ending});
+  database.commit_alone(store::FinishAttempt{build.attempt.id, ending});
   const BuildRecord ended = stored(build.id);
   CHECK(std::chrono::round<std::chrono::minutes>(
             ended.finished_at.value() - ended.started_at.value()) == std::chrono::hours(1));
@@ -206,7 +210,8 @@ struct History : State {
       BuildRecord build = accept_build(sql, {name, job}, {}).build;
       build.finished_at = wall_clock() - std::chrono::days(days);
       build.outcome = Outcome{result};
-      build.log.durable = ByteOffset{1000};
+      build.attempt.log.durable = ByteOffset{1000};
+      update_attempt(sql, build.attempt);
       update_build(sql, build);
       return build;
     });

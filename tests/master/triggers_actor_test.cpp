@@ -45,7 +45,7 @@ struct Triggered : test::MasterDisk {
           const Acceptance accepted = accept_build(sql, *firing.submission, LogPolicy::batched);
           count += accepted.is_new ? 1 : 0;
           if (finish) {
-            finish_attempt(sql, accepted.build.id, {});
+            finish_attempt(sql, accepted.build.attempt.id, {});
           }
         }
         settle_firing(sql, firing, time);
@@ -60,7 +60,9 @@ struct Triggered : test::MasterDisk {
     change([&](Sql& sql) {
       const BuildId id = accept_build(sql, {job}, LogPolicy::batched).build.id;
       for (int repeat = 0; repeat < 2; ++repeat) {
-        for (const QueuedAttempt& next : finish_attempt(sql, id, {outcome}, LogPolicy::durable)) {
+        queued.clear();  // A repeat names the same builds again, and queues none.
+        for (const QueuedAttempt& next :
+             finish_attempt(sql, find_build(sql, id)->attempt.id, {outcome}, LogPolicy::durable)) {
           queued.push_back(next.name.job);
         }
       }
@@ -97,11 +99,13 @@ TEST_CASE_FIXTURE(Triggered,
 
 TEST_CASE_FIXTURE(Triggered, "triggers: a schedule waits behind its own build, and no other") {
   add_hourly(noon);
-  change([](Sql& sql) { accept_build(sql, {.job = "hourly", .cause = "me"}, LogPolicy::batched); });
+  change([](Sql& sql) {
+    accept_build(sql, {.job = "hourly", .cause = Cause::by("me")}, LogPolicy::batched);
+  });
   CHECK(fire(noon + 1h, false) == 1);
   CHECK(fire(noon + 2h, false) == 0);
   const BuildRecord waiting = builds("hourly").at(0);
-  change([&](Sql& sql) { start_attempt(sql, {waiting.id, waiting.name, "a"}); });
+  change([&](Sql& sql) { start_attempt(sql, {waiting.attempt.id, waiting.name, "a"}); });
   CHECK(fire(noon + 3h) == 1);
 }
 
@@ -130,8 +134,9 @@ TEST_CASE_FIXTURE(Triggered, "triggers: a success queues each enabled dependent 
   change([](Sql& sql) { remove_job(sql, "gone"); });
   CHECK(build("lib", Outcome::fault("broken")).empty());
   CHECK(build("lib") == Names{"app", "deploy"});
-  CHECK(builds("app").at(0).cause == "after lib#2");
-  CHECK(builds("app").at(0).log.policy == LogPolicy::durable);
+  CHECK(builds("app").size() == 1);
+  CHECK(builds("app").at(0).cause.text() == "after lib#2");
+  CHECK(builds("app").at(0).attempt.log.policy == LogPolicy::durable);
 }
 
 TEST_CASE_FIXTURE(Triggered, "triggers: a cycle is spelt out, and changes nothing") {

@@ -40,7 +40,7 @@ struct Resolving : Prefetching {
   void grant(const std::vector<std::string>& mirrors = {"central"}) {
     prefetcher.revoke(build);
     build = AttemptId{to_number(build) + 1};
-    prefetcher.grant({.build = build, .mirrors = mirrors, .job = "job"});
+    prefetcher.grant({.attempt = build, .mirrors = mirrors, .job = "job"});
     announced.clear();
     settle();
   }

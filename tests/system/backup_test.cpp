@@ -5,6 +5,7 @@
 
 #include "actors/master/backup/backup.hpp"
 #include "actors/master/backup/backup_file.hpp"
+#include "actors/master/backup/home_state.hpp"
 #include "actors/master/spawn/ssh_client.hpp"
 #include "tests/support/eventually.hpp"
 #include "tests/support/farm.hpp"
@@ -57,6 +58,54 @@ TEST_CASE("a restored farm has its history, is paused, and uses no build's id or
   farm.add_job("later", later);
   farm.command({"run", "later"});
   CHECK(farm.json({"show", "later"}).at("number") > 100'000);
+}
+
+TEST_CASE("a stopped master's numbers go on without a gap, unless it has run since its backup") {
+  Farm farm({"--local-agents", "1"});
+  farm.add_job("job", R"({"steps": [{"sh": "true"}]})");
+  farm.command({"run", "job"});
+  farm.master().stop();
+  REQUIRE(farm.run({"backup", "copy", "--home", "master"}).status == 0);
+  const auto leaps = [&](const Words& words) {
+    const Finished restored = farm.run(words);
+    REQUIRE(restored.status == 0);
+    return restored.errors.find("without a gap") == std::string::npos;
+  };
+  CHECK(!leaps({"restore", "copy", "--home", "beside"}));
+  CHECK(leaps({"restore", "copy", "--home", "told", "--has-run-since"}));
+  farm.start_master();
+  farm.command({"run", "job"});
+  farm.master().stop();
+  CHECK(leaps({"restore", "copy", "--home", "late"}));
+
+  remove_tree(farm.home());
+  CHECK(!leaps({"restore", "copy", "--home", "master"}));
+  farm.start_master();
+  farm.command({"run", "job", "--detach"});
+  CHECK(farm.json({"show", "job"}).at("number") == 2);
+}
+
+TEST_CASE("retention waits for a backup") {
+  Farm farm({"--local-agents", "1"});
+  farm.add_job("job", R"({"keep": {"builds": 1}, "steps": [{"sh": "true"}]})");
+  {
+    const File backup = history_lock(farm.home());
+    REQUIRE(::flock(backup.fd(), LOCK_SH) == 0);
+    farm.command({"run", "job"});
+    farm.command({"run", "job"});
+    const auto turns = [&] {
+      return farm.json({"inspect", "master/janitor"}).at("messages").get<int>();
+    };
+    // A look at it is one message, and a sweep is two more.
+    int sweeps = 0;
+    REQUIRE(eventually([&, last = turns()]() mutable {
+      const int now = turns();
+      sweeps += now - std::exchange(last, now) > 1 ? 1 : 0;
+      return sweeps >= 2;
+    }));
+    CHECK(farm.json({"builds", "job"}).size() == 2);
+  }
+  CHECK(eventually([&] { return farm.json({"builds", "job"}).size() == 1; }));
 }
 
 TEST_CASE_FIXTURE(Farm, "a restored master has its agents, and can spawn with its SSH key") {

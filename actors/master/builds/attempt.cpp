@@ -66,7 +66,7 @@ class Attempt : public StoreClient<AttemptActor> {
   Behavior behavior() override {
     return handlers([this](const Report& report) { take(report); },
                     [this](const Abandon& news) { abandon(news.why); },
-                    [this](Unsent) { requeue(); },
+                    [this](Unsent) { close(Unsent{}); },
                     [this](const UseSession& news) {
                       session_ = news.session;
                       announce();
@@ -91,9 +91,9 @@ class Attempt : public StoreClient<AttemptActor> {
   void begin(Start start) {
     if (!start.build) {
       if (start.has_run) {
-        conclude(std::nullopt);
+        close(Conclude{});
       } else {
-        leave(false);
+        close(Misplaced{});
       }
       return;
     }
@@ -141,7 +141,7 @@ class Attempt : public StoreClient<AttemptActor> {
     }
     if (!session_) {
       if (is_first_) {
-        requeue();
+        close(Unsent{});
       } else {
         abandon(fmt::format("agent {} was removed", placement_.agent));
       }
@@ -232,30 +232,13 @@ class Attempt : public StoreClient<AttemptActor> {
   void finish() {
     Ending ending = conclusion_.ending();
     ending.began = began_;
-    conclude(std::move(ending));
+    close(Conclude{std::move(ending)});
   }
 
-  void conclude(std::optional<Ending> ending) {
+  /// The build ends this actor once that is committed. Its followers then ask the store.
+  void close(auto last_message) {
     phase_ = Phase::closing;
-    ask(build_, Conclude{std::move(ending)}, [this](Done) { leave(true); });
-  }
-
-  void requeue() {
-    phase_ = Phase::closing;
-    insist(core_.store, store::RequeueAttempt{placement_.id},
-           [this](const std::optional<QueuedAttempt>& again) { leave(false, again); });
-  }
-
-  void leave(bool has_run, const std::optional<QueuedAttempt>& again = {}) {
-    send(core_.membership, LeaveAgent{placement_, has_run});
-    send(core_.scheduler, ExecutorFreed{placement_.id, has_run});
-    if (again) {
-      send(core_.scheduler, *again);
-    }
-    for (auto& [number, follower] : followers_) {
-      follower.answer.deliver(LogExtent{});  // They ask again, and find the build in the store.
-    }
-    quit();
+    send(build_, std::move(last_message));
   }
 
   caf::typed_response_promise<Progress> progress() {

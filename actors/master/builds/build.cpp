@@ -15,42 +15,53 @@ class Build : public StoreClient<BuildActor> {
 
   Build(Self self, Core core, Placement placement)
       : StoreClient(self), core_(std::move(core)), placement_(std::move(placement)) {
-    supervise([this] { return attempt_ = spawn_attempt(below(), core_, handle(), placement_); },
-              [this](bool crashed) {
-                if (!crashed) {
-                  quit();
-                }
-              });
+    supervise([this] {
+      return attempt_ =
+                 is_closing_ ? AttemptActor() : spawn_attempt(below(), core_, handle(), placement_);
+    });
   }
 
   Behavior behavior() override {
     return handlers([this](const CancelBuild& request) { send(attempt_, request); },
                     [this](const AttemptStatus& status) { status_ = status; },
-                    [this](const Conclude& request) { return conclude(request.ending); });
+                    [this](const Conclude& request) { conclude(request.ending); },
+                    [this](Unsent) { requeue(); }, [this](Misplaced) { leave(false, {}); });
   }
 
  private:
-  caf::typed_response_promise<Done> conclude(const std::optional<Ending>& ending) {
-    is_concluding_ = true;
-    auto answer = promise<Done>();
+  void conclude(const std::optional<Ending>& ending) {
+    is_closing_ = true;
     insist(core_.store,
            store::FinishAttempt{placement_.id, ending.value_or(Ending{}),
                                 core_.context->settings.log_policy},
-           [this, answer, ending](const std::vector<QueuedAttempt>& follow_ups) mutable {
+           [this, ending](const std::vector<QueuedAttempt>& follow_ups) {
              if (ending) {
                meters().results.add(name_of(ending->outcome.result));
              }
-             for (const QueuedAttempt& attempt : follow_ups) {
-               send(core_.scheduler, attempt);
-             }
-             answer.deliver(Done{});
+             leave(true, follow_ups);
            });
-    return answer;
+  }
+
+  void requeue() {
+    is_closing_ = true;
+    insist(core_.store, store::RequeueAttempt{placement_.id},
+           [this](const std::optional<QueuedAttempt>& again) {
+             leave(false, again ? std::vector{*again} : std::vector<QueuedAttempt>());
+           });
+  }
+
+  /// In one turn with the actor's end, so that no restart can come between.
+  void leave(bool has_run, const std::vector<QueuedAttempt>& to_queue) {
+    send(core_.membership, LeaveAgent{placement_, has_run});
+    send(core_.scheduler, ExecutorFreed{placement_.id, has_run});
+    for (const QueuedAttempt& attempt : to_queue) {
+      send(core_.scheduler, attempt);
+    }
+    quit();
   }
 
   std::string doing() const override {
-    return is_concluding_ ? "committing its result"
-                          : fmt::format("running on {}", placement_.agent);
+    return is_closing_ ? "committing its result" : fmt::format("running on {}", placement_.agent);
   }
 
   nlohmann::json state() const override {
@@ -65,7 +76,7 @@ class Build : public StoreClient<BuildActor> {
   Placement placement_;
   AttemptActor attempt_;
   AttemptStatus status_;
-  bool is_concluding_ = false;
+  bool is_closing_ = false;
 };
 
 }  // namespace

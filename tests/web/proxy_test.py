@@ -1,0 +1,128 @@
+"""The master below a path of a real nginx, as commands, scripts and a browser see it."""
+
+import json
+import os
+import socket
+import subprocess
+import threading
+import unittest
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+from benchmarks.farm import ENVIRONMENT, PROGRAM, Farm
+from benchmarks.measure import until
+from browser import Browser
+from farm_case import main
+
+CONFIGURATION = """
+daemon off; master_process off; pid nginx.pid; error_log stderr;
+events {{}}
+http {{
+  access_log access.log;
+  client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t;
+  uwsgi_temp_path t; scgi_temp_path t;
+  server {{
+    listen 127.0.0.1:{port};
+    location /ci/ {{ proxy_pass {master}/; proxy_http_version 1.1; proxy_buffering off; }}
+  }}
+}}
+"""
+
+
+def pass_on(source, target, limit):
+    while limit > 0 and (block := source.recv(min(limit, 65536))):
+        target.sendall(block)
+        limit -= len(block)
+
+
+class ProxyTest(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        cls.origin = f"http://127.0.0.1:{port}"
+        cls.url = f"{cls.origin}/ci"
+        cls.farm = cls.enterClassContext(Farm("--url", cls.url, "--local-agents", "1"))
+        folder = cls.farm.folder
+        (folder / "nginx.conf").write_text(CONFIGURATION.format(port=port, master=cls.farm.url))
+        cls.farm._start("nginx", ["/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf"], {})
+        until((folder / "nginx.pid").exists, "nginx")
+        cls.farm.add_job("made", "head -c 5000000 /dev/urandom >out; echo done", artifacts=["out"])
+        for _ in range(3):
+            cls.farm.cli("run", "made")
+
+    def request(self, path, body=None, token=None):
+        headers = {"Authorization": f"Bearer {token or self.farm.token}"}
+        return urllib.request.urlopen(urllib.request.Request(self.origin + path, body, headers))
+
+    def command(self, *words, url=None):
+        variables = {"DROVER_URL": url or self.url, "DROVER_TOKEN": self.farm.token}
+        return subprocess.run(
+            [PROGRAM, *map(str, words)], env=ENVIRONMENT | variables, capture_output=True, text=True
+        )
+
+    def test_links_and_locations_keep_the_path(self):
+        with self.request("/ci/api/v1/builds?job=made&limit=1") as first:
+            newest = json.load(first)[0]["id"]
+            with self.request(first.headers["Link"][1:].partition(">")[0]) as second:
+                self.assertLess(json.load(second)[0]["id"], newest)
+        self.farm.add_job("other", "true")
+        with self.request("/ci/api/v1/jobs/other/builds", b"{}") as accepted:
+            with self.request(accepted.headers["Location"]) as build:
+                self.assertEqual(json.load(build)["job"], "other")
+
+    def test_commands_work_and_name_the_proxy_when_it_refuses(self):
+        self.assertIn("done", self.command("logs", "made", 1).stdout)
+        tool = self.farm.folder / "large/bin/large"
+        tool.parent.mkdir(parents=True)
+        tool.write_bytes(os.urandom(3_000_000))
+        refused = self.command("tools", "add", "large", tool.parents[1])
+        self.assertIn("client_max_body_size", refused.stderr)
+
+    def test_the_page_works_below_the_path(self):
+        page = Browser(self.url, self.farm.folder)
+        self.addCleanup(page.driver.quit)
+        page.sign_in(self.farm.token, "/job/made/1/")
+        page.wait_for("main", "done")
+        page.click("out")
+        until((page.downloads / "out").exists, "the download")
+        page.click("Agents")
+        page.click("local-1")
+        page.wait_for("main", "uplink")
+        self.assertEqual(page.evaluate("location.pathname"), "/ci/actors")
+        self.assertEqual(page.text("nav [aria-current=true]"), "Actors")
+        self.assertEqual(page.faults(), [])
+
+    def test_failed_sign_ins_are_limited_and_lock_nobody_out(self):
+        statuses = []
+        while 429 not in statuses and len(statuses) < 200:
+            with self.assertRaises(urllib.error.HTTPError) as refusal:
+                self.request("/ci/api/v1/status", token="wrong")
+            statuses.append(refusal.exception.code)
+        self.assertEqual(statuses[:60] + statuses[-1:], [401] * 60 + [429])
+        self.assertEqual(refusal.exception.headers["Retry-After"], "60")
+        self.assertEqual(self.request("/ci/api/v1/status").status, 200)
+
+    def test_a_download_that_is_cut_goes_on_where_it_was(self):
+        """Each connection of this relay carries 2 MB, so starting again would never end."""
+        relay = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        host, port = self.farm.http.split(":")
+
+        def serve():
+            for _ in range(3):
+                with relay.accept()[0] as near, socket.create_connection((host, port)) as far:
+                    threading.Thread(target=pass_on, args=(near, far, 1e9), daemon=True).start()
+                    pass_on(far, near, 2_000_000)
+                    near.shutdown(socket.SHUT_RDWR)
+
+        threading.Thread(target=serve, daemon=True).start()
+        into = Path(self.farm.folder / "into")
+        url = f"http://127.0.0.1:{relay.getsockname()[1]}"
+        saved = self.command("artifacts", "made", 1, "--into", into, url=url)
+        self.assertEqual(saved.returncode, 0, saved.stderr)
+        self.assertEqual([(f.name, f.stat().st_size) for f in into.iterdir()], [("out", 5_000_000)])
+
+
+if __name__ == "__main__":
+    main()

@@ -24,7 +24,8 @@ target_link_libraries(test_support PUBLIC test_settings drover_plain)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}\";BUILD_FOLDER=\"${PROJECT_BINARY_DIR}\"")
 
-foreach(folder messages config platform node streams blobs prefetch jvm admin master agent tools system)
+foreach(folder messages config platform node streams blobs prefetch jvm admin master agent
+        simulation tools system)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(NOT sources)
     continue()
@@ -44,6 +45,9 @@ foreach(folder messages config platform node streams blobs prefetch jvm admin ma
   endif()
   if(folder MATCHES "^(agent|system|tools)$")  # These start the program itself.
     add_dependencies(${tests} drover)
+  endif()
+  if(folder STREQUAL simulation)  # It runs for longer than it compiles.
+    set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
   endif()
   if(folder STREQUAL system)
     add_dependencies(${tests} faulty_disk)

@@ -8,7 +8,7 @@
 #include <variant>
 
 #include "tests/master/running_master.hpp"
-#include "tests/master/simulated_agent.hpp"
+#include "tests/simulation/simulated_agent.hpp"
 
 namespace drover {
 namespace {
@@ -78,7 +78,8 @@ class Simulation {
   }
 
   void run() {
-    for (int count = 0; count < 2000; ++count) {
+    // Most schedules are short, which is quick, and a few go deep.
+    for (std::size_t count = below(20) == 0 ? 3000 : 400; count > 0; --count) {
       move();
     }
     settle();
@@ -97,7 +98,7 @@ class Simulation {
         {50, &Simulation::carry_to_agent},
         {20, &Simulation::work},
         {15, &Simulation::pass_time},
-        {8, &Simulation::submit},
+        {12, &Simulation::submit},
         {4, &Simulation::cancel},
         {4, &Simulation::cut},
         {8, &Simulation::crash_actor},
@@ -282,11 +283,14 @@ class Simulation {
 
   /// Judges each result as soon as it is committed.
   void audit() {
-    for (const BuildRecord& build : disk_.home.database.read(
-             [](Sql& sql) { return list_builds(sql, {.state = BuildState::finished}); })) {
-      if (!audited_.insert(build.attempt.id).second) {
+    for (const AttemptId id : disk_.home.database.read([](Sql& sql) {
+           return sql.all("SELECT id FROM attempts WHERE state = 'finished'", {},
+                          [](Row& row) { return row.number<AttemptId>(); });
+         })) {
+      if (!audited_.insert(id).second) {
         continue;
       }
+      const BuildRecord build = disk_.stored(id);
       const BuildResult result = build.outcome.value().result;
       ++tally_[std::string(name_of(result))];
       if (result == BuildResult::lost) {
@@ -396,7 +400,7 @@ std::uint64_t setting(const char* name, std::uint64_t usual) {
 }
 
 TEST_CASE("no build is forgotten or run twice under any schedule of crashes and cut links") {
-  constexpr std::uint64_t usual_count = 300;
+  constexpr std::uint64_t usual_count = 500;
   const std::uint64_t first = setting("DROVER_SEED", 0);
   const std::uint64_t count = setting("DROVER_SCHEDULES", usual_count);
   Tally tally;

@@ -63,6 +63,12 @@ class Attempt : public StoreClient<AttemptActor> {
     });
   }
 
+  ~Attempt() override {
+    for (auto& [number, follower] : followers_) {
+      follower.answer.deliver(LogExtent{});  // They ask again, and find the build in the store.
+    }
+  }
+
   Behavior behavior() override {
     return handlers([this](const Report& report) { take(report); },
                     [this](const Abandon& news) { abandon(news.why); },
@@ -235,7 +241,7 @@ class Attempt : public StoreClient<AttemptActor> {
     close(Conclude{std::move(ending)});
   }
 
-  /// The build ends this actor once that is committed. Its followers then ask the store.
+  /// The build ends this actor once that is committed.
   void close(auto last_message) {
     phase_ = Phase::closing;
     send(build_, std::move(last_message));
@@ -243,7 +249,7 @@ class Attempt : public StoreClient<AttemptActor> {
 
   caf::typed_response_promise<Progress> progress() {
     auto answer = promise<Progress>();
-    if (writers_[StreamKind::log]) {
+    if (writers_[StreamKind::log] && phase_ != Phase::closing) {
       ask(writers_[StreamKind::log], GetLog{}, [this, answer](const LogStatus& log) mutable {
         answer.deliver(Progress{conclusion_.steps(), log});
       });

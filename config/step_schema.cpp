@@ -160,21 +160,27 @@ Shape<Step> step_shape(JobForm form) {
                          alternative<Step>("java", java_step(form),
                                            "Runs a class on an agent that needs none of its jars."),
                          alternative<Step>("git", git_step(), "Checks a repository out.")};
+  std::vector<std::string_view> known;
   std::string choices;
   for (const Key<Step>& kind : kinds) {
+    known.push_back(kind.name);
     choices += fmt::format("{}\"{}\"",
                            choices.empty()          ? ""
                            : &kind == &kinds.back() ? " or "
                                                     : ", ",
                            kind.name);
   }
-  return object(kinds).checked(
-      [choices](const Field& field, const Step&) {
-        if (field.members().size() != 1) {
-          field.refuse("a step has exactly one key: " + choices);
-        }
-      },
+  Shape<Step> shape = object(kinds);
+  shape.read = [read = shape.read, known, choices](const Field& field) {
+    if (field.members().size() != 1) {
+      field.allow_keys(known);
+      field.refuse("a step has exactly one key: " + choices);
+    }
+    return read(field);
+  };
+  shape.schema.update(
       {{"description", "One step: " + choices + "."}, {"minProperties", 1}, {"maxProperties", 1}});
+  return shape;
 }
 
 }  // namespace drover

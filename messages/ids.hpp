@@ -17,7 +17,7 @@ namespace drover {
 enum class BuildId : std::uint64_t {};
 constexpr std::uint64_t to_number(BuildId id) { return static_cast<std::uint64_t>(id); }
 
-/// Names one run of a stage on one agent. The scheduler, agents and writers know nothing else.
+/// Names one run of a stage on one agent. It is what the scheduler places, and an agent holds.
 enum class AttemptId : std::uint64_t {};
 
 constexpr std::uint64_t to_number(AttemptId id) { return static_cast<std::uint64_t>(id); }

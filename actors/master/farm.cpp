@@ -85,6 +85,11 @@ void tell_prefetch(const MasterContext& context, const std::string& agent, Order
 
 }  // namespace
 
+void Farm::check_health() const {
+  status();
+  call<Result<Done>>(find<StoreActor>(context_, "store"), CheckStore{}).value();
+}
+
 FarmStatus Farm::status() const {
   auto status = call<FarmStatus>(scheduler(context_), GetFarmStatus{});
   status.store_trouble = context_.database.trouble();

@@ -45,6 +45,8 @@ class Farm {
   std::vector<TokenRecord> tokens() const;
   /// Newest first. Waits for a commit if entries are on their way.
   std::vector<AuditEntry> audit(std::optional<std::uint64_t> before, std::size_t limit) const;
+  /// Throws unless the scheduler answers, and the store takes changes.
+  void check_health() const;
   FarmStatus status() const;
   std::vector<AgentView> agents() const;
   /// Those that are marked to drain, which agents() shows only while they are connected.

@@ -55,7 +55,7 @@ class GojenkinsTest(ClientCase):
         self.assertEqual((user["userId"], user["userName"]), ("admin", "admin"))
         self.assertNotIn("upstreamProject", user)
         self.assertEqual(upstream, {
-            "_class": "hudson.model.Cause$UpstreamCause",
+            "_class": "hudson.model.Cause",
             "shortDescription": "Started by after up#1",
             "upstreamProject": "up", "upstreamBuild": 1, "upstreamUrl": "job/up/",
         })

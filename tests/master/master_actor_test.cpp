@@ -264,7 +264,10 @@ TEST_CASE_FIXTURE(Master, "a slow commit is carried through, and changes behind 
   const auto pause = request<Result<Done>>(queue(), PauseQueue{});
   advance(20s);
   CHECK(!pause->has_value());
+  const auto store = node.directory.find<StoreActor>("master/store");
+  CHECK(ask<Result<Done>>(store, CheckStore{}));
   advance(10s);
+  CHECK(!ask<Result<Done>>(store, CheckStore{}));
   CHECK(pause->value().error().kind() == Error::Kind::unavailable);
   CHECK(!ask<Result<Done>>(queue(), PauseQueue{}));
   CHECK(state_of("master/store").at("waiting") == 0);

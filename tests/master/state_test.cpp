@@ -10,6 +10,7 @@
 #include "actors/master/store/life_cycle.hpp"
 #include "actors/master/store/retention.hpp"
 #include "actors/master/store/token_table.hpp"
+#include "actors/platform/process.hpp"
 #include "tests/support/paths.hpp"
 
 namespace drover {
@@ -242,6 +243,13 @@ TEST_CASE_FIXTURE(
   CHECK(sweep().empty());
 }
 
+TEST_CASE_FIXTURE(History, "the history limit takes the first builds, whatever the clock said") {
+  for (const int days : {-1, -1, 3, 2}) {
+    add("job", days);
+  }
+  CHECK(sweep(2000) == "job#1 job#2 ");
+}
+
 TEST_CASE_FIXTURE(History, "builds expire by age, except a job's last") {
   job.keep.age = std::chrono::days(5);
   for (const int days : {9, 6, 4, 1}) {
@@ -311,6 +319,36 @@ TEST_CASE("a home is refused while it is in use, and untouched if it is from a l
   CHECK(read_file(scratch / "home/state.db") == store);
   scratch.write("home/format", "drover master 99\n");
   CHECK(refusal().find("format 99") != std::string::npos);
+}
+
+TEST_CASE("the causes that the first release wrote as sentences become values") {
+  const test::Scratch scratch;
+  const fs::path packed = test::source_folder() / "tests/fixtures/homes-1.tar.gz";
+  REQUIRE(wait_for_process(start_process(
+              {{"/bin/tar", "-xzof", packed.string()}, {{"PATH", "/bin"}}, scratch.path()})) == 0);
+  const std::vector<Cause> causes{Cause::by("after"),
+                                  {Cause::Kind::schedule},
+                                  {Cause::Kind::upstream, "", {"lib-2.x", 17}},
+                                  {Cause::Kind::retry, "", {"made", 3}},
+                                  {Cause::Kind::restore, "", {"made", 3}}};
+  {
+    Sql old(scratch / "master/state.db");
+    for (std::size_t index = 0; index < causes.size(); ++index) {
+      old.run(
+          "INSERT INTO builds (job, number, definition, parameters, labels, cause, retries, "
+          "log_policy, queued_at) "
+          "SELECT job, ?, definition, parameters, labels, ?, 0, log_policy, 0 FROM builds WHERE "
+          "job = 'made' LIMIT 1",
+          {100 + index, causes[index].text()});
+    }
+  }
+  Database database(scratch / "master/state.db");
+  for (std::size_t index = 0; index < causes.size(); ++index) {
+    const BuildRecord build =
+        database.read([&](Sql& sql) { return get_build(sql, "made", 100 + index); });
+    CHECK(build.cause == causes[index]);
+    CHECK(to_number(build.attempt.id) == to_number(build.id));  // Agents hold it by that id.
+  }
 }
 
 TEST_CASE("the admin token lasts across starts, and is replaced if its file is deleted") {

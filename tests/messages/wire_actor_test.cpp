@@ -88,7 +88,7 @@ JvmReads 04ed9089
 WantFile c7b38b0e
 FilesUsed cdfa2bcd
 Welcome 51715f0f
-Assign 21a71401
+Assign 35556349
 Forget cd266215
 Ping cd266215
 Survey cd266215

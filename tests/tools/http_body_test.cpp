@@ -1,4 +1,5 @@
 // Bodies of any length: uploads and streams.
+#include <future>
 #include <list>
 #include <mutex>
 
@@ -101,6 +102,22 @@ TEST_CASE("a stream that fails doesn't look complete") {
   RawClient old(site, "GET /stream HTTP/1.0\r\n\r\n");
   old.read();
   CHECK(old.was_reset);
+}
+
+TEST_CASE("a client hands over each piece of a stream before it waits for the next") {
+  std::promise<Stream::Deliver> second;
+  const Site site({stream_route([&, calls = 0](const Stream::Deliver& deliver) mutable {
+    ++calls == 1 ? deliver(Piece{"first"}) : second.set_value(deliver);
+  })});
+  std::string text;
+  site.client().download("/stream", [&](std::string_view bytes) {
+    text += bytes;
+    if (bytes == "first") {
+      second.get_future().get()(Piece{", last", true});
+    }
+    text += bytes.empty() ? "(silence)" : "";
+  });
+  CHECK(text == "(silence)first, last");
 }
 
 TEST_CASE("waiting streams hold no thread, and may answer after the server has gone") {

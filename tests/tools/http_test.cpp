@@ -126,6 +126,9 @@ TEST_CASE("what is malformed or too large is refused in words") {
   for (int count = 0; count < 10'000; ++count) {
     many_headers += "A: b\r\n";
   }
+  CHECK(answer_to("GET /ping HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n0\r\nX: " +
+                  std::string(70'000, 'x') + "\r\n\r\n")
+            .starts_with("HTTP/1.1 413"));
   CHECK(answer_to("nonsense\r\n\r\n").starts_with("HTTP/1.1 400"));
   CHECK(answer_to("GET /" + std::string(100'000, 'a')).starts_with("HTTP/1.1 413"));
   CHECK(answer_to(many_headers).starts_with("HTTP/1.1 413"));

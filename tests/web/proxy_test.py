@@ -39,11 +39,14 @@ def pass_on(source, target, limit):
 class ProxyTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
+        with socket.create_server(("127.0.0.1", 0)) as one:
+            with socket.create_server(("127.0.0.1", 0)) as other:
+                port, direct = one.getsockname()[1], "%s:%d" % other.getsockname()
         cls.origin = f"http://127.0.0.1:{port}"
         cls.url = f"{cls.origin}/ci"
-        cls.farm = cls.enterClassContext(Farm("--url", cls.url, "--local-agents", "1"))
+        cls.farm = Farm("--url", cls.url, "--local-agents", "1")
+        cls.farm.http = direct
+        cls.enterClassContext(cls.farm).http = direct
         folder = cls.farm.folder
         (folder / "nginx.conf").write_text(CONFIGURATION.format(port=port, master=cls.farm.url))
         cls.farm._start("nginx", ["/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf"], {})
@@ -71,6 +74,10 @@ class ProxyTest(unittest.TestCase):
         with self.request("/ci/api/v1/jobs/other/builds", b"{}") as accepted:
             with self.request(accepted.headers["Location"]) as build:
                 self.assertEqual(json.load(build)["job"], "other")
+
+    def test_a_request_may_have_the_path_once(self):
+        self.assertEqual(self.request("/ci/ci/healthz").status, 200)
+        self.assertRaises(urllib.error.HTTPError, self.request, "/ci/ci/ci/healthz")
 
     def test_commands_work_and_name_the_proxy_when_it_refuses(self):
         self.assertIn("done", self.command("logs", "made", 1).stdout)

@@ -123,7 +123,7 @@ void add_prefix(const Request& request, Headers& headers) {
   if (lookup(headers, "Location").value_or("").starts_with('/')) {
     headers["Location"].insert(0, request.prefix);
   }
-  // drover's own command line adds it itself. It is the only client that sends none of these.
+  // drover's own command line adds the prefix itself, and is known by sending neither header.
   if (headers.contains("Link") &&
       (request.headers.contains("User-Agent") || request.headers.contains("Accept-Encoding"))) {
     headers["Link"].insert(1, request.prefix);
@@ -181,7 +181,7 @@ const Route& Router::admit(Request& request) const {
   std::string_view query = request.target;
   const std::string path = without_doubled_slashes(take_until('?', query));
   const std::string method = request.method == "HEAD" ? "GET" : request.method;
-  request.prefix = prefix_;
+  const bool may_have_prefix = std::exchange(request.prefix, prefix_) != prefix_;  // Only once.
   std::string other_methods;
   for (const Route& route : routes_) {
     auto captures = match(route.pattern, path);
@@ -201,7 +201,7 @@ const Route& Router::admit(Request& request) const {
       return route;
     }
   }
-  if (other_methods.empty() && !prefix_.empty() && request.target.starts_with(prefix_ + "/")) {
+  if (other_methods.empty() && may_have_prefix && request.target.starts_with(prefix_ + "/")) {
     request.target.erase(0, prefix_.size());
     return admit(request);
   }

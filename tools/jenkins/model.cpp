@@ -11,22 +11,16 @@ namespace drover::jenkins {
 namespace {
 
 Object cause_of(const Cause& cause) {
-  const Property description{"shortDescription", "Started by " + cause.text()};
+  Object object{"hudson.model.Cause", {{"shortDescription", "Started by " + cause.text()}}};
   if (cause.kind == Cause::Kind::upstream) {
-    return {"hudson.model.Cause$UpstreamCause",
-            {description,
-             {"upstreamProject", cause.build.job},
-             {"upstreamBuild", cause.build.number},
-             {"upstreamUrl", "job/" + http::percent_encode(cause.build.job) + "/"}}};
+    object.brief.insert(object.brief.end(),
+                        {{"upstreamProject", cause.build.job},
+                         {"upstreamBuild", cause.build.number},
+                         {"upstreamUrl", "job/" + http::percent_encode(cause.build.job) + "/"}});
+  } else if (!cause.user.empty()) {
+    object.brief.insert(object.brief.end(), {{"userId", cause.user}, {"userName", cause.user}});
   }
-  if (cause.kind == Cause::Kind::schedule) {
-    return {"hudson.triggers.TimerTrigger$TimerTriggerCause", {description}};
-  }
-  if (cause.user.empty()) {
-    return {"hudson.model.Cause", {description}};
-  }
-  return {"hudson.model.Cause$UserIdCause",
-          {description, {"userId", cause.user}, {"userName", cause.user}}};
+  return object;
 }
 
 constexpr std::size_t listed_builds = 100;

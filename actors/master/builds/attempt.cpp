@@ -204,7 +204,7 @@ class Attempt : public StoreClient<AttemptActor> {
   }
 
   void note_sealed(StreamKind stream, const LogStatus& status) {
-    if (std::erase(unsealed_, stream) == 0) {
+    if (phase_ != Phase::sealing || std::erase(unsealed_, stream) == 0) {
       return;
     }
     conclusion_.note_stored(stream, status);
@@ -243,8 +243,9 @@ class Attempt : public StoreClient<AttemptActor> {
 
   /// The build ends this actor once that is committed.
   void close(auto last_message) {
-    phase_ = Phase::closing;
-    send(build_, std::move(last_message));
+    if (std::exchange(phase_, Phase::closing) != Phase::closing) {
+      send(build_, std::move(last_message));
+    }
   }
 
   caf::typed_response_promise<Progress> progress() {

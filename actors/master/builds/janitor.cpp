@@ -25,7 +25,7 @@ struct Litter {
   std::shared_ptr<File> lock;  ///< Keeps a backup waiting until their records are gone too.
 };
 
-/// Null while a backup is being taken.
+/// Null while a backup, or the janitor's other task, has it.
 std::shared_ptr<File> lock_history(const MasterContext& context) {
   const auto lock = std::make_shared<File>(history_lock(context.settings.home));
   return lock->try_lock() ? lock : nullptr;
@@ -103,16 +103,18 @@ class Janitor : public StoreClient<AnyActor> {
         [context = core_.context] {
           BlobStore& store = context->library->blobs;
           const auto lock = lock_history(*context);
-          return lock ? store.collect(context->database.read(store::NeededBlobs{store.folder()}))
-                      : 0;
+          return lock ? std::optional(store.collect(
+                            context->database.read(store::NeededBlobs{store.folder()})))
+                      : std::nullopt;
         },
-        [this](const Result<std::size_t>& count) {
+        [this](const Result<std::optional<std::size_t>>& count) {
           if (count) {
-            deleted_blobs_ += count.value();
+            deleted_blobs_ += count.value().value_or(0);
           } else {
             report_warning("cannot delete unused jars and tools: {}", count.error().what());
           }
-          after(blob_interval, [this] { collect_blobs(); });
+          after(count && !count.value() ? sweep_interval / 4 : blob_interval,
+                [this] { collect_blobs(); });
         });
   }
 

@@ -127,7 +127,7 @@ class Session : public StoreClient<SessionActor> {
     version_ = bounded(hello.version);
     health_.note_hello(now());
     report_info("agent {} is online from {}", name(), link_->peer().address);
-    insist(core_.store, store::DescribeAgent{presence_}, [](Done) {});
+    describe();
     send(find_actor<SpawnActor>("spawn", name()), AgentOnline{});
     welcome();
     for (const auto& [attempt, verdict] : reconciler_.greet(presence_.ledger, hello.attempts)) {
@@ -135,6 +135,17 @@ class Session : public StoreClient<SessionActor> {
     }
     send(core_.scheduler, presence_);
     ping();
+  }
+
+  /// One commit at a time, however often the agent connects while the store hangs.
+  void describe() {
+    if (descriptions_due_++ == 0) {
+      insist(core_.store, store::DescribeAgent{presence_}, [this](Done) {
+        if (std::exchange(descriptions_due_, 0) > 1) {
+          describe();
+        }
+      });
+    }
   }
 
   void welcome() {
@@ -300,6 +311,7 @@ class Session : public StoreClient<SessionActor> {
   std::shared_ptr<AgentLink> link_;
   AgentActor agent_;  ///< Set from its Hello until its link closes.
   std::string version_;
+  std::uint64_t descriptions_due_ = 0;
   bool leaving_ = false;
   Time offline_since_ = now();
   LinkHealth health_{now()};

@@ -1,5 +1,5 @@
-// The scheduler actor. Every change that bears on what starts next passes through it: first into
-// the store, then into the BuildQueue, so both see changes in the same order.
+// The scheduler actor owns the queue and the executors. It commits each change that users make to
+// them, and then applies it to the BuildQueue. Members and attempts tell it of their own changes.
 
 #include <fmt/core.h>
 

@@ -14,7 +14,10 @@ struct Commit {
   bool insist = false;  ///< While the disk fails or hangs, wait for it instead of failing too.
 };
 
-using StoreActor = Interface<Answers<Commit, Result<Done>>>;
+/// Is refused as a change would be just now.
+struct CheckStore {};
+
+using StoreActor = Interface<Answers<Commit, Result<Done>>, Answers<CheckStore, Result<Done>>>;
 
 /// Nothing else may run on `thread`.
 StoreActor spawn_store(const Place& place, Database& database, Executor& thread);

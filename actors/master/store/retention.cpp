@@ -24,7 +24,7 @@ struct History {
   BuildId last_success{};
 };
 
-using ByEnd = std::multimap<Timestamp, ExpiredBuild>;
+using Builds = std::map<BuildId, ExpiredBuild>;
 
 /// Finds what may go. Nothing goes in the moments after its end, in which its followers read its
 /// result, and a job's last success never does, since deploys rely on it.
@@ -35,13 +35,12 @@ class Finder {
   // A plus keeps a column's index out of a plan.
 
   /// By number, which no clock can confuse.
-  ByEnd past_count(const History& history, std::int64_t most) const {
-    return first(history, "+finished_at NOT NULL AND ?2 NOT NULL ORDER BY number", now_,
-                 std::min(history.finished - history.keep, most));
+  Builds lowest(const History& history, std::int64_t count) const {
+    return first(history, "+finished_at NOT NULL AND ?2 NOT NULL ORDER BY number", now_, count);
   }
 
   /// All but the job's latest.
-  ByEnd ended_by(const History& history, Timestamp time, std::int64_t most) const {
+  Builds ended_by(const History& history, Timestamp time, std::int64_t most) const {
     return first(history,
                  "finished_at <= ?2 AND number < (SELECT number FROM builds WHERE job = ?1 AND "
                  "+finished_at NOT NULL ORDER BY number DESC LIMIT 1) ORDER BY finished_at",
@@ -49,9 +48,9 @@ class Finder {
   }
 
  private:
-  ByEnd first(const History& history, const std::string& which, Timestamp time,
-              std::int64_t count) const {
-    ByEnd found;
+  Builds first(const History& history, const std::string& which, Timestamp time,
+               std::int64_t count) const {
+    Builds found;
     for (auto& [end, build] : sql_.all("SELECT finished_at, id, number, stored_bytes "
                                        "FROM builds WHERE job = ?1 AND " +
                                            which + " LIMIT max(?3, 0)",
@@ -63,7 +62,7 @@ class Finder {
                                               row.number<std::uint64_t>()}};
                                        })) {
       if (build.id != history.last_success && std::chrono::abs(now_ - end) >= shortest_keep) {
-        found.emplace(end, std::move(build));
+        found.emplace(build.id, build);
       }
     }
     return found;
@@ -92,7 +91,7 @@ std::vector<ExpiredBuild> expired_builds(Sql& sql, std::uint64_t history_limit, 
   auto left = static_cast<std::uint64_t>(sql.number("SELECT sum(stored_bytes) FROM jobs"));
   std::vector<ExpiredBuild> expired;
   std::set<BuildId> taken;
-  const auto take = [&](const ByEnd::value_type& entry) {
+  const auto take = [&](const Builds::value_type& entry) {
     if (expired.size() < limit && taken.insert(entry.second.id).second) {
       left -= entry.second.stored_bytes;
       expired.push_back(entry.second);
@@ -100,15 +99,16 @@ std::vector<ExpiredBuild> expired_builds(Sql& sql, std::uint64_t history_limit, 
   };
   for (const History& history : histories) {
     if (history.finished > history.keep && expired.size() < limit) {
-      std::ranges::for_each(finder.past_count(history, most), take);
+      std::ranges::for_each(finder.lowest(history, std::min(history.finished - history.keep, most)),
+                            take);
     }
     if (history.age && expired.size() < limit) {
       std::ranges::for_each(finder.ended_by(history, now - *history.age, most), take);
     }
   }
-  ByEnd oldest;
+  Builds oldest;
   for (const History& history : left > history_limit ? histories : std::vector<History>()) {
-    oldest.merge(finder.ended_by(history, Timestamp::max(), most));
+    oldest.merge(finder.lowest(history, std::min(history.finished - 1, most)));
     while (oldest.size() > limit) {
       oldest.erase(std::prev(oldest.end()));
     }

@@ -14,9 +14,8 @@ using namespace std::chrono_literals;
 constexpr Duration retry_delay = 500ms;
 /// After a whole one of these without a commit, deferred changes get one of their own.
 constexpr Duration quiet_interval = 500ms;
-/// Behind a commit that has taken this long, changes are refused. Two such are less than any
-/// caller's patience, so no caller gives up on a change that still waits, and callers bound the
-/// queue.
+/// Behind a commit that has taken this long, changes are refused. A change waits for two commits at
+/// most, which is then less than any caller's patience. So no caller leaves a change in the queue.
 constexpr Duration stall_limit = 25s;
 
 /// Rewrites a page, and changes nothing.
@@ -39,13 +38,18 @@ class Store : public Actor<StoreActor> {
   }
 
   Behavior behavior() override {
-    return handlers([this](Commit& request) {
-      auto answer = promise<Result<Done>>();
-      waiting_.push_back({std::move(request), answer});
-      refuse_if_stalled();
-      commit_waiting();
-      return answer;
-    });
+    return handlers(
+        [this](Commit& request) {
+          auto answer = promise<Result<Done>>();
+          waiting_.push_back({std::move(request), answer});
+          refuse_if_stalled();
+          commit_waiting();
+          return answer;
+        },
+        [this](CheckStore) {
+          return failing_ ? Result<Done>(Error(Error::Kind::unavailable, database_.trouble()))
+                          : check_stall();
+        });
   }
 
  private:
@@ -61,16 +65,21 @@ class Store : public Actor<StoreActor> {
   };
   using Results = std::vector<Result<Done>>;
 
-  void refuse_if_stalled() {
+  Result<Done> check_stall() const {
     if (group_.empty() || now() - began_ < stall_limit) {
-      return;
+      return Done{};
     }
-    const Error refusal(
+    return Error(
         Error::Kind::unavailable,
         fmt::format(
             "the master's disk has not finished a write in {}, so nothing was changed; try again",
             describe_duration(stall_limit)));
-    waiting_ = insisting(std::exchange(waiting_, {}), refusal);
+  }
+
+  void refuse_if_stalled() {
+    if (const auto flowing = check_stall(); !flowing) {
+      waiting_ = insisting(std::exchange(waiting_, {}), flowing.error());
+    }
   }
 
   /// Answers all others with `error`.

@@ -182,7 +182,6 @@ Response Link::read_head() {
 
 void Link::read_body(const Client::Sink& sink, bool is_stream) {
   Parser<false>& parser = *parts_->parser;
-  parser.eager(true);
   sink({});
   while (!parser.is_done()) {
     parser.expect_block();
@@ -190,7 +189,9 @@ void Link::read_body(const Client::Sink& sink, bool is_stream) {
         parts_->use(is_stream ? quiet_time : parts_->answer_time, [&](auto& stream, Code& outcome) {
           beast::http::read_some(stream, parts_->input, parser, outcome);
         });
-    sink(parser.block());
+    if (!parser.block().empty() || code == asio::error::timed_out) {
+      sink(parser.block());
+    }
     if (code && code != beast::http::error::need_buffer &&
         (!is_stream || code != asio::error::timed_out)) {
       throw parts_->failure(code);

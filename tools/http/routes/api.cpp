@@ -92,7 +92,10 @@ Response evict_cache(const Farm& farm, const Request& request) {
 // The farm as a whole
 
 Response health(const Farm& farm, const Request&) {
-  farm.status();  // Throws unless the scheduler answers.
+  if (!result_of([&] { farm.check_health(); })) {  // Anyone may ask, so the reason stays out.
+    throw Error(Error::Kind::unavailable,
+                "the master can't serve just now; `drover doctor` says why");
+  }
   return {200, {{"Content-Type", "text/plain"}}, "ok\n"};
 }
 

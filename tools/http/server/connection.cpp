@@ -16,6 +16,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t upload_block = 256 * kibibyte;
+/// Beast throws past its caller at a trailer of 64 KiB, so none may fit.
+constexpr std::size_t input_limit = 60 * kibibyte;
 constexpr Duration stream_pause = 2ms;
 constexpr Duration sign_in_pause = 1s;
 /// A client may close its own side and still read, so only after such a wait has it given up.
@@ -114,7 +116,7 @@ class Conversation final : public Peer {
       parser_.emplace();
       exchange_ = std::make_shared<Exchange>();
       try {
-        if (!is_understood) {  // It would make nothing of a failed handshake.
+        if (!is_understood) {  // Say so in plain HTTP, which is all that this client reads.
           throw Error(Error::Kind::invalid,
                       "this master speaks TLS; use https:// in its URL, not http://");
         }
@@ -200,12 +202,11 @@ class Conversation final : public Peer {
     const Route& route = *exchange_->route;
     std::string& body = exchange_->request.body;
     std::uint64_t size = 0;
-    parser_->eager(true);
     do {
       set_deadline(server().limits.read_time);
       while (!parser_->is_done() && (!route.begin_upload || body.size() < upload_block)) {
         input_.reserve(
-            std::min<std::uint64_t>(parser_->content_length().value_or(block_size), block_size));
+            std::min<std::uint64_t>(parser_->content_length().value_or(input_limit), input_limit));
         parser_->expect_block();
         co_await read_some();
         body += parser_->block();
@@ -322,7 +323,7 @@ class Conversation final : public Peer {
     exchange_.reset();
   }
 
-  beast::flat_buffer input_{block_size + head_limit};
+  beast::flat_buffer input_{input_limit};
   std::optional<Parser<true>> parser_;
   std::shared_ptr<Exchange> exchange_;
   bool is_idle_ = true;

@@ -30,8 +30,8 @@ class Peer : public Connection, public std::enable_shared_from_this<Peer> {
   ~Peer() override { Peer::close(); }
 
   void close() override {
+    hold(0);
     if (socket_.is_open()) {
-      hold(0);
       server_.open.erase(place_);
       Code ignored;
       std::ignore = socket_.close(ignored);

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "actors/node/tls/sockets.hpp"
+#include "actors/platform/diagnostics.hpp"
 #include "tools/http/server/connection.hpp"
 
 namespace drover::http {
@@ -55,7 +56,13 @@ class Server::Loop {
                 Pool(stream_threads)}},
         listener_(state_.context, listener.socket.release()) {
     state_.inbox->post([this] { accept(); });
-    thread_ = std::thread([this] { state_.context.run(); });
+    thread_ = std::thread([this] {
+      while (!state_.context.stopped()) {
+        if (const auto ran = result_of([this] { state_.context.run(); }); !ran) {
+          report_warning("dropped an HTTP connection: {}", ran.error().what());
+        }
+      }
+    });
   }
 
   ~Loop() {

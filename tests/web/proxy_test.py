@@ -8,7 +8,7 @@ import threading
 import unittest
 import urllib.error
 import urllib.request
-from pathlib import Path
+from typing import Any
 
 from benchmarks.farm import ENVIRONMENT, PROGRAM, Farm
 from benchmarks.measure import until
@@ -30,15 +30,19 @@ http {{
 """
 
 
-def pass_on(source, target, limit):
+def pass_on(source: socket.socket, target: socket.socket, limit: float) -> None:
     while limit > 0 and (block := source.recv(min(limit, 65536))):
         target.sendall(block)
         limit -= len(block)
 
 
 class ProxyTest(unittest.TestCase):
+    farm: Farm
+    origin: str
+    url: str
+
     @classmethod
-    def setUpClass(cls):
+    def setUpClass(cls) -> None:
         with socket.create_server(("127.0.0.1", 0)) as one:
             with socket.create_server(("127.0.0.1", 0)) as other:
                 port, direct = one.getsockname()[1], "%s:%d" % other.getsockname()
@@ -55,17 +59,17 @@ class ProxyTest(unittest.TestCase):
         for _ in range(3):
             cls.farm.cli("run", "made")
 
-    def request(self, path, body=None, token=None):
+    def request(self, path: str, body: bytes | None = None, token: str = "") -> Any:
         headers = {"Authorization": f"Bearer {token or self.farm.token}"}
         return urllib.request.urlopen(urllib.request.Request(self.origin + path, body, headers))
 
-    def command(self, *words, url=None):
+    def command(self, *words: object, url: str = "") -> subprocess.CompletedProcess[str]:
         variables = {"DROVER_URL": url or self.url, "DROVER_TOKEN": self.farm.token}
         return subprocess.run(
             [PROGRAM, *map(str, words)], env=ENVIRONMENT | variables, capture_output=True, text=True
         )
 
-    def test_links_and_locations_keep_the_path(self):
+    def test_links_and_locations_keep_the_path(self) -> None:
         with self.request("/ci/api/v1/builds?job=made&limit=1") as first:
             newest = json.load(first)[0]["id"]
             with self.request(first.headers["Link"][1:].partition(">")[0]) as second:
@@ -75,11 +79,11 @@ class ProxyTest(unittest.TestCase):
             with self.request(accepted.headers["Location"]) as build:
                 self.assertEqual(json.load(build)["job"], "other")
 
-    def test_a_request_may_have_the_path_once(self):
+    def test_a_request_may_have_the_path_once(self) -> None:
         self.assertEqual(self.request("/ci/ci/healthz").status, 200)
         self.assertRaises(urllib.error.HTTPError, self.request, "/ci/ci/ci/healthz")
 
-    def test_commands_work_and_name_the_proxy_when_it_refuses(self):
+    def test_commands_work_and_name_the_proxy_when_it_refuses(self) -> None:
         self.assertIn("done", self.command("logs", "made", 1).stdout)
         tool = self.farm.folder / "large/bin/large"
         tool.parent.mkdir(parents=True)
@@ -87,7 +91,7 @@ class ProxyTest(unittest.TestCase):
         refused = self.command("tools", "add", "large", tool.parents[1])
         self.assertIn("client_max_body_size", refused.stderr)
 
-    def test_the_page_works_below_the_path(self):
+    def test_the_page_works_below_the_path(self) -> None:
         page = Browser(self.url, self.farm.folder)
         self.addCleanup(page.driver.quit)
         page.sign_in(self.farm.token, "/job/made/1/")
@@ -101,8 +105,8 @@ class ProxyTest(unittest.TestCase):
         self.assertEqual(page.text("nav [aria-current=true]"), "Actors")
         self.assertEqual(page.faults(), [])
 
-    def test_failed_sign_ins_are_limited_and_lock_nobody_out(self):
-        statuses = []
+    def test_failed_sign_ins_are_limited_and_lock_nobody_out(self) -> None:
+        statuses: list[int] = []
         while 429 not in statuses and len(statuses) < 200:
             with self.assertRaises(urllib.error.HTTPError) as refusal:
                 self.request("/ci/api/v1/status", token="wrong")
@@ -111,20 +115,20 @@ class ProxyTest(unittest.TestCase):
         self.assertEqual(refusal.exception.headers["Retry-After"], "60")
         self.assertEqual(self.request("/ci/api/v1/status").status, 200)
 
-    def test_a_download_that_is_cut_goes_on_where_it_was(self):
+    def test_a_download_that_is_cut_goes_on_where_it_was(self) -> None:
         """Each connection of this relay carries 2 MB, so starting again would never end."""
         relay = self.enterContext(socket.create_server(("127.0.0.1", 0)))
-        host, port = self.farm.http.split(":")
+        master = ("127.0.0.1", int(self.farm.http.partition(":")[2]))
 
-        def serve():
+        def serve() -> None:
             for _ in range(3):
-                with relay.accept()[0] as near, socket.create_connection((host, port)) as far:
+                with relay.accept()[0] as near, socket.create_connection(master) as far:
                     threading.Thread(target=pass_on, args=(near, far, 1e9), daemon=True).start()
                     pass_on(far, near, 2_000_000)
                     near.shutdown(socket.SHUT_RDWR)
 
         threading.Thread(target=serve, daemon=True).start()
-        into = Path(self.farm.folder / "into")
+        into = self.farm.folder / "into"
         url = f"http://127.0.0.1:{relay.getsockname()[1]}"
         saved = self.command("artifacts", "made", 1, "--into", into, url=url)
         self.assertEqual(saved.returncode, 0, saved.stderr)

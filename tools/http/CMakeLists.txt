@@ -4,3 +4,7 @@ target_sources(drover_tools PRIVATE
   routes/health_routes.cpp routes/log_stream.cpp routes/paging.cpp routes/ranges.cpp
   routes/spawn_routes.cpp routes/supply_routes.cpp client/link.cpp server/connection.cpp
   server/server.cpp tls.cpp)
+
+# Asio 1.74 finds standard coroutines by itself only under GCC, and clang-tidy needs them too.
+set_source_files_properties(server/connection.cpp TARGET_DIRECTORY drover_tools PROPERTIES
+  COMPILE_DEFINITIONS "BOOST_ASIO_HAS_CO_AWAIT;BOOST_ASIO_HAS_STD_COROUTINE")

@@ -275,11 +275,8 @@ class Conversation final : public Peer {
     headers["Date"] = fmt::format("{:%a, %d %b %Y %T} GMT", fmt::gmtime(std::time(nullptr)));
     headers.emplace("Cache-Control", "no-store");
     headers["X-Content-Type-Options"] = "nosniff";  // A log must never be taken for a page.
-    if (const auto head = result_of([&] { return head_of(response.status, headers); })) {
-      return head.value();
-    } else {
-      return head_for(response = error_response(head.error()), false);
-    }
+    const auto head = result_of([&] { return head_of(response.status, headers); });
+    return head ? head.value() : head_for(response = error_response(head.error()), false);
   }
 
   Async<> send_stream(bool is_chunked) {

@@ -2,7 +2,7 @@
 import { get, post } from './api.js';
 import { h, render } from './dom.js';
 import { action, poll } from './live.js';
-import { prefix } from './navigation.js';
+import { actorsUrl } from './navigation.js';
 import { may } from './session.js';
 import { badge, chips, filterBox, heading, passes, table } from './widgets.js';
 
@@ -34,7 +34,7 @@ export function agentsView(main, signal) {
     const shown = agents.filter((agent) => passes(filter, agent.name, agent.state, ...agent.labels));
     const ifEmpty = agents.length > 0 ? 'No agent matches.' : 'No agent has joined yet.';
     render(list, table(shown, (agent) => agent.name, ifEmpty, [
-      ['Agent', (agent) => h('a', { href: `${prefix}/actors?node=${encodeURIComponent(agent.name)}` }, agent.name), 'name'],
+      ['Agent', (agent) => h('a', { href: actorsUrl(agent.name) }, agent.name), 'name'],
       ['State', (agent) => [badge(agent.state), h('div', { class: 'quiet' }, agent.why)]],
       ['Labels', (agent) => chips(agent.labels), 'optional'],
       ['Busy', load, 'number'],

@@ -1,13 +1,17 @@
 // The page's addresses, and moving between them without loading it again.
+import { find } from './dom.js';
 
 /** The path below which a proxy serves the master. Usually empty. */
-export const prefix = new URL('..', import.meta.url).pathname.slice(0, -1);
+export const prefix = String(find('a.brand').getAttribute('href')).slice(0, -1);
 
 /** @type {(job: string) => string} */
 export const jobUrl = (job) => `${prefix}/job/${encodeURIComponent(job)}/`;
 
 /** @type {(build: Build) => string} */
 export const buildUrl = (build) => `${jobUrl(build.job)}${build.number}/`;
+
+/** @type {(node: string) => string} */
+export const actorsUrl = (node) => `${prefix}/actors?node=${encodeURIComponent(node)}`;
 
 /** @type {(url: string) => void} */
 export function go(url) {

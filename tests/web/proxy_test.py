@@ -30,7 +30,7 @@ http {{
 """
 
 
-def pass_on(source: socket.socket, target: socket.socket, limit: float) -> None:
+def pass_on(source: socket.socket, target: socket.socket, limit: int) -> None:
     while limit > 0 and (block := source.recv(min(limit, 65536))):
         target.sendall(block)
         limit -= len(block)
@@ -123,7 +123,7 @@ class ProxyTest(unittest.TestCase):
         def serve() -> None:
             for _ in range(3):
                 with relay.accept()[0] as near, socket.create_connection(master) as far:
-                    threading.Thread(target=pass_on, args=(near, far, 1e9), daemon=True).start()
+                    threading.Thread(target=pass_on, args=(near, far, 10**9), daemon=True).start()
                     pass_on(far, near, 2_000_000)
                     near.shutdown(socket.SHUT_RDWR)
 

@@ -17,14 +17,14 @@ constexpr std::size_t cron_bytes = 4 * kibibyte;
 constexpr std::size_t trigger_items = 100;
 constexpr std::size_t glob_limit = 100;
 
-Shape<Duration> duration() { return {&Field::duration, {{"type", "string"}}, spell_duration}; }
+Shape<Duration> duration() { return {&Field::duration, R"("type": "string")", spell_duration}; }
 Shape<std::uint64_t> size() {
-  return {&Field::size, {{"type", {"string", "integer"}}}, spell_size};
+  return {&Field::size, R"("type": ["string", "integer"])", spell_size};
 }
 
 Shape<std::string> name_of_a(std::string_view what) {
   return text([what](const std::string& name) { check_name(what, name); },
-              {{"pattern", "^[A-Za-z0-9_][A-Za-z0-9_.-]*$"}, {"maxLength", 64}});
+              R"("pattern": "^[A-Za-z0-9_][A-Za-z0-9_.-]*$", "maxLength": 64)");
 }
 
 Shape<Texts> distinct_names(std::string_view what, std::size_t most) {
@@ -38,7 +38,7 @@ Shape<Texts> distinct_names(std::string_view what, std::size_t most) {
               }
             }
           },
-          {{"uniqueItems", true}});
+          R"("uniqueItems": true)");
 }
 
 Variables read_variables(const Field& field) {
@@ -55,9 +55,9 @@ Variables read_variables(const Field& field) {
 
 Shape<Variables> variables() {
   return {read_variables,
-          {{"type", "object"},
-           {"propertyNames", {{"pattern", "^[A-Za-z_][A-Za-z0-9_]*$"}}},
-           {"additionalProperties", text().schema}}};
+          R"("type": "object",
+    "propertyNames": {"pattern": "^[A-Za-z_][A-Za-z0-9_]*$"},
+    "additionalProperties": {"type": ["string", "number", "boolean"]})"};
 }
 
 void check_secret_name(const Job& job, const std::string& name) {
@@ -120,12 +120,12 @@ constexpr auto within = [](auto& job) -> auto& { return job.*outer.*inner; };
 /// A key that says something to other readers.
 Key<Job> ignored(std::string_view name, std::string_view description) {
   return {name, [](const Field&, Job&) {}, [](const Job&) { return Json(); },
-          Json{{"type", "string"}, {"description", description}}};
+          Schema(R"("type": "string")").with("description", description)};
 }
 
 Shape<Job> job_shape(JobForm form) {
   Shape<Step> step = step_shape(form);
-  step.schema = {{"$ref", "#/definitions/step"}};
+  step.schema = R"("$ref": "#/definitions/step")";
   const auto steps = list(step, limits::steps);
   const auto labels = text([](const std::string& value) { LabelExpression::parse(value); });
   // clang-format off
@@ -142,7 +142,7 @@ Shape<Job> job_shape(JobForm form) {
        "The names of tools, whose bin folders steps find on PATH in this order."},
       {"mirrors", &Job::mirrors, distinct_names("mirror", limits::mirrors_of_a_job), optional,
        "The names of mirrors, through which Maven and Gradle resolve in this order."},
-      {"steps", &Job::steps, steps.checked(check_any_step, {{"minItems", 1}}), required,
+      {"steps", &Job::steps, steps.checked(check_any_step, R"("minItems": 1)"), required,
        "The steps, in order. The first failure ends them."},
       {"finally", &Job::finally, steps, defaulted,
        "Steps that run afterwards, whatever the outcome."},
@@ -202,13 +202,13 @@ Job read_job(const Field& root, JobForm form) {
 Json write_job(const Job& job) { return shape<JobForm::definition>().write(job); }
 
 std::string job_file_schema() {
-  Json schema = shape<JobForm::file>().schema;
+  Json schema = shape<JobForm::file>().schema();
   schema.update(
       {{"$schema", "http://json-schema.org/draft-07/schema#"},
        {"title", "A drover job"},
        {"description",
         "What a build does and where it may run. `drover jobs check` has the last word."}});
-  schema["definitions"]["step"] = step_shape(JobForm::file).schema;
+  schema["definitions"]["step"] = step_shape(JobForm::file).schema();
   return schema.dump(2) + "\n";
 }
 

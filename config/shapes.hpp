@@ -12,35 +12,60 @@ namespace drover::shapes {
 using document::Field;
 using Json = nlohmann::json;
 
+/// A piece of JSON Schema. Every process reads jobs and hardly any wants this, so it is made late.
+class Schema {
+ public:
+  /// `members` is JSON, without the braces.
+  Schema(const char* members)
+      : Schema([members] { return Json::parse("{" + std::string(members) + "}"); }) {}
+  template <std::invocable Make>
+  Schema(Make make) : make_(std::make_shared<std::function<Json()>>(std::move(make))) {}
+
+  Json operator()() const { return (*make_)(); }
+
+  Schema with(const Schema& more) const {
+    return [own = *this, more] {
+      Json json = own();
+      json.update(more());
+      return json;
+    };
+  }
+  Schema with(const char* key, const auto& value) const {
+    return with([=] { return Json{{key, value}}; });
+  }
+
+ private:
+  std::shared_ptr<const std::function<Json()>> make_;
+};
+
 template <class T>
 struct Shape {
   std::function<T(const Field&)> read;  ///< Throws Error.
-  Json schema;
+  Schema schema;
   std::function<Json(const T&)> write = as_it_is;
 
   static Json as_it_is(const T& value) { return value; }
 
   /// Runs `rule` on the value that was read, and adds `more` to the schema.
-  Shape checked(std::function<void(const Field&, T&)> rule,
-                const Json& more = Json::object()) const {
+  Shape checked(std::function<void(const Field&, T&)> rule, const Schema& more = "") const {
     Shape shape = *this;
     shape.read = [read = read, rule](const Field& field) {
       T value = read(field);
       rule(field, value);
       return value;
     };
-    shape.schema.update(more);
+    shape.schema = schema.with(more);
     return shape;
   }
 };
 
 inline Shape<std::string> text() {
-  return {&Field::text, {{"type", {"string", "number", "boolean"}}}};
+  return {&Field::text, R"("type": ["string", "number", "boolean"])"};
 }
 
 /// `rule` throws an Error, to which the place is added.
 inline Shape<std::string> text(std::function<void(const std::string&)> rule,
-                               const Json& more = Json::object()) {
+                               const Schema& more = "") {
   return text().checked(
       [rule = std::move(rule)](const Field& field, const std::string& value) {
         field.check([&] { rule(value); });
@@ -48,12 +73,14 @@ inline Shape<std::string> text(std::function<void(const std::string&)> rule,
       more);
 }
 
-inline Shape<bool> boolean() { return {&Field::boolean, {{"type", "boolean"}}}; }
+inline Shape<bool> boolean() { return {&Field::boolean, R"("type": "boolean")"}; }
 
 template <class T = std::uint32_t>
 Shape<T> integer(std::int64_t least, std::int64_t most = INT32_MAX) {
   return {[=](const Field& field) { return static_cast<T>(field.integer(least, most)); },
-          {{"type", "integer"}, {"minimum", least}, {"maximum", most}}};
+          [=] {
+            return Json{{"type", "integer"}, {"minimum", least}, {"maximum", most}};
+          }};
 }
 
 template <class Enum>
@@ -62,7 +89,9 @@ Shape<Enum> choice() {
   return {[](const Field& field) {
             return static_cast<Enum>(field.choice({all.begin(), all.end()}));
           },
-          {{"enum", all}},
+          [] {
+            return Json{{"enum", all}};
+          },
           [](Enum value) { return Json(name_of(value)); }};
 }
 
@@ -81,7 +110,9 @@ Shape<std::vector<T>> list(const Shape<T>& item, std::size_t most) {
             std::ranges::transform(field.items(most), std::back_inserter(values), read);
             return values;
           },
-          {{"type", "array"}, {"maxItems", most}, {"items", item.schema}},
+          [most, each = item.schema] {
+            return Json{{"type", "array"}, {"maxItems", most}, {"items", each()}};
+          },
           [write = item.write](const std::vector<T>& values) {
             Json written = Json::array();
             std::ranges::transform(values, std::back_inserter(written), write);
@@ -96,7 +127,7 @@ inline Shape<std::vector<std::string>> one_or_many(const Shape<std::string>& ite
   shape.read = [one = item.read, many = shape.read](const Field& field) {
     return field.is_list() ? many(field) : std::vector{one(field)};
   };
-  shape.schema["type"] = {"string", "number", "boolean", "array"};
+  shape.schema = shape.schema.with(R"("type": ["string", "number", "boolean", "array"])");
   return shape;
 }
 
@@ -125,7 +156,7 @@ struct Key {
   Presence presence = Presence::optional;
   std::function<void(const Field&, Owner&)> read;
   std::function<Json(const Owner&)> write;  ///< Null leaves the key out.
-  Json schema;
+  Schema schema;
 
   /// `member` is a pointer to one, or a function that gives a reference to it.
   template <class Member, class T>
@@ -140,15 +171,14 @@ struct Key {
           const T& value = std::invoke(member, owner);
           return how == Presence::optional && value == T{} ? Json() : write(value);
         }),
-        schema(shape.schema) {
-    schema["description"] = description;
+        schema(shape.schema.with("description", description)) {
     if constexpr (std::is_same_v<T, bool>) {
       const Owner defaults{};
-      schema["default"] = std::invoke(member, defaults);
+      schema = schema.with("default", std::invoke(member, defaults));
     }
   }
 
-  Key(std::string_view key, decltype(read) reader, decltype(write) writer, Json described)
+  Key(std::string_view key, decltype(read) reader, decltype(write) writer, Schema described)
       : name(key),
         read(std::move(reader)),
         write(std::move(writer)),
@@ -169,17 +199,20 @@ using Keys = std::vector<Key<Owner>>;
 
 /// A key whose own keys belong to the same owner. They are read in the order given.
 template <class Owner>
-Key<Owner> group(std::string_view name, std::string_view description, const Keys<Owner>& keys) {
-  Json schema{{"type", "object"}, {"additionalProperties", false}, {"description", description}};
+Key<Owner> group(std::string_view name, std::string_view description, Keys<Owner> keys) {
+  const auto shared = std::make_shared<const Keys<Owner>>(std::move(keys));
   std::vector<std::string_view> known;
-  for (const Key<Owner>& key : keys) {
-    known.push_back(key.name);
-    schema["properties"][std::string(key.name)] = key.schema;
-    if (key.presence == Presence::required) {
-      schema["required"].push_back(key.name);
+  std::ranges::transform(*shared, std::back_inserter(known), &Key<Owner>::name);
+  const Schema schema = [shared] {
+    Json json{{"type", "object"}, {"additionalProperties", false}};
+    for (const Key<Owner>& key : *shared) {
+      json["properties"][std::string(key.name)] = key.schema();
+      if (key.presence == Presence::required) {
+        json["required"].push_back(key.name);
+      }
     }
-  }
-  const auto shared = std::make_shared<const Keys<Owner>>(keys);
+    return json;
+  };
   const auto read = [shared, known](const Field& field, Owner& owner) {
     field.allow_keys(known);
     for (const Key<Owner>& key : *shared) {
@@ -198,13 +231,13 @@ Key<Owner> group(std::string_view name, std::string_view description, const Keys
     }
     return written;
   };
-  return {name, read, write, std::move(schema)};
+  return {name, read, write,
+          description.empty() ? schema : schema.with("description", description)};
 }
 
 template <class Owner>
-Shape<Owner> object(const Keys<Owner>& keys) {
-  Key<Owner> all = group("", "", keys);
-  all.schema.erase("description");
+Shape<Owner> object(Keys<Owner> keys) {
+  Key<Owner> all = group("", "", std::move(keys));
   return {[read = all.read](const Field& field) {
             Owner owner{};
             read(field, owner);
@@ -216,7 +249,7 @@ Shape<Owner> object(const Keys<Owner>& keys) {
 /// A key that says which of a variant's alternatives it holds.
 template <class Variant, class T>
 Key<Variant> alternative(std::string_view name, Shape<T> shape, std::string_view description) {
-  shape.schema["description"] = description;
+  shape.schema = shape.schema.with("description", description);
   return {name, [read = shape.read](const Field& field, Variant& value) { value = read(field); },
           [write = shape.write](const Variant& value) {
             return std::holds_alternative<T>(value) ? write(std::get<T>(value)) : Json();

@@ -178,8 +178,8 @@ Shape<Step> step_shape(JobForm form) {
     }
     return read(field);
   };
-  shape.schema.update(
-      {{"description", "One step: " + choices + "."}, {"minProperties", 1}, {"maxProperties", 1}});
+  shape.schema = shape.schema.with(R"("minProperties": 1, "maxProperties": 1)")
+                     .with("description", "One step: " + choices + ".");
   return shape;
 }
 

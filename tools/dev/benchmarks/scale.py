@@ -38,6 +38,8 @@ def measure_rate(farm: Farm, title: str) -> None:
     submit_many(farm, job, BUILDS)
     until(lambda: bool(farm.api("status") == before), "the builds")
     seconds, cpu = time.monotonic() - start, cpu_seconds(farm.master.pid) - cpu
+    # An executor is free just before its build's result is committed.
+    until(lambda: all(build["result"] for build in farm.builds(job)), "the results")
     results = [build["result"] for build in farm.builds(job)]
     require(results == ["success"] * BUILDS, set(results))
     peak = peak_mib(farm.master.pid)
@@ -55,6 +57,14 @@ def copy_build(state: Path, job: str, total: int) -> None:
                 INSERT INTO builds (number, {same}) SELECT n, {same}
                 FROM copies, builds WHERE job = :job AND number = 1""",
             {"job": job, "total": total},
+        )
+        names = [column[1] for column in store.execute("PRAGMA table_info(attempts)")]
+        same = ", ".join(f"a.{name}" for name in names[2:])  # All but its id and its build's.
+        store.execute(
+            f"""INSERT INTO attempts SELECT NULL, copy.id, {same}
+                FROM builds first JOIN attempts a ON a.build = first.id JOIN builds copy USING (job)
+                WHERE job = :job AND first.number = 1 AND copy.number > 1""",
+            {"job": job},
         )
         store.execute(
             """UPDATE jobs SET next_number = :total + 1, finished_builds = finished_builds * :total,

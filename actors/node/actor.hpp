@@ -182,11 +182,13 @@ void note_exit(Node& node, const std::string& id, caf::actor_id actor, const caf
 /// Supervises a node's first actor, which has no parent to do it.
 void supervise_root(Node& node, std::function<AnyActor()> start);
 
-/// Ends an actor and its children, in a way that no supervisor takes for a crash.
+/// Ends an actor and its children, in a way that no supervisor takes for a crash. It handles
+/// nothing that waits in its mailbox, since its successor may be at work by then.
 template <class Handle>
 void stop(const Handle& actor) {
   if (actor) {
-    caf::anon_send_exit(actor, caf::exit_reason::user_shutdown);
+    caf::anon_send<caf::message_priority::high>(caf::actor_cast<caf::actor>(actor),
+                                                caf::exit_msg{{}, caf::exit_reason::user_shutdown});
   }
 }
 

@@ -174,6 +174,16 @@ TEST_CASE_FIXTURE(Master, "a build goes back to the queue if its agent leaves be
   CHECK(assigned.size() == 1);
 }
 
+TEST_CASE_FIXTURE(Master,
+                  "a build stays its agent's if it was announced again before the refusal") {
+  const AttemptId id = submit();
+  crash("master/log-writer/job#1");
+  REQUIRE(assigned.size() == 2);
+  send(node.directory.find<AttemptActor>("master/attempt/job#1"), Unsent{});
+  CHECK(forgotten.empty());
+  CHECK(stored(id).state == BuildState::running);
+}
+
 TEST_CASE_FIXTURE(Master, "a build outlives the crash of any of the master's actors") {
   for (const std::string actor : {"build/job#1", "log-writer/job#1", "session/a", "prefetch/a",
                                   "scheduler", "membership", "store", "inspector"}) {

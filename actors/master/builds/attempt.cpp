@@ -72,7 +72,11 @@ class Attempt : public StoreClient<AttemptActor> {
   Behavior behavior() override {
     return handlers([this](const Report& report) { take(report); },
                     [this](const Abandon& news) { abandon(news.why); },
-                    [this](Unsent) { close(Unsent{}); },
+                    [this](Unsent) {
+                      if (announcements_ == 1) {  // Or else the session may have sent a later one.
+                        close(Unsent{});
+                      }
+                    },
                     [this](const UseSession& news) {
                       session_ = news.session;
                       announce();
@@ -155,6 +159,7 @@ class Attempt : public StoreClient<AttemptActor> {
     }
     const Assignment assignment{placement_.id,      record_.name, definition_,  record_.parameters,
                                 core_.context->url, secrets_,     record_.tools};
+    ++announcements_;
     send(session_, Expect{handle(),
                           {assignment, writers_, cancelled_by_},
                           grant_for(record_, job_),
@@ -318,6 +323,7 @@ class Attempt : public StoreClient<AttemptActor> {
   Job job_;
   Variables secrets_;
   bool is_first_ = false;
+  std::uint64_t announcements_ = 0;
   SteadyStart began_;
   std::string cancelled_by_;
   Conclusion conclusion_;

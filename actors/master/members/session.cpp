@@ -155,6 +155,9 @@ class Session : public StoreClient<SessionActor> {
 
   void expect(Expect expected) {
     const AttemptId id = expected.order.assignment.id;
+    if (attempts_.contains(id) && attempts_.at(id).attempt.id() > expected.attempt.id()) {
+      return;  // It is from an actor that has been replaced.
+    }
     forbid_writers_of(id);
     const Expect& attempt = attempts_[id] = std::move(expected);
     act(id, reconciler_.expect(id, attempt.ledger, attempt.is_first));

@@ -126,7 +126,10 @@ class Members : public StoreClient<MembershipActor> {
     if (member == nullptr) {
       return {};
     }
-    member->attempts[placement.id] = attempt;
+    // An actor that has been replaced may still ask, if it was slow to start.
+    if (AttemptActor& known = member->attempts[placement.id]; !known || known.id() < attempt.id()) {
+      known = attempt;
+    }
     return {member->session};
   }
 

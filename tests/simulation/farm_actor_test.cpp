@@ -5,10 +5,10 @@
 
 #include <cstdlib>
 #include <random>
-#include <variant>
 
 #include "tests/master/running_master.hpp"
 #include "tests/simulation/simulated_agent.hpp"
+#include "tests/simulation/simulated_wire.hpp"
 
 namespace drover {
 namespace {
@@ -17,58 +17,6 @@ namespace {
 constexpr Duration restart_time = std::chrono::seconds(16);
 
 using Tally = std::map<std::string, int>;
-
-/// One side of a connection. Its actor stands for the other side, and queues what it is sent.
-template <class... Messages>
-struct End {
-  using Queue = std::deque<std::variant<Messages...>>;
-
-  void open(Node& node) {
-    far_end =
-        spawn_function(node.system, [queue = sent](caf::event_based_actor* self) -> caf::behavior {
-          self->set_default_handler(caf::drop);
-          self->set_error_handler([](caf::error&) {});
-          return {[queue](Messages& message) {
-            queue->emplace_back(for_the_wire(std::move(message)));
-          }...};
-        });
-  }
-
-  void deliver_one(auto& other) {
-    std::visit(
-        [&](const auto& message) { caf::send_as(other.far_end, other.link->session, message); },
-        sent->front());
-    sent->pop_front();
-  }
-
-  /// An actor's handle is of no use in another system. No log has any bytes, so none is missed.
-  template <class Message>
-  static Message for_the_wire(Message message) {
-    if constexpr (std::is_same_v<Message, Assign>) {
-      message.writers = {};
-    }
-    return message;
-  }
-
-  /// A link that its node has dropped is closed too.
-  bool is_open() const { return link->is_open && link.use_count() > 1; }
-
-  /// Its node is about to end.
-  void vanish() {
-    link->closed = nullptr;
-    link->is_open = false;
-    link->session = far_end = nullptr;
-  }
-
-  std::shared_ptr<test::ScriptedLink> link = std::make_shared<test::ScriptedLink>();
-  std::shared_ptr<Queue> sent = std::make_shared<Queue>();
-  caf::actor far_end;
-};
-
-struct Wire {
-  End<Assign, Forget, Ping> master;
-  End<Hello, Pong, Report> agent;
-};
 
 class Simulation {
  public:
@@ -144,7 +92,7 @@ class Simulation {
 
   /// Also from a connection that the agent has given up, until the master closes it.
   void carry_to_master() {
-    for (Wire& wire : wires_) {
+    for (test::Wire& wire : wires_) {
       if (wire.master.is_open() && wire.master.link->session && !wire.agent.sent->empty()) {
         return wire.agent.deliver_one(wire.master);
       }
@@ -152,7 +100,7 @@ class Simulation {
   }
 
   void carry_to_agent() {
-    for (Wire& wire : wires_) {
+    for (test::Wire& wire : wires_) {
       if (wire.agent.is_open() && !wire.master.sent->empty()) {
         if (const auto* order = std::get_if<Forget>(&wire.master.sent->front())) {
           insist(disk_.stored(order->attempt).outcome.has_value(), order->attempt,
@@ -174,7 +122,7 @@ class Simulation {
 
   void start_agent() {
     agent_.emplace(home_, keepers_, [this] {
-      Wire& wire = wires_.emplace_back();
+      test::Wire& wire = wires_.emplace_back();
       wire.master.open(master_->node);
       wire.agent.open(agent_->node);
       wire.agent.link->session = agent_->node.directory.find<caf::actor>("a/uplink");
@@ -210,7 +158,7 @@ class Simulation {
 
   void cut() { std::ranges::for_each(wires_, std::bind_front(&Simulation::cut_wire, this)); }
 
-  void cut_wire(Wire& wire) {
+  void cut_wire(test::Wire& wire) {
     if (!wire.agent.is_open()) {
       return;
     }
@@ -243,7 +191,7 @@ class Simulation {
 
   void end_agent() {
     cut();
-    for (Wire& wire : wires_) {
+    for (test::Wire& wire : wires_) {
       wire.agent.vanish();
     }
     agent_.reset();
@@ -263,7 +211,7 @@ class Simulation {
 
   void stay_away() {
     cut();
-    for (Wire& wire : wires_) {
+    for (test::Wire& wire : wires_) {
       wire.master.link->silent_for = 2 * silence_limit;
       wire.agent.sent = std::make_shared<decltype(wire.agent)::Queue>();
     }
@@ -347,7 +295,7 @@ class Simulation {
 
   std::size_t in_flight() const {
     std::size_t count = 0;
-    for (const Wire& wire : wires_) {
+    for (const test::Wire& wire : wires_) {
       count += wire.master.sent->size() + wire.agent.sent->size();
     }
     return count;
@@ -391,7 +339,7 @@ class Simulation {
   test::MasterDisk disk_;
   std::optional<test::RunningMaster> master_{std::in_place, disk_};
   std::optional<test::RunningAgent> agent_;
-  std::vector<Wire> wires_;  ///< All since the master started. The last is the agent's.
+  std::vector<test::Wire> wires_;  ///< All since the master started. The last is the agent's.
 };
 
 std::uint64_t setting(const char* name, std::uint64_t usual) {

@@ -4,12 +4,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <set>
 #include <system_error>
 
 #include "actors/platform/hash.hpp"
-#include "actors/streams/artifacts/folder_beneath.hpp"
+#include "actors/streams/artifacts/finder.hpp"
 #include "actors/streams/artifacts/format.hpp"
-#include "actors/streams/artifacts/glob.hpp"
 #include "config/units.hpp"
 #include "config/wording.hpp"
 #include "messages/result.hpp"
@@ -20,34 +20,22 @@ namespace {
 /// They must fit in what the keeper may add to a log that is at its limit.
 constexpr std::uint64_t remark_limit = 20;
 
-using FileStatus = struct stat;
-using boost::system::error_code;
-
-struct Source {
-  Fd fd;
-  FileStatus status{};
-
-  bool has_changed() const {
-    FileStatus now{};
-    return ::fstat(fd.get(), &now) != 0 || now.st_size != status.st_size ||
-           now.st_mtim.tv_sec != status.st_mtim.tv_sec ||
-           now.st_mtim.tv_nsec != status.st_mtim.tv_nsec;
-  }
-};
-
 class Packer {
  public:
-  Packer(const fs::path& workspace, const PackerPort& port)
-      : root_(fs::canonical(workspace)), workspace_(root_), port_(port) {}
+  Packer(const fs::path& workspace, const PackerPort& port) : finder_(workspace), port_(port) {}
 
   void pack(const std::vector<std::string>& globs) {
+    const FinderPort matches{.breathe = [&] { port_.breathe(); },
+                             .match = [&](const std::string& path) { note(path); },
+                             .pass_over = [&](const std::string& folder,
+                                              const std::string& why) { leave_out(folder, why); }};
     for (const std::string& glob : globs) {
-      if (!search("", Glob(glob))) {
+      if (!finder_.search(glob, matches)) {
         remark(fmt::format("No file matches the artifact glob {}", wording::quote(glob)));
       }
     }
     for (const std::string& path : paths_) {
-      if (const auto source = result_of([&] { return open(path); })) {
+      if (const auto source = result_of([&] { return finder_.open(path); })) {
         add(path, source.value());
       } else {
         leave_out(path, source.error().what());
@@ -62,83 +50,17 @@ class Packer {
   }
 
  private:
-  /// `folder` is empty or ends in a slash. Says whether anything in it matched.
-  bool search(const std::string& folder, const Glob& glob) {
-    bool has_match = false;
-    error_code failure;
-    for (fs::directory_iterator entry(root_ / folder, failure), end; !failure && entry != end;
-         entry.increment(failure)) {
-      port_.breathe();
-      has_match |= visit(folder, entry->path(), glob);
+  void note(const std::string& path) {
+    if (paths_.insert(path).second) {
+      const fs::path entry = finder_.root() / path;
+      boost::system::error_code unknown;  // Opening the file will say what is wrong with it.
+      const bool is_plain = fs::is_regular_file(fs::symlink_status(entry, unknown));
+      const std::uint64_t size = is_plain ? fs::file_size(entry, unknown) : 0;
+      found_.add(path, unknown ? 0 : size);
     }
-    if (failure) {
-      leave_out(folder, failure.message());
-    }
-    return has_match;
   }
 
-  bool visit(const std::string& folder, const fs::path& entry, const Glob& glob) {
-    const std::string name = entry.filename().string();
-    const std::string path = folder + name;
-    error_code unknown;  // Opening the file will say what is wrong with it.
-    if (!fs::is_directory(entry, unknown)) {
-      const bool is_match = glob.after(name).matches_file();
-      if (is_match && paths_.insert(path).second) {
-        const bool is_plain = fs::is_regular_file(fs::symlink_status(entry, unknown));
-        const std::uint64_t size = is_plain ? fs::file_size(entry, unknown) : 0;
-        found_.add(path, unknown ? 0 : size);
-      }
-      return is_match;
-    }
-    const bool is_link = fs::is_symlink(entry, unknown);
-    const Glob rest = glob.after(name, is_link || name == ".git");
-    if (!rest.goes_deeper()) {
-      return false;
-    }
-    if (const auto inside = result_of([&] { return is_link ? resolve(path) : path; }); !inside) {
-      leave_out(path, inside.error().what());
-      return false;
-    }
-    return search(path + "/", rest);
-  }
-
-  /// The same place by a path without links.
-  std::string resolve(const std::string& path) const {
-    error_code failure;
-    const fs::path target = fs::canonical(root_ / path, failure).lexically_relative(root_);
-    if (failure) {
-      throw std::runtime_error(failure.message());
-    }
-    if (target.empty() || *target.begin() == "..") {
-      throw std::runtime_error("it is a link that leads out of the workspace");
-    }
-    return target.string();
-  }
-
-  Source open(const std::string& path) const {
-    if (!is_artifact_path(path)) {
-      throw std::runtime_error("its path is too long");
-    }
-    const std::string target = resolve(path);
-    const Fd folder = workspace_.parent_of(target, FolderBeneath::Missing::refuse);
-    const fs::path name = fs::path(target).filename();
-    Source source;
-    // Looked at first, because merely opening a device may act on it.
-    if (::fstatat(folder.get(), name.c_str(), &source.status, AT_SYMLINK_NOFOLLOW) != 0 ||
-        S_ISREG(source.status.st_mode)) {
-      source.fd =
-          Fd(::openat(folder.get(), name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-      if (!source.fd || ::fstat(source.fd.get(), &source.status) != 0) {
-        throw std::system_error(errno, std::generic_category());
-      }
-    }
-    if (!S_ISREG(source.status.st_mode)) {
-      throw std::runtime_error("it is not a regular file");
-    }
-    return source;
-  }
-
-  void add(const std::string& path, const Source& source) {
+  void add(const std::string& path, const FoundFile& source) {
     const auto size = static_cast<std::uint64_t>(source.status.st_size);
     written_.add(path, size);
     if (written_.files == 1) {
@@ -191,8 +113,7 @@ class Packer {
     }
   }
 
-  const fs::path root_;
-  const FolderBeneath workspace_;
+  const Finder finder_;
   const PackerPort& port_;
   std::set<std::string> paths_;
   archive::Totals found_;    ///< Refuses too much before any of it is sent.

@@ -1,0 +1,43 @@
+#include "actors/streams/reports/case_text.hpp"
+
+#include <algorithm>
+
+#include "config/wording.hpp"
+
+namespace drover {
+
+bool CaseText::is_blank() const { return trim_text(kept_).empty(); }
+
+std::string CaseText::masked(const Mask& mask) const {
+  if (kept_.empty()) {
+    return {};
+  }
+  std::string text = mask(kept_);
+  if (room() == 0) {
+    // What was kept may end in half a secret, and masks that shorten the text could draw that in
+    // under the limit. So only what stems from before the limit stays.
+    const std::string start = mask(cut_text(kept_, limit_));
+    const auto shared = std::ranges::mismatch(text, start).in1 - text.begin();
+    text.resize(cut_text(text, static_cast<std::size_t>(shared)).size());
+  }
+  if (!wording::is_utf8(text)) {  // A binary secret has matched a part of a character.
+    text = wording::escape(text);
+  }
+  text.resize(cut_text(text, limit_).size());
+  return text;
+}
+
+std::string_view cut_text(std::string_view text, std::size_t limit) {
+  while (limit > 0 && limit < text.size() && (text[limit] & 0xc0) == 0x80) {
+    --limit;
+  }
+  return text.substr(0, limit);
+}
+
+std::string_view trim_text(std::string_view text) {
+  constexpr std::string_view space = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
+  return text.substr(0, text.find_last_not_of(space) + 1);
+}
+
+}  // namespace drover

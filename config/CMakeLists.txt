@@ -1,7 +1,9 @@
 target_sources(drover_plain PRIVATE
   address.cpp agent_settings.cpp class_path_rules.cpp cron.cpp definition.cpp document.cpp
-  document_file.cpp job_file.cpp job_schema.cpp job_warnings.cpp
+  document_file.cpp glob.cpp job_file.cpp job_schema.cpp job_warnings.cpp
   json_document.cpp labels.cpp name_hash.cpp rules.cpp
-  schedule.cpp spawn_order.cpp step_schema.cpp text_file.cpp tree_builder.cpp units.cpp wording.cpp
+  schedule.cpp spawn_order.cpp stages/condition.cpp stages/graph.cpp stages/graph_check.cpp
+  stages/stage_schema.cpp step_schema.cpp value_shapes.cpp work_schema.cpp
+  text_file.cpp tree_builder.cpp units.cpp wording.cpp
   yaml_document.cpp yaml_faults.cpp)
 target_link_libraries(drover_plain PRIVATE ${LIBYAML_LIBRARY})

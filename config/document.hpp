@@ -50,6 +50,7 @@ class Field {
   std::size_t choice(const std::vector<std::string_view>& choices) const;
 
   bool is_list() const { return value_->kind == Value::Kind::list; }
+  bool is_object() const { return value_->kind == Value::Kind::object; }
   std::vector<Field> items(std::size_t most) const;
 
   std::vector<Field> members() const;

@@ -13,10 +13,10 @@ namespace {
 
 /// drover's own, and those that every agent has.
 const std::set<std::string> usual_variables{
-    "BUILD_ID",   "BUILD_NUMBER", "BUILD_RESULT", "BUILD_TAG", "BUILD_URL", "EXECUTOR_NUMBER",
-    "GIT_BRANCH", "GIT_COMMIT",   "HOME",         "JAVA_HOME", "JOB_NAME",  "JOB_URL",
-    "MAVEN_HOME", "NODE_LABELS",  "NODE_NAME",    "PATH",      "PWD",       "USER",
-    "WORKSPACE",  "WORKSPACE_TMP"};
+    "BUILD_ID",   "BUILD_NUMBER",  "BUILD_RESULT", "BUILD_TAG", "BUILD_URL", "EXECUTOR_NUMBER",
+    "GIT_BRANCH", "GIT_COMMIT",    "HOME",         "JAVA_HOME", "JOB_NAME",  "JOB_URL",
+    "MAVEN_HOME", "NODE_LABELS",   "NODE_NAME",    "PATH",      "PWD",       "USER",
+    "WORKSPACE",  "WORKSPACE_TMP", "STAGE_NAME"};
 
 struct Reference {
   std::string name;
@@ -41,35 +41,49 @@ std::vector<Reference> references_in(std::string_view text) {
 
 class Examiner {
  public:
-  explicit Examiner(const Job& job) : job_(job) {}
+  explicit Examiner(const Job& job) : job_(job), work_(&job) {}
 
   std::vector<std::string> examine() {
-    for (const auto& [name, value] : job_.environment) {
-      if (!check_neighbours(name, value)) {
-        check_expanded("env: " + name, value);
-      }
-    }
-    for (const auto& [name, value] : job_.parameters) {
+    for (const auto& [name, value] : job_.default_parameters()) {
       check_literal("parameters: " + name, value);
     }
-    for (const std::string& glob : job_.artifacts) {
-      check_literal("artifacts", glob);
-      if (glob.find(',') != std::string::npos) {
-        warn("artifacts",
-             wording::quote(glob) + " is one glob, commas and all; list each by itself");
-      }
-    }
-    for (std::size_t index = 0; index < job_.step_count(); ++index) {
-      std::visit([&](const auto& step) { check_step(fmt::format("step {}", index + 1), step); },
-                 job_.step(index));
+    check_work();
+    for (const Stage& stage : job_.stages) {
+      work_ = &stage;
+      stage_ = "stage " + stage.name + ": ";
+      check_work();
     }
     return std::move(warnings_);
   }
 
  private:
+  void check_work() {
+    for (const auto& [name, value] : work_->environment) {
+      if (!check_neighbours(name, value)) {
+        check_expanded("env: " + name, value);
+      }
+    }
+    check_globs("artifacts", work_->artifacts);
+    check_globs("tests", work_->tests);
+    for (std::size_t index = 0; index < work_->step_count(); ++index) {
+      std::visit([&](const auto& step) { check_step(fmt::format("step {}", index + 1), step); },
+                 work_->step(index).action);
+    }
+  }
+
+  void check_globs(const std::string& place, const std::vector<std::string>& globs) {
+    for (const std::string& glob : globs) {
+      check_literal(place, glob);
+      if (glob.find(',') != std::string::npos) {
+        warn(place, wording::quote(glob) + " is one glob, commas and all; list each by itself");
+      }
+    }
+  }
+
   bool is_known(const std::string& name) const {
     return usual_variables.contains(name) || job_.environment.contains(name) ||
-           job_.parameters.contains(name) || std::ranges::count(job_.secrets, name) > 0;
+           work_->environment.contains(name) || job_.parameters.contains(name) ||
+           std::ranges::count(work_->secrets, name) > 0;
   }
 
   void check_step(const std::string& place, const ShellStep& step) {
@@ -115,7 +129,7 @@ class Examiner {
   /// Whether it has warned.
   bool check_neighbours(const std::string& own, const std::string& value) {
     for (const auto& [name, has_braces] : references_in(value)) {
-      if (name != own && job_.environment.contains(name) && !job_.parameters.contains(name)) {
+      if (name != own && work_->environment.contains(name) && !job_.parameters.contains(name)) {
         warn("env: " + own,
              fmt::format("${{{}}} doesn't get the value that env gives it; repeat that value here",
                          name));
@@ -130,7 +144,7 @@ class Examiner {
       return tool_variable(tool) == reference.name;
     };
     if (reference.name.starts_with(tool_variable("")) &&
-        std::ranges::none_of(job_.tools, is_named)) {
+        std::ranges::none_of(work_->tools, is_named)) {
       warn(place,
            wording::quote("${" + reference.name + "}") + " names none of the job's \"tools\"");
     }
@@ -138,13 +152,15 @@ class Examiner {
 
   void warn(const std::string& place, const std::string& fault) {
     constexpr std::size_t most = 20;
-    const std::string warning = fmt::format("job {}: {}: {}", job_.name, place, fault);
+    const std::string warning = fmt::format("job {}: {}{}: {}", job_.name, stage_, place, fault);
     if (warnings_.size() < most && std::ranges::count(warnings_, warning) == 0) {
       warnings_.push_back(warning);
     }
   }
 
   const Job& job_;
+  const Work* work_;
+  std::string stage_;
   std::vector<std::string> warnings_;
 };
 

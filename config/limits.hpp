@@ -17,6 +17,17 @@ constexpr std::size_t name_length = 64;  ///< Of a job, an agent, a token or a l
 constexpr std::size_t label_expression_bytes = 4 * kibibyte;
 constexpr std::size_t label_expression_depth = 32;
 
+constexpr std::size_t stages = 1000;  ///< Counting each of a matrix.
+constexpr std::size_t matrix_axes = 16;
+constexpr std::size_t title_bytes = 128;  ///< A step's name, a lock, or a value in a matrix.
+constexpr std::size_t prose_bytes = 16 * kibibyte;  ///< A description, or an approval's question.
+constexpr std::size_t condition_bytes = 4 * kibibyte;
+constexpr std::size_t condition_depth = 32;
+constexpr std::size_t outputs_of_a_stage = 256;
+constexpr std::size_t output_bytes = 64 * kibibyte;
+constexpr std::size_t choices = 1000;
+constexpr std::size_t checkouts = 2000;  ///< Distinct repositories and refs in a build.
+
 constexpr std::size_t steps = 1000;  ///< In `steps`, and again in `finally`.
 
 /// Linux's MAX_ARG_STRLEN, less the closing NUL: one argument, or one NAME=VALUE.

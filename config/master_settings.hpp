@@ -24,6 +24,7 @@ struct MasterSettings {
   bool http_plain = false;  ///< No TLS even beyond loopback, as behind a proxy.
   std::string url;          ///< Where users reach the master. Empty to make it from `http`.
   std::uint32_t local_agents = 0;
+  std::uint32_t local_executors = 1;  ///< For each of those.
   LogPolicy log_policy = LogPolicy::batched;
   boost::filesystem::path staging;  ///< Empty for /dev/shm. The master uses a folder below it.
   std::uint64_t staging_quota = gibibyte;
@@ -35,6 +36,9 @@ struct MasterSettings {
   Duration grace = std::chrono::minutes(15);
   bool keep_names = false;  ///< No agent may take the name of one that is offline.
   PrefetchMode prefetch = PrefetchMode::full;
+
+  /// See Assignment. It outlasts a restart of the master, however short the grace is.
+  Duration lease() const { return std::max<Duration>(grace, std::chrono::seconds(20)); }
 };
 
 }  // namespace drover

@@ -97,8 +97,23 @@ void check_variables(std::string_view what, const Variables& variables) {
   }
 }
 
+void check_title(std::string_view what, std::string_view title) {
+  if (title.empty() || title.size() > limits::title_bytes || !wording::is_printable(title)) {
+    refuse(fmt::format("{} can't be {}; use 1 to {} bytes of printable text", quote(title), what,
+                       limits::title_bytes));
+  }
+}
+
+void check_choice(const std::string& name, const Parameter& parameter, const std::string& value) {
+  const auto& choices = parameter.choices;
+  if (!choices.empty() && std::ranges::count(choices, value) == 0) {
+    refuse(fmt::format("the parameter {} can't be {}: {}", name, quote(value),
+                       wording::suggest(value, {choices.begin(), choices.end()})));
+  }
+}
+
 Variables fill_parameters(const Job& job, const Variables& given) {
-  Variables filled = job.parameters;
+  Variables filled = job.default_parameters();
   for (const auto& [name, value] : given) {
     if (!filled.contains(name)) {
       std::vector<std::string_view> known;
@@ -109,6 +124,7 @@ Variables fill_parameters(const Job& job, const Variables& given) {
                          known.empty() ? "declare it under \"parameters\" in the job's file"
                                        : wording::suggest(name, known)));
     }
+    check_choice(name, job.parameters.at(name), value);
     filled[name] = value;
   }
   check_variables("parameters", filled);

@@ -10,6 +10,9 @@ namespace drover {
 /// For jobs, agents and tokens: safe as a file name and in a URL. `what` is "job", for example.
 void check_name(std::string_view what, std::string_view name);
 void check_label(std::string_view label);
+/// For a short text that people read. `what` is "a step's name", for example.
+void check_title(std::string_view what, std::string_view title);
+void check_choice(const std::string& name, const Parameter& parameter, const std::string& value);
 /// For parameters and `env`: names, values, count and total size.
 void check_variables(std::string_view what, const Variables& variables);
 /// For one argument of a program.
@@ -17,7 +20,7 @@ void check_argument(std::string_view argument);
 /// That an agent can lay it out below one folder, without leaving that folder or writing twice.
 void check_class_path(const ClassPath& class_path);
 
-/// The job's defaults with `given` laid over them. A name that the job lacks is refused.
+/// The job's defaults with `given` laid over them. An unknown name or choice is refused.
 Variables fill_parameters(const Job& job, const Variables& given);
 
 /// What stands between "${" and "}" for a tool's folder. No environment holds it.

@@ -184,13 +184,12 @@ struct Key {
         write(std::move(writer)),
         schema(std::move(described)) {}
 
-  /// Adds a rule that may look at this key and the ones before it.
-  Key checked(std::function<void(const Field&, const Owner&)> rule) && {
-    read = [read = read, rule](const Field& field, Owner& owner) {
-      read(field, owner);
-      rule(field, owner);
-    };
-    return std::move(*this);
+  /// The same key in a type that derives from its owner.
+  template <std::derived_from<Owner> Derived>
+  Key<Derived> in() const {
+    Key<Derived> key(name, read, write, schema);
+    key.presence = presence;
+    return key;
   }
 };
 
@@ -244,17 +243,6 @@ Shape<Owner> object(Keys<Owner> keys) {
             return owner;
           },
           std::move(all.schema), all.write};
-}
-
-/// A key that says which of a variant's alternatives it holds.
-template <class Variant, class T>
-Key<Variant> alternative(std::string_view name, Shape<T> shape, std::string_view description) {
-  shape.schema = shape.schema.with("description", description);
-  return {name, [read = shape.read](const Field& field, Variant& value) { value = read(field); },
-          [write = shape.write](const Variant& value) {
-            return std::holds_alternative<T>(value) ? write(std::get<T>(value)) : Json();
-          },
-          shape.schema};
 }
 
 }  // namespace drover::shapes

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <fmt/format.h>
 #include "config/limits.hpp"
 #include "config/rules.hpp"
 #include "config/units.hpp"
+#include "config/value_shapes.hpp"
 #include "config/wording.hpp"
 
 namespace drover {
@@ -12,7 +14,6 @@ namespace {
 
 using namespace shapes;
 using enum Presence;
-using Texts = std::vector<std::string>;
 
 Shape<std::string> argument() { return text(check_argument); }
 
@@ -153,34 +154,50 @@ Shape<GitStep> git_step() {
   // clang-format on
 }
 
+/// A key that says which kind of step it is.
+template <class Kind>
+Key<Step> action(std::string_view name, const Shape<Kind>& shape, std::string_view description) {
+  return {name, [read = shape.read](const Field& field, Step& step) { step.action = read(field); },
+          [write = shape.write](const Step& step) {
+            const auto* own = std::get_if<Kind>(&step.action);
+            return own != nullptr ? write(*own) : Json();
+          },
+          shape.schema.with("description", description)};
+}
+
 }  // namespace
 
 Shape<Step> step_shape(JobForm form) {
-  const Keys<Step> kinds{alternative<Step>("sh", shell_step(), "A script, or a list of its lines."),
-                         alternative<Step>("java", java_step(form),
-                                           "Runs a class on an agent that needs none of its jars."),
-                         alternative<Step>("git", git_step(), "Checks a repository out.")};
-  std::vector<std::string_view> known;
-  std::string choices;
-  for (const Key<Step>& kind : kinds) {
-    known.push_back(kind.name);
-    choices += fmt::format("{}\"{}\"",
-                           choices.empty()          ? ""
-                           : &kind == &kinds.back() ? " or "
-                                                    : ", ",
-                           kind.name);
-  }
-  Shape<Step> shape = object(kinds);
-  shape.read = [read = shape.read, known, choices](const Field& field) {
-    if (field.members().size() != 1) {
-      field.allow_keys(known);
-      field.refuse("a step has exactly one key: " + choices);
-    }
-    return read(field);
-  };
-  shape.schema = shape.schema.with(R"("minProperties": 1, "maxProperties": 1)")
-                     .with("description", "One step: " + choices + ".");
-  return shape;
+  // clang-format off
+  Keys<Step> keys{
+    action("sh", shell_step(), "A script, or a list of its lines."),
+    action("java", java_step(form), "Runs a class on an agent that needs none of its jars."),
+    action("git", git_step(), "Checks a repository out.")};
+  const Keys<Step> others{
+    {"name", &Step::name, title("a step's name"), optional, "What logs and results call it."},
+    {"folder", &Step::folder, argument().checked(check_folder), optional,
+     "Where it runs, below the workspace. It is made if need be."},
+    {"env", &Step::environment, variables(), optional, "Variables for this step alone."},
+    {"timeout", &Step::timeout, maybe(duration()), optional,
+     "A duration, such as 5m, after which it is stopped."}};
+  // clang-format on
+  std::vector<std::string_view> kinds;
+  std::ranges::transform(keys, std::back_inserter(kinds), &Key<Step>::name);
+  keys.insert(keys.end(), others.begin(), others.end());
+  return object(keys).checked(
+      [kinds](const Field& field, const Step&) {
+        if (std::ranges::count_if(kinds, [&](auto kind) { return !!field.find(kind); }) != 1) {
+          field.refuse(fmt::format(R"(a step has exactly one of the keys "{}")",
+                                   fmt::join(kinds, R"(", ")")));
+        }
+      },
+      [kinds] {
+        Json schema{{"description", "One step."}};
+        for (const std::string_view kind : kinds) {
+          schema["oneOf"].push_back({{"required", {kind}}});
+        }
+        return schema;
+      });
 }
 
 }  // namespace drover

@@ -22,8 +22,15 @@ struct Interrupt {
   std::string by;
 };
 
+/// The build's stages have agreed on these; see Assignment.
+struct UseCommits {
+  Variables commits;
+};
+
 /// On Forget a runner ends the attempt if need be, removes all trace of it, and quits.
-using RunnerActor = Interface<Takes<UseWriters>, Takes<UseCache>, Takes<Interrupt>, Takes<Forget>>;
+/// A Ping renews its lease.
+using RunnerActor = Interface<Takes<UseWriters>, Takes<UseCache>, Takes<UseCommits>,
+                              Takes<Interrupt>, Takes<Ping>, Takes<Forget>>;
 
 // The uplink.
 
@@ -42,7 +49,8 @@ struct Connected {};
 struct Disconnected {};
 
 /// The uplink passes on the master's orders, and the runners their reports.
-using AgentSupervisor = Interface<Answers<Connected, Hello>, Takes<Disconnected>, Takes<Welcome>,
-                                  Takes<Assign>, Takes<Forget>, Takes<Dismiss>, Takes<Report>>;
+using AgentSupervisor =
+    Interface<Answers<Connected, Hello>, Takes<Disconnected>, Takes<Welcome>, Takes<Assign>,
+              Takes<Forget>, Takes<FreeWorkspace>, Takes<Ping>, Takes<Dismiss>, Takes<Report>>;
 
 }  // namespace drover

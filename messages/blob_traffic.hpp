@@ -1,8 +1,8 @@
 // What crosses the link between an agent's class cache and its prefetch actor.
 //
-// A blob is a file that is named by its SHA-256 sum: a jar, a tool's file, or a mirror's. Byte
-// ranges travel, so a class that was sent early is not sent again with the rest of its jar.
-// Prefetch remembers what the cache holds, and sends nothing twice.
+// A blob is a file that is named by its SHA-256 sum: a jar, a tool's file, a mirror's, or the
+// archive of a stage's artifacts. Byte ranges travel, so a class that was sent early is not sent
+// again with the rest of its jar. Prefetch remembers what the cache holds, and sends nothing twice.
 #pragma once
 
 #include <string>
@@ -37,6 +37,14 @@ struct CacheHolds {
   std::vector<BlobRanges> blobs;
 
   DROVER_WIRE(CacheHolds, blobs)
+};
+
+/// The cache has all of a blob that was made on its agent.
+struct BlobAdded {
+  Digest digest;
+  std::uint64_t size = 0;
+
+  DROVER_WIRE(BlobAdded, digest, size)
 };
 
 /// The cache has dropped all that it held of a blob.
@@ -167,7 +175,7 @@ struct FilesUsed {
 };
 
 using FromCache = std::variant<CacheHolds, BlobDropped, WantBytes, WantBlob, BytesStored, JvmReads,
-                               WantFile, FilesUsed>;
+                               WantFile, FilesUsed, BlobAdded>;
 using FromPrefetch =
     std::variant<JarOutline, BlobBytes, BlobUnavailable, MirrorFiles, ToolUnavailable>;
 

@@ -28,6 +28,9 @@ void from_json(const nlohmann::json& json, ToolVersion& tool) {
 void to_json(nlohmann::json& json, const StepRecord& step) {
   json = {
       {"index", step.index}, {"exit_code", step.exit_code}, {"duration_ms", step.duration.count()}};
+  if (!step.name.empty()) {
+    json["name"] = step.name;
+  }
   if (step.is_java) {
     json["classes"] = step.classes;
   }
@@ -40,7 +43,8 @@ void from_json(const nlohmann::json& json, StepRecord& step) {
   step = {.index = json.at("index"),
           .exit_code = json.at("exit_code"),
           .duration = Duration(json.at("duration_ms").get<Duration::rep>()),
-          .is_java = json.contains("classes")};
+          .is_java = json.contains("classes"),
+          .name = json.value("name", "")};
   if (step.is_java) {
     step.classes = json["classes"];
   }

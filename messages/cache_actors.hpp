@@ -6,7 +6,6 @@
 
 #include "messages/blob.hpp"
 #include "messages/blob_traffic.hpp"
-#include "messages/build.hpp"
 #include "messages/grant.hpp"
 #include "messages/interface.hpp"
 #include "messages/java_launch.hpp"
@@ -29,9 +28,9 @@ struct CacheGone {};
 
 using PrefetchActor =
     Interface<Takes<GrantBlobs>, Takes<RevokeBlobs>, Takes<CacheGone>, Takes<CacheHolds>,
-              Takes<BlobDropped>, Takes<WantBytes>, Takes<WantBlob>, Takes<BytesStored>,
-              Takes<JvmReads>, Takes<WantFile>, Takes<FilesUsed>, Takes<WarmCache>,
-              Takes<EvictBlobs>>;
+              Takes<BlobAdded>, Takes<BlobDropped>, Takes<WantBytes>, Takes<WantBlob>,
+              Takes<BytesStored>, Takes<JvmReads>, Takes<WantFile>, Takes<FilesUsed>,
+              Takes<WarmCache>, Takes<EvictBlobs>>;
 
 /// Names the prefetch actor, anew on each connection and after its restart. Null while offline.
 struct FetchFrom {
@@ -65,15 +64,22 @@ struct FinishJava {
   std::string folder;
 };
 
+/// Moves a file that was made here into the cache, so that it needn't come back from the master.
+/// Is answered once prefetch has been told, or nothing has come of it.
+struct AdoptBlob {
+  std::string file;
+};
+
 using ClassCacheActor =
     Interface<Takes<FetchFrom>, Takes<HoldBlobs>, Takes<ReleaseBlobs>,
               Answers<PrepareJava, Result<JavaLaunch>>, Answers<FinishJava, Traffic>,
               Answers<SupplyAttempt, Result<ToolsReady>>, Answers<EndSupply, Traffic>,
+              Answers<AwaitInputs, Result<InputsReady>>, Answers<AdoptBlob, Done>,
               Takes<MirrorFiles>, Takes<ToolUnavailable>, Takes<JarOutline>, Takes<BlobBytes>,
               Takes<BlobUnavailable>, Takes<EvictBlobs>>;
 
 using BlobMessagesToMaster = WireList<CacheHolds, BlobDropped, WantBytes, WantBlob, BytesStored,
-                                      JvmReads, WantFile, FilesUsed>;
+                                      JvmReads, WantFile, FilesUsed, BlobAdded>;
 using BlobMessagesToAgent =
     WireList<JarOutline, BlobBytes, BlobUnavailable, MirrorFiles, ToolUnavailable, EvictBlobs>;
 

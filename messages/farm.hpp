@@ -24,6 +24,17 @@ struct Submission {
   Cause cause;
 };
 
+/// Asks for a new build with an earlier one's definition, parameters and commits.
+struct Rerun {
+  BuildName build;
+  /// It runs this stage, or if that is unset each that didn't pass, and all that needs them.
+  std::optional<std::string> stage;
+  bool is_whole = false;  ///< It runs every stage.
+  std::string by;
+  std::string idempotency_key;
+  std::vector<ToolVersion> tools;  ///< The earlier build's versions, where they are still stored.
+};
+
 /// A page of builds, newest first.
 struct BuildQuery {
   std::optional<std::string> job;
@@ -67,6 +78,7 @@ struct FarmStatus {
   bool queue_paused = false;
   std::size_t queued = 0;
   std::size_t running = 0;
+  Duration still_for{};       ///< Since an attempt last started or ended, while any was queued.
   std::string store_trouble;  ///< Why state can't be committed just now. Usually empty.
 };
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -50,7 +51,17 @@ struct GitStep {
   bool operator==(const GitStep&) const = default;
 };
 
-using Step = std::variant<ShellStep, JavaStep, GitStep>;
+using Action = std::variant<ShellStep, JavaStep, GitStep>;
+
+struct Step {
+  Action action;
+  std::string name;
+  std::string folder;  ///< Where it runs, below the workspace. Empty for the workspace itself.
+  Variables environment;
+  std::optional<Duration> timeout;
+
+  bool operator==(const Step&) const = default;
+};
 
 /// What starts builds of a job, besides people.
 struct Triggers {
@@ -68,10 +79,9 @@ struct Retention {
   bool operator==(const Retention&) const = default;
 };
 
-struct Job {
-  std::string name;
+/// What an attempt does, and where it may: all of a job that has steps, or one of its stages.
+struct Work {
   std::string labels;  ///< A label expression. Empty for any agent.
-  Variables parameters;
   Variables environment;
   std::vector<std::string> secrets;  ///< Their names.
   std::vector<std::string> tools;    ///< Their names, in the order of $PATH.
@@ -82,10 +92,8 @@ struct Job {
   std::vector<Step> steps;
   std::vector<Step> finally;
   std::vector<std::string> artifacts;  ///< Globs, relative to the workspace.
-  Triggers triggers;
-  Retention keep;
-  int priority = 0;                             ///< Higher goes first.
-  std::optional<std::uint32_t> max_concurrent;  ///< Across the farm.
+  std::vector<std::string> tests;      ///< The same, for JUnit XML files.
+  std::uint32_t retries_when_failed = 0;
   std::uint32_t retries_when_lost = 0;
   bool clean = false;          ///< Start in an empty workspace.
   bool leave_running = false;  ///< Spare the processes that the steps leave behind.
@@ -96,16 +104,93 @@ struct Job {
   }
   std::size_t step_count() const { return steps.size() + finally.size(); }
 
-  /// Those of its java steps, in order.
-  std::vector<ClassPath> class_paths() const {
-    std::vector<ClassPath> found;
+  /// Those of its steps that are of one kind, in order.
+  template <class Kind>
+  std::vector<const Kind*> steps_of_kind() const {
+    std::vector<const Kind*> found;
     for (std::size_t index = 0; index < step_count(); ++index) {
-      if (const auto* java = std::get_if<JavaStep>(&step(index))) {
-        found.push_back(java->class_path);
+      if (const auto* action = std::get_if<Kind>(&step(index).action)) {
+        found.push_back(action);
       }
     }
     return found;
   }
+
+  bool operator==(const Work&) const = default;
+};
+
+enum class RunOn : std::uint8_t { success, failure, always };
+
+constexpr auto names(RunOn) {
+  return std::to_array<std::string_view>({"success", "failure", "always"});
+}
+
+/// One variable of a matrix.
+struct Axis {
+  std::string name;
+  std::vector<std::string> values;
+
+  bool operator==(const Axis&) const = default;
+};
+
+/// A stage as it is written. Its work has the job's defaults filled in.
+struct Stage : Work {
+  std::string name;
+  std::set<std::string> own_keys;                  ///< Those of its work that are not defaults.
+  std::optional<std::vector<std::string>> needs;   ///< Unset for the stage before it.
+  std::optional<std::vector<std::string>> inputs;  ///< Unset for all that it needs.
+  RunOn run_on = RunOn::success;
+  std::string when;
+  std::vector<Axis> matrix;
+  std::vector<Variables> exclude;
+  bool fail_fast = false;
+  bool allow_failure = false;
+  std::vector<std::string> outputs;
+  std::string approval;
+  std::string lock;
+
+  bool operator==(const Stage&) const = default;
+};
+
+struct Parameter {
+  std::string default_value;
+  std::vector<std::string> choices;  ///< Empty for any text.
+  std::string description;
+
+  bool operator==(const Parameter&) const = default;
+};
+
+enum class WorkspaceMode : std::uint8_t { separate, shared };
+
+constexpr auto names(WorkspaceMode) {
+  return std::to_array<std::string_view>({"separate", "shared"});
+}
+
+/// With stages, its own work has no steps, and its timeout covers the whole build.
+struct Job : Work {
+  std::string name;
+  std::string description;
+  std::map<std::string, Parameter> parameters;
+  std::vector<Stage> stages;
+  bool fail_fast = false;
+  WorkspaceMode workspace = WorkspaceMode::separate;
+  std::string lock;
+  Triggers triggers;
+  Retention keep;
+  int priority = 0;                             ///< Higher goes first.
+  std::optional<std::uint32_t> max_concurrent;  ///< Across the farm.
+
+  Variables default_parameters() const;
+  /// Its stages, or else itself.
+  std::vector<const Work*> works() const;
+  /// Itself, and its stages.
+  std::vector<Work*> works_and_defaults();
+  /// Each name that one of its works() lists, once: as in `all(&Work::tools)`.
+  std::vector<std::string> all(std::vector<std::string> Work::*list) const;
+  /// Those that every build needs. A stage that may be skipped says itself what it lacks.
+  std::set<std::string> certain_secrets() const;
+  /// Those of all its java steps, in order.
+  std::vector<ClassPath> class_paths() const;
 
   bool operator==(const Job&) const = default;
 };

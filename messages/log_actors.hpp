@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "messages/build.hpp"
+#include "messages/attempt.hpp"
 #include "messages/interface.hpp"
 #include "messages/log.hpp"
 #include "messages/stream.hpp"

@@ -22,6 +22,12 @@ struct CancelBuild {
   std::string by;
 };
 
+/// The stages have been asking.
+struct AnswerStages {
+  BuildId build{};
+  std::vector<Approval> approvals;
+};
+
 struct PutJob {
   Job job;
 };
@@ -53,10 +59,16 @@ struct AgentRemoved {
   std::string agent;
 };
 
-/// An attempt needs its executor no longer. May be repeated.
+/// An attempt needs its executor and its lock no longer, or its place in the queue. May be
+/// repeated.
 struct ExecutorFreed {
   AttemptId attempt{};
   bool has_run = true;  ///< If not, a disposable agent may have another.
+};
+
+/// Nothing of the build is to be queued or held any more. May be repeated.
+struct BuildEnded {
+  BuildId build{};
 };
 
 struct GetAgents {};
@@ -74,19 +86,15 @@ struct Explanations {
   std::vector<std::string> reasons;
 };
 
-/// Is answered when the attempt has left the queue, or after a few seconds.
-struct AwaitStart {
-  AttemptId attempt{};
-};
-
 using SchedulerActor =
-    Interface<Answers<Submission, Result<BuildRecord>>, Answers<CancelBuild, Result<Done>>,
+    Interface<Answers<Submission, Result<BuildRecord>>, Answers<Rerun, Result<BuildRecord>>,
+              Answers<CancelBuild, Result<Done>>, Answers<AnswerStages, Result<Done>>,
               Answers<PutJob, Result<Done>>, Answers<EnableJob, Result<Done>>,
               Answers<RemoveJob, Result<Done>>, Answers<PauseQueue, Result<Done>>,
               Answers<DrainAgent, Result<Done>>, Takes<AgentAdmitted>, Takes<AgentRemoved>,
-              Takes<Presence>, Takes<QueuedAttempt>, Takes<ExecutorFreed>,
+              Takes<Presence>, Takes<Enqueue>, Takes<ExecutorFreed>, Takes<BuildEnded>,
               Answers<GetAgents, AgentList>, Answers<GetFarmStatus, FarmStatus>,
-              Answers<Explain, Explanations>, Answers<AwaitStart, Done>>;
+              Answers<Explain, Explanations>>;
 
 // A session. Its agent sees only the SessionPort part.
 
@@ -95,13 +103,16 @@ struct Arrival {
   std::shared_ptr<AgentLink> link;
 };
 
-/// The agent can't finish the attempt.
+/// The attempt's agent can't finish it.
 struct Abandon {
+  AttemptId attempt{};
   std::string why;
 };
 
 /// The agent left before it heard of the attempt, which may go back to the queue.
-struct Unsent {};
+struct Unsent {
+  AttemptId attempt{};
+};
 
 /// The part of an attempt that its session sees.
 using AttemptPort = Interface<Takes<Report>, Takes<Abandon>, Takes<Unsent>>;
@@ -121,9 +132,9 @@ struct Release {
   bool has_run = true;  ///< If so, a disposable agent has done its work.
 };
 
-using SessionActor =
-    Interface<Takes<Hello>, Takes<Pong>, Takes<Report>, Takes<SurveyAnswer>, Takes<Arrival>,
-              Takes<Expect>, Takes<Release>, Takes<Dismiss>, Answers<InspectAgent, Inspection>>;
+using SessionActor = Interface<Takes<Hello>, Takes<Pong>, Takes<Report>, Takes<SurveyAnswer>,
+                               Takes<Arrival>, Takes<Expect>, Takes<Release>, Takes<FreeWorkspace>,
+                               Takes<Dismiss>, Answers<InspectAgent, Inspection>>;
 
 // An attempt.
 
@@ -132,34 +143,48 @@ struct UseSession {
   SessionActor session;
 };
 
+/// What has changed in the build since the attempt began.
+struct Amend {
+  std::string cancelled_by;
+  Variables commits;
+};
+
 struct GetProgress {};
 struct Progress {
   std::vector<StepRecord> steps;
   LogStatus log;
 };
 
-/// A follower's log is final only once the build's end is committed.
+/// A follower's log is final only once the attempt's end is committed.
 using AttemptActor =
-    Interface<Takes<Report>, Takes<Abandon>, Takes<Unsent>, Takes<UseSession>, Takes<CancelBuild>,
+    Interface<Takes<Report>, Takes<Abandon>, Takes<Unsent>, Takes<UseSession>, Takes<Amend>,
               Answers<GetProgress, Progress>, Answers<AwaitLog, LogExtent>>;
 
 // A build.
 
 struct AttemptStatus {
+  AttemptId attempt{};
   std::size_t steps_done = 0;
-  std::string cancelled_by;
+  Variables commits;  ///< What it has checked out. The first attempt to say so decides for all.
 };
 
 /// The attempt's streams are durable, and its end can be committed.
 struct Conclude {
-  std::optional<Ending> ending;  ///< Unset if it had been committed before the attempt restarted.
+  AttemptId attempt{};
+  Ending ending;
 };
 
-/// The attempt is not this agent's to run: it was cancelled in the queue, or has gone elsewhere.
-struct Misplaced {};
+/// Is answered once the attempt at this position runs or has ended, when the build ends, or after
+/// a few seconds.
+struct AwaitAttempt {
+  std::uint32_t position = 0;
+};
 
-using BuildActor = Interface<Takes<CancelBuild>, Takes<AttemptStatus>, Takes<Conclude>,
-                             Takes<Unsent>, Takes<Misplaced>>;
+/// It hears of CancelBuild and AnswerStages once they are committed, and of Abandon for a queued
+/// attempt that needs an agent which has gone.
+using BuildActor =
+    Interface<Takes<Placement>, Takes<CancelBuild>, Takes<AnswerStages>, Takes<Abandon>,
+              Takes<AttemptStatus>, Takes<Conclude>, Takes<Unsent>, Answers<AwaitAttempt, Done>>;
 
 // The membership.
 
@@ -185,10 +210,11 @@ struct UseAgent {
   AttemptActor attempt;
 };
 
-/// The session gets this as a Release.
+/// The session gets this as a Release, after a FreeWorkspace if the build has ended there.
 struct LeaveAgent {
   Placement placement;
   bool has_run = true;
+  bool frees_workspace = false;
 };
 
 using MembershipActor =
@@ -200,7 +226,13 @@ using MembershipActor =
 /// Is answered once the master's children have started.
 struct AwaitReady {};
 
-using MasterActor =
-    Interface<Answers<AwaitReady, Result<Done>>, Answers<Placement, Done>, Takes<Arrival>>;
+struct AwakeBuild {
+  BuildActor actor;
+};
+
+/// A build that only waits has no actor. A BuildKey starts one, which lasts until the build has
+/// ended. So does a Placement, which is passed on.
+using MasterActor = Interface<Answers<AwaitReady, Result<Done>>, Answers<BuildKey, AwakeBuild>,
+                              Takes<Placement>, Takes<Arrival>>;
 
 }  // namespace drover

@@ -46,35 +46,64 @@ struct JobRules {
   std::string tools;  ///< The same for all jobs that use the same jars. Empty if it uses none.
 };
 
+/// What a build takes with its first attempt, and holds until it ends.
+struct Claims {
+  std::string lock;
+  std::vector<std::string> stage_locks;  ///< Those that its stages may want meanwhile.
+  bool is_one_attempt = true;            ///< If so, all is free when that attempt's executor is.
+
+  bool operator==(const Claims&) const = default;
+};
+
+/// What the scheduler knows of a build.
+struct BuildTicket {
+  BuildId id{};
+  BuildName name;
+  Claims claims;
+};
+
 struct QueuedAttempt {
   AttemptId id{};
-  BuildName name;
   std::string labels;
+  std::string lock;
+  bool shares_workspace = false;
+  std::string preferred_agent;  ///< It has the attempt's inputs.
+};
 
-  static QueuedAttempt of(const BuildRecord& build) {
-    return {build.attempt.id, build.name, build.attempt.labels};
-  }
+/// Attempts of one build that can start. Those that the scheduler knows already change nothing.
+struct Enqueue {
+  BuildTicket build;
+  std::vector<QueuedAttempt> attempts;
 };
 
 /// An attempt and the agent that it goes to.
 struct Placement {
   AttemptId id{};
+  BuildId build{};
   BuildName name;
   std::string agent;
   std::string ledger;
   Digest fingerprint;  ///< The agent's. Its name may pass to another.
+  std::string lock;
+  std::uint32_t workspace_slot = 0;  ///< See SharedWorkspace.
+
+  static Placement of(const BuildRecord& build, const AttemptRecord& attempt) {
+    return {attempt.id,     build.id,          build.name,   attempt.agent,
+            attempt.ledger, attempt.agent_key, attempt.lock, attempt.workspace_slot};
+  }
 };
 
-/// By a clock that nobody sets. Known only in the process that started the attempt.
-using SteadyStart = std::optional<std::chrono::steady_clock::time_point>;
+/// An unfinished build, as the store has it.
+struct OpenBuild {
+  Enqueue queued;
+  bool has_begun = false;
+  bool needs_actor = false;                   ///< More than a placement may be due.
+  std::optional<Placement> shared_workspace;  ///< One of its placements there.
+};
 
-struct Ending {
+struct Ending : Yield {
   Outcome outcome;
-  std::vector<StepRecord> steps;
-  LogStatus log;
-  std::uint64_t artifact_bytes = 0;  ///< They count against the history limit.
-  Traffic fetched;
-  SteadyStart began;
+  Variables commits;
 };
 
 }  // namespace drover

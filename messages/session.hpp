@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "messages/build.hpp"
+#include "messages/assignment.hpp"
 #include "messages/status.hpp"
+#include "messages/stream.hpp"
 
 namespace drover {
 
@@ -47,14 +48,15 @@ struct Pong {
 struct Report {
   AttemptId attempt{};
   std::vector<StepRecord> steps;
-  bool ended = false;  ///< The executor is free, and the next two fields are set.
+  Variables commits;   ///< What it has checked out; see Assignment.
+  bool ended = false;  ///< The executor is free, and the fields below are set.
   Outcome outcome;
-  ByteOffset log_size{};
-  ByteOffset artifacts_size{};  ///< Of the stream that carries them. Zero if there is none.
+  PerStream<ByteOffset> sizes;  ///< Zero for a stream that it lacks.
+  Variables outputs;
   Traffic fetched;
 
   bool operator==(const Report&) const = default;
-  DROVER_WIRE(Report, attempt, steps, ended, outcome, log_size, artifacts_size, fetched)
+  DROVER_WIRE(Report, attempt, steps, commits, ended, outcome, sizes, outputs, fetched)
 };
 
 /// The master has finished with an attempt. The agent ends whatever is left of it.
@@ -62,6 +64,14 @@ struct Forget {
   AttemptId attempt{};
 
   DROVER_WIRE(Forget, attempt)
+};
+
+/// A build has ended, and its shared workspace is one like any other again.
+struct FreeWorkspace {
+  BuildName build;
+  std::uint32_t slot = 0;
+
+  DROVER_WIRE(FreeWorkspace, build, slot)
 };
 
 /// The agent is no longer a member of the farm.

@@ -9,12 +9,22 @@
 
 namespace drover {
 
-enum class StreamKind : std::uint8_t { log, artifacts };
-constexpr std::array stream_kinds{StreamKind::log, StreamKind::artifacts};
+enum class StreamKind : std::uint8_t { log, artifacts, report };
+constexpr std::array stream_kinds{StreamKind::log, StreamKind::artifacts, StreamKind::report};
 
-inline std::vector<StreamKind> streams_of(const Job& job) {
-  return job.artifacts.empty() ? std::vector{StreamKind::log}
-                               : std::vector{StreamKind::log, StreamKind::artifacts};
+constexpr auto names(StreamKind) {
+  return std::to_array<std::string_view>({"log", "artifacts", "report"});
+}
+
+inline std::vector<StreamKind> streams_of(const Work& work) {
+  std::vector streams{StreamKind::log};
+  if (!work.artifacts.empty()) {
+    streams.push_back(StreamKind::artifacts);
+  }
+  if (!work.tests.empty()) {
+    streams.push_back(StreamKind::report);
+  }
+  return streams;
 }
 
 template <class T>
@@ -23,8 +33,10 @@ struct PerStream {
 
   T& operator[](StreamKind kind) { return items.at(static_cast<std::size_t>(kind)); }
   const T& operator[](StreamKind kind) const { return items.at(static_cast<std::size_t>(kind)); }
-  static_assert(stream_kinds.size() == 2, "list them all");
-  DROVER_WIRE(PerStream, items[0], items[1])
+  bool operator==(const PerStream&) const = default;
+
+  static_assert(stream_kinds.size() == 3, "list them all");
+  DROVER_WIRE(PerStream, items[0], items[1], items[2])
 };
 
 }  // namespace drover

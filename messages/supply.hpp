@@ -1,7 +1,7 @@
-// How a runner has the cache supply its attempt with tools and mirrors.
+// How a runner has the cache supply its attempt with tools, mirrors and inputs.
 #pragma once
 
-#include "messages/tool.hpp"
+#include "messages/assignment.hpp"
 
 namespace drover {
 
@@ -20,6 +20,18 @@ struct SupplyAttempt {
 
 struct ToolsReady {
   std::string java_options;  ///< For class-data sharing. May be empty.
+};
+
+/// From now on the attempt holds its inputs. It is answered when they are whole, and may be
+/// repeated.
+struct AwaitInputs {
+  AttemptId attempt{};
+  std::vector<Input> inputs;
+};
+
+struct InputsReady {
+  std::vector<std::string> files;  ///< One for each input.
+  std::uint64_t fetched_bytes = 0;
 };
 
 /// The attempt's steps have ended.

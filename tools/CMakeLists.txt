@@ -2,12 +2,15 @@ target_sources(drover_tools PRIVATE
   cli/cells.cpp cli/command.cpp cli/homes.cpp cli/input.cpp cli/login.cpp commands/login_commands.cpp cli/output.cpp
   cli/parser.cpp cli/remote.cpp commands/access_commands.cpp commands/actor_commands.cpp
   commands/agent_command.cpp commands/artifacts_command.cpp commands/backup_commands.cpp
-  commands/build_commands.cpp commands/cache_command.cpp commands/command_table.cpp
+  commands/build_commands.cpp commands/build_summary.cpp
+  commands/cache_command.cpp commands/command_table.cpp
   commands/doctor_command.cpp commands/embedded_farm.cpp commands/farm_commands.cpp
   commands/follower.cpp commands/installed_tools.cpp commands/job_file_commands.cpp
   commands/local_job.cpp commands/master_command.cpp commands/named_by_jobs.cpp
-  commands/operands.cpp commands/run_command.cpp commands/secret_commands.cpp
+  commands/operands.cpp commands/plan_command.cpp commands/run_command.cpp
+  commands/secret_commands.cpp
   commands/served_master.cpp commands/settings.cpp commands/spawn_command.cpp
+  commands/stage_commands.cpp commands/stage_watch.cpp
   commands/stamped_lines.cpp commands/supply_commands.cpp commands/upload.cpp console/completion.cpp
   console/console.cpp console/history.cpp console/prompt.cpp console/watch.cpp console/words.cpp
   top/feeds.cpp top/gauges.cpp top/line.cpp top/log_tail.cpp top/model.cpp top/pane.cpp

@@ -84,6 +84,7 @@ void examine_writers(const Examination& farm, std::string_view kind, std::string
 void examine_logs(const Examination& farm, Findings& found) {
   examine_writers(farm, "log-writer", "log", found);
   examine_writers(farm, "artifact-writer", "archive of artifacts", found);
+  examine_writers(farm, "report-writer", "test report", found);
   for (const ExaminedActor* writer : farm.of_kind("log-writer")) {
     if (const std::string fault = writer->text("staging_fault"); !fault.empty()) {
       found.push_back(
@@ -126,6 +127,34 @@ void examine_queue(const Examination& farm, Findings& found) {
                                    build.number, labels.empty() ? "is there" : "matches " + labels),
                        "Start or resume such an agent, or correct the labels. `drover agents` "
                        "lists what each one offers."});
+    }
+  }
+}
+
+/// Builds that wait for other builds do this, as when a step calls `drover run`.
+void examine_standstill(const Examination& farm, Findings& found) {
+  constexpr Duration long_standstill = std::chrono::minutes(1);
+  for (const auto& [labels, build] : farm.waiting) {
+    const auto wanted = LabelExpression::parse(labels);
+    std::uint32_t held = 0;
+    bool has_room = false;
+    for (const AgentView& agent : farm.agents) {
+      if (agent.state == AgentState::online && matches(wanted, agent)) {
+        held += agent.busy;
+        has_room = has_room || agent.busy < agent.executors;
+      }
+    }
+    if (held > 0 && !has_room && !farm.farm.queue_paused &&
+        farm.farm.still_for >= long_standstill) {
+      found.push_back(
+          {"standstill",
+           fmt::format("All {} executors that {} {} could use are held, and no build has "
+                       "started or ended for {}.",
+                       held, build.job, build.number, describe_duration(farm.farm.still_for)),
+           "See what holds them with `drover builds --state running`. A step that waits for "
+           "another "
+           "build keeps its executor; make those builds stages of one job. Otherwise add agents."});
+      return;
     }
   }
 }
@@ -256,8 +285,8 @@ Findings abridged(const Findings& all) {
 
 std::vector<Finding> diagnose(const Examination& farm) {
   Findings found;
-  for (const auto examine : {examine_disk, examine_logs, examine_queue, examine_agents,
-                             examine_supplies, examine_actors}) {
+  for (const auto examine : {examine_disk, examine_logs, examine_queue, examine_standstill,
+                             examine_agents, examine_supplies, examine_actors}) {
     examine(farm, found);
   }
   return abridged(found);

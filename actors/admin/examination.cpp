@@ -28,16 +28,20 @@ std::string ExaminedActor::text(const std::string& key) const {
 
 Waiting survey_queue(const std::function<std::vector<BuildRecord>(const BuildQuery&)>& list) {
   Waiting waiting;
-  for (BuildQuery query{.state = BuildState::queued, .limit = 100};;) {
-    const std::vector<BuildRecord> page = list(query);
-    for (const BuildRecord& build : page) {
-      waiting[build.attempt.labels] = build.name;
+  for (const BuildState state : {BuildState::queued, BuildState::running}) {
+    BuildQuery query{.state = state, .limit = 100};
+    for (auto page = list(query); !page.empty(); page = list(query)) {
+      for (const BuildRecord& build : page) {
+        for (const AttemptRecord& attempt : build.attempts) {
+          if (attempt.state == BuildState::queued) {
+            waiting[attempt.labels] = build.name;
+          }
+        }
+      }
+      query.before = page.back().id;
     }
-    if (page.empty()) {
-      return waiting;
-    }
-    query.before = page.back().id;
   }
+  return waiting;
 }
 
 std::vector<Lack> find_lacks(const std::vector<JobRecord>& jobs,
@@ -45,19 +49,19 @@ std::vector<Lack> find_lacks(const std::vector<JobRecord>& jobs,
                              const std::vector<MirrorRecord>& mirrors,
                              const std::vector<std::string>& secrets) {
   std::vector<Lack> lacks;
-  const auto look_for = [&](const char* kind, std::vector<std::string> Job::*names,
+  const auto look_for = [&](const char* kind, std::vector<std::string> Work::*names,
                             const auto& present, auto name_of) {
     for (const auto& [job, enabled, next_number] : jobs) {
-      for (const std::string& name : job.*names) {
+      for (const std::string& name : job.all(names)) {
         if (enabled && std::ranges::count(present, name, name_of) == 0) {
           lacks.push_back({job.name, kind, name});
         }
       }
     }
   };
-  look_for("tool", &Job::tools, tools, [](const ToolRecord& tool) { return tool.current.name; });
-  look_for("mirror", &Job::mirrors, mirrors, &MirrorRecord::name);
-  look_for("secret", &Job::secrets, secrets, std::identity());
+  look_for("tool", &Work::tools, tools, [](const ToolRecord& tool) { return tool.current.name; });
+  look_for("mirror", &Work::mirrors, mirrors, &MirrorRecord::name);
+  look_for("secret", &Work::secrets, secrets, std::identity());
   return lacks;
 }
 

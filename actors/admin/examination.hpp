@@ -54,6 +54,7 @@ struct Examination {
   std::uint64_t log_bytes = 0;
   std::uint64_t unsynced_log_bytes = 0;
   std::map<std::string, std::uint64_t> results;
+  std::map<std::string, std::uint64_t> stage_results;
   std::vector<ToolRecord> tools;
   // Only the doctor gets these two.
   std::vector<std::string> incomplete_tools;

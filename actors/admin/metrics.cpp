@@ -71,15 +71,21 @@ Samples by_agent(const Examination& farm, std::string_view kind, const std::stri
 }
 
 void add_builds(Page& page, const Examination& farm) {
-  page.add("queue_length", "Builds that wait.", farm.farm.queued);
+  page.add("queue_length", "Builds and stages that wait for an executor or a lock.",
+           farm.farm.queued);
   page.add("queue_paused", "1 while the queue is paused.", farm.farm.queue_paused ? 1 : 0);
-  page.add("builds_running", "Builds that have an executor.", farm.farm.running);
-  Samples results;
-  for (const std::string_view result : names(BuildResult{})) {
-    const auto count = farm.results.find(std::string(result));
-    results.emplace(result, count == farm.results.end() ? 0 : count->second);
-  }
-  page.add("builds_total", "Builds that have ended on an agent.", "result", results);
+  page.add("builds_running", "Builds and stages that have an executor.", farm.farm.running);
+  const auto by_result = [](const std::map<std::string, std::uint64_t>& counts) {
+    Samples samples{counts.begin(), counts.end()};
+    for (const std::string_view result : names(BuildResult{})) {
+      samples.emplace(result, 0);
+    }
+    return samples;
+  };
+  page.add("stages_total", "Attempts at pipelines' stages that have ended.", "result",
+           by_result(farm.stage_results));
+  page.add("builds_total", "Builds that have ended on an agent.", "result",
+           by_result(farm.results));
 
   Samples agents{{"online", 0}, {"offline", 0}, {"draining", 0}};
   std::uint64_t executors = 0;

@@ -7,6 +7,7 @@
 #include "actors/agent/agent_actors.hpp"
 #include "actors/agent/cache/cache_actor.hpp"
 #include "actors/agent/readiness.hpp"
+#include "actors/agent/shared_workspace.hpp"
 #include "actors/agent/sweeper.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "messages/version.hpp"
@@ -36,6 +37,8 @@ class Agent : public Actor<AgentSupervisor> {
         [this](const Welcome& welcome) { send(cache_, FetchFrom{prefetch_ = welcome.prefetch}); },
         [this](const Assign& order) { assign(order); },
         [this](Forget order) { forget(order.attempt); },
+        [this](const FreeWorkspace& order) { free_workspace(order); },
+        [this](Ping ping) { renew_leases(ping); },
         [this](const Dismiss& order) { leave_farm(order.why); },
         [this](const Report& report) { forward(report); });
   }
@@ -127,6 +130,9 @@ class Agent : public Actor<AgentSupervisor> {
     }
     Held& attempt = held->second;
     send(attempt.runner, UseWriters{attempt.writers = order.writers});
+    if (Variables& commits = attempt.plan.assignment.commits; commits != order.assignment.commits) {
+      send(attempt.runner, UseCommits{commits = order.assignment.commits});
+    }
     if (!order.cancelled_by.empty()) {
       send(attempt.runner, Interrupt{attempt.cancelled_by = order.cancelled_by});
     }
@@ -146,10 +152,32 @@ class Agent : public Actor<AgentSupervisor> {
             node().name,
             context_.settings.labels,
             executor,
-            sweeper_.workspace_for(assignment.name.job, used_workspaces()),
+            assignment.workspace.slot == 0
+                ? sweeper_.workspace_for(assignment.name.job, used_workspaces())
+                : shared_workspace(context_.home.workspaces(), assignment.name.job,
+                                   assignment.workspace.slot),
             context_.settings.spool_limit,
             context_.open_file_limit,
-            context_.home.cache()};
+            context_.home.cache(),
+            context_.home.build(assignment.id).outputs()};
+  }
+
+  void renew_leases(Ping ping) {
+    for (const auto& [id, attempt] : attempts_) {
+      if (attempt.plan.assignment.lease != Duration()) {
+        send(attempt.runner, ping);
+      }
+    }
+  }
+
+  void free_workspace(const FreeWorkspace& order) {
+    offload(
+        node().syncs,
+        [order, root = context_.home.workspaces()] {
+          leave_shared_workspace(shared_workspace(root, order.build.job, order.slot),
+                                 order.build.number);
+        },
+        [](const Result<Done>&) {});  // The slot's next build takes it over anyway.
   }
 
   void hold(Held held) {
@@ -173,6 +201,7 @@ class Agent : public Actor<AgentSupervisor> {
     attempt.runner = spawn_runner(below(), context_, handle(), attempt.plan, attempt.cancelled_by);
     send(attempt.runner, UseCache{cache_});
     send(attempt.runner, UseWriters{attempt.writers});
+    send(attempt.runner, UseCommits{attempt.plan.assignment.commits});
     if (attempt.is_forgotten) {
       send(attempt.runner, Forget{attempt.plan.assignment.id});
     }
@@ -220,7 +249,7 @@ class Agent : public Actor<AgentSupervisor> {
       }
       if (const auto workspace = sweeper_.choose(found.value(), used_workspaces(), now())) {
         offload(
-            node().syncs, [workspace] { remove_workspace(*workspace); },
+            node().syncs, [workspace] { remove_unless_owned(*workspace); },
             [this](const Result<Done>& outcome) { sweeper_.removal_ended(outcome); });
       }
     });

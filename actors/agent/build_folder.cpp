@@ -33,6 +33,42 @@ void get(const json& document, const char* key, std::optional<T>& value) {
   }
 }
 
+json stage_of(const Assignment& assignment) {
+  json inputs = json::array();
+  for (const Input& input : assignment.inputs) {
+    inputs.push_back(
+        {{"stage", input.stage}, {"sha256", input.digest.hex()}, {"size", input.size}});
+  }
+  const auto& [slot, starts_clean, is_used] = assignment.workspace;
+  return {{"name", assignment.name.stage},
+          {"attempt", assignment.name.attempt},
+          {"position", assignment.name.position},
+          {"outputs", assignment.outputs},
+          {"inputs", inputs},
+          {"is_handed_on", assignment.is_handed_on},
+          {"workspace", {{"slot", slot}, {"starts_clean", starts_clean}, {"is_used", is_used}}},
+          {"lease_ms", assignment.lease.count()},
+          {"commits", assignment.commits}};
+}
+
+void read_stage(const json& stage, Assignment& assignment) {
+  stage.at("name").get_to(assignment.name.stage);
+  stage.at("attempt").get_to(assignment.name.attempt);
+  stage.at("position").get_to(assignment.name.position);
+  stage.at("outputs").get_to(assignment.outputs);
+  for (const json& input : stage.at("inputs")) {
+    assignment.inputs.push_back({input.at("stage"),
+                                 Digest::from_hex(input.at("sha256").get<std::string>()).value(),
+                                 input.at("size")});
+  }
+  stage.at("is_handed_on").get_to(assignment.is_handed_on);
+  const json& workspace = stage.at("workspace");
+  assignment.workspace = {workspace.at("slot"), workspace.at("starts_clean"),
+                          workspace.at("is_used")};
+  assignment.lease = Duration(stage.at("lease_ms").get<Duration::rep>());
+  stage.at("commits").get_to(assignment.commits);
+}
+
 }  // namespace
 
 void BuildFolder::write_plan(const Plan& plan) const {
@@ -51,7 +87,8 @@ void BuildFolder::write_plan(const Plan& plan) const {
                         {"spool_limit", plan.spool_limit},
                         {"open_file_limit", plan.open_file_limit},
                         {"tools", plan.assignment.tools},
-                        {"cache", plan.cache.string()}}),
+                        {"cache", plan.cache.string()},
+                        {"stage", stage_of(plan.assignment)}}),
                0600);
 }
 
@@ -61,26 +98,35 @@ std::optional<Plan> BuildFolder::read_plan() const {
     return std::nullopt;
   }
   const json& plan = *document;
-  return Plan{{plan.at("id"),
-               {plan.at("job"), plan.at("number")},
-               plan.at("definition"),
-               plan.at("parameters"),
-               plan.at("master_url"),
-               {},
-               plan.value("tools", std::vector<ToolVersion>())},
-              plan.at("agent"),
-              plan.at("labels"),
-              plan.at("executor"),
-              plan.at("workspace").get<std::string>(),
-              plan.at("spool_limit"),
-              plan.at("open_file_limit"),
-              plan.value("cache", ""),
-              !plan.contains("cache")};
+  Plan read{{plan.at("id"),
+             {plan.at("job"), plan.at("number")},
+             plan.at("definition"),
+             plan.at("parameters"),
+             plan.at("master_url"),
+             {},
+             plan.value("tools", std::vector<ToolVersion>())},
+            plan.at("agent"),
+            plan.at("labels"),
+            plan.at("executor"),
+            plan.at("workspace").get<std::string>(),
+            plan.at("spool_limit"),
+            plan.at("open_file_limit"),
+            plan.value("cache", ""),
+            outputs(),
+            !plan.contains("cache")};
+  if (plan.contains("stage")) {
+    read_stage(plan.at("stage"), read.assignment);
+  }
+  return read;
 }
 
 std::string progress_text(const KeeperProgress& progress) {
-  json document{
-      {"format", format}, {"steps", progress.steps}, {"artifacts_size", progress.artifacts_size}};
+  json document{{"format", format},
+                {"steps", progress.steps},
+                {"artifacts_size", progress.artifacts_size},
+                {"report_size", progress.report_size},
+                {"commits", progress.commits},
+                {"outputs", progress.outputs}};
   put(document, "current", progress.current);
   put(document, "outcome", progress.outcome);
   put(document, "log_size", progress.log_size);
@@ -99,8 +145,20 @@ KeeperProgress BuildFolder::read_progress() const {
     get(*document, "outcome", progress.outcome);
     get(*document, "log_size", progress.log_size);
     progress.artifacts_size = document->value("artifacts_size", ByteOffset{});
+    progress.report_size = document->value("report_size", ByteOffset{});
+    progress.commits = document->value("commits", Variables());
+    progress.outputs = document->value("outputs", Variables());
   }
   return progress;
+}
+
+void BuildFolder::write_commits(const Variables& commits) const {
+  replace_file(path_ / "commits", to_text({{"format", format}, {"commits", commits}}));
+}
+
+Variables BuildFolder::read_commits() const {
+  const auto document = read_document(path_ / "commits");
+  return document ? document->at("commits").get<Variables>() : Variables();
 }
 
 }  // namespace drover

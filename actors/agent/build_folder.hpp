@@ -11,6 +11,11 @@
 //   control       a named pipe, agent → keeper: look at the folder again
 //   spool/        the log
 //   artifacts/    a second spool, for the archive of its artifacts
+//   report/       a third, for its test report
+//   archive       keeper → cache: a copy of that archive, if later stages take it
+//   inputs        agent → keeper: the file of each input and a zero byte; or else inputs-refusal
+//   outputs       steps → keeper: $STAGE_OUTPUT
+//   commits       agent → keeper: those that the build's stages have agreed on since the plan
 //   supplies/     for its tools and mirrors; see supply_folder.hpp
 //   step-N/       a step's script, or the `launch` or `refusal` of a java step
 //
@@ -21,16 +26,19 @@
 
 #include "actors/agent/plan.hpp"
 #include "actors/agent/supply_folder.hpp"
+#include "messages/stream.hpp"
 
 namespace drover {
 
 /// What a keeper writes to the wake pipe.
 constexpr char wake_for_output = '.';
-constexpr char wake_for_artifacts = '+';
+constexpr char wake_for_collection = '+';
 constexpr char wake_for_progress = '!';
 /// What an agent writes to the control pipe, for a disk that has no room even for an empty file.
 constexpr char order_to_cancel = 'c';
 constexpr char order_to_discard = 'd';
+/// The master has been heard from; see Assignment::lease.
+constexpr char order_to_renew = 'r';
 /// The keeper is started with the wake pipe open and never closes it, so the two end together.
 constexpr int wake_descriptor = 3;
 
@@ -40,6 +48,11 @@ struct KeeperProgress {
   std::optional<Outcome> outcome;        ///< Set from the first `finally` step on.
   std::optional<ByteOffset> log_size;    ///< Set when all is over.
   ByteOffset artifacts_size{};           ///< Zero unless their archive is whole.
+  ByteOffset report_size{};              ///< The same.
+  Variables commits;                     ///< What its own steps have checked out; see Assignment.
+  Variables outputs;
+
+  PerStream<ByteOffset> sizes() const { return {{log_size.value(), artifacts_size, report_size}}; }
 };
 
 std::string progress_text(const KeeperProgress& progress);
@@ -57,7 +70,13 @@ class BuildFolder {
   fs::path wake() const { return path_ / "wake"; }
   fs::path control() const { return path_ / "control"; }
   fs::path spool() const { return path_ / "spool"; }
-  fs::path artifacts() const { return path_ / "artifacts"; }
+  fs::path spool_of(StreamKind kind) const {
+    return kind == StreamKind::log ? spool() : path_ / std::string(name_of(kind));
+  }
+  fs::path archive() const { return path_ / "archive"; }
+  fs::path inputs() const { return path_ / "inputs"; }
+  fs::path inputs_refusal() const { return path_ / "inputs-refusal"; }
+  fs::path outputs() const { return path_ / "outputs"; }
   SupplyFolder supplies() const { return SupplyFolder(path_ / "supplies"); }
   fs::path step(std::uint32_t index) const { return path_ / ("step-" + std::to_string(index)); }
   fs::path launch(std::uint32_t index) const { return step(index) / "launch"; }
@@ -65,9 +84,11 @@ class BuildFolder {
 
   void write_plan(const Plan& plan) const;
   void write_progress(const KeeperProgress& progress) const;
+  void write_commits(const Variables& commits) const;
   /// A file that is missing or was torn by a power cut reads as nothing, or as no progress.
   std::optional<Plan> read_plan() const;
   KeeperProgress read_progress() const;
+  Variables read_commits() const;
 
  private:
   fs::path path_;

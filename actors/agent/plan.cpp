@@ -7,6 +7,7 @@
 #include "actors/agent/cache/tool_folder.hpp"
 #include "actors/agent/workspaces.hpp"
 #include "config/rules.hpp"
+#include "messages/result.hpp"
 
 namespace drover {
 namespace {
@@ -14,6 +15,13 @@ namespace {
 void overlay(Environment& environment, const Variables& variables) {
   for (const auto& [name, value] : variables) {
     environment[name] = value;
+  }
+}
+
+void overlay_expanded(const Plan& plan, Environment& environment, const Variables& variables) {
+  const Variables known = variables.empty() ? Variables() : expansions(plan, environment);
+  for (const auto& [name, value] : variables) {
+    environment[name] = expand_variables(value, known);
   }
 }
 
@@ -47,7 +55,7 @@ Environment inherited_environment() {
 }
 
 Variables build_variables(const Plan& plan) {
-  const auto& [job, number] = plan.assignment.name;
+  const auto [job, number] = plan.assignment.name.build();
   const std::string job_url = fmt::format("{}/job/{}/", plan.assignment.master_url, job);
   std::vector<std::string> labels = plan.labels;
   labels.push_back(plan.agent);
@@ -83,7 +91,7 @@ Variables expansions(const Plan& plan, Environment environment) {
 
 Environment step_environment(const Plan& plan, const Job& job,
                              const std::vector<StepRecord>& earlier,
-                             std::optional<BuildResult> result) {
+                             std::optional<BuildResult> result, const Variables& of_step) {
   Environment environment = inherited_environment();
   overlay(environment, build_variables(plan));
   add_tools(plan, environment);
@@ -92,20 +100,27 @@ Environment step_environment(const Plan& plan, const Job& job,
       overlay(environment, {{"GIT_COMMIT", step.commit}, {"GIT_BRANCH", step.branch}});
     }
   }
+  if (!plan.assignment.name.stage.empty()) {
+    environment["STAGE_OUTPUT"] = plan.output_file.string();
+  }
   if (result) {
     environment["BUILD_RESULT"] = name_of(*result);
   }
   overlay(environment, plan.assignment.parameters);
   overlay(environment, plan.assignment.secrets);
-  Variables own = job.environment;
-  const Variables known = expansions(plan, environment);
-  for (auto& [name, value] : own) {
-    value = expand_variables(value, known);
-  }
-  overlay(environment, own);
+  overlay_expanded(plan, environment, job.environment);
   overlay(environment, plan.assignment.parameters);
+  overlay_expanded(plan, environment, of_step);
   put_tools_on_path(plan, environment);  // The job may have set a PATH of its own.
   return environment;
+}
+
+fs::path folder_below_workspace(const std::string& folder, const Environment& environment) {
+  fs::path path = expand_variables(folder, environment);
+  if (path.is_absolute() || std::count(path.begin(), path.end(), "..") > 0) {
+    throw Error(Error::Kind::invalid, "the folder of a step must be below the workspace");
+  }
+  return path;
 }
 
 }  // namespace drover

@@ -1,4 +1,4 @@
-// All that a keeper needs to run one build, and the environment that its steps get.
+// All that a keeper needs to run one attempt, and the environment that its steps get.
 #pragma once
 
 #include <optional>
@@ -6,7 +6,7 @@
 
 #include "actors/platform/process.hpp"
 #include "config/agent_settings.hpp"
-#include "messages/build.hpp"
+#include "messages/assignment.hpp"
 
 namespace drover {
 
@@ -19,6 +19,7 @@ struct Plan {
   std::uint64_t spool_limit = 0;
   std::uint64_t open_file_limit = 0;  ///< The one that the agent was started with.
   fs::path cache;
+  fs::path output_file;
   bool is_of_old_keeper = false;  ///< An agent of protocol 2 started the build.
 };
 
@@ -36,6 +37,9 @@ Variables expansions(const Plan& plan, Environment environment);
 /// `earlier` are the steps that have ended. `result` is set for the `finally` steps.
 Environment step_environment(const Plan& plan, const Job& job,
                              const std::vector<StepRecord>& earlier,
-                             std::optional<BuildResult> result);
+                             std::optional<BuildResult> result, const Variables& of_step = {});
+
+/// A step's folder with its variables expanded. Throws Error if they make it lead elsewhere.
+fs::path folder_below_workspace(const std::string& folder, const Environment& environment);
 
 }  // namespace drover

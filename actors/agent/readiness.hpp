@@ -27,7 +27,8 @@ class Readiness {
   }
 
   void note_end(const Report& report, Time now) {
-    if (report.log_size == ByteOffset{} && report.outcome.result == BuildResult::failure) {
+    if (report.sizes[StreamKind::log] == ByteOffset{} &&
+        report.outcome.result == BuildResult::failure) {
       trouble_ = report.outcome.why;  // No keeper could start.
     } else if (report.outcome.why.starts_with(workspace_fault)) {
       trouble_ = report.outcome.why;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "actors/agent/shared_workspace.hpp"
 #include "actors/agent/workspaces.hpp"
 #include "actors/platform/diagnostics.hpp"
 
@@ -19,6 +20,7 @@ std::function<Sweeper::Findings()> Sweeper::next_look(Time now) const {
       const Duration age = is_short ? Duration{} : settings.workspace_age;
       found.idle.emplace();
       result_of([&] { found.idle = idle_workspaces(home.workspaces(), age); });
+      result_of([&] { std::erase_if(*found.idle, is_owned); });
       std::ranges::copy_if(found.set_aside, std::back_inserter(*found.idle), is_set_aside);
     }
     return found;

@@ -14,6 +14,7 @@ namespace drover {
 namespace {
 
 constexpr auto concurrent = "-more";
+constexpr auto shared = "-shared";
 constexpr auto spare = "-spare";
 constexpr auto temporary = "-tmp";
 constexpr auto lasting = "-home";
@@ -26,7 +27,7 @@ fs::path beside(const fs::path& workspace, const char* folder) {
 /// Each folder that may hold workspaces.
 std::vector<fs::path> shelves_of(const fs::path& root) {
   std::vector<fs::path> shelves;
-  for (fs::path shelf : {root, root / concurrent}) {
+  for (fs::path shelf : {root, root / concurrent, root / shared}) {
     for (boost::system::error_code unreadable; fs::is_directory(shelf, unreadable);
          shelf /= spare) {
       shelves.push_back(shelf);
@@ -68,6 +69,18 @@ fs::path free_workspace(const fs::path& root, const std::string& job,
     workspace = root / concurrent / fmt::format("{}-{}", job, number);
   }
   return workspace;
+}
+
+fs::path shared_workspace(const fs::path& root, const std::string& job, std::uint32_t slot) {
+  return root / shared / fmt::format("{}-{}", job, slot);
+}
+
+bool is_shared(const fs::path& workspace) {
+  return first_choice_of(workspace).parent_path().filename() == shared;
+}
+
+fs::path owner_file_of(const fs::path& workspace) {
+  return beside(first_choice_of(workspace), "-owner");
 }
 
 fs::path usable_workspace(fs::path workspace, bool clean) {

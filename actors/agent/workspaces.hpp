@@ -3,6 +3,7 @@
 //
 //   JOB           a job's first workspace
 //   -more/JOB-N   those of its concurrent builds
+//   -shared/JOB-N those that a build keeps from stage to stage; see shared_workspace.hpp
 //   -spare/NAME   beside a workspace that can be neither emptied nor moved: the one used instead
 //   -tmp/NAME     beside each workspace: WORKSPACE_TMP
 //   -home/NAME    beside each workspace: what build tools keep between builds
@@ -20,6 +21,10 @@ namespace drover {
 /// The job's first workspace that is not in use.
 fs::path free_workspace(const fs::path& root, const std::string& job,
                         const std::set<fs::path>& used);
+
+fs::path shared_workspace(const fs::path& root, const std::string& job, std::uint32_t slot);
+bool is_shared(const fs::path& workspace);
+fs::path owner_file_of(const fs::path& workspace);
 
 /// The workspace itself, unless a build has left it pinned. Blocks.
 fs::path usable_workspace(fs::path workspace, bool clean);

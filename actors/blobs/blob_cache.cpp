@@ -136,6 +136,34 @@ void BlobCache::evict(const Digest& digest, bool for_want_of_room) {
   }
 }
 
+void BlobCache::adopt(const fs::path& file, const std::function<void()>& then) {
+  const auto identify = [file] {
+    const File opened(file, O_RDONLY);
+    return Wanted{{sha256_of(opened)}, opened.size()};
+  };
+  outlets_.hasher.run(identify, [this, file, then](const Result<Wanted>& blob) {
+    if (!blob || entries_.contains(blob.value().digest)) {
+      outlets_.disk.run([file] { fs::remove(file); });
+      return then();
+    }
+    const auto& [digest, size] = blob.value();
+    Entry& entry = find_or_add(digest, size);
+    entry.present.add({0, size});
+    entry.has_files = true;
+    entry.check = Entry::Check::under_way;
+    bytes_ += size;
+    outlets_.send(BlobAdded{digest, size});
+    outlets_.disk.run([file, files = entry.files] { files.take_over(file); },
+                      [this, then, ticket = ticket_for(digest)](const Result<Done>& moved) {
+                        if (!moved && entry_of(ticket) != nullptr) {
+                          drop(ticket.digest);
+                        }
+                        conclude(ticket, true);
+                        then();
+                      });
+  });
+}
+
 void BlobCache::receive(const JarOutline& message) {
   Entry& entry = find_or_add(message.jar.digest, message.jar.size);
   entry.outline = message.jar.ranges;

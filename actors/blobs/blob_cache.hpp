@@ -70,6 +70,9 @@ class BlobCache {
   std::uint64_t take_bytes(const Digest& digest);
   void evict(const Digest& digest, bool for_want_of_room);
 
+  /// Takes over a file of this machine's, or deletes it.
+  void adopt(const fs::path& file, const std::function<void()>& then);
+
   void receive(const JarOutline& message);
   void receive(BlobBytes message);
   void receive(const BlobUnavailable& message);

@@ -62,6 +62,12 @@ void CachedBlob::store(const std::vector<ByteRange>& ranges, std::string_view by
   File(folder_ / layout::journal, O_WRONLY | O_CREAT | O_APPEND).write(records);
 }
 
+void CachedBlob::take_over(const fs::path& file) const {
+  fs::create_directories(folder_);
+  fs::rename(file, data());
+  mark_verified();
+}
+
 void CachedBlob::mark_verified() const {
   fs::last_write_time(data(), layout::blob_time);
   const File marker(folder_ / layout::whole, O_WRONLY | O_CREAT);

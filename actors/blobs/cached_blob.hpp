@@ -25,6 +25,8 @@ class CachedBlob {
   void create() const;
   /// `bytes` are those of all the ranges, in order.
   void store(const std::vector<ByteRange>& ranges, std::string_view bytes) const;
+  /// In place of those two, for a file that has the right digest.
+  void take_over(const fs::path& file) const;
   /// A JVM that has the files open keeps them.
   void discard() const { remove_tree(folder_); }
 

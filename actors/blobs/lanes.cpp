@@ -73,6 +73,12 @@ void Lanes::connect(const CacheHolds& holds) {
   }
 }
 
+void Lanes::note_held(const Digest& digest, std::uint64_t size) {
+  if (connected_ && held_.size() < CacheHolds::range_limit) {
+    held_[digest].add({0, size});
+  }
+}
+
 void Lanes::disconnect() {
   connected_ = pumping_ = false;
   connection_.renew();

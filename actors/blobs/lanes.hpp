@@ -52,6 +52,7 @@ class Lanes {
 
   /// Whether the cache has these bytes, or has been sent them.
   bool is_held(const Digest& digest, ByteRange range) const;
+  void note_held(const Digest& digest, std::uint64_t size);
   /// The cache has dropped a blob, so no more of it is sent. False if it held none of it.
   bool forget(const Digest& digest);
 

@@ -8,7 +8,7 @@
 #include "actors/blobs/blob_cache.hpp"
 #include "actors/jvm/launch.hpp"
 #include "actors/platform/watcher.hpp"
-#include "messages/build.hpp"
+#include "messages/attempt.hpp"
 
 namespace drover {
 

@@ -10,8 +10,11 @@
 namespace drover {
 
 class Authority;
+struct BuildRecord;
 class Database;
 class Executor;
+class Graph;
+class Graphs;
 class LogStore;
 struct Library;
 struct Node;
@@ -28,6 +31,10 @@ struct MasterContext {
   std::shared_ptr<LogStore> logs;
   std::shared_ptr<Library> library;
   std::shared_ptr<SshClient> ssh;
+  std::shared_ptr<Graphs> graphs;
+
+  /// Blocks, unless the graph has been in use.
+  std::shared_ptr<const Graph> graph_of(const BuildRecord& build) const;
 };
 
 }  // namespace drover

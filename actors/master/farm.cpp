@@ -5,61 +5,12 @@
 #include "actors/master/farm_calls.hpp"
 #include "actors/master/supplies.hpp"
 #include "actors/prefetch/library.hpp"
-#include "config/labels.hpp"
 #include "config/wording.hpp"
 
 namespace drover {
 namespace {
 
-using namespace std::chrono_literals;
 using namespace farm_calls;
-
-constexpr std::size_t idempotency_key_limit = 256;
-
-/// Adds what is not stored: how far unfinished builds have got, and what they wait for.
-void add_progress(const MasterContext& context, std::vector<BuildRecord>& builds) {
-  Explain unfinished;
-  for (BuildRecord& build : builds) {
-    if (build.state == BuildState::running) {
-      const auto actor = find<AttemptActor>(context, "attempt", build.name.text());
-      if (auto progress = try_call<Progress>(actor, GetProgress{}, 1s)) {
-        build.attempt.steps = std::move(progress->steps);
-        build.attempt.log = std::move(progress->log);
-      } else {  // It has probably just finished.
-        build = context.database.read(store::FindBuild{build.id}).value_or(build);
-      }
-    }
-    if (build.state != BuildState::finished) {
-      unfinished.attempts.push_back(build.attempt.id);
-    }
-  }
-  if (unfinished.attempts.empty()) {
-    return;
-  }
-  const auto explained = call<Explanations>(scheduler(context), unfinished);
-  const std::string store_trouble = context.database.trouble();
-  auto reason = explained.reasons.begin();
-  for (BuildRecord& build : builds) {
-    if (build.state != BuildState::finished) {
-      build.waiting_for = !build.attempt.log.trouble.empty() ? build.attempt.log.trouble
-                          : !reason->empty()                 ? *reason
-                                                             : store_trouble;
-      ++reason;
-    }
-  }
-}
-
-void check_jars(BlobStore& jars, const Job& job) {
-  for (const ClassPath& class_path : job.class_paths()) {
-    for (const ClassPathFile& file : class_path.files) {
-      if (!jars.has(file.digest, file.size)) {
-        throw Error(
-            Error::Kind::conflict,
-            fmt::format("the master lacks the jar /{}; upload it before the job", file.path));
-      }
-    }
-  }
-}
 
 void require_online(const std::vector<AgentView>& agents, const std::string& name) {
   const auto agent = std::ranges::find(agents, name, &AgentView::name);
@@ -116,18 +67,6 @@ JobRecord Farm::job(const std::string& name) const {
   return context_.database.read(store::GetJob{name});
 }
 
-BuildRecord Farm::build(const std::string& job, std::optional<std::uint64_t> number) const {
-  std::vector found{context_.database.read(store::GetBuild{job, number})};
-  add_progress(context_, found);
-  return std::move(found.front());
-}
-
-std::vector<BuildRecord> Farm::builds(const BuildQuery& query) const {
-  auto found = context_.database.read(store::ListBuilds{query});
-  add_progress(context_, found);
-  return found;
-}
-
 std::vector<ActorStatus> Farm::actors(const std::optional<std::string>& node) const {
   return call<Inspection>(find<InspectorActor>(context_, "inspector"), Inspect{true, node}).actors;
 }
@@ -144,7 +83,7 @@ ActorStatus Farm::cache(const std::string& agent) const {
 }
 
 void Farm::put_job(const Job& job) const {
-  check_jars(blobs(), job);
+  supplies().check_jars(job);
   change(context_, PutJob{job});
 }
 
@@ -153,27 +92,6 @@ void Farm::enable_job(const std::string& name, bool enabled) const {
 }
 
 void Farm::remove_job(const std::string& name) const { change(context_, RemoveJob{name}); }
-
-BuildRecord Farm::submit(const Submission& submission) const {
-  if (submission.idempotency_key.size() > idempotency_key_limit) {
-    throw Error(Error::Kind::invalid,
-                fmt::format("an idempotency key may have {} bytes at most", idempotency_key_limit));
-  }
-  if (submission.definition) {
-    if (submission.definition->name != submission.job) {
-      throw Error(Error::Kind::invalid,
-                  fmt::format("the definition is of job \"{}\", not of \"{}\"",
-                              submission.definition->name, submission.job));
-    }
-    check_jars(blobs(), *submission.definition);
-  }
-  LabelExpression::parse(submission.labels.value_or(""));
-  return call<Result<BuildRecord>>(scheduler(context_), submission, change_patience).value();
-}
-
-void Farm::cancel(const BuildName& build, const std::string& by) const {
-  change(context_, CancelBuild{build, by});
-}
 
 void Farm::pause_queue(bool paused) const { change(context_, PauseQueue{paused}); }
 
@@ -188,7 +106,7 @@ void Farm::remove_agent(const std::string& name) const {
 void Farm::warm_cache(const std::string& agent, const std::string& name) const {
   require_online(agents(), agent);
   const Job warming = job(name).job;
-  check_jars(blobs(), warming);
+  supplies().check_jars(warming);
   WarmCache order{supplies().blobs_for(warming)};
   if (order.blobs.empty()) {
     throw Error(

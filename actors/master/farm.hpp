@@ -17,6 +17,7 @@
 #include "messages/result.hpp"
 #include "messages/spawn.hpp"
 #include "messages/status.hpp"
+#include "messages/stream.hpp"
 
 namespace drover {
 
@@ -29,6 +30,12 @@ struct Enrolment {
   std::string certificate;  ///< The agent's own, as PEM.
   std::string authority;    ///< The master's, as PEM.
   std::string cluster;      ///< HOST:PORT as the master listens, so the host may be a wildcard.
+};
+
+/// What a build's log goes on with at some position.
+struct NextLog {
+  std::optional<AttemptRecord> attempt;
+  bool may_come = false;  ///< If there is none yet.
 };
 
 struct NewToken {
@@ -61,13 +68,22 @@ class Farm {
   /// The status of an agent's class cache. Takes as long as actors().
   ActorStatus cache(const std::string& agent) const;
 
+  /// One of the build's stages, or all of a matrix. Throws if there is none of that name.
+  std::vector<const StageView*> stages(const BuildRecord& build, const std::string& name) const;
+
   /// Returns after a brief read, and calls `then` from any thread: at once unless `wait` is set,
-  /// and otherwise as AwaitLog is answered, whatever state the build is in. An extent that is
+  /// and otherwise as AwaitLog is answered, whatever state the attempt is in. An extent that is
   /// no longer than opening_line() stands for that line.
-  void await_log(BuildId build, ByteOffset offset, bool wait,
+  void await_log(const BuildKey& build, AttemptId attempt, ByteOffset offset, bool wait,
                  std::function<void(Result<LogExtent>)> then) const;
-  /// Where a build's log ends up, beside its index.
-  fs::path log_file(const BuildName& build) const;
+  NextLog next_log(BuildId build, std::uint32_t position) const;
+  /// Doesn't block, and calls `then` from any thread once next_log() is worth another try.
+  void await_attempt(const BuildKey& build, std::uint32_t position,
+                     const std::function<void(Result<Done>)>& then) const;
+  /// Where a stream ends up.
+  fs::path file_of(const AttemptName& attempt, StreamKind kind) const;
+  /// The reports that tell whether one of the attempt's tests is flaky.
+  std::vector<fs::path> peer_reports(BuildId build, const AttemptName& attempt) const;
 
   // Changes.
   /// Doesn't block. The entry goes with the next commit, which begins within a second.
@@ -83,8 +99,11 @@ class Farm {
   void enable_job(const std::string& name, bool enabled) const;
   void remove_job(const std::string& name) const;
   BuildRecord submit(const Submission& submission) const;
+  BuildRecord rerun(Rerun request) const;
+  /// For the stages of that name which wait for an approval.
+  void answer(const BuildRecord& build, Approval approval) const;
   void cancel(const BuildName& build, const std::string& by) const;
-  /// Tells the writer to sync what it has, and doesn't wait. A finished log is durable already.
+  /// Tells its writers to sync what they have, and doesn't wait. A finished log is durable already.
   void flush_log(const BuildRecord& build) const;
   void pause_queue(bool paused) const;
   void drain_agent(const std::string& name, bool draining) const;

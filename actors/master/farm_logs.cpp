@@ -1,6 +1,5 @@
-// Farm's operations on logs.
-
-#include <fmt/core.h>
+// Farm's operations on the streams of attempts: logs, artifacts and test reports.
+#include <fmt/format.h>
 
 #include "actors/master/farm.hpp"
 #include "actors/master/farm_calls.hpp"
@@ -8,6 +7,7 @@
 #include "actors/streams/writer/log_store.hpp"
 
 namespace drover {
+
 namespace {
 
 using namespace std::chrono_literals;
@@ -15,13 +15,16 @@ using namespace farm_calls;
 
 constexpr Duration follow_patience = 15s;
 
-LogExtent stored_extent(const MasterContext& context, const BuildRecord& build) {
-  return {context.logs->file_of(build.name).string(), build.attempt.log.durable, true};
+Error no_longer_kept() { return {Error::Kind::not_found, "the build is no longer kept"}; }
+
+LogExtent stored_extent(const MasterContext& context, const AttemptName& name,
+                        const AttemptRecord& attempt) {
+  return {context.logs->file_of(name).string(), attempt.log.durable, true};
 }
 
-/// How far an unfinished build's log goes, without waiting for more.
-LogExtent present_extent(const MasterContext& context, const BuildRecord& build) {
-  const auto actor = find<AttemptActor>(context, "attempt", build.name.text());
+/// How far an unfinished attempt's log goes, without waiting for more.
+LogExtent present_extent(const MasterContext& context, const AttemptName& name, AttemptId id) {
+  const auto actor = find<AttemptActor>(context, "attempt", name.text());
   if (const auto progress = try_call<Progress>(actor, GetProgress{}, 1s)) {
     if (progress->log.readable == ByteOffset{}) {
       return {};
@@ -30,12 +33,11 @@ LogExtent present_extent(const MasterContext& context, const BuildRecord& build)
       return *extent;
     }
   }
-  const auto again = context.database.read(store::FindBuild{build.id});
-  return again && again->state == BuildState::finished ? stored_extent(context, *again)
-                                                       : LogExtent{};
+  const auto again = context.database.read(store::FindAttempt{id});
+  return again && again->outcome ? stored_extent(context, name, *again) : LogExtent{};
 }
 
-/// Gives `then` the answer, or an empty extent if none comes: the follower then asks again.
+/// Gives `then` the answer, or an empty one if none comes: the follower then asks again.
 template <class Response, class Handle, class Request>
 void ask_for_follower(const Handle& actor, Request request, std::function<void(Response)> then) {
   spawn_function(actor.home_system(), [=](caf::event_based_actor* self) {
@@ -47,36 +49,73 @@ void ask_for_follower(const Handle& actor, Request request, std::function<void(R
 
 }  // namespace
 
-void Farm::await_log(BuildId id, ByteOffset offset, bool wait,
+void Farm::await_log(const BuildKey& build, AttemptId id, ByteOffset offset, bool wait,
                      std::function<void(Result<LogExtent>)> then) const {
-  const auto build = context_.database.read(store::FindBuild{id});
-  if (!build) {
-    then(Error(Error::Kind::not_found, "the build is no longer kept"));
-  } else if (build->state == BuildState::finished) {
-    then(stored_extent(context_, *build));
+  const auto attempt = context_.database.read(store::FindAttempt{id});
+  if (!attempt) {
+    return then(no_longer_kept());
+  }
+  const AttemptName name = attempt->name_in(build.name);
+  if (attempt->outcome) {
+    then(stored_extent(context_, name, *attempt));
   } else if (!wait) {
-    then(present_extent(context_, *build));
-  } else if (const auto actor = find<AttemptActor>(context_, "attempt", build->name.text())) {
+    then(present_extent(context_, name, id));
+  } else if (const auto actor = find<AttemptActor>(context_, "attempt", name.text())) {
     ask_for_follower<LogExtent>(actor, AwaitLog{offset}, then);
-  } else if (const SchedulerActor queue = scheduler(context_)) {
-    ask_for_follower<Done>(queue, AwaitStart{build->attempt.id},
-                           [then](Done) { then(LogExtent{}); });
   } else {
-    then(restarting());
+    await_attempt(build, name.position, [then](const Result<Done>& done) {
+      then(done ? Result<LogExtent>() : done.error());
+    });
   }
 }
 
-fs::path Farm::log_file(const BuildName& build) const { return context_.logs->file_of(build); }
+NextLog Farm::next_log(BuildId build, std::uint32_t position) const {
+  const bool is_unfinished = context_.database.read(store::IsUnfinished{build});
+  return {context_.database.read(store::FindLoggedAttempt{build, position}), is_unfinished};
+}
+
+void Farm::await_attempt(const BuildKey& build, std::uint32_t position,
+                         const std::function<void(Result<Done>)>& then) const {
+  const auto master = find<MasterActor>(context_, "master");
+  if (!master || !scheduler(context_)) {
+    return then(restarting());
+  }
+  ask_for_follower<AwakeBuild>(master, build, [position, then](const AwakeBuild& awake) {
+    if (awake.actor) {
+      ask_for_follower<Done>(awake.actor, AwaitAttempt{position}, then);
+    } else {
+      then(restarting());
+    }
+  });
+}
+
+fs::path Farm::file_of(const AttemptName& attempt, StreamKind kind) const {
+  return context_.logs->file_of(attempt, kind);
+}
+
+std::vector<fs::path> Farm::peer_reports(BuildId build, const AttemptName& attempt) const {
+  std::vector<fs::path> files;
+  for (const AttemptName& peer : context_.database.read(store::ListPeerReports{build, attempt})) {
+    files.push_back(file_of(peer, StreamKind::report));
+  }
+  return files;
+}
 
 void Farm::flush_log(const BuildRecord& build) const {
   if (build.state == BuildState::queued) {
     throw Error(Error::Kind::conflict,
                 fmt::format("{} is still queued, so it has no log to flush", build.name.text()));
   }
-  if (const auto writer = find<LogWriterActor>(context_, "log-writer", build.name.text())) {
-    caf::anon_send(writer, SyncLogNow{});
-  } else if (this->build(build.name.job, build.name.number).state != BuildState::finished) {
-    throw restarting();
+  for (const AttemptRecord& attempt : build.attempts) {
+    if (attempt.state != BuildState::running) {
+      continue;
+    }
+    if (const auto writer =
+            find<LogWriterActor>(context_, "log-writer", attempt.name_in(build.name).text())) {
+      caf::anon_send(writer, SyncLogNow{});
+    } else if (!context_.database.read(store::FindAttempt{attempt.id}).value().outcome) {
+      throw restarting();
+    }
   }
 }
 

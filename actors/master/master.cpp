@@ -28,9 +28,11 @@ class Master : public StoreClient<MasterActor> {
         },
         [this](const Placement& placement) {
           if (sender<SchedulerActor>() == core_.scheduler) {  // And not one that has crashed.
-            start_build(placement);
+            send(wake({placement.build, placement.name}), placement);
           }
-          return Done{};
+        },
+        [this](const BuildKey& build) {
+          return AwakeBuild{core_.scheduler ? wake(build) : BuildActor()};
         },
         [this](const Arrival& arrival) {
           when_ready([this, arrival] { send(core_.membership, arrival); });
@@ -55,8 +57,10 @@ class Master : public StoreClient<MasterActor> {
     rely_on(core_.membership);
     supervise([this] { return spawn_janitor(below(), core_); });
     supervise([this] { return spawn_timetable(below(), core_); });
-    for (const Placement& placement : snapshot.running) {
-      start_build(placement);
+    for (const OpenBuild& build : snapshot.builds) {
+      if (build.needs_actor) {
+        wake({build.queued.build.id, build.queued.build.name});
+      }
     }
     for (const auto& task : std::exchange(postponed_, {})) {
       task();
@@ -69,6 +73,7 @@ class Master : public StoreClient<MasterActor> {
               [this](bool) {
                 stop_children();
                 core_.scheduler = nullptr;
+                builds_.clear();
                 after(std::chrono::milliseconds(100), [this] { start_children(); });
               });
   }
@@ -81,8 +86,21 @@ class Master : public StoreClient<MasterActor> {
     }
   }
 
-  void start_build(const Placement& placement) {
-    supervise([this, placement] { return spawn_build(below(), core_, placement); });
+  /// The actor may have crashed. Its successor asks for the placements that it has missed.
+  BuildActor wake(const BuildKey& build) {
+    if (builds_.try_emplace(build.id).second) {
+      supervise(
+          [this, build] {
+            BuildActor& actor = builds_.at(build.id);
+            return actor = spawn_build(below(), core_, build, static_cast<bool>(actor));
+          },
+          [this, id = build.id](bool crashed) {
+            if (!crashed) {
+              builds_.erase(id);
+            }
+          });
+    }
+    return builds_.at(build.id);
   }
 
   std::string doing() const override { return core_.scheduler ? "supervising" : "starting"; }
@@ -101,6 +119,7 @@ class Master : public StoreClient<MasterActor> {
   }
 
   Core core_;
+  std::map<BuildId, BuildActor> builds_;
   std::vector<std::function<void()>> postponed_;
 };
 

@@ -10,6 +10,8 @@
 
 namespace drover {
 
+struct AttemptOrder;
+
 /// The actors that all others rely on. If one of them crashes the master restarts the whole tree,
 /// so these handles hold for as long as their holder lives.
 struct Core {
@@ -35,8 +37,10 @@ SpawnActor spawn_spawn(const Place& place, const MasterContext& context,
                        const SpawnerActor& spawner, const SpawnReport& report,
                        const std::optional<SpawnOrder>& order);
 
-BuildActor spawn_build(const Place& place, const Core& core, const Placement& placement);
+BuildActor spawn_build(const Place& place, const Core& core, const BuildKey& build,
+                       bool is_restart);
+/// `is_first` if no session can have sent the assignment.
 AttemptActor spawn_attempt(const Place& place, const Core& core, const BuildActor& build,
-                           const Placement& placement);
+                           const AttemptOrder& order, bool is_first);
 
 }  // namespace drover

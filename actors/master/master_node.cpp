@@ -1,5 +1,6 @@
 #include "actors/master/master_node.hpp"
 
+#include "actors/master/graph/graphs.hpp"
 #include "actors/master/master_actors.hpp"
 #include "actors/master/master_home.hpp"
 #include "actors/master/spawn/ssh_client.hpp"
@@ -50,7 +51,8 @@ struct MasterNode::Parts {
                                            home.staging_folder(settings.staging),
                                            settings.staging_quota),
                 std::make_shared<Library>(home.folder / "jars"),
-                std::make_shared<SshClient>(home.folder / "ssh")} {}
+                std::make_shared<SshClient>(home.folder / "ssh"),
+                std::make_shared<Graphs>()} {}
 
   ~Parts() {
     listener.reset();

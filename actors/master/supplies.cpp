@@ -73,19 +73,34 @@ void Supplies::remove_tool(const std::string& name) const {
   commit(context_, store::RemoveTool{name});
 }
 
+bool Supplies::has_all_of(const ToolVersion& tool) const {
+  const fs::path& folder = context_.library->blobs.folder();
+  const ToolBlobs blobs = blobs_of(tool, folder);
+  return !blobs.empty() && std::ranges::all_of(blobs, [&](const auto& blob) {
+    return fs::exists(folder / blob_file_name(blob.first));
+  });
+}
+
 std::vector<std::string> Supplies::incomplete_tools() const {
-  BlobStore& store = context_.library->blobs;
   std::vector<std::string> names;
   for (const ToolRecord& tool : tools()) {
-    const ToolBlobs blobs = blobs_of(tool.current, store.folder());
-    const auto is_there = [&](const auto& blob) {
-      return fs::exists(store.folder() / blob_file_name(blob.first));
-    };
-    if (blobs.empty() || !std::ranges::all_of(blobs, is_there)) {
+    if (!has_all_of(tool.current)) {
       names.push_back(tool.current.name);
     }
   }
   return names;
+}
+
+void Supplies::check_jars(const Job& job) const {
+  for (const ClassPath& class_path : job.class_paths()) {
+    for (const ClassPathFile& file : class_path.files) {
+      if (!context_.library->blobs.has(file.digest, file.size)) {
+        throw Error(
+            Error::Kind::conflict,
+            fmt::format("the master lacks the jar /{}; upload it before the job", file.path));
+      }
+    }
+  }
 }
 
 std::vector<MirrorRecord> Supplies::mirrors() const {
@@ -124,12 +139,16 @@ std::vector<BlobRef> Supplies::blobs_for(const Job& job) const {
       blobs.push_back(library.blobs.open(digest));
     }
   }
-  for (const auto& [path, mirror] : library.recorded_sets.find(job.name, job.mirrors)) {
-    const auto found =
-        try_call<Result<FoundFile>>(find<MirrorActor>(context_, "mirror", job.mirrors[mirror]),
-                                    FindFile{path, FindFile::Need::cached}, read_patience);
-    if (found && *found && found->value().blob) {
-      blobs.push_back(found->value().blob);
+  for (const Work* work : job.works()) {
+    const std::string name =
+        recorded_name(job.name, work == &job ? "" : static_cast<const Stage*>(work)->name);
+    for (const auto& [path, mirror] : library.recorded_sets.find(name, work->mirrors)) {
+      const auto found =
+          try_call<Result<FoundFile>>(find<MirrorActor>(context_, "mirror", work->mirrors[mirror]),
+                                      FindFile{path, FindFile::Need::cached}, read_patience);
+      if (found && *found && found->value().blob) {
+        blobs.push_back(found->value().blob);
+      }
     }
   }
   return blobs;

@@ -19,6 +19,9 @@ class Supplies {
   void remove_tool(const std::string& name) const;
   /// Those with a file that the master has lost. It reads none of them.
   std::vector<std::string> incomplete_tools() const;
+  bool has_all_of(const ToolVersion& tool) const;
+  /// Throws unless the master has them all.
+  void check_jars(const Job& job) const;
 
   std::vector<MirrorRecord> mirrors() const;
   /// Empty if its actor doesn't answer.

@@ -60,6 +60,7 @@ struct Meters {
   Latencies log_syncs;
   Latencies commits;
   Tally results;
+  Tally stage_results;
 };
 
 /// This process's.

@@ -37,6 +37,7 @@ class Prefetch : public Actor<PrefetchActor> {
                       cache_ = nullptr;
                       prefetcher_.disconnect();
                     },
+                    [this](const BlobAdded& news) { prefetcher_.receive(news); },
                     [this](const BlobDropped& news) { prefetcher_.receive(news); },
                     [this](const WantBytes& request) { prefetcher_.receive(request); },
                     [this](const WantBlob& request) { prefetcher_.receive(request); },

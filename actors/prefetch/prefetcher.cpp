@@ -15,7 +15,8 @@ constexpr std::size_t backlog_limit = 2 * limits::tool_entries;
 }  // namespace
 
 Prefetcher::Feeds::Feeds(FeedContext& context, const GrantBlobs& grant)
-    : tools(context, grant.attempt, grant.tools),
+    : inputs(context, grant.inputs),
+      tools(context, grant.attempt, grant.tools),
       dependencies(context, grant.attempt, grant.job, grant.mirrors) {
   for (std::size_t index = 0; index < grant.class_paths.size(); ++index) {
     classes.emplace_back(context, grant.class_paths[index].files,
@@ -25,6 +26,7 @@ Prefetcher::Feeds::Feeds(FeedContext& context, const GrantBlobs& grant)
 
 void Prefetcher::Feeds::push() {
   std::ranges::for_each(classes, &ClassFeed::push);
+  inputs.push();
   // No dependency is of any use before the tools are there.
   tools.push([this] { dependencies.push(); });
 }
@@ -196,6 +198,10 @@ bool Prefetcher::send_whole(const Digest& digest, bool is_doubted) {
       }
       return true;
     }
+    if (feeds.inputs.covers(digest)) {
+      feeds.inputs.push();
+      return true;
+    }
     if (feeds.dependencies.covers(digest)) {
       feeds.dependencies.send_whole(digest, is_doubted);
       return true;
@@ -207,7 +213,8 @@ bool Prefetcher::send_whole(const Digest& digest, bool is_doubted) {
 void Prefetcher::drop_ungranted(Lanes::Lane lane) {
   lanes_.keep_only(lane, [this](const Digest& digest) {
     return std::ranges::any_of(feeds_, [&](const auto& attempt) {
-      return attempt.second.covers_in_library(digest) || attempt.second.dependencies.covers(digest);
+      return attempt.second.covers_in_library(digest) || attempt.second.inputs.covers(digest) ||
+             attempt.second.dependencies.covers(digest);
     });
   });
 }

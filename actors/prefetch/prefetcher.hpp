@@ -5,6 +5,7 @@
 
 #include <list>
 
+#include "actors/prefetch/input_feed.hpp"
 #include "actors/prefetch/jvm/class_feed.hpp"
 #include "actors/prefetch/maven/dependency_feed.hpp"
 #include "actors/prefetch/tool_feed.hpp"
@@ -38,6 +39,7 @@ class Prefetcher {
   void disconnect();
 
   void receive(const CacheHolds& message);
+  void receive(const BlobAdded& message) { lanes_.note_held(message.digest, message.size); }
   void receive(const BlobDropped& message);
   void receive(const WantBytes& message);
   void receive(const WantBlob& message);
@@ -58,6 +60,7 @@ class Prefetcher {
     bool covers_in_library(const Digest& digest) const;
 
     std::list<ClassFeed> classes;
+    InputFeed inputs;
     ToolFeed tools;
     DependencyFeed dependencies;
   };

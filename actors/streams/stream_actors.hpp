@@ -13,10 +13,10 @@ namespace drover {
 /// `policy` and `limit` are the job's, and hold only for a log. The writer takes up whatever an
 /// earlier one left.
 LogWriterActor spawn_writer(const Place& place, StreamKind stream, std::shared_ptr<LogStore> store,
-                            const BuildName& build, LogPolicy policy, std::uint64_t limit);
+                            const AttemptName& attempt, LogPolicy policy, std::uint64_t limit);
 
 /// The spool need not exist yet.
-LogShipperActor spawn_shipper(const Place& place, StreamKind stream, const BuildName& build,
+LogShipperActor spawn_shipper(const Place& place, StreamKind stream, const AttemptName& attempt,
                               fs::path spool, std::uint64_t spool_limit);
 
 }  // namespace drover

@@ -72,7 +72,7 @@ TEST_CASE_FIXTURE(Reported, "what the port throws ends the collecting of tests")
   port.write = [](std::string_view) { throw Error(Error::Kind::unavailable, "disk full"); };
   start();
   std::string cases;
-  while (cases.size() < report::block_size) {
+  while (cases.size() < test_report::block_size) {
     cases += "<testcase/>";
   }
   workspace.write("a.xml", in_suite(cases));
@@ -95,8 +95,8 @@ TEST_CASE_FIXTURE(Reported, "no cut leaves a part of a secret") {
   const std::string secret = "S" + std::string(CaseText::longest_secret - 1, 's');
   mask = mask_of(secret);
   for (const std::string& text :
-       {std::string(report::details_limit - 9, 'x') + secret + "x",
-        std::string(report::details_limit - 9, 'x') + secret, secret + secret}) {
+       {std::string(test_report::details_limit - 9, 'x') + secret + "x",
+        std::string(test_report::details_limit - 9, 'x') + secret, secret + secret}) {
     const TestCase test =
         case_of(fmt::format("<testcase name='{0}'><failure>{0}</failure></testcase>", text));
     CHECK(!has(test.name + test.message + test.details, "S"));
@@ -124,16 +124,16 @@ TEST_CASE_FIXTURE(Reported, "cases beyond the limit are a fault") {
 TEST_CASE("a report that runs out of room drops texts and keeps cases") {
   std::uint64_t size = 0;
   ReportWriter writer([&](std::string_view bytes) { size += bytes.size(); });
-  const TestCase test{.message = std::string(report::message_limit, 'm'),
-                      .details = std::string(report::details_limit, 'd')};
+  const TestCase test{.message = std::string(test_report::message_limit, 'm'),
+                      .details = std::string(test_report::details_limit, 'd')};
   constexpr std::uint64_t count = 20'000;
   for (std::uint64_t index = 0; index < count; ++index) {
     writer.add(test);
   }
   writer.finish();
   CHECK(writer.has_dropped_text());
-  CHECK(size == report::format.size() + count * report::head_size + report::messages_room +
-                    report::details_room);
+  CHECK(size == test_report::format.size() + count * test_report::head_size +
+                    test_report::messages_room + test_report::details_room);
 }
 
 }  // namespace

@@ -130,7 +130,7 @@ TEST_CASE_FIXTURE(Reported, "encodings are read as declared") {
 
 TEST_CASE_FIXTURE(Reported, "a file that can't be read is refused with the reason") {
   std::string deep;
-  for (std::size_t depth = 0; depth <= report::depth_limit; ++depth) {
+  for (std::size_t depth = 0; depth <= test_report::depth_limit; ++depth) {
     deep += "<testsuite>";
   }
   const std::string use = in_suite("<testcase name='&e;'/>");
@@ -143,7 +143,8 @@ TEST_CASE_FIXTURE(Reported, "a file that can't be read is refused with the reaso
            {deep, "nested more than 100 deep"},
            {"<!DOCTYPE a [<!ENTITY e 'text'>]>" + use, "declares an entity"},
            {"<!DOCTYPE a [<!ENTITY e SYSTEM 'other.txt'>]>" + use, "declares an entity"},
-           {in_suite("<testcase name='" + std::string(report::parser_memory_limit, 'x') + "'/>"),
+           {in_suite("<testcase name='" + std::string(test_report::parser_memory_limit, 'x') +
+                     "'/>"),
             "too long"}}) {
     CHECK(cases_of(xml).empty());
     CHECK(fault == Mentions{why});
@@ -164,9 +165,9 @@ TEST_CASE_FIXTURE(Reported, "long texts are cut between characters") {
   }
   const TestCase test = case_of(
       fmt::format("<testcase name='{0}'><failure message='{0}'>{0}</failure></testcase>", text));
-  CHECK(test.name == text.substr(0, report::name_limit - 1));
-  CHECK(test.message == text.substr(0, report::message_limit - 1));
-  CHECK(test.details == text.substr(0, report::details_limit - 1));
+  CHECK(test.name == text.substr(0, test_report::name_limit - 1));
+  CHECK(test.message == text.substr(0, test_report::message_limit - 1));
+  CHECK(test.details == text.substr(0, test_report::details_limit - 1));
 }
 
 TEST_CASE_FIXTURE(Reported, "random cases come back as they were, and a cut file gives a prefix") {

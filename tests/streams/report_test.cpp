@@ -10,19 +10,19 @@ using enum TestResult;
 
 /// One case for each letter, which is also its name: a capital fails, and a digit is skipped.
 std::string encode(std::string_view letters) {
-  std::string bytes(report::format);
+  std::string bytes(test_report::format);
   for (const char letter : letters) {
-    report::append_case(bytes, {.name = {static_cast<char>(std::tolower(letter))},
-                                .result = std::isupper(letter)   ? failed
-                                          : std::isdigit(letter) ? skipped
-                                                                 : passed,
-                                .message = "why"});
+    test_report::append_case(bytes, {.name = {static_cast<char>(std::tolower(letter))},
+                                     .result = std::isupper(letter)   ? failed
+                                               : std::isdigit(letter) ? skipped
+                                                                      : passed,
+                                     .message = "why"});
   }
   return bytes;
 }
 
 /// Each case's name, the build since which it fails, and a tilde if it is flaky.
-std::string summary(Report report) {
+std::string summary(TestReport report) {
   std::string text;
   for (const TestCase& test : read_all(std::move(report))) {
     text += test.name + (test.failing_since ? std::to_string(*test.failing_since) : "") +
@@ -50,17 +50,18 @@ struct Builds {
 TEST_CASE_FIXTURE(Builds, "a test fails since the first build of its run of failures") {
   const fs::path second = add(2, "AbC", add(1, "ABc"));
   const fs::path third = add(3, "CBAd", second);
-  CHECK(summary(Report(third, {})) == "c2b3a1d");
-  CHECK(summary(Report(third, {}, Report::Only::failed)) == "c2b3a1");
+  CHECK(summary(TestReport(third, {})) == "c2b3a1d");
+  CHECK(summary(TestReport(third, {}, TestReport::Only::failed)) == "c2b3a1");
   remove(second);
   CHECK(verify_report(third, 3, second) == TestCounts{.passed = 1, .failed = 3});
-  CHECK(summary(Report(third, {})) == "c2b3a1d");
-  CHECK(summary(Report(add(4, "A", second), {})) == "a4");
+  CHECK(summary(TestReport(third, {})) == "c2b3a1d");
+  CHECK(summary(TestReport(add(4, "A", second), {})) == "a4");
 }
 
 TEST_CASE("a test's suite, class and name are told apart") {
-  CHECK(report::key_of({.suite = "a"}) != report::key_of({.class_name = "a"}));
-  CHECK(report::key_of({.class_name = "ab"}) != report::key_of({.class_name = "a", .name = "b"}));
+  CHECK(test_report::key_of({.suite = "a"}) != test_report::key_of({.class_name = "a"}));
+  CHECK(test_report::key_of({.class_name = "ab"}) !=
+        test_report::key_of({.class_name = "a", .name = "b"}));
 }
 
 TEST_CASE_FIXTURE(Builds, "a test is flaky if a peer has the opposite result") {
@@ -69,19 +70,19 @@ TEST_CASE_FIXTURE(Builds, "a test is flaky if a peer has the opposite result") {
   const std::vector peers{scratch / "gone.tests", damaged, add(2, "aBd"), add(3, "AC"),
                           scratch.write("unverified.tests", encode("b"))};
   const fs::path file = add(1, "ABcdE");
-  CHECK(summary(Report(file, peers)) == "a1~b1c~de1");
-  CHECK(summary(Report(file, peers, Report::Only::failed)) == "a1~b1e1");
+  CHECK(summary(TestReport(file, peers)) == "a1~b1c~de1");
+  CHECK(summary(TestReport(file, peers, TestReport::Only::failed)) == "a1~b1e1");
 }
 
 TEST_CASE_FIXTURE(Builds, "a test report that is missing or not verified is empty") {
-  CHECK(summary(Report(scratch / "1.tests", {})) == "");
-  CHECK(summary(Report(scratch.write("1.tests", encode("a")), {})) == "");
+  CHECK(summary(TestReport(scratch / "1.tests", {})) == "");
+  CHECK(summary(TestReport(scratch.write("1.tests", encode("a")), {})) == "");
 }
 
 TEST_CASE_FIXTURE(Builds, "an open test report outlasts its files") {
   const fs::path file = add(1, "Ab");
   const fs::path peer = add(2, "aB");
-  Report report(file, {peer});
+  TestReport report(file, {peer});
   remove(file);
   remove(peer);
   CHECK(summary(std::move(report)) == "a1~b~");
@@ -95,8 +96,8 @@ TEST_CASE_FIXTURE(Builds, "a test report of many blocks is read in both ways") {
     expected += "a1";
   }
   const fs::path file = add(1, letters);
-  CHECK(read_all(Report(file, {})).size() == letters.size());
-  CHECK(summary(Report(file, {}, Report::Only::failed)) == expected);
+  CHECK(read_all(TestReport(file, {})).size() == letters.size());
+  CHECK(summary(TestReport(file, {}, TestReport::Only::failed)) == expected);
 }
 
 TEST_CASE_FIXTURE(Builds, "a test report cut at any byte is refused or read as a prefix") {
@@ -105,7 +106,7 @@ TEST_CASE_FIXTURE(Builds, "a test report cut at any byte is refused or read as a
     remove(scratch / "1.tests");
     const fs::path file = scratch.write("1.tests", bytes.substr(0, size));
     const std::string verdict = refusal([&] { verify_report(file, 1, std::nullopt); });
-    const std::string read = summary(Report(file, {}));
+    const std::string read = summary(TestReport(file, {}));
     CHECK(std::string("ab10c1").starts_with(read));
     CHECK((verdict == "accepted" || (has(verdict, "is damaged") && read.empty())));
   }
@@ -113,7 +114,7 @@ TEST_CASE_FIXTURE(Builds, "a test report cut at any byte is refused or read as a
 
 TEST_CASE_FIXTURE(Builds, "a test report with any byte out of range is refused") {
   const std::string sound = encode("A");
-  const std::size_t low_duration = report::format.size() + 8;
+  const std::size_t low_duration = test_report::format.size() + 8;
   for (std::size_t at = 0; at < sound.size(); ++at) {
     std::string bytes = sound;
     bytes[at] = static_cast<char>(~bytes[at]);

@@ -13,7 +13,7 @@ namespace drover::test {
 
 using Cases = std::vector<TestCase>;
 
-inline Cases read_all(Report report) {
+inline Cases read_all(TestReport report) {
   Cases cases;
   while (auto test = report.next()) {
     cases.push_back(std::move(*test));
@@ -49,7 +49,7 @@ struct Reported {
     }
     const fs::path file = master.write("1.tests", written);
     CHECK(verify_report(file, 1, std::nullopt) == collected.counts);
-    return read_all(Report(file, {}));
+    return read_all(TestReport(file, {}));
   }
 
   /// The only case of a suite that holds `xml`.

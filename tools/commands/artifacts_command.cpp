@@ -121,7 +121,10 @@ void save(Remote& remote, const std::string& route, const Json& artifact,
     Draft draft(into.parent_of(path, FolderBeneath::Missing::create), artifact.at("sha256"),
                 artifact.at("executable") == true ? 0777 : 0666);
     const bool is_resumed = draft.size() > 0;
-    complete(draft, remote, route + "/" + http::percent_encode(path), artifact.at("size"));
+    complete(draft, remote,
+             route + "/" + http::percent_encode(path) +
+                 "?stage=" + http::percent_encode(artifact.value("stage", "")),
+             artifact.at("size"));
     if (artifact.at("sha256") != draft.finish().hex()) {
       if (is_resumed) {
         throw std::runtime_error("the part that was here was damaged, and is gone now; try again");
@@ -135,6 +138,26 @@ void save(Remote& remote, const std::string& route, const Json& artifact,
     throw Error(saved.error().kind(),
                 fmt::format("cannot save {}: {}", wording::quote(path), saved.error().what()));
   }
+}
+
+/// Each path once. Throws if two stages have different files at one.
+Json without_repeats(const Json& list) {
+  std::map<Json, const Json*> by_path;
+  Json distinct = Json::array();
+  for (const Json& artifact : list) {
+    const auto [first, is_new] = by_path.emplace(artifact.at("escaped_path"), &artifact);
+    if (is_new) {
+      distinct.push_back(artifact);
+    } else if (first->second->at("sha256") != artifact.at("sha256")) {
+      throw Error(
+          Error::Kind::conflict,
+          fmt::format(
+              "the stages {} and {} differ at {}; save each into a folder of its own with --stage",
+              cell(first->second->at("stage")), cell(artifact.at("stage")),
+              wording::quote(cell(artifact.at("path")))));
+    }
+  }
+  return distinct;
 }
 
 void save_all(Remote& remote, const std::string& route, const Json& list, const fs::path& folder) {
@@ -160,6 +183,10 @@ Table::Row artifact_row(const Json& artifact) {
   return {cell(artifact.at("path")), size_cell(artifact.at("size"))};
 }
 
+Table::Row stage_artifact_row(const Json& artifact) {
+  return {cell(artifact.at("path")), size_cell(artifact.at("size")), cell(artifact.at("stage"))};
+}
+
 }  // namespace
 
 int get_artifacts(const Arguments& arguments) {
@@ -167,13 +194,15 @@ int get_artifacts(const Arguments& arguments) {
   const auto folder = arguments.find("--into");
   Remote remote(arguments);
   // By number from here on, as the latest build may soon be another.
-  const std::string route = path_of(name_in(remote.get(path))) + "/artifacts";
-  const Json list = fetch_list(remote, route);
+  const Json build = remote.get(path);
+  const std::string route = path_of(name_in(build)) + "/artifacts";
+  const Json list = fetch_list(remote, route + "?" + stage_query_in(arguments));
   if (folder) {
-    save_all(remote, route, list, *folder);
+    save_all(remote, route, without_repeats(list), *folder);
   }
-  return folder && !arguments.has("--json")
-             ? 0
+  return folder && !arguments.has("--json") ? 0
+         : build.value("pipeline", false)
+             ? print_listing(arguments, list, {"PATH", "SIZE", "STAGE"}, stage_artifact_row)
              : print_listing(arguments, list, {"PATH", "SIZE"}, artifact_row);
 }
 

@@ -1,10 +1,11 @@
 // The commands about builds, besides `run`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "tools/cli/cells.hpp"
+#include "tools/commands/build_summary.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/commands/follower.hpp"
 #include "tools/commands/operands.hpp"
@@ -44,6 +45,12 @@ std::string describe_supplies(const Json& build) {
   return text.empty() && fetched.at("bytes") == 0 ? "" : text + describe_traffic(fetched);
 }
 
+std::string describe_tests(const Json& tests) {
+  return tests.is_null() ? ""
+                         : fmt::format("{} passed, {} failed, {} skipped", cell(tests.at("passed")),
+                                       cell(tests.at("failed")), cell(tests.at("skipped")));
+}
+
 std::string table_of_facts(const Json& build) {
   const std::vector<Table::Row> facts{{"build", name_in(build).text()},
                                       {"state", cell(build.at("state"))},
@@ -57,6 +64,7 @@ std::string table_of_facts(const Json& build) {
                                       {"queued", age_cell(build.at("queued_at"))},
                                       {"started", age_cell(build.at("started_at"))},
                                       {"took", duration_cell(build.at("duration_ms"))},
+                                      {"tests", describe_tests(build.value("tests", Json()))},
                                       {"supplies", describe_supplies(build)},
                                       {"log", describe_log(build)},
                                       {"log trouble", cell(build.at("log").at("trouble"))}};
@@ -79,13 +87,44 @@ std::string note_on(const Json& step) {
   return "";
 }
 
-std::string table_of_steps(const Json& steps) {
+/// Of a pipeline, only those of the stages that have failed.
+std::string table_of_steps(const Json& build) {
   Table table({"STEP", "EXIT CODE", "TOOK", "NOTE"});
-  for (const Json& step : steps) {
-    table.add({std::to_string(step.at("index").get<int>() + 1), cell(step.at("exit_code")),
-               duration_cell(step.at("duration_ms")), note_on(step)});
+  bool has_any = false;
+  const auto add = [&](const std::string& stage, const Json& steps) {
+    for (const Json& step : steps) {
+      has_any = true;
+      table.add({fmt::format("{}{}{}", stage, step.at("index").get<int>() + 1,
+                             step.contains("name") ? " " + cell(step.at("name")) : ""),
+                 cell(step.at("exit_code")), duration_cell(step.at("duration_ms")), note_on(step)});
+    }
+  };
+  add("", build.at("steps"));
+  for (const Json& stage : build.value("pipeline", false) ? build.at("stages") : Json::array()) {
+    if (stage.at("result") == "failure" || stage.at("result") == "timeout") {
+      add(cell(stage.at("name")) + " ", stage.at("steps"));
+    }
   }
-  return table.text();
+  return has_any ? table.text() : "";
+}
+
+/// Waits for the attempt's log if `follow` is set, and gives a query that goes on naming that one.
+std::string part_of_log_in(const Arguments& arguments, Remote& master, const BuildName& build) {
+  const auto number = arguments.number("--attempt", 1);
+  const std::string query =
+      stage_query_in(arguments) + (number ? fmt::format("&attempt={}", *number) : "");
+  const auto look = [&] {
+    return master.get(fmt::format("{}/tail?lines=0{}", path_of(build), query));
+  };
+  if (query.empty()) {
+    return query;
+  }
+  auto found = result_of(look);
+  for (; !found && found.error().kind() == Error::Kind::conflict && arguments.has("--follow");
+       found = result_of(look)) {
+    pause_for(std::chrono::milliseconds(500));
+  }
+  return stage_query_in(arguments) + "&attempt=" + cell(found.value().at("attempt"));
 }
 
 Table::Row build_row(const Json& build) {
@@ -104,16 +143,30 @@ Table::Row queue_row(const Json& build) {
           cell(build.at("why"))};
 }
 
+/// Has the build's `why` say what a stage of it waits for, if any does.
+bool note_waiting_stage(Json& build) {
+  for (const Json& stage : build.value("stages", Json::array())) {
+    if (stage.at("state") == "queued" || !stage.at("question").is_null()) {
+      build["why"] = fmt::format("stage {}: {}", cell(stage.at("name")), cell(stage.at("why")));
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 int show_build(const Arguments& arguments) {
   const std::string path = build_path_in(arguments);
-  const Json build = Remote(arguments).get(path);
+  Remote master(arguments);
+  const Json build = master.get(path);
   if (arguments.has("--json")) {
     print_json(build);
   } else {
-    const Json& steps = build.at("steps");
-    print(table_of_facts(build) + (steps.empty() ? "" : "\n" + table_of_steps(steps)));
+    std::vector parts{describe_failed_tests(master, build), table_of_facts(build),
+                      describe_stages(build), table_of_steps(build)};
+    std::erase(parts, "");
+    print(fmt::format("{}", fmt::join(parts, "\n")));
   }
   return 0;
 }
@@ -124,13 +177,14 @@ int print_log(const Arguments& arguments) {
   const auto lines = arguments.number("--tail");
   Remote master(arguments);
   Json build = master.get(path);
+  const std::string part = part_of_log_in(arguments, master, name_in(build));
   if (lines) {
     const Json tail = Backoff(tail_patience).persist([&] {
-      return master.get(fmt::format("{}/tail?lines={}", path_of(name_in(build)), *lines));
+      return master.get(fmt::format("{}/tail?lines={}{}", path_of(name_in(build)), *lines, part));
     });
     from = std::max(from, ByteOffset{tail.at("from").get<std::uint64_t>()});
   }
-  Follower follower(master, name_in(build), from);
+  Follower follower(master, name_in(build), from, part);
   if (arguments.has("--timestamps")) {
     follower.show_timestamps();
   }
@@ -139,7 +193,7 @@ int print_log(const Arguments& arguments) {
   } else {
     follower.copy();
   }
-  if (build.at("state") == "finished" && build.at("log").at("complete") != true) {
+  if (part.empty() && build.at("state") == "finished" && build.at("log").at("complete") != true) {
     say(fmt::format("this log is incomplete: {}", cell(build.at("why"))));
   }
   return 0;
@@ -177,8 +231,9 @@ int list_builds(const Arguments& arguments) {
   if (state && !from_name<BuildState>(*state)) {
     throw UsageError("--state must be queued, running or finished");
   }
-  const std::string path = fmt::format("{}/builds?{}", job ? path_of("jobs", *job) : "",
-                                       state ? "state=" + *state + "&" : "");
+  const std::string path =
+      fmt::format("{}/builds?{}{}", job ? path_of("jobs", *job) : "",
+                  state ? "state=" + *state + "&" : "", arguments.has("--json") ? "" : "stages=0&");
   return print_listing(arguments, newest_of(path, arguments),
                        {"JOB", "N", "STATE", "AGENT", "QUEUED", "TOOK", "LOG", "WHY"}, build_row);
 }
@@ -186,6 +241,11 @@ int list_builds(const Arguments& arguments) {
 int list_queue(const Arguments& arguments) {
   Remote master(arguments);
   Json builds = master.get_pages("/builds?state=queued&limit=1000", SIZE_MAX);
+  for (Json& build : master.get_pages("/builds?state=running&limit=1000", SIZE_MAX)) {
+    if (note_waiting_stage(build)) {
+      builds.push_back(std::move(build));
+    }
+  }
   std::reverse(builds.begin(), builds.end());
   if (!arguments.has("--json") && master.get("/status").at("queue_paused") == true) {
     say("the queue is paused; `drover queue resume` starts it again");

@@ -29,6 +29,10 @@ int run_build(const Arguments& arguments);
 int show_build(const Arguments& arguments);
 int print_log(const Arguments& arguments);
 int cancel_build(const Arguments& arguments);
+int approve_stage(const Arguments& arguments);
+int reject_stage(const Arguments& arguments);
+int retry_build(const Arguments& arguments);
+int list_tests(const Arguments& arguments);
 int flush_log(const Arguments& arguments);
 int list_builds(const Arguments& arguments);
 int list_queue(const Arguments& arguments);
@@ -50,6 +54,7 @@ int remove_agent(const Arguments& arguments);
 
 // job_file_commands.cpp
 int check_jobs(const Arguments& arguments);
+int plan_job(const Arguments& arguments);
 int print_job_schema(const Arguments& arguments);
 
 // access_commands.cpp

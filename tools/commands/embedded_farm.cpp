@@ -14,13 +14,14 @@
 namespace drover::cli {
 namespace {
 
-MasterSettings quiet_settings(const fs::path& home) {
+MasterSettings quiet_settings(const fs::path& home, std::uint32_t executors) {
   report_from(Level::error);
   raise_open_file_limit();
   return {.home = home,
           .http = {"127.0.0.1", 0},
           .cluster = {"127.0.0.1", 0},
           .local_agents = 1,
+          .local_executors = executors,
           .staging = home / "staging"};
 }
 
@@ -62,7 +63,8 @@ EmbeddedFarm::TemporaryHome::~TemporaryHome() {
   }
 }
 
-EmbeddedFarm::EmbeddedFarm() : master_(quiet_settings(home_.path)) {}
+EmbeddedFarm::EmbeddedFarm(std::uint32_t executors)
+    : master_(quiet_settings(home_.path, executors)) {}
 
 Whereabouts EmbeddedFarm::whereabouts() const {
   return {master_.local_url(), read_token_file(home_.path / "admin.token")};

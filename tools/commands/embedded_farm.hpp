@@ -8,7 +8,7 @@ namespace drover::cli {
 
 class EmbeddedFarm {
  public:
-  EmbeddedFarm();
+  explicit EmbeddedFarm(std::uint32_t executors);
 
   Whereabouts whereabouts() const;
 

@@ -1,9 +1,10 @@
 // The commands about jobs, agents and the farm as a whole.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "actors/platform/diagnostics.hpp"
 #include "config/job_file.hpp"
 #include "tools/cli/cells.hpp"
 #include "tools/commands/commands.hpp"
@@ -39,28 +40,53 @@ Table::Row agent_row(const Json& agent) {
 }
 
 /// A script has a row for each of its lines.
-std::string table_of_steps(const Job& job) {
+std::string table_of_steps(const Work& job) {
   Table table({"STEP", "KIND", "RUNS"});
   for (std::size_t index = 0; index < job.step_count(); ++index) {
     const std::string step =
-        fmt::format("{}{}", index + 1, index < job.steps.size() ? "" : " finally");
-    if (const auto* java = std::get_if<JavaStep>(&job.step(index))) {
+        fmt::format("{}{}{}", index + 1, index < job.steps.size() ? "" : " finally",
+                    job.step(index).name.empty() ? "" : " " + job.step(index).name);
+    if (const auto* java = std::get_if<JavaStep>(&job.step(index).action)) {
       table.add({step, "java",
                  fmt::format("{} {} (class path of {})", java->main,
                              console::join_words(java->arguments), java->class_path.files.size())});
       continue;
     }
-    if (const auto* git = std::get_if<GitStep>(&job.step(index))) {
+    if (const auto* git = std::get_if<GitStep>(&job.step(index).action)) {
       table.add({step, "git", git->url + " " + git->ref});
       continue;
     }
-    std::istringstream script(std::get<ShellStep>(job.step(index)).script);
+    std::istringstream script(std::get<ShellStep>(job.step(index).action).script);
     bool is_first = true;
     for (std::string line; std::getline(script, line); is_first = false) {
       table.add({is_first ? step : "", is_first ? "sh" : "", line});
     }
   }
   return table.text();
+}
+
+std::string table_of_parameters(const Job& job) {
+  Table table({"PARAMETER", "DEFAULT", "CHOICES", "DESCRIPTION"});
+  bool says_more = false;
+  for (const auto& [name, parameter] : job.parameters) {
+    table.add({name, parameter.default_value, cell(parameter.choices), parameter.description});
+    says_more = says_more || !parameter.choices.empty() || !parameter.description.empty();
+  }
+  return says_more ? "\n" + table.text() : "";
+}
+
+std::string describe_work(const Job& job) {
+  std::string text = job.stages.empty() ? "\n" + table_of_steps(job) : "";
+  for (const Stage& stage : job.stages) {
+    text +=
+        printable(fmt::format(
+                      "stage {}{}{}", stage.name,
+                      stage.needs ? fmt::format(", needs [{}]", fmt::join(*stage.needs, ", ")) : "",
+                      stage.when.empty() ? "" : ", when " + stage.when))
+            .insert(0, "\n") +
+        "\n" + table_of_steps(stage);
+  }
+  return text;
 }
 
 /// Empty if the job has none.
@@ -133,8 +159,10 @@ int show_job(const Arguments& arguments) {
   Table table(job_heading);
   table.add(job_row(job));
   const Job defined = parse_definition(http::json_text(job.at("definition")));
-  print(table.text() + table_of_triggers(defined.triggers, job.at("next_scheduled_at")) + "\n" +
-        table_of_steps(defined));
+  print(table.text() +
+        (defined.description.empty() ? "" : "\n" + printable(defined.description) + "\n") +
+        table_of_parameters(defined) +
+        table_of_triggers(defined.triggers, job.at("next_scheduled_at")) + describe_work(defined));
   return 0;
 }
 

@@ -15,15 +15,29 @@ constexpr Duration restart_patience = std::chrono::minutes(15);
 /// After Interrupted, a call goes on where the last one stopped, unless it shows timestamps.
 class Follower {
  public:
-  Follower(Remote& master, BuildName build, ByteOffset from = {})
-      : master_(master), build_(std::move(build)), offset_(from) {}
+  /// Sees the build every second or two while its log is followed, and may show a line below that.
+  class Watcher {
+   public:
+    virtual ~Watcher() = default;
+    /// If not, it sees the build only while the log is silent.
+    virtual bool is_eager() const = 0;
+    virtual void look_at(const Json& build) = 0;
+    virtual void hide() = 0;
+    virtual void show() = 0;
+  };
+
+  /// `part` is a query, as "&stage=test&attempt=2", for one attempt's log.
+  Follower(Remote& master, BuildName build, ByteOffset from = {}, std::string part = "")
+      : master_(master), build_(std::move(build)), part_(std::move(part)), offset_(from) {}
+
+  void report_to(Watcher* watcher) { watcher_ = watcher; }
 
   void show_timestamps() { stamps_.emplace(); }
 
   /// Copies what there is now.
   void copy();
-  /// Copies until the build has finished, and returns its record. Says why whenever it is held up.
-  /// `patience` is how long the master may be away at a time.
+  /// Copies until the log has ended, and returns the build's record. Says why whenever it is held
+  /// up. `patience` is how long the master may be away at a time.
   Json follow(Duration patience = restart_patience);
 
  private:
@@ -31,10 +45,14 @@ class Follower {
 
   void download(bool follow, Backoff& backoff);
   void show(std::string_view bytes);
-  void explain_silence();
+  void look_up(bool is_silent);
 
   Remote& master_;
   BuildName build_;
+  std::string part_;
+  Watcher* watcher_ = nullptr;
+  Clock::time_point next_look_;
+  bool is_at_line_start_ = true;
   ByteOffset offset_;
   std::optional<StampedLines> stamps_;
   Clock::time_point last_news_ = Clock::now();

@@ -45,18 +45,26 @@ fs::path installed_program(const std::string& tool) {
 
 Job with_installed_tools(Job job) {
   Variables folders;
-  for (const std::string& tool : std::exchange(job.tools, {})) {
-    const fs::path program = installed_program(tool);
-    const std::string& folder = folders[tool] = program.parent_path().parent_path().string();
-    if (program.filename() == "mvn" || program.filename().string().starts_with("java")) {
-      job.environment.emplace(program.filename() == "mvn" ? "MAVEN_HOME" : "JAVA_HOME", folder);
-    }
+  std::map<std::string, fs::path> programs;
+  for (const std::string& tool : job.all(&Work::tools)) {
+    const fs::path& program = programs[tool] = installed_program(tool);
+    folders[tool] = program.parent_path().parent_path().string();
     say(fmt::format("there is no master, so {} stands in for the tool {}", program.string(), tool));
   }
-  if (!job.mirrors.empty()) {
+  if (const auto mirrors = job.all(&Work::mirrors); !mirrors.empty()) {
     say(fmt::format(
         "there is no master, so this machine's own settings stand in for the mirrors {}",
-        fmt::join(std::exchange(job.mirrors, {}), ", ")));
+        fmt::join(mirrors, ", ")));
+  }
+  for (const auto& [tool, program] : programs) {
+    if (program.filename() == "mvn" || program.filename().string().starts_with("java")) {
+      job.environment.emplace(program.filename() == "mvn" ? "MAVEN_HOME" : "JAVA_HOME",
+                              folders[tool]);
+    }
+  }
+  for (Work* work : job.works_and_defaults()) {
+    work->tools.clear();
+    work->mirrors.clear();
   }
   std::string definition = write_definition(job);
   for (const auto& [tool, folder] : folders) {

@@ -22,17 +22,19 @@ Job read_job_file(const std::string& name) {
 
 LocalJob::LocalJob(const fs::path& file) : job_(read_job_file(file.string())) {
   std::ranges::for_each(warnings_about(job_), say);
-  for (auto* steps : {&job_.steps, &job_.finally}) {
-    for (Step& step : *steps) {
-      if (auto* java = std::get_if<JavaStep>(&step)) {
-        java->class_path = resolver_.resolve(java->patterns, fs::absolute(file).parent_path());
+  for (Work* work : job_.works_and_defaults()) {
+    for (auto* steps : {&work->steps, &work->finally}) {
+      for (Step& step : *steps) {
+        if (auto* java = std::get_if<JavaStep>(&step.action)) {
+          java->class_path = resolver_.resolve(java->patterns, fs::absolute(file).parent_path());
+        }
       }
     }
   }
 }
 
 LocalJob::LocalJob(const std::vector<std::string>& program)
-    : job_{.name = "adhoc", .steps = {ShellStep{console::join_words(program)}}} {}
+    : job_{{.steps = {{ShellStep{console::join_words(program)}}}}, "adhoc"} {}
 
 void LocalJob::upload_jars(Remote& master) const {
   std::map<Digest, fs::path> jars;

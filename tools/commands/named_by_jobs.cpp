@@ -30,9 +30,9 @@ void warn_of_lacks(Remote& master, const Job& job) {
       }
     }
   };
-  look_for("tool", job.tools, "add");
-  look_for("mirror", job.mirrors, "add");
-  look_for("secret", job.secrets, "set");
+  look_for("tool", job.all(&Work::tools), "add");
+  look_for("mirror", job.all(&Work::mirrors), "add");
+  look_for("secret", job.all(&Work::secrets), "set");
 }
 
 int remove_and_name_users(const std::string& collection, const Arguments& arguments) {

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "config/wording.hpp"
 #include "tools/cli/homes.hpp"
 #include "tools/cli/output.hpp"
 
@@ -21,6 +22,23 @@ std::string build_path_in(const Arguments& arguments) {
   const auto number = arguments.find("N") == "latest" ? std::nullopt : arguments.number("N", 1);
   return fmt::format("{}/builds/{}", path_of("jobs", job),
                      number ? std::to_string(*number) : "latest");
+}
+
+Variables parameters_in(const Arguments& arguments) {
+  Variables parameters;
+  for (const std::string& setting : arguments.all("--parameter")) {
+    const std::size_t equals = setting.find('=');
+    if (equals == std::string::npos || !wording::is_utf8(setting)) {
+      throw UsageError("-p takes NAME=VALUE in UTF-8, not " + wording::quote(setting));
+    }
+    parameters[setting.substr(0, equals)] = setting.substr(equals + 1);
+  }
+  return parameters;
+}
+
+std::string stage_query_in(const Arguments& arguments) {
+  const auto stage = arguments.find("--stage");
+  return stage ? "&stage=" + http::percent_encode(*stage) : "";
 }
 
 fs::path master_home_in(const Arguments& arguments) {

@@ -11,6 +11,11 @@ namespace drover::cli {
 /// The API's path for JOB and N, or for the job's latest build if there is no N.
 std::string build_path_in(const Arguments& arguments);
 
+/// Each -p NAME=VALUE.
+Variables parameters_in(const Arguments& arguments);
+/// "&stage=NAME", or nothing without --stage.
+std::string stage_query_in(const Arguments& arguments);
+
 /// For a command that works on a master's files: --home, $DROVER_HOME, or the default home.
 fs::path master_home_in(const Arguments& arguments);
 

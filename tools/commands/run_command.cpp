@@ -1,19 +1,23 @@
 // `drover run`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include <thread>
 #include "config/document_file.hpp"
 #include "config/job_file.hpp"
 #include "config/wording.hpp"
 #include "tools/cli/cells.hpp"
+#include "tools/commands/build_summary.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/commands/embedded_farm.hpp"
 #include "tools/commands/follower.hpp"
 #include "tools/commands/installed_tools.hpp"
 #include "tools/commands/local_job.hpp"
+#include "tools/commands/operands.hpp"
+#include "tools/commands/stage_watch.hpp"
 #include "tools/http/client/interrupts.hpp"
 
 namespace drover::cli {
@@ -51,25 +55,20 @@ bool names_a_file(const std::string& word) {
   return word.find('/') != std::string::npos || document::has_document_extension(word);
 }
 
-Json parameters_in(const Arguments& arguments) {
-  Json parameters = Json::object();
-  for (const std::string& setting : arguments.all("--parameter")) {
-    const std::size_t equals = setting.find('=');
-    if (equals == std::string::npos || !wording::is_utf8(setting)) {
-      throw UsageError("-p takes NAME=VALUE in UTF-8, not " + wording::quote(setting));
-    }
-    parameters[setting.substr(0, equals)] = setting.substr(equals + 1);
-  }
-  return parameters;
-}
-
 /// An embedded farm ends with its one build, so any other would be killed soon after its start.
 void adapt_to_embedded_farm(Job job, Json& submission) {
-  if (const std::string labels = submission.value("labels", job.labels); !labels.empty()) {
-    say(fmt::format("there is no master, so this runs here and ignores the labels {}",
-                    wording::quote(labels)));
+  job.labels = submission.value("labels", job.labels);
+  std::set<std::string> ignored;
+  for (Work* work : job.works_and_defaults()) {
+    if (!work->labels.empty()) {
+      ignored.insert(
+          wording::quote(std::exchange(work->labels, {})));  // Its one agent stands for them all.
+    }
   }
-  job.labels.clear();  // Its one agent stands for them all.
+  if (!ignored.empty()) {
+    say(fmt::format("there is no master, so this runs here and ignores the labels {}",
+                    fmt::join(ignored, ", ")));
+  }
   job.triggers = {};
   job.retries_when_lost = 0;
   submission.erase("labels");
@@ -79,13 +78,18 @@ void adapt_to_embedded_farm(Job job, Json& submission) {
 /// One build, from its submission to its end. Each step can be interrupted and taken again.
 class Run {
  public:
-  Run(Remote& master, std::string job, Json submission)
-      : master_(master), job_(std::move(job)), submission_(std::move(submission)) {}
+  Run(Remote& master, std::string job, Json submission, StageWatch& stages)
+      : master_(master),
+        job_(std::move(job)),
+        submission_(std::move(submission)),
+        stages_(stages) {}
 
   const BuildName& submit() {
     const auto post = [&] {
-      return name_in(master_.post(path_of("jobs", job_) + "/builds", submission_,
-                                  {{"Idempotency-Key", key_}}));
+      const Json build =
+          master_.post(path_of("jobs", job_) + "/builds", submission_, {{"Idempotency-Key", key_}});
+      has_stages_ = build.value("pipeline", false);
+      return name_in(build);
     };
     for (Backoff backoff(submission_patience); !build_;) {
       try {
@@ -108,6 +112,7 @@ class Run {
       if (!may_have_arrived()) {
         throw;
       }
+      stages_.hide();
       say("cancelling the build; interrupt again to leave without waiting for it");
     }
     try {
@@ -140,8 +145,14 @@ class Run {
   int follow(Duration patience) {
     if (!follower_) {
       follower_.emplace(master_, submit());
+      follower_->report_to(has_stages_ ? &stages_ : nullptr);
     }
     const Json build = follower_->follow(patience);
+    stages_.hide();
+    const auto tests = result_of([&] { return describe_failed_tests(master_, build); });
+    for (const std::string& part : {tests ? tests.value() : "", describe_stages(build)}) {
+      std::fputs(part.empty() ? "" : ("\n" + part).c_str(), stderr);
+    }
     if (build.at("result") != "success") {
       say(fmt::format("{} did not succeed: {}", build_->text(), cell(build.at("why"))));
     }
@@ -172,6 +183,8 @@ class Run {
   const std::string job_;
   const Json submission_;
   const std::string key_ = new_idempotency_key();
+  StageWatch& stages_;
+  bool has_stages_ = false;
   std::optional<BuildName> build_;
   std::optional<Follower> follower_;
 };
@@ -182,6 +195,9 @@ int run_build(const Arguments& arguments) {
   const auto what = arguments.find("WHAT");
   if (what.has_value() != arguments.program.empty()) {
     throw UsageError("name one thing to run: a job file, a job, or -- and a command");
+  }
+  if (arguments.has("--detach") && arguments.has("--approve")) {
+    throw UsageError("--approve has to wait for the question, so it can't go with --detach");
   }
   Json submission{{"parameters", parameters_in(arguments)}};
   if (const auto labels = arguments.find("--labels")) {
@@ -205,14 +221,19 @@ int run_build(const Arguments& arguments) {
   std::optional<EmbeddedFarm> embedded;
   if (!found) {
     adapt_to_embedded_farm(local->job(), submission);
-    found = embedded.emplace().whereabouts();
+    found = embedded
+                .emplace(local->job().stages.empty()
+                             ? 1
+                             : std::max(4U, std::thread::hardware_concurrency()))
+                .whereabouts();
   }
 
   Remote master(*found);
   if (local) {
     local->upload_jars(master);
   }
-  Run run(master, local ? local->job().name : *what, std::move(submission));
+  StageWatch stages(master, embedded.has_value(), arguments.all("--approve"));
+  Run run(master, local ? local->job().name : *what, std::move(submission), stages);
   if (!arguments.has("--detach")) {
     return run.see_through();
   }

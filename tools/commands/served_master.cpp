@@ -10,6 +10,7 @@
 #include "tools/http/routes/health_routes.hpp"
 #include "tools/http/routes/spawn_routes.hpp"
 #include "tools/http/routes/supply_routes.hpp"
+#include "tools/http/routes/test_routes.hpp"
 #include "tools/jenkins/routes.hpp"
 #include "tools/web/download_routes.hpp"
 #include "tools/web/page_routes.hpp"
@@ -54,6 +55,7 @@ http::Router router_for(const Farm& farm, const fs::path& home, const Address& c
   router.add(http::health_routes(farm, home));
   router.add(http::spawn_routes(farm));
   router.add(http::supply_routes(farm));
+  router.add(http::test_routes(farm));
   router.add(http::cluster_routes(cluster.text(), fingerprint_of(authority)));
   router.add(jenkins::routes(farm, url.text()));
   router.add(web::download_routes(router));
@@ -73,11 +75,12 @@ ServedMaster::ServedMaster(const MasterSettings& settings, http::Listener listen
               is_secure(settings) ? tls_for(settings, node_.credentials()) : nullptr) {
   for (std::uint32_t number = 1; number <= settings.local_agents; ++number) {
     const std::string name = "local-" + std::to_string(number);
-    start_agent(settings.home / "local-agents" / name, name);
+    start_agent(settings.home / "local-agents" / name, name, settings.local_executors);
   }
 }
 
-void ServedMaster::start_agent(const fs::path& home, const std::string& name) {
+void ServedMaster::start_agent(const fs::path& home, const std::string& name,
+                               std::uint32_t executors) {
   const Address cluster = cluster_address().from_this_machine();
   const auto enrol = [this, cluster](const std::string& agent, const std::string& request) {
     const Enrolment given = node_.farm().enrol(agent, request);
@@ -89,7 +92,9 @@ void ServedMaster::start_agent(const fs::path& home, const std::string& name) {
     }
   };
   // The port may differ from the one that the agent enrolled with.
-  agents_.emplace_back(AgentSettings{.home = home, .name = name, .connect = cluster}, enrol, ended);
+  agents_.emplace_back(
+      AgentSettings{.home = home, .name = name, .executors = executors, .connect = cluster}, enrol,
+      ended);
 }
 
 }  // namespace drover::cli

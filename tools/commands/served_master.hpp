@@ -25,7 +25,7 @@ class ServedMaster {
 
  private:
   ServedMaster(const MasterSettings& settings, http::Listener listener);
-  void start_agent(const fs::path& home, const std::string& name);
+  void start_agent(const fs::path& home, const std::string& name, std::uint32_t executors);
 
   http::Url url_;
   http::Url local_url_;

@@ -56,6 +56,7 @@ class Place {
     } else if (const auto next = subcommands(); operands_ == 0 && next.contains(word)) {
       command_ = next.at(word);
     } else {
+      job_ = operands_ == 0 ? word : job_;
       operands_ += command_ != nullptr ? 1 : 0;
       is_past_end_ = is_past_end_ || (command_ == nullptr && !has_prefix_);
     }
@@ -175,6 +176,9 @@ class Place {
     if (what == "AGENT" || what == "NODE") {
       return lookup("/agents", "name") + (what == "NODE" ? Words{"master"} : Words());
     }
+    if (what == "STAGE" && !job_.empty()) {
+      return lookup(cli::path_of("jobs", job_) + "/builds/latest/stages", "name");
+    }
     if (what == "SECRET") {
       return lookup("/secrets", "name");
     }
@@ -191,6 +195,7 @@ class Place {
   const cli::Command* command_ = nullptr;
   const Parameter* option_ = nullptr;  ///< The one whose value comes next.
   std::size_t operands_ = 0;
+  std::string job_;           ///< The first operand, for a command that takes a job there.
   bool has_prefix_ = false;   ///< `help` or `watch`, which a command follows.
   bool is_past_end_ = false;  ///< Of what the table describes.
 };

@@ -8,7 +8,6 @@
 
 #include "config/limits.hpp"
 #include "config/schedule.hpp"
-#include "messages/build_json.hpp"
 #include "messages/version.hpp"
 
 namespace drover::http {
@@ -184,48 +183,26 @@ std::string required_text(const Json& object, const std::string& key) {
   throw Error(Error::Kind::invalid, fmt::format("the body needs the key \"{}\"", key));
 }
 
-Json json_of(const BuildRecord& build) {
-  Json tools = Json::array();
-  for (const ToolVersion& tool : build.tools) {
-    tools.push_back({{"name", tool.name}, {"sha256", tool.listing.hex()}});
-  }
-  // An outcome is known before the log is safe, but is published only after.
-  const auto outcome = build.state == BuildState::finished ? build.outcome : std::nullopt;
-  const bool has_run = build.started_at && build.finished_at;
-  return {
-      {"id", to_number(build.id)},
-      {"job", build.name.job},
-      {"number", build.name.number},
-      {"state", name_of(build.state)},
-      {"result", outcome ? Json(name_of(outcome->result)) : Json()},
-      {"exit_code", outcome ? Json(outcome->exit_code) : Json()},
-      {"agent", or_null(build.attempt.agent)},
-      {"why", or_null(outcome ? outcome->why : build.waiting_for)},
-      {"definition_sha256", build.definition.hex()},
-      {"labels", build.attempt.labels},
-      {"parameters", build.parameters},
-      {"cause", build.cause.text()},
-      {"queued_at", time_of(build.queued_at)},
-      {"started_at", time_of(build.started_at)},
-      {"finished_at", time_of(build.finished_at)},
-      {"duration_ms", has_run ? Json((*build.finished_at - *build.started_at).count()) : Json()},
-      {"log",
-       {{"policy", name_of(build.attempt.log.policy)},
-        {"bytes", to_number(build.attempt.log.readable)},
-        {"durable_bytes", to_number(build.attempt.log.durable)},
-        {"complete", outcome && outcome->result != BuildResult::lost},
-        {"trouble", or_null(build.attempt.log.trouble)}}},
-      {"tools", tools},
-      {"fetched", build.attempt.fetched},
-      {"steps", build.attempt.steps}};
-}
-
 Json json_of(const JobRecord& job) {
+  Json details = Json::object();
+  for (const auto& [name, parameter] : job.job.parameters) {
+    details[name] = {{"choices", list_or_null(parameter.choices)},
+                     {"description", or_null(parameter.description)}};
+  }
+  std::size_t steps = 0;
+  for (const Work* work : job.job.works()) {
+    steps += work->step_count();
+  }
+  Json stages = Json::array();
+  std::ranges::transform(job.job.stages, std::back_inserter(stages), &Stage::name);
   return {{"name", job.job.name},
+          {"description", or_null(job.job.description)},
           {"enabled", job.enabled},
           {"labels", job.job.labels},
-          {"parameters", job.job.parameters},
-          {"steps", job.job.step_count()},
+          {"parameters", job.job.default_parameters()},
+          {"parameter_details", details},
+          {"steps", steps},
+          {"stages", stages},
           {"next_number", job.next_number},
           {"next_scheduled_at", time_of(next_firing(job))}};
 }

@@ -30,7 +30,9 @@ Json or_null(const std::string& text);
 /// In RFC 3339's form, or null.
 Json time_of(const std::optional<Timestamp>& moment);
 
-Json json_of(const BuildRecord& build);
+enum class WithStages : bool { no, yes };
+Json json_of(const BuildRecord& build, WithStages with_stages = WithStages::yes);
+Json json_of(const TestCounts& tests);
 Json json_of(const JobRecord& job);
 Json json_of(const AgentView& agent);
 Json json_of(const TokenRecord& token);

@@ -52,7 +52,7 @@ std::vector<std::pair<AgentView, Object>> Model::all_computers() const {
   std::map<std::string, std::vector<BuildRecord>> running;
   for (BuildRecord& record :
        http::outlines(farm_, {.state = BuildState::running, .limit = unfinished_limit})) {
-    auto& oldest_first = running[record.attempt.agent];
+    auto& oldest_first = running[record.agent()];
     oldest_first.insert(oldest_first.begin(), std::move(record));
   }
   std::vector<std::pair<AgentView, Object>> all;

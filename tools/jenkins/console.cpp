@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <bit>
 
-#include "tools/http/routes/build_routes.hpp"
+#include "tools/http/routes/joined_log.hpp"
 
 namespace drover::jenkins {
 namespace {
 
-using http::open_log;
 using http::Piece;
 
 constexpr const char* text_type = "text/plain;charset=utf-8";
@@ -48,10 +47,16 @@ std::size_t unfinished_character(std::string_view bytes) {
   return 0;
 }
 
+std::shared_ptr<http::Stream> open_log(const Farm& farm, const BuildRecord& build,
+                                       ByteOffset from) {
+  return std::make_shared<http::JoinedLog>(farm, build, http::JoinedLog::Options{from});
+}
+
 ByteOffset end_of_text(const Farm& farm, const BuildRecord& build) {
   const std::uint64_t size =
-      std::max(to_number(build.attempt.log.readable), opening_line(build.name).size());
-  if (build.state == BuildState::finished) {
+      std::max(to_number(build.log().readable),
+               build.has_stages ? 0 : opening_line({build.name.job, build.name.number}).size());
+  if (build.state == BuildState::finished || size == 0) {
     return ByteOffset{size};
   }
   constexpr std::uint64_t tail_size = longest_character - 1;

@@ -107,6 +107,7 @@ std::string_view result_name(const BuildRecord& build) {
     return "NOT_BUILT";
   }
   switch (build.outcome->result) {
+    case BuildResult::unstable:
     case BuildResult::success:
       return "SUCCESS";
     case BuildResult::cancelled:

@@ -55,7 +55,7 @@ Object parameter_value(const std::string& name, const std::string& value) {
 /// Jenkins shows a job's parameters twice: as a property, and as an action.
 List parameter_definitions(const Job& job) {
   List definitions;
-  for (const auto& [name, value] : job.parameters) {
+  for (const auto& [name, value] : job.default_parameters()) {
     definitions.emplace_back(Object{"hudson.model.StringParameterDefinition",
                                     {{"name", name},
                                      {"type", "StringParameterDefinition"},
@@ -76,7 +76,7 @@ Object git_action(const StepRecord& step) {
 /// It lists no changes, but clients look for a commit only if its kind is git.
 Object change_set(const BuildRecord& build) {
   const bool has_commit = std::ranges::any_of(
-      build.attempt.steps, [](const StepRecord& step) { return !step.commit.empty(); });
+      build.attempts.back().steps, [](const StepRecord& step) { return !step.commit.empty(); });
   return {"", {{"items", List()}, {"kind", has_commit ? Value("git") : Value()}}};
 }
 
@@ -221,7 +221,7 @@ Object Model::build(const BuildRecord& record) const {
            {"timestamp", milliseconds(record.started_at.value_or(record.queued_at))},
            {"duration", duration_of(record)},
            {"estimatedDuration", [this, name] { return estimate(name.job); }},
-           {"builtOn", record.attempt.agent},
+           {"builtOn", record.agent()},
            {"keepLog", false},
            {"culprits", List()},
            {"changeSet", [this, record] { return change_set(whole(record)); }},
@@ -247,7 +247,7 @@ List Model::actions(const BuildRecord& record) const {
   }
   const Object cause = cause_of(record.cause);
   list.emplace_back(Object{"hudson.model.CauseAction", {{"causes", List{cause}}}});
-  for (const StepRecord& step : record.attempt.steps) {
+  for (const StepRecord& step : record.attempts.back().steps) {
     if (!step.commit.empty()) {
       list.emplace_back(git_action(step));
     }
@@ -259,7 +259,8 @@ Value Model::artifacts(const BuildRecord& record) const {
   if (record.state != BuildState::finished) {
     return List();
   }
-  const auto archive = std::make_shared<Archive>(http::archive_of(farm_, record));
+  const auto archive =
+      std::make_shared<Archive>(http::archive_of(farm_, record, record.attempts.back()));
   return Value::Sequence{[archive](std::size_t index) -> Value {
     if (index >= archive->count()) {
       return {};

@@ -46,6 +46,11 @@ class Cache : public Actor<ClassCacheActor> {
             [this](const SupplyAttempt& order, auto answer) { cache_.supply(order, answer); }),
         answering<EndSupply, Traffic>(
             [this](EndSupply order, auto answer) { cache_.end_supply(order.attempt, answer); }),
+        answering<AwaitInputs, Result<InputsReady>>(
+            [this](const AwaitInputs& order, auto answer) { cache_.await_inputs(order, answer); }),
+        answering<AdoptBlob, Done>([this](const AdoptBlob& order, auto answer) {
+          cache_.adopt(order.file, [answer] { answer(Done{}); });
+        }),
         receiving<JarOutline>(), receiving<BlobBytes>(), receiving<BlobUnavailable>(),
         receiving<MirrorFiles>(), receiving<ToolUnavailable>(), receiving<EvictBlobs>());
   }

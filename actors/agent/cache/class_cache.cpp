@@ -193,6 +193,13 @@ void ClassCache::end_supply(AttemptId attempt, const Report& report) {
   holder.tools->learn_classes(std::move(jars), [report, traffic] { report(traffic); });
 }
 
+void ClassCache::adopt(const fs::path& file, const std::function<void()>& then) {
+  blobs_.adopt(file, [this, then] {
+    trim_to(context_.limit);
+    then();
+  });
+}
+
 void ClassCache::receive(const JarOutline& message) {
   blobs_.receive(message);
   take_up_change(message.jar.digest);
@@ -239,6 +246,7 @@ ClassCache::Summary ClassCache::summary() const {
   }
   for (const auto& [attempt, holder] : holders_) {
     summary.waiting_steps += holder.tools && holder.tools->is_waiting() ? 1 : 0;
+    summary.waiting_steps += holder.inputs && holder.inputs->is_waiting() ? 1 : 0;
     summary.waiting_steps += holder.mirrors && holder.mirrors->is_waiting() ? 1 : 0;
     for (const auto& [folder, run] : holder.runs) {
       summary.waiting_steps += run.is_waiting() ? 1 : 0;
@@ -269,6 +277,9 @@ void ClassCache::take_up_change(const Digest& digest) {
     }
     if (holder.mirrors) {
       holder.mirrors->note(digest);
+    }
+    if (holder.inputs) {
+      holder.inputs->note_change();
     }
   }
   archives_.make_next();

@@ -6,6 +6,7 @@
 // longest, but nothing that an attempt holds.
 #pragma once
 
+#include "actors/agent/cache/input_wait.hpp"
 #include "actors/agent/cache/mirror_requests.hpp"
 #include "actors/agent/cache/tool_run.hpp"
 #include "actors/jvm/java_run.hpp"
@@ -56,6 +57,11 @@ class ClassCache {
   void supply(const SupplyAttempt& order, ToolRun::Answer answer);
   void end_supply(AttemptId attempt, const Report& report);
 
+  void await_inputs(const AwaitInputs& order, InputWait::Answer answer) {
+    holders_[order.attempt].inputs.emplace(blobs_, order, std::move(answer));
+  }
+  void adopt(const fs::path& file, const std::function<void()>& then);
+
   void receive(const JarOutline& message);
   void receive(BlobBytes message) { blobs_.receive(std::move(message)); }
   void receive(const BlobUnavailable& message) { blobs_.receive(message); }
@@ -72,6 +78,7 @@ class ClassCache {
     std::map<std::string, ArchiveRecipe> recipes;  ///< For the steps that can have an archive.
     std::optional<ToolRun> tools;
     std::optional<MirrorRequests> mirrors;
+    std::optional<InputWait> inputs;
     Lifetime life;
   };
   /// The master's word on an attempt may come before the attempt has reached the cache.

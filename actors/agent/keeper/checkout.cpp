@@ -1,8 +1,9 @@
 #include "actors/agent/keeper/checkout.hpp"
 
 #include <algorithm>
-#include <sstream>
 
+#include "actors/agent/plan.hpp"
+#include "actors/platform/hash.hpp"
 #include "config/rules.hpp"
 #include "messages/result.hpp"
 
@@ -15,35 +16,41 @@ constexpr std::string_view script =
 
 }  // namespace
 
-std::vector<std::string> prepare_checkout(const GitStep& step, const Environment& environment,
-                                          const Variables& secrets, const fs::path& step_folder) {
-  const fs::path folder = expand_variables(step.folder, environment);
-  if (folder.is_absolute() || std::count(folder.begin(), folder.end(), "..") > 0) {
-    throw Error(Error::Kind::invalid, "the folder of a git step must be below the workspace");
-  }
-  const std::string url = expand_variables(step.url, environment);
+Checkout::Checkout(GitStep step, const Environment& environment, const Variables& secrets,
+                   fs::path step_folder)
+    : step_(std::move(step)), step_folder_(std::move(step_folder)) {
+  step_.folder = folder_below_workspace(step_.folder, environment).string();
+  step_.ref = expand_variables(step_.ref, environment);
+  const std::string written = std::exchange(step_.url, expand_variables(step_.url, environment));
   for (const auto& [name, value] : secrets) {
-    if (url != step.url && url.find(value) != std::string::npos) {
+    if (step_.url != written && step_.url.find(value) != std::string::npos) {
       throw Error(Error::Kind::invalid, "git would store the URL, which holds the secret " + name +
                                             "; name that as the step's \"credentials\" instead");
     }
   }
-  const fs::path file = step_folder / "script";
-  File(file, O_WRONLY | O_CREAT | O_TRUNC, 0700).write(script);
-  return {"/bin/sh",
-          file.string(),
-          url,
-          expand_variables(step.ref, environment),
-          std::to_string(step.depth),
-          step.submodules ? "yes" : "",
-          ("." / folder).string(),
-          step.credentials,
-          (step_folder / "checkout").string()};
+  File(step_folder_ / "script", O_WRONLY | O_CREAT | O_TRUNC, 0700).write(script);
 }
 
-void read_checkout(const fs::path& step_folder, StepRecord& record) {
-  std::istringstream(read_file_if_exists(step_folder / "checkout").value_or("")) >> record.commit >>
-      record.branch;
+std::string Checkout::key() const {
+  const Digest digest{sha256(step_.url + '\0' + step_.ref)};
+  return digest.hex().substr(0, 32);
+}
+
+std::vector<std::string> Checkout::command(const std::optional<std::string>& result) const {
+  return {"/bin/sh",
+          (step_folder_ / "script").string(),
+          step_.url,
+          result ? result->substr(0, result->find(' ')) : step_.ref,
+          std::to_string(step_.depth),
+          step_.submodules ? "yes" : "",
+          (fs::path(".") / step_.folder).string(),
+          step_.credentials,
+          (step_folder_ / "checkout").string()};
+}
+
+std::string Checkout::result() const {
+  const std::string line = read_file_if_exists(step_folder_ / "checkout").value_or("");
+  return line.substr(0, line.find('\n'));
 }
 
 }  // namespace drover

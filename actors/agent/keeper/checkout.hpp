@@ -2,16 +2,28 @@
 #pragma once
 
 #include "actors/platform/process.hpp"
-#include "messages/build.hpp"
+#include "messages/job.hpp"
 
 namespace drover {
 
-/// Puts the script in the step's folder, and returns its command. Throws Error if a variable has
-/// made the step's folder lead out of the workspace, or has put a secret in the URL.
-std::vector<std::string> prepare_checkout(const GitStep& step, const Environment& environment,
-                                          const Variables& secrets, const fs::path& step_folder);
+class Checkout {
+ public:
+  /// Puts the script in the step's folder. Throws Error if a variable has made the step's folder
+  /// lead out of the workspace, or has put a secret in the URL.
+  Checkout(GitStep step, const Environment& environment, const Variables& secrets,
+           fs::path step_folder);
 
-/// Adds what the script has checked out to the step's record.
-void read_checkout(const fs::path& step_folder, StepRecord& record);
+  /// Names the repository and the ref.
+  std::string key() const;
+  const std::string& folder() const { return step_.folder; }
+  /// With an earlier result() it checks that commit out, wherever the ref is by now.
+  std::vector<std::string> command(const std::optional<std::string>& result) const;
+  /// What the script has checked out: "COMMIT BRANCH".
+  std::string result() const;
+
+ private:
+  GitStep step_;  ///< With its variables expanded.
+  fs::path step_folder_;
+};
 
 }  // namespace drover

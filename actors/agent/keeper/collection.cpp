@@ -1,39 +1,78 @@
 #include "actors/agent/keeper/collection.hpp"
 
-#include "actors/streams/artifacts/packer.hpp"
+#include <fcntl.h>
+
+#include "messages/result.hpp"
 
 namespace drover {
 
+namespace {
+
 constexpr Duration room_wait{5};
 
-ByteOffset collect_artifacts(const BuildFolder& folder, const Plan& plan, const Job& job,
-                             BuildOutput& log, KeeperLoop& loop) {
-  SpoolWriter spool(folder.artifacts(), plan.spool_limit);
-  const auto pause = [&](Duration patience) {
-    loop.wait(patience);
-    if (loop.is_cancelled_or_stopping()) {
-      throw std::runtime_error("the build was interrupted");
+}  // namespace
+
+Collection::Collection(const BuildFolder& folder, const Plan& plan, const Job& job,
+                       BuildOutput& log, KeeperLoop& loop)
+    : folder_(folder), plan_(plan), job_(job), log_(log), loop_(loop) {
+  if (!job.tests.empty()) {
+    tests_.emplace(plan.workspace, job.tests, PackerPort{.breathe = [] {}});
+  }
+}
+
+void Collection::pause(Duration patience) {
+  loop_.wait(patience);
+  if (loop_.is_cancelled_or_stopping()) {
+    throw std::runtime_error("the build was interrupted");
+  }
+}
+
+void Collection::write(SpoolWriter& spool, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const std::size_t count = spool.append(bytes);
+    if (count > 0) {
+      loop_.wake_agent(wake_for_collection);
     }
-  };
-  const auto write = [&](std::string_view bytes) {
-    while (!bytes.empty()) {
-      const std::size_t count = spool.append(bytes);
-      if (count > 0) {
-        loop.wake_agent(wake_for_artifacts);
-      }
-      bytes.remove_prefix(count);
-      if (!bytes.empty() && spool.found_disk_full() && loop.is_overdue()) {
-        throw std::runtime_error("the agent's disk is full");
-      }
-      pause(bytes.empty() ? Duration{} : room_wait);
+    bytes.remove_prefix(count);
+    if (!bytes.empty() && spool.found_disk_full() && loop_.is_overdue()) {
+      throw std::runtime_error("the agent's disk is full");
     }
-  };
-  fs::create_directories(plan.workspace);  // A step may have removed it.
-  pack_artifacts(plan.workspace, job.artifacts,
-                 {.write = write,
-                  .breathe = [&] { pause({}); },
-                  .say = [&](const std::string& line) { log.say(line); }});
-  return spool.end();
+    pause(bytes.empty() ? Duration{} : room_wait);
+  }
+}
+
+PackerPort Collection::port_to(std::function<void(std::string_view)> write) {
+  fs::create_directories(plan_.workspace);  // A step may have removed it.
+  return {.write = std::move(write),
+          .breathe = [this] { pause({}); },
+          .say = [this](const std::string& line) { log_.say(line); }};
+}
+
+void Collection::collect_artifacts(ByteOffset& size) {
+  SpoolWriter spool(folder_.spool_of(StreamKind::artifacts), plan_.spool_limit);
+  std::optional<File> copy;
+  if (plan_.assignment.is_handed_on) {
+    result_of([&] { copy.emplace(folder_.archive(), O_WRONLY | O_CREAT, 0644); });
+  }
+  pack_artifacts(plan_.workspace, job_.artifacts, port_to([&](std::string_view bytes) {
+                   if (copy && !result_of([&] { copy->write(bytes); })) {
+                     copy.reset();  // The master has it all the same.
+                     fs::remove(folder_.archive());
+                   }
+                   write(spool, bytes);
+                 }));
+  size = spool.end();
+}
+
+CollectedTests Collection::collect_tests(ByteOffset& size) {
+  SpoolWriter spool(folder_.spool_of(StreamKind::report), plan_.spool_limit);
+  Masker masker(plan_.assignment.secrets);
+  CollectedTests collected =
+      tests_->collect([&](std::string_view text) { return masker.pass_whole(text); },
+                      port_to([&](std::string_view bytes) { write(spool, bytes); }));
+  size = spool.end();
+  collected.fault = masker.pass_whole(collected.fault);
+  return collected;
 }
 
 }  // namespace drover

@@ -1,27 +1,24 @@
-// The keeper: one small process that runs one build's steps, so that they outlive the agent.
+// The keeper: one small process that runs one attempt's steps, so that they outlive the agent.
 // It has no actors, and one thread besides that of a build's mirrors.
 
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/replace.hpp>
 
 #include "actors/agent/agent_node.hpp"
-#include "actors/agent/keeper/checkout.hpp"
 #include "actors/agent/keeper/collection.hpp"
-#include "actors/agent/keeper/loop.hpp"
-#include "actors/agent/keeper/supplies.hpp"
+#include "actors/agent/keeper/outputs.hpp"
+#include "actors/agent/keeper/steps.hpp"
 #include "actors/agent/secrets.hpp"
+#include "actors/agent/shared_workspace.hpp"
 #include "actors/agent/workspaces.hpp"
-#include "actors/jvm/launcher_protocol.hpp"
 #include "config/job_file.hpp"
 
 namespace drover {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
 
 /// The least time that the `finally` steps get, where there is a limit at all.
 constexpr Duration finally_allowance = 5min;
@@ -34,19 +31,18 @@ class Keeper {
         job_(parse_definition(plan_.assignment.definition)),
         output_(folder_.spool(), plan_.spool_limit, job_.log_limit, plan_.assignment.secrets),
         processes_(plan_.open_file_limit),
-        reserve_(folder_, job_.step_count()),
+        reserve_(folder_, job_.step_count(), !plan_.assignment.outputs.empty()),
         loop_(folder_, plan_, job_, output_, processes_, reserve_) {}
 
   void run() {
     output_.add_line(opening_line(plan_.assignment.name));
     output_.say(fmt::format("Running on {} in {}", plan_.agent, plan_.workspace.string()));
     loop_.read_orders();
-    const auto prepared = result_of([&] {
-      std::ranges::for_each(prepare_workspace(plan_.workspace, job_.clean),
-                            std::bind_front(&Keeper::mention, this));
-    });
-    if (!prepared) {
+    if (const auto prepared = result_of([&] { return enter_workspace(); }); !prepared) {
       progress_.outcome = Outcome::fault(std::string(workspace_fault) + prepared.error().what());
+    } else if (!prepared.value()) {
+      progress_.outcome = Outcome::lost(
+          fmt::format("agent {} no longer has the build's shared workspace", plan_.agent));
     } else if (const auto secret = missing_secret()) {
       progress_.outcome = Outcome::fault(
           fmt::format("the secret {0} is not set, or the master's secrets.key doesn't open it; "
@@ -59,11 +55,23 @@ class Keeper {
     } else {
       run_steps();
       run_finally_steps();
+      must([&] { steps_->put_inputs(); });
     }
     close();
   }
 
  private:
+  bool is_shared() const { return plan_.assignment.workspace.slot != 0; }
+
+  /// False if it should hold the files of earlier stages, and doesn't.
+  bool enter_workspace() {
+    const auto set_aside = is_shared() ? enter_shared_workspace(plan_, job_.clean)
+                                       : prepare_workspace(plan_.workspace, job_.clean);
+    std::ranges::for_each(set_aside.value_or(std::vector<SetAside>()),
+                          std::bind_front(&Keeper::mention, this));
+    return set_aside.has_value();
+  }
+
   void mention(const SetAside& tree) {
     output_.say(fmt::format("Set aside as {}: {}", tree.path.string(), tree.why));
   }
@@ -82,14 +90,15 @@ class Keeper {
     if (!job_.tools.empty()) {
       output_.say(fmt::format("Setting up the tools: {}", fmt::join(job_.tools, ", ")));
     }
-    supplies_.emplace(folder_, plan_, job_, loop_);
+    collection_.emplace(folder_, plan_, job_, output_, loop_);
+    steps_.emplace(Steps::Parts{folder_, plan_, job_, output_, processes_, loop_, progress_});
   }
 
   void run_steps() {
     Outcome outcome;
     for (std::uint32_t index = 0;
          index < job_.steps.size() && outcome.result == BuildResult::success; ++index) {
-      outcome = run_step(index);
+      outcome = steps_->run(index);
     }
     progress_.outcome = outcome;
   }
@@ -105,126 +114,46 @@ class Keeper {
     }
     for (auto index = static_cast<std::uint32_t>(job_.steps.size());
          index < job_.step_count() && !loop_.interruption(); ++index) {
-      const Outcome outcome = run_step(index);
+      const Outcome outcome = steps_->run(index);
       if (progress_.outcome->result == BuildResult::success) {
         progress_.outcome = outcome;
       }
     }
   }
 
-  Outcome run_step(std::uint32_t index) {
-    const auto* java = std::get_if<JavaStep>(&job_.step(index));
-    const bool is_git = std::holds_alternative<GitStep>(job_.step(index));
-    const std::string title = index < job_.steps.size()
-                                  ? fmt::format("step {}", index + 1)
-                                  : fmt::format("finally step {}", index - job_.steps.size() + 1);
-    if (!output_.passed_limit()) {
-      output_.say(fmt::format("Starting {} ({})", title,
-                              java     ? "java " + java->main
-                              : is_git ? "git"
-                                       : "sh"));
+  /// If it throws, that fails an attempt which had passed.
+  void must(const std::function<void()>& task) {
+    const auto done = result_of(task);
+    if (!done && has_passed(progress_.outcome->result)) {
+      progress_.outcome = loop_.reason_to_end().value_or(Outcome::fault(done.error().what()));
     }
-    const auto started = Clock::now();
-    const auto ran = result_of([&] { return execute(index); });
-    output_.collect();
-    loop_.check_limits();
-    if (loop_.interruption() || !ran) {
-      loop_.end_processes();
-    }
-    const int exit_code =
-        ran && ran.value() ? processes_.step_status().value_or(exit_fault) : exit_fault;
-    progress_.steps.push_back(
-        {index, exit_code, std::chrono::duration_cast<Duration>(Clock::now() - started), !!java});
-    if (is_git && exit_code == 0) {
-      read_checkout(folder_.step(index), progress_.steps.back());
-    }
-    progress_.current.reset();
-
-    if (loop_.interruption()) {
-      return *loop_.interruption();
-    }
-    if (!ran) {
-      return Outcome::fault(fmt::format("{} could not run: {}", title, ran.error().what()));
-    }
-    if (exit_code != 0) {
-      return {BuildResult::failure, exit_code, fmt::format("{} exited with {}", title, exit_code)};
-    }
-    return {};
-  }
-
-  /// Returns when the step has ended or is interrupted, and says whether it was started at all.
-  bool execute(std::uint32_t index) {
-    fs::create_directory(folder_.step(index));
-    progress_.current = index;
-    publish();
-    const auto arguments =
-        std::visit([&](const auto& step) { return command_for(step, index); }, job_.step(index));
-    if (loop_.interruption()) {
-      return false;
-    }
-    fs::create_directories(plan_.workspace);  // An earlier step may have removed it.
-    Environment variables = environment();
-    supplies_->prepare(variables);
-    const File sink = output_.open_sink();
-    processes_.start_step({.arguments = arguments,
-                           .environment = variables,
-                           .folder = plan_.workspace,
-                           .output = sink.fd(),
-                           .errors = sink.fd()});
-    loop_.wait_until([&] { return processes_.step_status() || loop_.interruption(); });
-    return true;
-  }
-
-  Environment environment() const {
-    const auto result = progress_.outcome ? std::optional(progress_.outcome->result) : std::nullopt;
-    return step_environment(plan_, job_, progress_.steps, result);
-  }
-
-  std::vector<std::string> command_for(const ShellStep& step, std::uint32_t index) {
-    const fs::path file = folder_.step(index) / "script";
-    std::string script = step.script;
-    for (const auto& [name, folder] : tool_variables(plan_)) {  // No shell could expand these.
-      boost::replace_all(script, "${" + name + "}", folder);
-    }
-    File(file, O_WRONLY | O_CREAT | O_TRUNC, 0700).write(script);
-    std::vector<std::string> arguments = interpreter_of(script);
-    arguments.push_back(file.string());
-    return arguments;
-  }
-
-  std::vector<std::string> command_for(const GitStep& step, std::uint32_t index) {
-    return prepare_checkout(step, expansions(plan_, environment()), plan_.assignment.secrets,
-                            folder_.step(index));
-  }
-
-  /// The agent's class-cache decides the command, and may be away for now.
-  std::vector<std::string> command_for(const JavaStep&, std::uint32_t index) {
-    const auto answer = loop_.await_answer(folder_.launch(index), folder_.refusal(index));
-    if (!answer) {
-      return {};
-    }
-    JavaLaunch launch = parse_java_launch(*answer);
-    for (std::string& argument : launch.command) {
-      argument = with_secrets(argument, plan_.assignment.secrets);
-    }
-    loop_.guard(launch);
-    return launch.command;
   }
 
   void close() {
-    supplies_.reset();
+    steps_.reset();
     if (!job_.leave_running) {
       loop_.end_processes();
+    }
+    if (!job_.leave_running && !is_shared()) {
       const auto left =
           result_of([&] { return discard_tree(temporary_folder_of(plan_.workspace)); });
       if (left && left.value()) {
         mention(*left.value());
       }
     }
-    if (!job_.artifacts.empty() && !progress_.steps.empty()) {
-      keep_artifacts();
+    if (!plan_.assignment.name.stage.empty() && !progress_.steps.empty()) {
+      must([&] {
+        progress_.outputs = read_outputs(folder_.outputs(), plan_.assignment,
+                                         std::bind_front(&BuildOutput::say, &output_));
+      });
     }
-    if (output_.passed_limit() && progress_.outcome->result == BuildResult::success) {
+    if (!job_.tests.empty() && !progress_.steps.empty()) {
+      keep_tests();
+    }
+    if (!job_.artifacts.empty() && !progress_.steps.empty()) {
+      must([&] { keep_artifacts(); });
+    }
+    if (output_.passed_limit() && has_passed(progress_.outcome->result)) {
       progress_.outcome = log_limit_outcome(job_);
     }
     finish_log();
@@ -269,22 +198,33 @@ class Keeper {
   }
 
   void keep_artifacts() {
-    const auto size =
-        result_of([&] { return collect_artifacts(folder_, plan_, job_, output_, loop_); });
-    if (size) {
-      progress_.artifacts_size = size.value();
-      return;
-    }
-    output_.say(fmt::format("No artifacts are kept: {}", size.error().what()));
-    if (progress_.outcome->result == BuildResult::success) {
-      progress_.outcome = loop_.reason_to_end().value_or(
-          Outcome::fault(fmt::format("cannot collect its artifacts: {}", size.error().what())));
+    if (const auto kept =
+            result_of([&] { collection_->collect_artifacts(progress_.artifacts_size); });
+        !kept) {
+      output_.say(fmt::format("No artifacts are kept: {}", kept.error().what()));
+      throw Error(kept.error().kind(),
+                  fmt::format("cannot collect its artifacts: {}", kept.error().what()));
     }
   }
 
-  void publish() {
-    folder_.write_progress(progress_);
-    loop_.wake_agent(wake_for_progress);
+  void keep_tests() {
+    const auto collected =
+        result_of([&] { return collection_->collect_tests(progress_.report_size); });
+    const auto [counts, fault] =
+        collected ? collected.value()
+                  : CollectedTests{.fault = fmt::format("cannot collect its tests: {}",
+                                                        collected.error().what())};
+    const std::string failures =
+        fmt::format("{} of {} tests failed", counts.failed, counts.total());
+    Outcome& outcome = *progress_.outcome;
+    if (outcome.result == BuildResult::success && (counts.failed > 0 || !fault.empty())) {
+      outcome = (collected ? std::nullopt : loop_.reason_to_end())
+                    .value_or(Outcome::unstable(counts.failed == 0 ? fault
+                                                : fault.empty()    ? failures
+                                                                   : failures + ", and " + fault));
+    } else if (outcome.result == BuildResult::failure && counts.failed > 0) {
+      outcome.why = failures + ", and " + outcome.why;
+    }
   }
 
   BuildFolder folder_;
@@ -294,8 +234,9 @@ class Keeper {
   BuildProcesses processes_;
   Reserve reserve_;
   KeeperLoop loop_;
-  std::optional<BuildSupplies> supplies_;
   KeeperProgress progress_;
+  std::optional<Collection> collection_;
+  std::optional<Steps> steps_;
 };
 
 }  // namespace

@@ -35,6 +35,7 @@ KeeperLoop::KeeperLoop(const BuildFolder& folder, const Plan& plan, const Job& j
       reserve_(reserve),
       control_(open_named_pipe(folder.control(), O_RDWR)) {
   keep_reserve();
+  renew_lease();
 }
 
 void KeeperLoop::wait_until(const std::function<bool()>& condition) {
@@ -72,10 +73,19 @@ Duration KeeperLoop::patience() const {
   if (output_.is_stalled() || advice_.waiting) {
     return busy_wait;
   }
-  const Duration longest = is_ending_ || !unwritten_news_.empty() ? 100ms : 60s;
-  return deadline_
-             ? std::clamp(std::chrono::ceil<Duration>(*deadline_ - Clock::now()), 0ms, longest)
-             : longest;
+  Duration longest = is_ending_ || !unwritten_news_.empty() ? 100ms : 60s;
+  for (const auto& end :
+       {deadline_, lease_end_, is_step_overdue() ? std::nullopt : step_deadline_}) {
+    longest =
+        end ? std::clamp(std::chrono::ceil<Duration>(*end - Clock::now()), 0ms, longest) : longest;
+  }
+  return longest;
+}
+
+void KeeperLoop::renew_lease() {
+  if (plan_.assignment.lease != Duration() && !has_lost_lease_) {
+    lease_end_ = Clock::now() + plan_.assignment.lease;
+  }
 }
 
 void KeeperLoop::pump() {
@@ -175,6 +185,9 @@ void KeeperLoop::read_orders() {
     is_dismissed_ = true;
     output_.discard();
   }
+  if (orders.find(order_to_renew) != std::string::npos) {
+    renew_lease();
+  }
   const auto by = read_file_if_exists(folder_.cancel());
   if ((by || orders.find(order_to_cancel) != std::string::npos) &&
       !std::exchange(was_cancelled_, true)) {
@@ -187,12 +200,23 @@ void KeeperLoop::set_time_limit(std::optional<Duration> limit) {
   deadline_ = limit ? std::optional(Clock::now() + *limit) : std::nullopt;
 }
 
+void KeeperLoop::set_step_limit(std::optional<Duration> limit) {
+  step_deadline_ = limit ? std::optional(Clock::now() + *limit) : std::nullopt;
+}
+
 void KeeperLoop::check_limits() {
+  if (lease_end_ && Clock::now() >= *lease_end_) {
+    lease_end_.reset();
+    has_lost_lease_ = true;
+    processes_.lose_patience();
+    interrupt(Outcome::lost(fmt::format(
+        "agent {} had not heard from the master for {}, so its lock may have passed to another",
+        plan_.agent, describe_duration(plan_.assignment.lease))));
+  }
   if (deadline_ && Clock::now() >= *deadline_) {
     deadline_.reset();
     has_timed_out_ = true;
-    interrupt({BuildResult::timeout, exit_timeout,
-               fmt::format("timed out after {}", describe_duration(time_limit_))});
+    interrupt(Outcome::timeout("timed out after " + describe_duration(time_limit_)));
   }
   if (!is_in_finally_ && output_.passed_limit()) {
     interrupt(log_limit_outcome(job_));
@@ -201,7 +225,7 @@ void KeeperLoop::check_limits() {
 
 void KeeperLoop::begin_finally() {
   is_in_finally_ = true;
-  if (stop_signals_ < 2) {
+  if (stop_signals_ < 2 && !has_lost_lease_) {
     interruption_.reset();
   }
 }

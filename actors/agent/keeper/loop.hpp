@@ -1,5 +1,6 @@
 // How a keeper waits. Meanwhile the output flows, processes are reaped and jars are guarded, and
-// the loop notes why the steps must end early: an order, a signal, or a limit on time or the log.
+// the loop notes why the steps must end early: an order, a signal, or a limit on time or the log,
+// or the lease's end.
 #pragma once
 
 #include <functional>
@@ -36,13 +37,16 @@ class KeeperLoop {
   void read_orders();
   /// From now on.
   void set_time_limit(std::optional<Duration> limit);
+  /// The same for one step. It interrupts nothing.
+  void set_step_limit(std::optional<Duration> limit);
+  bool is_step_overdue() const { return step_deadline_ && Clock::now() >= *step_deadline_; }
   void check_limits();
   /// The first reason, if any, why the current steps must end.
   const std::optional<Outcome>& interruption() const { return interruption_; }
   /// That, or the order to stop that the `finally` steps were spared.
   std::optional<Outcome> reason_to_end() const;
-  /// Forgets the interruption, unless the keeper has been told twice to stop. The `finally` steps
-  /// also run past the log's limit, unseen.
+  /// Forgets the interruption, unless the keeper has been told twice to stop or has lost its lease.
+  /// The `finally` steps also run past the log's limit, unseen.
   void begin_finally();
   bool is_cancelled_or_stopping() const { return was_cancelled_ || is_stopping_; }
   /// Whether the build has been told to end, or has ever run out of time.
@@ -56,6 +60,7 @@ class KeeperLoop {
   void pump();
   /// Half of it may go to the `finally` steps, and the other half holds the output on its way.
   void keep_reserve();
+  void renew_lease();
   void write_news();
   void read_signals();
   Outcome stopped_outcome() const;
@@ -76,6 +81,9 @@ class KeeperLoop {
   std::optional<Outcome> interruption_;
   Duration time_limit_{};
   std::optional<Clock::time_point> deadline_;
+  std::optional<Clock::time_point> step_deadline_;
+  std::optional<Clock::time_point> lease_end_;
+  bool has_lost_lease_ = false;
   bool is_in_finally_ = false;
   bool has_timed_out_ = false;
   bool is_dismissed_ = false;

@@ -60,7 +60,8 @@ void BuildProcesses::keep_ending() {
     ending_since_ = now;
     signal_all(SIGTERM);
     signal_all(SIGCONT);
-  } else if (now - *ending_since_ >= time_to_exit) {
+  }
+  if (is_impatient_ || now - *ending_since_ >= time_to_exit) {
     signal_all(SIGKILL);
   }
 }

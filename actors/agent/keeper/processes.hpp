@@ -24,6 +24,8 @@ class BuildProcesses {
   /// The first call sends TERM to all, and those from ten seconds later on send KILL. Call it
   /// until none is left, because they may still be forking.
   void keep_ending();
+  /// From now on that sends KILL at once.
+  void lose_patience() { is_impatient_ = true; }
   /// Some can't be killed: they belong to another user, or hang in the kernel.
   bool has_given_up() const;
   /// Stops or continues them all.
@@ -35,6 +37,7 @@ class BuildProcesses {
   std::optional<int> step_status_;
   bool any_left_ = false;
   bool held_ = false;
+  bool is_impatient_ = false;
   std::optional<std::chrono::steady_clock::time_point> ending_since_;
 };
 

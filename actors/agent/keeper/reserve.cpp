@@ -2,12 +2,15 @@
 
 #include <unistd.h>
 
+#include "config/limits.hpp"
 #include "messages/result.hpp"
 
 namespace drover {
 
-Reserve::Reserve(const BuildFolder& folder, std::size_t step_count)
-    : folder_(folder), result_size_(16 * kibibyte + 256 * step_count) {
+Reserve::Reserve(const BuildFolder& folder, std::size_t step_count, bool has_outputs)
+    : folder_(folder),
+      result_size_(16 * kibibyte + 256 * step_count +
+                   (has_outputs ? 2 * limits::output_bytes : 0)) {
   result_of([&] { file_.emplace(folder.reserve(), O_WRONLY | O_CREAT); });
 }
 

@@ -9,7 +9,7 @@ namespace drover {
 class Reserve {
  public:
   /// Where there is no room for it either, it does without.
-  Reserve(const BuildFolder& folder, std::size_t step_count);
+  Reserve(const BuildFolder& folder, std::size_t step_count, bool has_outputs);
 
   /// Holds so much besides the result's own room, as far as the disk has it.
   void hold(std::uint64_t bytes);

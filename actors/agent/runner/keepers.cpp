@@ -53,7 +53,8 @@ Command lightest_keeper(const fs::path& program) {
 /// With no keeper above them, a build's processes can be known only by their environment, or by
 /// sharing a session with one that still has it.
 void kill_strays(const Plan& plan) {
-  const Variables variables = build_variables(plan);
+  Variables variables = build_variables(plan);
+  variables["STAGE_OUTPUT"] = plan.output_file.string();  // Stages may share a workspace.
   std::multimap<pid_t, pid_t> by_session;
   std::set<pid_t> sessions;
   for (const auto& entry : fs::directory_iterator("/proc")) {
@@ -65,7 +66,8 @@ void kill_strays(const Plan& plan) {
       return environment.value().find(variable) != std::string::npos;
     };
     by_session.emplace(session, pid);
-    if (session > 0 && environment && has("BUILD_URL") && has("WORKSPACE")) {
+    if (session > 0 && environment && has("BUILD_URL") &&
+        has(plan.assignment.name.stage.empty() ? "WORKSPACE" : "STAGE_OUTPUT")) {
       sessions.insert(session);
     }
   }
@@ -92,7 +94,8 @@ class KeeperProcesses final : public Keepers {
     sync_folder(folder.path().parent_path());
     if (usable_workspace(plan.workspace, true) != plan.workspace) {
       plan.workspace =
-          usable_workspace(plan.workspace, parse_definition(plan.assignment.definition).clean);
+          usable_workspace(plan.workspace, plan.assignment.workspace.starts_clean ||
+                                               parse_definition(plan.assignment.definition).clean);
     }
     folder.write_plan(plan);
     if (!cancelled_by.empty()) {
@@ -118,6 +121,11 @@ class KeeperProcesses final : public Keepers {
     give_order(folder, folder.cancel(), by, order_to_cancel);
   }
 
+  void renew_lease(AttemptId id) override {
+    std::ignore =
+        ::write(open_named_pipe(home_.build(id).control(), O_RDWR).get(), &order_to_renew, 1);
+  }
+
   void dismiss(AttemptId id) override {
     const BuildFolder folder = home_.build(id);
     give_order(folder, folder.discard(), "", order_to_discard);
@@ -131,8 +139,11 @@ class KeeperProcesses final : public Keepers {
     const BuildFolder folder = home_.build(plan.assignment.id);
     KeeperProgress progress = folder.read_progress();
     const ByteOffset spooled = spool_end(folder.spool());
-    if (progress.outcome && progress.log_size && *progress.log_size <= spooled &&
-        progress.artifacts_size <= spool_end(folder.artifacts())) {
+    const auto is_spooled = [&](StreamKind kind) {
+      return progress.sizes()[kind] == ByteOffset{} ||
+             progress.sizes()[kind] <= spool_end(folder.spool_of(kind));
+    };
+    if (progress.outcome && progress.log_size && std::ranges::all_of(stream_kinds, is_spooled)) {
       return progress;
     }
     if (!plan.workspace.empty()) {
@@ -170,6 +181,21 @@ void answer_for_tools(const BuildFolder& folder, const Result<ToolsReady>& ready
   folder.supplies().create();
   answer_once(folder, folder.supplies().ready(), folder.supplies().refusal(),
               result_of([&] { return ready.value().java_options; }));
+}
+
+void answer_for_inputs(const BuildFolder& folder, const Result<InputsReady>& ready) {
+  answer_once(folder, folder.inputs(), folder.inputs_refusal(), result_of([&] {
+                std::string text;
+                for (const std::string& file : ready.value().files) {
+                  text += file + '\0';
+                }
+                return text;
+              }));
+}
+
+void announce_commits(const BuildFolder& folder, const Variables& commits) {
+  folder.write_commits(commits);
+  alert(folder);
 }
 
 }  // namespace drover

@@ -37,6 +37,7 @@ class Keepers {
   virtual KeeperProgress progress(AttemptId id) = 0;
   virtual void cancel(AttemptId id, const std::string& by) = 0;
 
+  virtual void renew_lease(AttemptId id) = 0;
   /// Cancels the attempt, and tells its keeper not to wait for room in the spool.
   virtual void dismiss(AttemptId id) = 0;
 
@@ -56,7 +57,9 @@ std::unique_ptr<Keepers> keeper_processes(const AgentHome& home, const fs::path&
 void answer_java_step(const BuildFolder& folder, std::uint32_t step,
                       const Result<JavaLaunch>& launch);
 
-/// The same for the attempt's tools.
+/// The same for the attempt's tools and its inputs.
 void answer_for_tools(const BuildFolder& folder, const Result<ToolsReady>& ready);
+void answer_for_inputs(const BuildFolder& folder, const Result<InputsReady>& ready);
+void announce_commits(const BuildFolder& folder, const Variables& commits);
 
 }  // namespace drover

@@ -54,6 +54,18 @@ class Runner : public Actor<RunnerActor> {
   Behavior behavior() override {
     return handlers([this](const UseWriters& order) { use_writers(order.writers); },
                     [this](const UseCache& news) { use_cache(news.cache); },
+                    [this](const UseCommits& news) {
+                      plan_.assignment.commits = news.commits;
+                      pass_commits_on();
+                    },
+                    [this](Ping) {
+                      if (phase_ == Phase::running) {
+                        offload(
+                            node().io,
+                            [&keepers = keepers_, id = id()] { keepers.renew_lease(id); },
+                            [](const Result<Done>&) {});
+                      }
+                    },
                     [this](const Interrupt& order) {
                       cancelled_by_ = order.by;
                       pass_orders_on();
@@ -83,6 +95,8 @@ class Runner : public Actor<RunnerActor> {
     if (!is_forgotten_) {
       start_shippers();
       supply();
+      fetch_inputs();
+      pass_commits_on();
     }
     watch_ = keepers_.watch(node().watcher, std::move(keeper.value().wake), id(),
                             on_turn(turn(), [this](const std::string& news) { wake(news); }));
@@ -95,9 +109,8 @@ class Runner : public Actor<RunnerActor> {
   void start_shippers() {
     for (const StreamKind stream : streams_of(job_)) {
       supervise([this, stream] {
-        shippers_[stream] = spawn_shipper(
-            below(), stream, plan_.assignment.name,
-            stream == StreamKind::log ? folder_.spool() : folder_.artifacts(), plan_.spool_limit);
+        shippers_[stream] = spawn_shipper(below(), stream, plan_.assignment.name,
+                                          folder_.spool_of(stream), plan_.spool_limit);
         send(shippers_[stream], ShipTo{writers_[stream]});
         return shippers_[stream];
       });
@@ -118,8 +131,9 @@ class Runner : public Actor<RunnerActor> {
     if (news.empty() || has(wake_for_output)) {
       send(shippers_[StreamKind::log], SpoolGrew{});
     }
-    if (news.empty() || has(wake_for_artifacts)) {
+    if (news.empty() || has(wake_for_collection)) {
       send(shippers_[StreamKind::artifacts], SpoolGrew{});
+      send(shippers_[StreamKind::report], SpoolGrew{});
     }
     if (news.empty()) {
       settle();
@@ -165,16 +179,17 @@ class Runner : public Actor<RunnerActor> {
       send(cache_, HoldBlobs{id(), class_paths, plan_.assignment.tools});
     }
     supply();
+    fetch_inputs();
     advance();
   }
 
   bool needs_supplies() const { return !job_.tools.empty() || !job_.mirrors.empty(); }
 
   /// The keeper has the real secrets, and puts them in place of the stand-ins.
-  Environment environment() {
+  Environment environment(const Variables& of_step = {}) {
     plan_.assignment.secrets = stand_ins_for(job_.secrets);
     const auto result = progress_.outcome ? std::optional(progress_.outcome->result) : std::nullopt;
-    return step_environment(plan_, job_, progress_.steps, result);
+    return step_environment(plan_, job_, progress_.steps, result, of_step);
   }
 
   void supply() {
@@ -193,6 +208,34 @@ class Runner : public Actor<RunnerActor> {
         });
   }
 
+  void fetch_inputs() {
+    if (phase_ == Phase::running && !plan_.assignment.inputs.empty()) {
+      ask(cache_, AwaitInputs{id(), plan_.assignment.inputs},
+          [this](const Result<InputsReady>& ready) {
+            report_.fetched.bytes += ready ? ready.value().fetched_bytes : 0;
+            if (phase_ == Phase::running) {
+              insist([folder = folder_, ready] { answer_for_inputs(folder, ready); });
+            }
+          });
+    }
+  }
+
+  /// One at a time, so that an older list never replaces a newer.
+  void pass_commits_on() {
+    const Variables& commits = plan_.assignment.commits;
+    if (phase_ != Phase::running || commits.empty() || std::exchange(is_passing_commits_, true)) {
+      return;
+    }
+    offload(
+        node().io, [folder = folder_, commits] { announce_commits(folder, commits); },
+        [this, passed = commits](const Result<Done>& done) {
+          is_passing_commits_ = false;
+          if (!done || passed != plan_.assignment.commits) {
+            after(done ? Duration() : retry_delay, [this] { pass_commits_on(); });
+          }
+        });
+  }
+
   /// Does whatever the keeper's progress calls for next.
   void advance() {
     if (awaits_cache_) {
@@ -201,25 +244,31 @@ class Runner : public Actor<RunnerActor> {
     while (report_.steps.size() < progress_.steps.size()) {
       const StepRecord& step = progress_.steps[report_.steps.size()];
       if (step.is_java) {
-        return ask_cache(FinishJava{id(), folder_.step(step.index).string()},
-                         [this, step = step](const Traffic& traffic) {
-                           report_.steps.emplace_back(step).classes = traffic;
-                         });
+        return ask_cache<Traffic>(FinishJava{id(), folder_.step(step.index).string()},
+                                  [this, step = step](const Traffic& traffic) {
+                                    report_.steps.emplace_back(step).classes = traffic;
+                                  });
       }
       report_.steps.push_back(step);
     }
-    if (phase_ == Phase::ended && needs_supplies() && !fetched_) {
-      return ask_cache(EndSupply{id()}, [this](const Traffic& traffic) { fetched_ = traffic; });
+    if (phase_ == Phase::ended && needs_supplies() && !has_ended_supply_) {
+      return ask_cache<Traffic>(EndSupply{id()}, [this](const Traffic& traffic) {
+        has_ended_supply_ = true;
+        report_.fetched = {traffic.round_trips, report_.fetched.bytes + traffic.bytes};
+      });
     }
+    if (phase_ == Phase::ended && plan_.assignment.is_handed_on && !has_kept_archive_ &&
+        progress_.artifacts_size != ByteOffset{}) {
+      return ask_cache<Done>(AdoptBlob{folder_.archive().string()},
+                             [this](Done) { has_kept_archive_ = true; });
+    }
+    report_.commits = progress_.commits;
     if (phase_ == Phase::ended) {
       send(cache_, ReleaseBlobs{id()});
-      report_ = {id(),
-                 report_.steps,
-                 true,
-                 *progress_.outcome,
-                 *progress_.log_size,
-                 progress_.artifacts_size,
-                 fetched_.value_or(Traffic{})};
+      report_.ended = true;
+      report_.outcome = *progress_.outcome;
+      report_.sizes = progress_.sizes();
+      report_.outputs = progress_.outputs;
     } else if (progress_.current && progress_.current != prepared_) {
       prepare_java(*progress_.current);
     }
@@ -229,7 +278,7 @@ class Runner : public Actor<RunnerActor> {
   }
 
   void prepare_java(std::uint32_t index) {
-    const auto* java = std::get_if<JavaStep>(&job_.step(index));
+    const auto* java = std::get_if<JavaStep>(&job_.step(index).action);
     if (java == nullptr || !cache_) {
       return;
     }
@@ -238,7 +287,7 @@ class Runner : public Actor<RunnerActor> {
       insist([folder = folder_, index, launch] { answer_java_step(folder, index, launch); });
     };
     const auto request = result_of([&] {
-      const Environment variables = environment();
+      const Environment variables = environment(job_.step(index).environment);
       JavaStep step = expanded(*java, expansions(plan_, variables));
       // What outlives the keeper can't be made to wait for a jar.
       step.stream = step.stream && !job_.leave_running;
@@ -251,13 +300,13 @@ class Runner : public Actor<RunnerActor> {
     }
   }
 
-  /// Nothing advances until the cache has said what something cost.
-  template <class Request>
-  void ask_cache(Request request, const std::function<void(const Traffic&)>& note) {
+  /// Nothing advances until the cache has answered.
+  template <class Answer, class Request>
+  void ask_cache(Request request, const std::function<void(const Answer&)>& note) {
     awaits_cache_ = true;
-    ask(cache_, std::move(request), [this, note, cache = cache_](const Traffic& traffic) {
+    ask(cache_, std::move(request), [this, note, cache = cache_](const Answer& answer) {
       if (cache == cache_) {
-        note(traffic);
+        note(answer);
         awaits_cache_ = false;
         advance();
       }
@@ -304,9 +353,10 @@ class Runner : public Actor<RunnerActor> {
   }
 
   nlohmann::json state() const override {
-    return {{"job", plan_.assignment.name.job},     {"number", plan_.assignment.name.number},
-            {"executor", plan_.executor},           {"workspace", plan_.workspace.string()},
-            {"steps_done", progress_.steps.size()}, {"cancelled_by", cancelled_by_}};
+    return {{"job", plan_.assignment.name.job},      {"number", plan_.assignment.name.number},
+            {"stage", plan_.assignment.name.stage},  {"executor", plan_.executor},
+            {"workspace", plan_.workspace.string()}, {"steps_done", progress_.steps.size()},
+            {"cancelled_by", cancelled_by_}};
   }
 
   AgentSupervisor agent_;
@@ -326,7 +376,9 @@ class Runner : public Actor<RunnerActor> {
   ClassCacheActor cache_;
   std::optional<std::uint32_t> prepared_;
   bool awaits_cache_ = false;
-  std::optional<Traffic> fetched_;
+  bool has_ended_supply_ = false;
+  bool has_kept_archive_ = false;
+  bool is_passing_commits_ = false;
   std::string cancelled_by_;
   bool is_forgotten_ = false;
   bool is_removing_ = false;

@@ -40,7 +40,9 @@ class Uplink : public Actor<UplinkActor> {
     return handlers([this](const Welcome& welcome) { pass_down(welcome); },
                     [this](const Assign& order) { pass_down(order); },
                     [this](Forget order) { pass_down(order); },
+                    [this](const FreeWorkspace& order) { pass_down(order); },
                     [this](Ping ping) {
+                      pass_down(ping);
                       send(session_, Pong{ping.number, trouble_});
                     },
                     [this](Survey survey) { answer(survey); },

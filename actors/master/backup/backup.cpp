@@ -40,12 +40,12 @@ class Copier {
     return missing;
   }
 
-  void copy_finished_builds(Database& snapshot) {
+  void copy_finished_attempts(Database& snapshot) {
     for (const fs::path& folder : entries_of("builds")) {
-      const std::string job = folder.filename().string();
+      const auto stems = snapshot.read(store::FinishedFiles{folder.filename().string()});
       for (const fs::path& file : entries_of("builds" / folder.filename())) {
-        const auto number = std::strtoull(file.filename().c_str(), nullptr, 10);
-        if (snapshot.read(store::HasFinished{{job, number}})) {
+        if (const std::string name = file.filename().string();
+            stems.contains(name.substr(0, name.find('.')))) {
           copy("builds" / folder.filename() / file.filename());
         }
       }
@@ -121,7 +121,7 @@ std::vector<Digest> back_up(const fs::path& home, const fs::path& file) {
     Copier copier(home, writer);
     copier.copy_keys();
     missing_jars = copier.copy_blobs(snapshot.database);
-    copier.copy_finished_builds(snapshot.database);
+    copier.copy_finished_attempts(snapshot.database);
   }  // The store's file is complete once it is closed.
   for (const char* name : {"format", "authority.pem", "admin.token", "state.db"}) {
     writer.add(name, File(draft / name, O_RDONLY));

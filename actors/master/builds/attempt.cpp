@@ -1,17 +1,16 @@
-// The attempt actor: one run on one agent, from its assignment to its end. The order is the
-// promise:
+// The attempt actor: one run on one agent, from its committed assignment to its end. The order is
+// the promise:
 //
-//   commit the assignment → send it → the steps end → its streams are durable →
-//   the artifacts are verified → the build commits the result → let the agent forget
+//   send the assignment → the steps end → its streams are durable → they are verified →
+//   the build commits the result → let the agent forget
 //
 // A restarted actor begins again at the top. Each phase is safe to repeat.
-
 #include <fmt/core.h>
 
-#include "actors/master/builds/conclusion.hpp"
+#include "actors/master/builds/verification.hpp"
 #include "actors/master/master_actors.hpp"
+#include "actors/master/store/queries.hpp"
 #include "actors/platform/diagnostics.hpp"
-#include "actors/streams/artifacts/archive.hpp"
 #include "actors/streams/stream_actors.hpp"
 
 namespace drover {
@@ -20,46 +19,42 @@ namespace {
 constexpr std::size_t follower_limit = 100'000;
 constexpr Duration disk_retry_delay = std::chrono::seconds(5);
 
-GrantBlobs grant_for(const BuildRecord& build, const Job& job) {
-  GrantBlobs grant{
-      .attempt = build.attempt.id, .tools = build.tools, .mirrors = job.mirrors, .job = job.name};
-  for (std::size_t index = 0; index < job.step_count(); ++index) {
-    if (const auto* java = std::get_if<JavaStep>(&job.step(index))) {
-      grant.class_paths.push_back(java->class_path);
-      grant.mains.push_back(java->main);
-    }
+/// More than a keeper gives its processes to end.
+constexpr Duration dismissal_time = std::chrono::seconds(12);
+
+GrantBlobs grant_for(const AttemptOrder& order, const LogStore& files) {
+  const Assignment& assignment = order.assignment;
+  GrantBlobs grant{.attempt = assignment.id,
+                   .tools = assignment.tools,
+                   .mirrors = order.work.mirrors,
+                   .job = recorded_name(assignment.name.job, assignment.name.stage)};
+  for (const JavaStep* java : order.work.steps_of_kind<JavaStep>()) {
+    grant.class_paths.push_back(java->class_path);
+    grant.mains.push_back(java->main);
+  }
+  auto source = order.input_sources.begin();
+  for (const Input& input : assignment.inputs) {
+    grant.inputs.push_back(std::make_shared<const Blob>(
+        Blob{input.digest, input.size, files.file_of(*source++, StreamKind::artifacts).string()}));
   }
   return grant;
 }
 
-/// Leaves a verified archive or none, and says what was wrong with it. Throws if the disk fails.
-std::string settle_artifacts(const LogStore& store, const BuildName& build, bool is_whole) {
-  std::string fault;
-  try {
-    if (is_whole) {
-      verify_archive(store.file_of(build, StreamKind::artifacts));
-      return "";
-    }
-  } catch (const Error& error) {
-    fault = error.what();
-  }
-  store.remove_artifacts(build);
-  return fault;
-}
-
-class Attempt : public StoreClient<AttemptActor> {
+class Attempt : public Actor<AttemptActor> {
  public:
   static constexpr auto kind = "attempt";
 
-  Attempt(Self self, Core core, BuildActor build, Placement placement)
-      : StoreClient(self),
+  Attempt(Self self, Core core, BuildActor build, AttemptOrder order, bool is_first)
+      : Actor(self),
         core_(std::move(core)),
         build_(std::move(build)),
-        placement_(std::move(placement)) {
-    ask(core_.membership, UseAgent{placement_, handle()}, [this](const UseSession& answer) {
+        order_(std::move(order)),
+        is_first_(is_first) {
+    order_.assignment.master_url = core_.context->url;
+    conclusion_.note_stored(StreamKind::log, {order_.log_policy});
+    ask(core_.membership, UseAgent{order_.placement, handle()}, [this](const UseSession& answer) {
       session_ = answer.session;
-      insist(core_.store, store::StartAttempt{placement_, core_.context->settings.home},
-             [this](Start start) { begin(std::move(start)); });
+      open_secrets();
     });
   }
 
@@ -74,16 +69,16 @@ class Attempt : public StoreClient<AttemptActor> {
                     [this](const Abandon& news) { abandon(news.why); },
                     [this](Unsent) {
                       if (announcements_ == 1) {  // Or else the session may have sent a later one.
-                        close(Unsent{});
+                        close(Unsent{id()});
                       }
                     },
                     [this](const UseSession& news) {
                       session_ = news.session;
                       announce();
                     },
-                    [this](const CancelBuild& request) {
-                      cancelled_by_ = request.by;
-                      tell_build();
+                    [this](const Amend& news) {
+                      order_.cancelled_by = news.cancelled_by;
+                      order_.assignment.commits = news.commits;
                       announce();
                     },
                     [this](GetProgress) { return progress(); },
@@ -98,37 +93,39 @@ class Attempt : public StoreClient<AttemptActor> {
     caf::typed_response_promise<LogExtent> answer;
   };
 
-  void begin(Start start) {
-    if (!start.build) {
-      if (start.has_run) {
-        close(Conclude{});
-      } else {
-        close(Misplaced{});
-      }
-      return;
+  AttemptId id() const { return order_.placement.id; }
+  const AttemptName& name() const { return order_.assignment.name; }
+  const std::string& agent() const { return order_.placement.agent; }
+
+  void open_secrets() {
+    if (order_.work.secrets.empty()) {
+      return begin();
     }
+    offload(
+        node().io,
+        [context = core_.context, names = order_.work.secrets] {
+          return context->database.read(store::OpenSecrets{context->settings.home, names});
+        },
+        [this](const Result<Variables>& secrets) {
+          order_.assignment.secrets = secrets.value();
+          begin();
+        });
+  }
+
+  void begin() {
     phase_ = Phase::running;
-    record_ = std::move(*start.build);
-    definition_ = std::move(start.definition);
-    job_ = std::move(start.job);
-    secrets_ = std::move(start.secrets);
-    is_first_ = start.is_first;
-    began_ = start.began;
-    cancelled_by_ = record_.cancelled_by;
-    conclusion_.note_stored(StreamKind::log, record_.attempt.log);
-    unsealed_ = streams_of(job_);
+    unsealed_ = streams_of(order_.work);
     for (const StreamKind stream : unsealed_) {
       supervise([this, stream] { return start_writer(stream); },
                 [this, stream](bool) { writers_[stream] = nullptr; });
     }
-    tell_build();
   }
 
   LogWriterActor start_writer(StreamKind stream) {
-    writers_[stream] = spawn_writer(below(), stream, core_.context->logs, record_.name,
-                                    record_.attempt.log.policy, job_.log_limit);
+    writers_[stream] = spawn_writer(below(), stream, core_.context->logs, name(), order_.log_policy,
+                                    order_.work.log_limit);
     // The first Assign must name every writer. A later one only renews them.
-    if (!is_first_ || stream == streams_of(job_).back()) {
+    if (!is_first_ || stream == streams_of(order_.work).back()) {
       announce();
     }
     if (phase_ == Phase::sealing) {
@@ -142,41 +139,37 @@ class Attempt : public StoreClient<AttemptActor> {
     return writers_[stream];
   }
 
-  void tell_build() { send(build_, AttemptStatus{conclusion_.steps().size(), cancelled_by_}); }
-
   /// Tells the session what its agent should hold.
   void announce() {
     if (phase_ != Phase::running && phase_ != Phase::sealing) {
       return;
     }
-    if (!session_) {
-      if (is_first_) {
-        close(Unsent{});
-      } else {
-        abandon(fmt::format("agent {} was removed", placement_.agent));
-      }
-      return;
+    if (session_) {
+      ++announcements_;
+      send(session_, Expect{handle(),
+                            {order_.assignment, writers_, order_.cancelled_by},
+                            grant_for(order_, *core_.context->logs),
+                            order_.placement.ledger,
+                            std::exchange(is_first_, false)});
+    } else if (is_first_) {
+      close(Unsent{id()});
+    } else {
+      // A lock waits for the agent to end the steps, as it does when it is dismissed.
+      after(order_.assignment.lease == Duration() ? Duration() : dismissal_time,
+            [this] { abandon(fmt::format("agent {} was removed", agent())); });
     }
-    const Assignment assignment{placement_.id,      record_.name, definition_,  record_.parameters,
-                                core_.context->url, secrets_,     record_.tools};
-    ++announcements_;
-    send(session_, Expect{handle(),
-                          {assignment, writers_, cancelled_by_},
-                          grant_for(record_, job_),
-                          record_.attempt.ledger,
-                          std::exchange(is_first_, false)});
   }
 
   void take(const Report& report) {
     if (phase_ == Phase::running) {
-      conclusion_.note_steps(report.steps, job_.step_count());
-      tell_build();
+      conclusion_.note_progress(report, order_.work);
       if (report.ended) {
         end(report);
+      } else {
+        send(build_, AttemptStatus{id(), conclusion_.steps().size(), conclusion_.commits()});
       }
     } else if (report.ended) {
-      settle_for(report.log_size, report.artifacts_size,
-                 fmt::format("agent {} lost its spool", placement_.agent));
+      settle_for(report.sizes, fmt::format("agent {} lost its spool", agent()));
     }
   }
 
@@ -184,20 +177,20 @@ class Attempt : public StoreClient<AttemptActor> {
     if (phase_ == Phase::running) {
       end({.outcome = Outcome::lost(why + "; the log may be incomplete")});
     } else {
-      settle_for({}, {}, why);
+      settle_for({}, why);
     }
   }
 
-  void settle_for(ByteOffset log_size, ByteOffset archive_size, const std::string& why) {
-    if (phase_ == Phase::sealing && conclusion_.settle_for(log_size, archive_size, why)) {
+  void settle_for(const Conclusion::Sizes& sizes, const std::string& why) {
+    if (phase_ == Phase::sealing && conclusion_.settle_for(sizes, why)) {
       seal();
     }
   }
 
   void end(const Report& report) {
     phase_ = Phase::sealing;
-    conclusion_.note_end(report);
-    send(core_.scheduler, ExecutorFreed{placement_.id});
+    conclusion_.note_end(report, order_.assignment.outputs);
+    send(core_.scheduler, ExecutorFreed{id()});
     seal();
   }
 
@@ -213,37 +206,32 @@ class Attempt : public StoreClient<AttemptActor> {
       return;
     }
     conclusion_.note_stored(stream, status);
-    if (unsealed_.empty() && job_.artifacts.empty()) {
-      finish();
+    if (unsealed_.empty() && has_only_log()) {
+      close(Conclude{id(), conclusion_.ending()});
     } else if (unsealed_.empty()) {
       phase_ = Phase::verifying;
-      verify_artifacts();
+      verify();
     }
   }
 
-  void verify_artifacts() {
+  bool has_only_log() const { return streams_of(order_.work).size() == 1; }
+
+  void verify() {
     offload(
         node().syncs,
-        [store = core_.context->logs, name = record_.name,
-         is_whole = conclusion_.has_whole_archive()] {
-          return settle_artifacts(*store, name, is_whole);
+        [context = core_.context, order = order_, conclusion = conclusion_] {
+          return verify_streams(*context, order, conclusion);
         },
-        [this](const Result<std::string>& fault) {
-          if (fault) {
-            conclusion_.note_verdict(fault.value());
-            finish();
+        [this](const Result<Verdict>& verdict) {
+          if (verdict) {
+            conclusion_.note_verdict(verdict.value());
+            close(Conclude{id(), conclusion_.ending()});
           } else {
-            report_warning("the artifacts of {} are held up: {}", record_.name.text(),
-                           fault.error().what());
-            after(disk_retry_delay, [this] { verify_artifacts(); });
+            report_warning("the artifacts of {} are held up: {}", name().text(),
+                           verdict.error().what());
+            after(disk_retry_delay, [this] { verify(); });
           }
         });
-  }
-
-  void finish() {
-    Ending ending = conclusion_.ending();
-    ending.began = began_;
-    close(Conclude{std::move(ending)});
   }
 
   /// The build ends this actor once that is committed.
@@ -290,12 +278,12 @@ class Attempt : public StoreClient<AttemptActor> {
   std::string doing() const override {
     switch (phase_) {
       case Phase::assigning:
-        return "committing its assignment";
+        return "preparing its assignment";
       case Phase::running:
-        return fmt::format("running on {}", placement_.agent);
+        return fmt::format("running on {}", agent());
       case Phase::sealing:
-        return job_.artifacts.empty() ? "waiting for its log to be durable"
-                                      : "waiting for its log and artifacts to be durable";
+        return has_only_log() ? "waiting for its log to be durable"
+                              : "waiting for its log and artifacts to be durable";
       case Phase::verifying:
         return "verifying its artifacts";
       case Phase::closing:
@@ -305,27 +293,19 @@ class Attempt : public StoreClient<AttemptActor> {
   }
 
   nlohmann::json state() const override {
-    return {{"job", placement_.name.job},
-            {"number", placement_.name.number},
-            {"agent", placement_.agent},
-            {"id", to_number(placement_.id)}};
+    return {{"job", name().job},         {"number", name().number}, {"stage", name().stage},
+            {"attempt", name().attempt}, {"agent", agent()},        {"id", to_number(id())}};
   }
 
   Core core_;
   BuildActor build_;
-  Placement placement_;
+  AttemptOrder order_;
+  bool is_first_;
   SessionActor session_;
   Writers writers_;
   std::vector<StreamKind> unsealed_;
   Phase phase_ = Phase::assigning;
-  BuildRecord record_;
-  std::string definition_;
-  Job job_;
-  Variables secrets_;
-  bool is_first_ = false;
   std::uint64_t announcements_ = 0;
-  SteadyStart began_;
-  std::string cancelled_by_;
   Conclusion conclusion_;
   std::map<std::uint64_t, Follower> followers_;
   std::uint64_t last_follower_ = 0;
@@ -334,8 +314,8 @@ class Attempt : public StoreClient<AttemptActor> {
 }  // namespace
 
 AttemptActor spawn_attempt(const Place& place, const Core& core, const BuildActor& build,
-                           const Placement& placement) {
-  return spawn<Attempt>(place, placement.name.text(), core, build, placement);
+                           const AttemptOrder& order, bool is_first) {
+  return spawn<Attempt>(place, order.assignment.name.text(), core, build, order, is_first);
 }
 
 }  // namespace drover

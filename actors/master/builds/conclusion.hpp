@@ -8,23 +8,34 @@
 
 namespace drover {
 
+/// What the master found in an attempt's artifacts and its test report.
+struct Verdict {
+  PerStream<std::string> faults;  ///< Empty for a sound stream.
+  std::optional<Digest> artifact_digest;
+  TestCounts tests;
+};
+
 class Conclusion {
  public:
+  using Sizes = PerStream<ByteOffset>;
+
   /// What is known stays: an agent that was restarted has forgotten its steps' class traffic.
-  void note_steps(const std::vector<StepRecord>& steps, std::size_t step_count);
-  void note_end(const Report& report);
+  void note_progress(const Report& report, const Work& work);
+  /// Takes only the `outputs` that the stage declares.
+  void note_end(const Report& report, const std::vector<std::string>& outputs = {});
   void note_stored(StreamKind kind, const LogStatus& status) { streams_[kind].stored = status; }
-  /// `fault` is empty for a sound archive.
-  void note_verdict(const std::string& fault) { archive_fault_ = fault; }
+  void note_verdict(const Verdict& verdict) { verdict_ = verdict; }
 
   /// How much must be durable before the attempt can end.
   ByteOffset awaited(StreamKind kind) const { return streams_[kind].awaited; }
   /// Waits for no more than an agent still has. False if that changes nothing.
-  bool settle_for(ByteOffset log_size, ByteOffset archive_size, const std::string& why);
+  bool settle_for(const Sizes& sizes, const std::string& why);
 
-  const std::vector<StepRecord>& steps() const { return steps_; }
+  const std::vector<StepRecord>& steps() const { return ending_.steps; }
+  const Variables& commits() const { return ending_.commits; }
   const LogStatus& log() const { return streams_[StreamKind::log].stored; }
-  bool has_whole_archive() const;
+  /// Whether the agent had any of the stream, and the master has it all.
+  bool is_whole(StreamKind kind) const;
   Ending ending() const;
 
  private:
@@ -36,14 +47,13 @@ class Conclusion {
     bool is_short() const { return stored.durable < reported; }
   };
 
-  Outcome loss(std::string_view what, const LogStatus& stored) const;
+  std::uint64_t kept_bytes(StreamKind kind) const;
+  Outcome outcome() const;
 
-  std::vector<StepRecord> steps_;
-  Outcome outcome_;
-  Traffic fetched_;
+  Ending ending_;
   PerStream<Stream> streams_;
   std::string why_less_;
-  std::string archive_fault_;
+  Verdict verdict_;
 };
 
 }  // namespace drover

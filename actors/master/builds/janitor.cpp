@@ -42,9 +42,11 @@ Litter delete_files(const MasterContext& context) {
                 .lock = lock};
   std::set<fs::path> folders;
   for (const ExpiredBuild& build : expired) {
-    if (const auto removed = result_of([&] { context.logs->remove(build.name); })) {
+    if (const auto removed = result_of([&] {
+          std::ranges::for_each(build.files, std::bind_front(&LogStore::remove, context.logs));
+        })) {
       litter.builds.push_back(build);
-      folders.insert(context.logs->file_of(build.name).parent_path());
+      folders.insert(context.logs->file_of({build.name.job}).parent_path());
     } else {
       litter.trouble = removed.error().what();
     }

@@ -43,7 +43,7 @@ class Members : public StoreClient<MembershipActor> {
         [this](const RetireAgent& request) { retire(request); },
         [this](const Arrival& arrival) { route(arrival); },
         [this](const UseAgent& request) { return attach(request.placement, request.attempt); },
-        [this](const LeaveAgent& news) { detach(news.placement, news.has_run); });
+        [this](const LeaveAgent& news) { detach(news); });
   }
 
  private:
@@ -133,10 +133,14 @@ class Members : public StoreClient<MembershipActor> {
     return {member->session};
   }
 
-  void detach(const Placement& placement, bool has_run) {
+  void detach(const LeaveAgent& news) {
+    const Placement& placement = news.placement;
     if (Member* member = find(placement.agent, placement.fingerprint)) {
       member->attempts.erase(placement.id);
-      send(member->session, Release{placement.id, has_run});
+      if (news.frees_workspace) {
+        send(member->session, FreeWorkspace{placement.name, placement.workspace_slot});
+      }
+      send(member->session, Release{placement.id, news.has_run});
     }
   }
 

@@ -20,6 +20,8 @@ using namespace std::chrono_literals;
 constexpr Duration disposable_grace = 1min;
 /// Time for a last message to leave before its link is closed.
 constexpr Duration farewell_time = 1s;
+/// For a last ping to arrive, and a keeper to kill its steps once their lease has run out.
+constexpr Duration lease_margin = 2s;
 constexpr Duration survey_patience = 2s;
 constexpr std::size_t agent_text_limit = 4096;
 
@@ -58,6 +60,7 @@ class Session : public StoreClient<SessionActor> {
                     [this](Arrival& arrival) { connect(std::move(arrival.link)); },
                     [this](Expect& expected) { expect(std::move(expected)); },
                     [this](Release request) { release(request.attempt, request.has_run); },
+                    [this](const FreeWorkspace& order) { send(agent_, order); },
                     [this](const Dismiss& order) { dismiss(order); },
                     [this](InspectAgent) { return survey(); });
   }
@@ -191,11 +194,12 @@ class Session : public StoreClient<SessionActor> {
         send(agent_, Forget{id});
         break;
       case Reconciler::Verdict::requeue:
-        send(attempts_.extract(id).mapped().attempt, Unsent{});
+        send(attempts_.extract(id).mapped().attempt, Unsent{id});
         break;
       case Reconciler::Verdict::lost:
         send(attempts_.at(id).attempt,
-             Abandon{fmt::format("agent {} came back after a reboot or a change to its home, with "
+             Abandon{id,
+                     fmt::format("agent {} came back after a reboot or a change to its home, with "
                                  "no record of the build",
                                  name())});
         break;
@@ -217,7 +221,7 @@ class Session : public StoreClient<SessionActor> {
         send(prefetch_, RevokeBlobs{report.attempt});
       }
       report.outcome.why = bounded(report.outcome.why);
-      report.outcome.result = std::min(report.outcome.result, BuildResult::lost);
+      report.outcome.result = std::min(report.outcome.result, BuildResult::unstable);
       send(attempt->second.attempt, std::move(report));
     }
   }
@@ -241,10 +245,11 @@ class Session : public StoreClient<SessionActor> {
       return;
     }
     const Duration grace = core_.context->settings.grace;
-    if (now() - offline_since_ > grace) {
-      for (const auto& [id, attempt] : attempts_) {
-        send(attempt.attempt, Abandon{fmt::format("agent {} was away for more than {}", name(),
-                                                  describe_duration(grace))});
+    for (const auto& [id, attempt] : attempts_) {
+      const Duration lease = attempt.order.assignment.lease;
+      if (now() - offline_since_ > (lease == Duration() ? grace : lease + lease_margin)) {
+        send(attempt.attempt, Abandon{id, fmt::format("agent {} was away for more than {}", name(),
+                                                      describe_duration(grace))});
       }
     }
     if (presence_.once && attempts_.empty() &&

@@ -1,320 +1,351 @@
 #include "actors/master/scheduling/build_queue.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <algorithm>
-#include <tuple>
 #include <utility>
+#include "config/units.hpp"
 
 namespace drover {
 
-constexpr std::size_t warm_limit = 64;
+namespace {
 
-bool BuildQueue::Agent::is_open() const {
-  return presence.online && !draining && presence.trouble.empty() && !is_spent;
-}
+/// A job's builds that have begun are ranked apart from its others. No job's name has a plus.
+std::string group_of(const std::string& job, bool has_begun) { return has_begun ? job + "+" : job; }
 
-Ranking::Rank BuildQueue::JobState::rank() const {
-  return rules.enabled && !is_full() ? Ranking::Rank({-rules.priority, running, served})
-                                     : std::nullopt;
-}
+}  // namespace
 
 void BuildQueue::put_job(const JobRules& rules) {
-  jobs_[rules.job].rules = rules;
+  JobState& job = jobs_[rules.job];
+  const bool took_builds = job.takes_builds();
+  job.rules = rules;
   rerank(rules.job);
+  if (job.takes_builds() != took_builds) {
+    locks_.reconsider();
+  }
 }
 
 void BuildQueue::remove_job(const std::string& job) {
-  // An attempt that was cancelled on its way back to the queue is still here.
-  for (auto line = lines_.lower_bound({job, ""}); line != lines_.end() && line->first.first == job;
-       line = lines_.lower_bound({job, ""})) {
-    withdraw(line->second.numbers.begin()->first);
+  // A build that was cancelled on its way back to the queue is still here.
+  for (auto build = builds_.begin(); build != builds_.end();) {
+    if (const BuildTicket& ticket = build++->second.ticket; ticket.name.job == job) {
+      end_build(ticket.id);
+    }
+  }
+  for (const bool has_begun : {false, true}) {
+    lines_.rank(group_of(job, has_begun), std::nullopt);
   }
   jobs_.erase(job);
 }
 
 void BuildQueue::admit(const AgentRecord& record, Time now) {
-  Agent& agent = agents_[record.name] = {};
-  agent.draining = record.draining;
-  agent.offline_since = now;
-  agent.presence.fingerprint = record.fingerprint;
+  executors_.admit(record, now);
   update(Presence::offline(record), now);
 }
 
 void BuildQueue::update(const Presence& presence, Time now) {
-  const auto found = agents_.find(presence.agent);
-  if (found == agents_.end() || found->second.presence.fingerprint != presence.fingerprint) {
+  Executors::Agent* agent = executors_.find(presence.agent, presence.fingerprint);
+  if (agent == nullptr) {
     return;
   }
-  Agent& agent = found->second;
-  if (agent.presence.online && !presence.online) {
-    agent.offline_since = now;
+  if (agent->presence.online && !presence.online) {
+    agent->offline_since = now;
   }
-  const bool has_new_labels = agent.labels.empty() || agent.presence.labels != presence.labels;
-  agent.presence = presence;
-  freed_.insert(presence.agent);
+  const bool has_new_labels = agent->labels.empty() || agent->presence.labels != presence.labels;
+  agent->presence = presence;
+  lines_.note_freed(presence.agent);
   if (has_new_labels) {
-    agent.labels = {presence.labels.begin(), presence.labels.end()};
-    agent.labels.insert(presence.agent);
-    for (auto& line : lines_) {
-      if (line.second.ranking == nullptr && line.second.labels.matches(agent.labels)) {
-        refile(line, &tried_);
-      }
-    }
+    agent->labels = {presence.labels.begin(), presence.labels.end()};
+    agent->labels.insert(presence.agent);
+    lines_.note_new_labels(*agent);
   }
 }
 
 void BuildQueue::drain(const std::string& name, bool draining) {
-  if (const auto agent = agents_.find(name); agent != agents_.end()) {
-    agent->second.draining = draining;
-    freed_.insert(name);
+  if (Executors::Agent* agent = executors_.find(name)) {
+    agent->draining = draining;
+    lines_.note_freed(name);
   }
 }
 
 void BuildQueue::remove_agent(const std::string& name) {
-  agents_.erase(name);
-  freed_.erase(name);
+  executors_.remove(name);
   for (auto& [id, placement] : running_) {
     if (placement.agent == name) {
-      placement.agent.clear();  // They must not count against a new agent of this name.
+      placement.fingerprint = {};  // They must not count against it if it joins again.
     }
   }
 }
 
-void BuildQueue::add(const QueuedAttempt& attempt) {
-  jobs_.try_emplace(attempt.name.job);
-  const Lines::key_type key{attempt.name.job, attempt.labels};
-  auto line = lines_.find(key);
-  if (line == lines_.end()) {
-    line = lines_.emplace(key, Line{LabelExpression::parse(attempt.labels), {}, &untried_}).first;
+std::vector<Placement> BuildQueue::add(const Enqueue& order) {
+  if (!jobs_.contains(order.build.name.job)) {
+    put_job({order.build.name.job});
   }
-  refile(*line, line->second.ranking,
-         [&] { line->second.numbers.emplace(attempt.id, attempt.name.number); });
-  queued_.emplace(attempt.id, line);
-}
-
-void BuildQueue::withdraw(AttemptId id) {
-  if (const auto entry = queued_.extract(id)) {
-    const auto line = entry.mapped();
-    refile(*line, line->second.ranking, [&] { line->second.numbers.erase(id); });
-    if (line->second.numbers.empty()) {
-      lines_.erase(line);
+  Build& build = builds_.try_emplace(order.build.id, Build{order.build}).first->second;
+  std::vector<Placement> placed;
+  for (const QueuedAttempt& attempt : order.attempts) {
+    if (const auto running = running_.find(attempt.id); running != running_.end()) {
+      placed.push_back(running->second);
+    } else if (build.attempts.insert(attempt.id).second) {
+      queued_.emplace(attempt.id, Queued{attempt, &build});
+      if (attempt.lock.empty() && build.ticket.claims.lock.empty()) {
+        line_up(attempt.id);
+      } else {
+        locks_.wait(attempt.id, build.ticket, attempt.lock);
+      }
     }
   }
+  return placed;
 }
 
-void BuildQueue::refile(Lines::value_type& entry, Ranking* ranking,
-                        const std::function<void()>& edit) {
-  const std::string& job = entry.first.first;
-  Line& line = entry.second;
-  if (line.ranking != nullptr && !line.numbers.empty()) {
-    line.ranking->erase(job, line.numbers.begin()->first);
+void BuildQueue::line_up(AttemptId id) {
+  const auto& [entry, build] = queued_.at(id);
+  Demand demand{entry.labels};
+  if (const auto shared = workspaces_.find(build->ticket.id);
+      entry.shares_workspace && shared != workspaces_.end()) {
+    demand.agent = shared->second.first.agent;
+    demand.fingerprint = shared->second.first.fingerprint;
   }
-  edit();
-  line.ranking = ranking;
-  if (ranking != nullptr && !line.numbers.empty()) {
-    ranking->insert(job, jobs_.at(job).rank(), line.numbers.begin()->first);
+  lines_.add(id, group_of(build->ticket.name.job, build->has_begun), std::move(demand));
+}
+
+void BuildQueue::line_up_anew(const Build& build) {
+  for (const AttemptId id : build.attempts) {
+    if (lines_.demand_of(id) != nullptr) {
+      lines_.remove(id);
+      line_up(id);
+    }
   }
 }
 
 void BuildQueue::rerank(const std::string& name) {
-  JobState& job = jobs_.at(name);
-  const Ranking::Rank rank = job.rank();
-  untried_.rerank(name, rank);
-  tried_.rerank(name, rank);
-  if (std::exchange(job.is_passed_over, !rank) && rank) {  // It has missed agents that became free.
-    for (auto line = lines_.lower_bound({name, ""});
-         line != lines_.end() && line->first.first == name; ++line) {
-      if (line->second.ranking == &tried_) {
-        refile(*line, &untried_);
-      }
-    }
+  const JobState& job = jobs_.at(name);
+  for (const bool has_begun : {false, true}) {
+    lines_.rank(group_of(name, has_begun),
+                has_begun || job.takes_builds()
+                    ? Ranking::Rank({-job.rules.priority, job.running, job.served, !has_begun})
+                    : std::nullopt);
   }
 }
 
 std::optional<Placement> BuildQueue::next() {
-  if (paused_) {
+  locks_.review(
+      [this](BuildId id) {
+        const Build& build = builds_.at(id);
+        return build.has_begun || jobs_.at(build.ticket.name.job).takes_builds();
+      },
+      [this](AttemptId id, bool has_turn) { has_turn ? line_up(id) : lines_.remove(id); });
+  const auto id = paused_ ? std::nullopt : lines_.next();
+  if (!id) {
     return std::nullopt;
   }
-  const auto any = [](AttemptId) { return true; };
-  const auto tried = first_for_freed_agents();
-  for (auto untried = untried_.first(any); untried && (!tried || untried < tried);
-       untried = untried_.first(any)) {
-    auto& line = *queued_.at(untried->second);
-    if (auto placement = place(line)) {
-      return placement;
-    }
-    const bool has_match = std::ranges::any_of(agents_, [&](const auto& agent) {
-      return line.second.labels.matches(agent.second.labels);
-    });
-    refile(line, has_match ? &tried_ : nullptr);
-  }
-  return tried ? place(*queued_.at(tried->second)) : std::nullopt;
-}
-
-std::optional<Ranking::Place> BuildQueue::first_for_freed_agents() {
-  std::optional<Ranking::Place> best;
-  std::erase_if(freed_, [&](const std::string& name) {
-    const Agent& agent = agents_.at(name);
-    const auto fits = [&](AttemptId attempt) {
-      return queued_.at(attempt)->second.labels.matches(agent.labels);
-    };
-    const auto found = agent.is_free() ? tried_.first(fits) : std::nullopt;
-    best = found && (!best || found < best) ? found : best;
-    return !found;
-  });
-  return best;
-}
-
-std::optional<Placement> BuildQueue::place(Lines::value_type& line) {
-  const std::string& job = line.first.first;
-  const Agent* agent = best_agent(line.second, jobs_.at(job).rules);
-  if (agent == nullptr) {
-    return std::nullopt;
-  }
-  const auto [id, number] = *line.second.numbers.begin();
-  const Presence& chosen = agent->presence;
-  Placement placement{id, {job, number}, chosen.agent, chosen.ledger, chosen.fingerprint};
-  withdraw(id);
+  const auto [entry, build] = queued_.extract(*id).mapped();
+  const BuildTicket& ticket = build->ticket;
+  const Presence& agent =
+      executors_
+          .best(*lines_.demand_of(*id), jobs_.at(ticket.name.job).rules, entry.preferred_agent)
+          ->presence;
+  Placement placement{*id,          ticket.id,         ticket.name, agent.agent,
+                      agent.ledger, agent.fingerprint, entry.lock};
+  placement.workspace_slot = entry.shares_workspace ? slot_for(placement) : 0;
+  lines_.remove(*id);
+  locks_.leave(*id);
   occupy(placement);
   return placement;
 }
 
-const BuildQueue::Agent* BuildQueue::best_agent(const Line& line, const JobRules& rules) const {
-  const auto rank = [&](const Agent& agent) {
-    const auto lacks = [&](const std::string& key) {
-      return std::ranges::find(agent.warm, key) == agent.warm.end();
-    };
-    return std::tuple(lacks(rules.job), lacks(rules.tools), agent.busy);
-  };
-  const Agent* best = nullptr;
-  for (const auto& [name, agent] : agents_) {
-    if (agent.is_free() && line.labels.matches(agent.labels) &&
-        (best == nullptr || rank(agent) < rank(*best))) {
-      best = &agent;
+/// The build's own, or else the lowest that is free, since that has the most recent files.
+std::uint32_t BuildQueue::slot_for(const Placement& placement) const {
+  if (const auto own = workspaces_.find(placement.build); own != workspaces_.end()) {
+    return own->second.first.workspace_slot;
+  }
+  std::set<std::uint32_t> taken;
+  for (const auto& [build, workspace] : workspaces_) {
+    if (workspace.first.agent == placement.agent &&
+        workspace.first.name.job == placement.name.job) {
+      taken.insert(workspace.first.workspace_slot);
     }
   }
-  return best;
+  std::uint32_t slot = 1;
+  while (taken.contains(slot)) {
+    ++slot;
+  }
+  return slot;
+}
+
+void BuildQueue::restore(const OpenBuild& open) {
+  add(open.queued);
+  Build& build = builds_.at(open.queued.build.id);
+  if (const auto& first = open.shared_workspace) {
+    workspaces_[build.ticket.id] = {*first, 1};
+    if (Executors::Agent* agent = executors_.find(first->agent, first->fingerprint)) {
+      agent->is_spent = agent->presence.once;
+    }
+  }
+  if (open.has_begun) {
+    begin(build);
+  }
+}
+
+void BuildQueue::begin(Build& build) {
+  build.has_begun = true;
+  JobState& job = jobs_.at(build.ticket.name.job);
+  ++job.begun;
+  locks_.hold(build.ticket);
+  if (job.is_full()) {
+    locks_.reconsider();
+  }
+  line_up_anew(build);
+  rerank(job.rules.job);
 }
 
 void BuildQueue::occupy(const Placement& placement) {
-  std::string& name = running_.emplace(placement.id, placement).first->second.agent;
-  JobState& job = jobs_[placement.name.job];
+  running_.emplace(placement.id, placement);
+  Build& build = builds_.at(placement.build);
+  build.attempts.insert(placement.id);
+  JobState& job = jobs_.at(placement.name.job);
   ++job.running;
   job.served = ++turn_;
   rerank(placement.name.job);
-  if (const auto agent = agents_.find(name);
-      agent != agents_.end() && agent->second.presence.fingerprint == placement.fingerprint) {
-    ++agent->second.busy;
-    agent->second.is_spent = agent->second.presence.once;
-  } else {
-    name.clear();
+  if (!build.has_begun) {
+    begin(build);
   }
-  remember(placement);
+  locks_.hold(placement.id, build.ticket, placement.lock);
+  if (placement.workspace_slot != 0 &&
+      ++workspaces_.try_emplace(placement.build, Workspace{placement}).first->second.uses == 1) {
+    line_up_anew(build);
+  }
+  if (Executors::Agent* agent = executors_.find(placement.agent, placement.fingerprint)) {
+    ++agent->busy;
+    agent->is_spent = agent->presence.once;
+    agent->remember(job.rules);
+  }
 }
 
 void BuildQueue::vacate(AttemptId id, bool has_run) {
-  const auto entry = running_.extract(id);
-  if (!entry) {
+  locks_.leave(id);
+  if (const auto queued = queued_.extract(id)) {
+    lines_.remove(id);
+    queued.mapped().build->attempts.erase(id);
+  } else if (const auto running = running_.extract(id)) {
+    Build& build = builds_.at(running.mapped().build);
+    build.attempts.erase(id);
+    release_executor(running.mapped(), has_run);
+    if (build.ticket.claims.is_one_attempt) {
+      end_build(build.ticket.id);
+    }
+  }
+}
+
+void BuildQueue::release_executor(const Placement& placement, bool has_run) {
+  --jobs_.at(placement.name.job).running;
+  rerank(placement.name.job);
+  bool is_used = has_run;
+  if (placement.workspace_slot != 0 && !has_run) {
+    is_used = --workspaces_.at(placement.build).uses > 0;
+    if (!is_used) {
+      workspaces_.erase(placement.build);
+      line_up_anew(builds_.at(placement.build));
+    }
+  }
+  if (Executors::Agent* agent = executors_.find(placement.agent, placement.fingerprint)) {
+    --agent->busy;
+    agent->is_spent = agent->is_spent && is_used;
+    lines_.note_freed(placement.agent);
+  }
+}
+
+void BuildQueue::end_build(BuildId id) {
+  const auto found = builds_.find(id);
+  if (found == builds_.end()) {
     return;
   }
-  if (const auto job = jobs_.find(entry.mapped().name.job); job != jobs_.end()) {
-    --job->second.running;
-    rerank(job->first);
+  Build& build = found->second;
+  // Any that runs was placed after its build had ended.
+  for (const AttemptId attempt : std::exchange(build.attempts, {})) {
+    locks_.leave(attempt);
+    lines_.remove(attempt);
+    queued_.erase(attempt);
+    if (const auto running = running_.extract(attempt)) {
+      release_executor(running.mapped(), false);
+    }
   }
-  if (const auto agent = agents_.find(entry.mapped().agent); agent != agents_.end()) {
-    --agent->second.busy;
-    agent->second.is_spent = agent->second.is_spent && has_run;
-    freed_.insert(agent->first);
+  if (JobState& job = jobs_.at(build.ticket.name.job); build.has_begun) {
+    if (job.is_full()) {
+      locks_.reconsider();
+    }
+    --job.begun;
+    locks_.release(build.ticket);
+    rerank(job.rules.job);
   }
+  workspaces_.erase(id);
+  builds_.erase(found);
 }
 
 void BuildQueue::remember(const Placement& placement) {
-  const auto agent = agents_.find(placement.agent);
-  const auto job = jobs_.find(placement.name.job);
-  if (agent == agents_.end() || job == jobs_.end()) {
-    return;
+  Executors::Agent* agent = executors_.find(placement.agent);
+  if (const auto job = jobs_.find(placement.name.job); agent != nullptr && job != jobs_.end()) {
+    agent->remember(job->second.rules);
   }
-  auto& warm = agent->second.warm;
-  for (const std::string& key : {job->second.rules.tools, job->first}) {
-    if (!key.empty()) {
-      std::erase(warm, key);
-      warm.push_front(key);
+}
+
+std::vector<BuildQueue::Stranded> BuildQueue::stranded(Time now, Duration grace) const {
+  std::vector<Stranded> found;
+  for (const auto& [id, workspace] : workspaces_) {
+    const Placement& first = workspace.first;
+    const Executors::Agent* agent = executors_.find(first.agent, first.fingerprint);
+    if (agent != nullptr && (agent->presence.online || now - agent->offline_since <= grace)) {
+      continue;
+    }
+    const std::string why = fmt::format(
+        "agent {} has the build's shared workspace, and was {}", first.agent,
+        agent == nullptr ? "removed" : "away for more than " + describe_duration(grace));
+    for (const AttemptId attempt : builds_.at(id).attempts) {
+      if (queued_.contains(attempt) && queued_.at(attempt).entry.shares_workspace) {
+        found.push_back({first.name, attempt, why});
+      }
     }
   }
-  warm.resize(std::min(warm.size(), warm_limit));
+  return found;
 }
 
 std::string BuildQueue::explain(AttemptId id) const {
-  if (const auto line = queued_.find(id); line != queued_.end()) {
-    const std::string obstacle = job_obstacle(line->second->first.first);
-    return obstacle.empty() ? agent_obstacle(*line->second) : obstacle;
+  if (const auto running = running_.find(id); running != running_.end()) {
+    return running_obstacle(running->second);
   }
-  if (const auto attempt = running_.find(id); attempt != running_.end()) {
-    const auto agent = agents_.find(attempt->second.agent);
-    if (agent != agents_.end() && !agent->second.presence.online) {
-      return fmt::format("agent {} is offline; the build reports when it returns", agent->first);
-    }
-    if (agent != agents_.end() && agent->second.presence.trouble.starts_with("its disk")) {
-      return fmt::format("it may be waiting for room on agent {}: {}", agent->first,
-                         agent->second.presence.trouble);
-    }
+  const auto queued = queued_.find(id);
+  if (queued == queued_.end()) {
+    return "";
   }
-  return "";
+  if (std::string obstacle = job_obstacle(*queued->second.build); !obstacle.empty()) {
+    return obstacle;
+  }
+  const Demand* demand = lines_.demand_of(id);
+  return demand != nullptr ? executors_.obstacle(*demand) : locks_.explain(id);
 }
 
-std::string BuildQueue::job_obstacle(const std::string& name) const {
-  const JobState& job = jobs_.at(name);
+std::string BuildQueue::job_obstacle(const Build& build) const {
+  const JobState& job = jobs_.at(build.ticket.name.job);
   if (paused_) {
     return "the queue is paused";
   }
-  if (!job.rules.enabled) {
-    return fmt::format("job {} is disabled", name);
+  if (build.has_begun || job.takes_builds()) {
+    return "";
   }
-  if (job.is_full()) {
-    return fmt::format("job {} is at its max_concurrent of {}", name,
-                       job.rules.max_concurrent.value());
+  return job.rules.enabled ? fmt::format("job {} is at its max_concurrent of {}", job.rules.job,
+                                         job.rules.max_concurrent.value())
+                           : fmt::format("job {} is disabled", job.rules.job);
+}
+
+std::string BuildQueue::running_obstacle(const Placement& placement) const {
+  const Executors::Agent* agent = executors_.find(placement.agent, placement.fingerprint);
+  if (agent != nullptr && !agent->presence.online) {
+    return fmt::format("agent {} is offline; the build reports when it returns", placement.agent);
+  }
+  if (agent != nullptr && agent->presence.trouble.starts_with("its disk")) {
+    return fmt::format("it may be waiting for room on agent {}: {}", placement.agent,
+                       agent->presence.trouble);
   }
   return "";
-}
-
-std::string BuildQueue::agent_obstacle(const Lines::value_type& line) const {
-  const std::string& labels = line.first.second;
-  const Agent* closed = nullptr;
-  for (const auto& [name, agent] : agents_) {
-    if (agent.presence.online && line.second.labels.matches(agent.labels)) {
-      if (agent.is_open()) {
-        return labels.empty() ? "all executors are busy"
-                              : fmt::format("all executors that match {} are busy", labels);
-      }
-      closed = &agent;
-    }
-  }
-  if (closed == nullptr) {
-    return labels.empty() ? "no agent is online"
-                          : fmt::format("no online agent matches {}", labels);
-  }
-  const std::string& trouble = closed->presence.trouble;
-  return fmt::format("no agent that fits takes builds: {} {}", closed->presence.agent,
-                     closed->draining  ? "is draining"
-                     : trouble.empty() ? "runs one build only"
-                                       : "says " + trouble);
-}
-
-std::vector<AgentView> BuildQueue::agents(Time now) const {
-  std::vector<AgentView> views;
-  for (const auto& [name, agent] : agents_) {
-    AgentView view{name, AgentState::offline, agent.presence.labels, agent.presence.executors,
-                   agent.busy};
-    if (agent.presence.online) {
-      view.state = agent.draining ? AgentState::draining : AgentState::online;
-      view.why = agent.presence.trouble;
-    } else {
-      view.offline_for = std::chrono::duration_cast<Duration>(now - agent.offline_since);
-    }
-    views.push_back(std::move(view));
-  }
-  return views;
 }
 
 }  // namespace drover

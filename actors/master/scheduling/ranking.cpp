@@ -4,29 +4,29 @@
 
 namespace drover {
 
-void Ranking::insert(const std::string& job, const Rank& rank, AttemptId attempt) {
-  change(job, [&](Entry& entry) {
+void Ranking::insert(const std::string& group, const Rank& rank, AttemptId attempt) {
+  change(group, [&](Entry& entry) {
     entry.rank = rank;
     entry.attempts.insert(attempt);
   });
 }
 
-void Ranking::erase(const std::string& job, AttemptId attempt) {
-  change(job, [&](Entry& entry) { entry.attempts.erase(attempt); });
+void Ranking::erase(const std::string& group, AttemptId attempt) {
+  change(group, [&](Entry& entry) { entry.attempts.erase(attempt); });
 }
 
-void Ranking::rerank(const std::string& job, const Rank& rank) {
-  change(job, [&](Entry& entry) { entry.rank = rank; });
+void Ranking::rerank(const std::string& group, const Rank& rank) {
+  change(group, [&](Entry& entry) { entry.rank = rank; });
 }
 
-void Ranking::change(const std::string& job, const std::function<void(Entry&)>& edit) {
-  Entry& entry = jobs_[job];
+void Ranking::change(const std::string& group, const std::function<void(Entry&)>& edit) {
+  Entry& entry = groups_[group];
   if (!entry.attempts.empty()) {
     order_.erase({entry.rank, *entry.attempts.begin()});
   }
   edit(entry);
   if (entry.attempts.empty()) {
-    jobs_.erase(job);
+    groups_.erase(group);
   } else if (entry.rank) {
     order_.emplace(Place{entry.rank, *entry.attempts.begin()}, &entry);
   }

@@ -1,5 +1,5 @@
-// Queued attempts in the order in which they deserve to start: by their job's rank, and then oldest
-// first. A change of a job's rank costs the same however many attempts it has here.
+// Queued attempts in the order in which they deserve to start: by their group's rank, and then
+// oldest first. A change of a group's rank costs the same however many attempts it has here.
 #pragma once
 
 #include <functional>
@@ -15,13 +15,13 @@ namespace drover {
 
 class Ranking {
  public:
-  /// The least goes first. A job that has none is passed over.
-  using Rank = std::optional<std::tuple<int, std::uint32_t, std::uint64_t>>;
+  /// The least goes first. A group that has none is passed over.
+  using Rank = std::optional<std::tuple<int, std::uint32_t, std::uint64_t, bool>>;
   using Place = std::pair<Rank, AttemptId>;
 
-  void insert(const std::string& job, const Rank& rank, AttemptId attempt);
-  void erase(const std::string& job, AttemptId attempt);
-  void rerank(const std::string& job, const Rank& rank);
+  void insert(const std::string& group, const Rank& rank, AttemptId attempt);
+  void erase(const std::string& group, AttemptId attempt);
+  void rerank(const std::string& group, const Rank& rank);
 
   std::optional<Place> first(const std::function<bool(AttemptId)>& fits) const;
 
@@ -31,10 +31,10 @@ class Ranking {
     std::set<AttemptId> attempts;
   };
 
-  void change(const std::string& job, const std::function<void(Entry&)>& edit);
+  void change(const std::string& group, const std::function<void(Entry&)>& edit);
 
-  std::map<std::string, Entry> jobs_;
-  std::map<Place, const Entry*> order_;  ///< By the place of each job's oldest attempt.
+  std::map<std::string, Entry> groups_;
+  std::map<Place, const Entry*> order_;  ///< By the place of each group's oldest attempt.
 };
 
 }  // namespace drover

@@ -12,7 +12,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t queue_limit = 100'000;
-constexpr Duration longest_await = 5s;
 
 class Scheduler : public StoreClient<SchedulerActor> {
  public:
@@ -21,55 +20,61 @@ class Scheduler : public StoreClient<SchedulerActor> {
   Scheduler(Self self, Core core, const Snapshot& snapshot)
       : StoreClient(self), core_(std::move(core)) {
     restore(snapshot);
-    every(longest_await, [this] {
-      while (!awaiting_.empty()) {
-        announce_start(awaiting_.begin()->first);
+    every(1s, [this] {
+      for (const auto& [build, attempt, why] :
+           queue_.stranded(now(), core_.context->settings.grace)) {
+        send(find_actor<BuildActor>("build", build.text()), Abandon{attempt, why});
       }
     });
   }
 
   Behavior behavior() override {
-    return handlers([this](Submission& submission) { return submit(std::move(submission)); },
-                    [this](const CancelBuild& request) { return cancel(request); },
-                    [this](const PutJob& request) {
-                      return change(store::PutJob{request.job},
-                                    [this](const JobRules& rules) { queue_.put_job(rules); });
-                    },
-                    [this](const EnableJob& request) {
-                      return change(store::EnableJob{request.job, request.enabled},
-                                    [this](const JobRules& rules) { queue_.put_job(rules); });
-                    },
-                    [this](const RemoveJob& request) {
-                      return change(store::RemoveJob{request.job},
-                                    [this, request](Done) { queue_.remove_job(request.job); });
-                    },
-                    [this](PauseQueue request) {
-                      return change(store::PauseQueue{request.paused},
-                                    [this, request](Done) { queue_.pause(request.paused); });
-                    },
-                    [this](const DrainAgent& request) {
-                      return change(
-                          store::DrainAgent{request.agent, request.draining},
-                          [this, request](Done) { queue_.drain(request.agent, request.draining); });
-                    },
-                    [this](const AgentAdmitted& news) { queue_.admit(news.agent, now()); },
-                    [this](const AgentRemoved& news) { queue_.remove_agent(news.agent); },
-                    [this](const Presence& presence) {
-                      queue_.update(presence, now());
-                      dispatch();
-                    },
-                    [this](const QueuedAttempt& attempt) {
-                      queue_.add(attempt);
-                      dispatch();
-                    },
-                    [this](ExecutorFreed news) {
-                      queue_.vacate(news.attempt, news.has_run);
-                      dispatch();
-                    },
-                    [this](GetAgents) { return AgentList{queue_.agents(now())}; },
-                    [this](GetFarmStatus) { return queue_.status(); },
-                    [this](const Explain& request) { return explain(request); },
-                    [this](AwaitStart request) { return await_start(request.attempt); });
+    return handlers(
+        [this](Submission& submission) {
+          return accept<store::AcceptBuild>(std::move(submission));
+        },
+        [this](Rerun& request) { return accept<store::AcceptRerun>(std::move(request)); },
+        [this](const AnswerStages& request) { return answer(request); },
+        [this](const CancelBuild& request) { return cancel(request); },
+        [this](const PutJob& request) {
+          return change(store::PutJob{request.job},
+                        [this](const JobRules& rules) { queue_.put_job(rules); });
+        },
+        [this](const EnableJob& request) {
+          return change(store::EnableJob{request.job, request.enabled},
+                        [this](const JobRules& rules) { queue_.put_job(rules); });
+        },
+        [this](const RemoveJob& request) {
+          return change(store::RemoveJob{request.job},
+                        [this, request](Done) { queue_.remove_job(request.job); });
+        },
+        [this](PauseQueue request) {
+          return change(store::PauseQueue{request.paused},
+                        [this, request](Done) { queue_.pause(request.paused); });
+        },
+        [this](const DrainAgent& request) {
+          return change(store::DrainAgent{request.agent, request.draining},
+                        [this, request](Done) { queue_.drain(request.agent, request.draining); });
+        },
+        [this](const AgentAdmitted& news) { queue_.admit(news.agent, now()); },
+        [this](const AgentRemoved& news) { queue_.remove_agent(news.agent); },
+        [this](const Presence& presence) {
+          queue_.update(presence, now());
+          dispatch();
+        },
+        [this](const Enqueue& order) { enqueue(order); },
+        [this](ExecutorFreed news) {
+          queue_.vacate(news.attempt, news.has_run);
+          last_move_ = now();
+          dispatch();
+        },
+        [this](BuildEnded news) {
+          queue_.end_build(news.build);
+          dispatch();
+        },
+        [this](GetAgents) { return AgentList{queue_.agents(now())}; },
+        [this](GetFarmStatus) { return farm_status(); },
+        [this](const Explain& request) { return explain(request); });
   }
 
  private:
@@ -84,46 +89,63 @@ class Scheduler : public StoreClient<SchedulerActor> {
     for (const Placement& placement : snapshot.recent) {
       queue_.remember(placement);
     }
+    for (const OpenBuild& build : snapshot.builds) {
+      queue_.restore(build);
+    }
     for (const Placement& placement : snapshot.running) {
       queue_.occupy(placement);
     }
-    for (const QueuedAttempt& attempt : snapshot.queued) {
-      queue_.add(attempt);
-    }
   }
 
-  caf::typed_response_promise<Result<BuildRecord>> submit(Submission submission) {
+  template <class Change>
+  caf::typed_response_promise<Result<BuildRecord>> accept(auto request) {
     auto answer = promise<Result<BuildRecord>>();
+    const FarmStatus farm = queue_.status();
     const std::string refusal =
-        queue_.status().queued < queue_limit
+        farm.queued < queue_limit && queue_.open_builds() < queue_limit + farm.running
             ? ""
             : fmt::format("the queue is at its limit of {} builds; try again later", queue_limit);
-    commit(core_.store,
-           store::AcceptBuild{std::move(submission), core_.context->settings.log_policy, refusal},
-           [this, answer](const Result<Acceptance>& accepted) mutable {
-             if (!accepted) {
-               answer.deliver(Result<BuildRecord>(accepted.error()));
-               return;
+    commit(core_.store, Change{std::move(request), core_.context->settings.log_policy, refusal},
+           [this, answer](Result<Acceptance> accepted) mutable {
+             if (accepted && accepted.value().queued) {
+               queue_.put_job(accepted.value().rules);
+               enqueue(*accepted.value().queued);
              }
-             const auto& [build, rules, is_new] = accepted.value();
-             if (is_new) {
-               queue_.put_job(rules);
-               queue_.add(QueuedAttempt::of(build));
-               dispatch();
-             }
-             answer.deliver(Result<BuildRecord>(build));
+             answer.deliver(accepted ? Result<BuildRecord>(std::move(accepted.value().build))
+                                     : accepted.error());
            });
     return answer;
   }
 
+  void enqueue(const Enqueue& order) {
+    last_move_ = queue_.status().queued == 0 ? now() : last_move_;
+    for (const Placement& placement : queue_.add(order)) {
+      send(core_.master, placement);
+    }
+    if (order.attempts.empty()) {  // No placement will wake it.
+      ask(core_.master, BuildKey{order.build.id, order.build.name}, [](const AwakeBuild&) {});
+    }
+    dispatch();
+  }
+
+  // A build's actor that starts after the next two commits reads what they did from the store.
+
   caf::typed_response_promise<Result<Done>> cancel(const CancelBuild& request) {
     return change(store::CancelBuild{request.build, request.by}, [this](const BuildRecord& build) {
-      queue_.withdraw(build.attempt.id);
-      announce_start(build.attempt.id);
-      // An attempt that starts later than this reads the mark from the store.
+      if (build.outcome) {
+        queue_.end_build(build.id);
+      }
       send(find_actor<BuildActor>("build", build.name.text()),
            CancelBuild{build.name, build.cancelled_by});
     });
+  }
+
+  caf::typed_response_promise<Result<Done>> answer(const AnswerStages& request) {
+    return change(store::AnswerStages{request.build, request.approvals},
+                  [this, request](const BuildName& name) {
+                    ask(core_.master, BuildKey{request.build, name},
+                        [this, request](const AwakeBuild& build) { send(build.actor, request); });
+                  });
   }
 
   template <class Request, class Apply>
@@ -136,7 +158,8 @@ class Scheduler : public StoreClient<SchedulerActor> {
 
   void dispatch() {
     while (const auto placement = queue_.next()) {
-      ask(core_.master, *placement, [this, id = placement->id](Done) { announce_start(id); });
+      last_move_ = now();
+      send(core_.master, *placement);
     }
   }
 
@@ -148,20 +171,11 @@ class Scheduler : public StoreClient<SchedulerActor> {
     return explanations;
   }
 
-  caf::typed_response_promise<Done> await_start(AttemptId attempt) {
-    auto answer = promise<Done>();
-    awaiting_.emplace(attempt, answer);
-    if (!queue_.is_queued(attempt)) {
-      // Its actor is about to start or has just ended. The pause keeps the asker from spinning.
-      after(2ms, [this, attempt] { announce_start(attempt); });
-    }
-    return answer;
-  }
-
-  void announce_start(AttemptId attempt) {
-    while (auto waiter = awaiting_.extract(attempt)) {
-      waiter.mapped().deliver(Done{});
-    }
+  FarmStatus farm_status() const {
+    FarmStatus farm = queue_.status();
+    farm.still_for =
+        farm.queued > 0 ? std::chrono::duration_cast<Duration>(now() - last_move_) : Duration();
+    return farm;
   }
 
   std::string doing() const override {
@@ -177,7 +191,7 @@ class Scheduler : public StoreClient<SchedulerActor> {
 
   Core core_;
   BuildQueue queue_;
-  std::multimap<AttemptId, caf::typed_response_promise<Done>> awaiting_;
+  Time last_move_ = now();
 };
 
 }  // namespace

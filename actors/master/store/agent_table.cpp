@@ -62,11 +62,8 @@ void drain_agent(Sql& sql, const std::string& name, bool draining) {
   require_agent(sql.run("UPDATE agents SET draining = ? WHERE name = ?", {draining, name}), name);
 }
 
-void delete_disposable_agent(Sql& sql, AttemptId build) {
-  sql.run(
-      "DELETE FROM agents WHERE once AND (name, fingerprint) = (SELECT agent, agent_key FROM "
-      "attempts WHERE id = ?)",
-      {build});
+void delete_disposable_agent(Sql& sql, const std::string& name, const Digest& fingerprint) {
+  sql.run("DELETE FROM agents WHERE once AND name = ? AND fingerprint = ?", {name, fingerprint});
 }
 
 void delete_agent(Sql& sql, const std::string& name) {

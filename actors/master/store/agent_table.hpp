@@ -17,7 +17,7 @@ void describe_agent(Sql& sql, const Presence& presence);
 /// These two throw if there is no such agent.
 void drain_agent(Sql& sql, const std::string& name, bool draining);
 void delete_agent(Sql& sql, const std::string& name);
-/// Does nothing unless the build's agent was started with --once.
-void delete_disposable_agent(Sql& sql, AttemptId build);
+/// Does nothing unless it is disposable.
+void delete_disposable_agent(Sql& sql, const std::string& name, const Digest& fingerprint);
 
 }  // namespace drover

@@ -5,6 +5,8 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "actors/master/store/attempt_table.hpp"
+#include "actors/master/store/columns.hpp"
 #include "actors/master/store/job_table.hpp"
 #include "messages/build_json.hpp"
 #include "messages/result.hpp"
@@ -15,140 +17,130 @@ namespace {
 using nlohmann::json;
 
 const std::string select_builds =
-    "SELECT b.id, job, number, definition, parameters, cause, cause_user, cause_job, cause_number, "
-    "retries, tools, b.state, cancelled_by, b.outcome, queued_at, started_at, finished_at, "
-    "a.id, labels, a.state, agent, ledger, a.outcome, steps, fetch_round_trips, fetched_bytes, "
-    "log_policy, log_bytes, artifact_bytes ";
-const std::string select_placements = "SELECT a.id, job, number, agent, ledger, agent_key ";
+    "SELECT id, job, number, definition, has_stages, parameters, labels, cause, cause_user, "
+    "cause_job, cause_number, retries, tools, commits, state, cancelled_by, has_timed_out, "
+    "outcome, "
+    "queued_at, started_at, finished_at FROM builds ";
+const std::string select_tickets = "SELECT id, job, number, claims";
 
-/// Builds as `b`, with their attempts as `a`. Only a literal condition can use a partial index.
-std::string from(const std::string& index = "") {
-  return fmt::format("FROM builds b {} CROSS JOIN attempts a ON build = b.id ",
-                     index.empty() ? "" : "INDEXED BY " + index);
+/// Its other queries run while this row's is open, and so see the same moment.
+auto build_reader(Sql& sql) {
+  return [&sql](Row& row) {
+    BuildRecord build{.id = row.number<BuildId>(),
+                      .name = {row.text(), row.number<std::uint64_t>()},
+                      .definition = row.digest(),
+                      .has_stages = row.number<bool>(),
+                      .parameters = read_json<Variables>(row),
+                      .labels = row.text(),
+                      .cause = {from_name<Cause::Kind>(row.text()).value(),
+                                row.text(),
+                                {row.text(), row.number<std::uint64_t>()}},
+                      .retries = row.number<std::uint32_t>(),
+                      .tools = read_json<std::vector<ToolVersion>>(row),
+                      .commits = read_json<Variables>(row),
+                      .state = from_name<BuildState>(row.text()).value(),
+                      .cancelled_by = row.text(),
+                      .has_timed_out = row.number<bool>(),
+                      .outcome = optional_outcome(row),
+                      .queued_at = row.time(),
+                      .started_at = optional_time(row),
+                      .finished_at = optional_time(row)};
+    build.attempts = attempts_of(sql, build.id);
+    if (build.has_stages) {
+      build.approvals =
+          sql.all("SELECT stage, is_given, who, time FROM approvals WHERE build = ?", {build.id},
+                  [](Row& each) {
+                    return Approval{each.text(), each.number<bool>(), each.text(), each.time()};
+                  });
+    }
+    return build;
+  };
 }
 
-std::optional<Outcome> optional_outcome(Row& row) {
-  return row.skip_null() ? std::nullopt : std::optional(json::parse(row.text()).get<Outcome>());
+std::optional<std::string> text_of(const Claims& claims) {
+  return claims == Claims{} ? std::nullopt
+                            : std::optional(to_text({{"lock", claims.lock},
+                                                     {"stage_locks", claims.stage_locks},
+                                                     {"is_one_attempt", claims.is_one_attempt}}));
 }
 
-std::optional<std::string> text_of(const std::optional<Outcome>& outcome) {
-  return outcome ? std::optional(to_text(*outcome)) : std::nullopt;
-}
-
-std::optional<Timestamp> optional_time(Row& row) {
-  return row.skip_null() ? std::nullopt : std::optional(row.time());
-}
-
-AttemptRecord read_attempt(Row& row) {
-  AttemptRecord attempt{.id = row.number<AttemptId>(),
-                        .labels = row.text(),
-                        .state = from_name<BuildState>(row.text()).value(),
-                        .agent = row.text(),
-                        .ledger = row.text(),
-                        .outcome = optional_outcome(row),
-                        .steps = json::parse(row.text()).get<std::vector<StepRecord>>(),
-                        .fetched = {row.number<std::uint64_t>(), row.number<std::uint64_t>()},
-                        .log = {from_name<LogPolicy>(row.text()).value(), row.number<ByteOffset>()},
-                        .artifact_bytes = row.number<std::uint64_t>()};
-  attempt.log.durable = attempt.log.readable;
-  return attempt;
-}
-
-BuildRecord read_build(Row& row) {
-  return {.id = row.number<BuildId>(),
-          .name = {row.text(), row.number<std::uint64_t>()},
-          .definition = row.digest(),
-          .parameters = json::parse(row.text()).get<Variables>(),
-          .cause = {from_name<Cause::Kind>(row.text()).value(),
-                    row.text(),
-                    {row.text(), row.number<std::uint64_t>()}},
-          .retries = row.number<std::uint32_t>(),
-          .tools = json::parse(row.text()).get<std::vector<ToolVersion>>(),
-          .state = from_name<BuildState>(row.text()).value(),
-          .cancelled_by = row.text(),
-          .outcome = optional_outcome(row),
-          .queued_at = row.time(),
-          .started_at = optional_time(row),
-          .finished_at = optional_time(row),
-          .attempt = read_attempt(row)};
-}
-
-Placement read_placement(Row& row) {
-  return {row.number<AttemptId>(),
-          {row.text(), row.number<std::uint64_t>()},
-          row.text(),
-          row.text(),
-          Digest::from_hex(row.text()).value_or(Digest{})};
+Enqueue read_queued(Sql& sql, Row& row) {
+  BuildTicket ticket{row.number<BuildId>(), {row.text(), row.number<std::uint64_t>()}};
+  if (!row.skip_null()) {
+    const json claims = json::parse(row.text());
+    ticket.claims = {claims.at("lock"), claims.at("stage_locks"), claims.at("is_one_attempt")};
+  }
+  return {ticket, queued_attempts_of(sql, ticket.id)};
 }
 
 }  // namespace
 
-BuildRecord insert_build(Sql& sql, BuildRecord build, const std::string& idempotency_key) {
+void insert_build(Sql& sql, BuildRecord& build, const Claims& claims,
+                  const std::string& idempotency_key) {
   build.name.number = static_cast<std::uint64_t>(
       sql.number("UPDATE jobs SET next_number = next_number + 1 WHERE name = ? "
                  "RETURNING next_number - 1",
                  {build.name.job}));
   const Cause& cause = build.cause;
-  build.id = static_cast<BuildId>(
-      sql.number("INSERT INTO builds (job, number, definition, parameters, cause, cause_user, "
-                 "cause_job, cause_number, retries, idempotency_key, queued_at, tools) "
-                 "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?) RETURNING id",
-                 {build.name.job, build.name.number, build.definition, to_text(build.parameters),
-                  name_of(cause.kind), cause.user, cause.build.job, cause.build.number,
-                  build.retries, idempotency_key, build.queued_at, to_text(build.tools)}));
-  build.attempt.id = static_cast<AttemptId>(
-      sql.number("INSERT INTO attempts (build, labels, log_policy) VALUES (?, ?, ?) RETURNING id",
-                 {build.id, build.attempt.labels, name_of(build.attempt.log.policy)}));
-  return build;
+  const std::uint64_t origin = cause.kind != Cause::Kind::rerun
+                                   ? build.name.number
+                                   : static_cast<std::uint64_t>(sql.number(
+                                         "SELECT origin FROM builds WHERE job = ? AND number = ?",
+                                         {cause.build.job, cause.build.number}));
+  build.id = static_cast<BuildId>(sql.number(
+      "INSERT INTO builds (job, number, definition, has_stages, parameters, labels, cause, "
+      "cause_user, cause_job, cause_number, origin, retries, idempotency_key, queued_at, tools, "
+      "commits, claims) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?) "
+      "RETURNING id",
+      {build.name.job, build.name.number, build.definition, build.has_stages,
+       to_text(build.parameters), build.labels, name_of(cause.kind), cause.user, cause.build.job,
+       cause.build.number, origin, build.retries, idempotency_key, build.queued_at,
+       to_text(build.tools), to_text(build.commits), text_of(claims)}));
+  add_approvals(sql, build.id, build.approvals);
 }
 
-void update_attempt(Sql& sql, const AttemptRecord& attempt) {
-  sql.run(
-      "UPDATE attempts SET (state, agent, ledger, outcome, steps, fetch_round_trips, "
-      "fetched_bytes, log_policy, log_bytes, artifact_bytes) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
-      "WHERE id = ? AND state != 'finished'",
-      {name_of(attempt.state), attempt.agent, attempt.ledger, text_of(attempt.outcome),
-       to_text(attempt.steps), attempt.fetched.round_trips, attempt.fetched.bytes,
-       name_of(attempt.log.policy), attempt.log.durable, attempt.artifact_bytes, attempt.id});
+void add_approvals(Sql& sql, BuildId build, const std::vector<Approval>& approvals) {
+  for (const Approval& approval : approvals) {
+    sql.run("INSERT INTO approvals VALUES (?, ?, ?, ?, ?)",
+            {build, approval.stage, approval.is_given, approval.by, approval.at});
+  }
 }
 
 void update_build(Sql& sql, const BuildRecord& build) {
   sql.run(
-      "UPDATE builds SET (state, cancelled_by, outcome, queued_at, started_at) = (?, ?, ?, ?, ?) "
-      "WHERE id = ? AND finished_at IS NULL",
-      {name_of(build.state), build.cancelled_by, text_of(build.outcome), build.queued_at,
-       build.started_at, build.id});
+      "UPDATE builds SET (state, commits, has_timed_out, outcome, queued_at, started_at) = "
+      "(?, ?, ?, ?, ?, ?) WHERE id = ? AND finished_at IS NULL",
+      {name_of(build.state), to_text(build.commits), build.has_timed_out, text_of(build.outcome),
+       build.queued_at, build.started_at, build.id});
   if (build.finished_at) {
     sql.run(
-        "UPDATE builds SET finished_at = ?1, stored_bytes = (SELECT sum(log_bytes + "
-        "artifact_bytes) "
-        "FROM attempts WHERE build = ?2) WHERE id = ?2 AND finished_at IS NULL",
+        "UPDATE builds SET finished_at = ?1, stored_bytes = (SELECT total(log_bytes + "
+        "artifact_bytes + report_bytes) FROM attempts WHERE build = ?2) "
+        "WHERE id = ?2 AND finished_at IS NULL",
         {build.finished_at, build.id});
   }
 }
 
-std::optional<BuildRecord> find_build(Sql& sql, BuildId id) {
-  return sql.one(select_builds + from() + "WHERE b.id = ?", {id}, read_build);
+bool is_unfinished(Sql& sql, BuildId id) {
+  return sql.number("SELECT finished_at IS NULL FROM builds WHERE id = ?", {id}) != 0;
 }
 
-std::optional<BuildRecord> find_build(Sql& sql, AttemptId id) {
-  return sql.one(select_builds + from() + "WHERE b.id = (SELECT build FROM attempts WHERE id = ?)",
-                 {id}, read_build);
+std::optional<BuildRecord> find_build(Sql& sql, BuildId id) {
+  return sql.one(select_builds + "WHERE id = ?", {id}, build_reader(sql));
 }
 
 std::optional<BuildRecord> find_build_by_key(Sql& sql, const std::string& job,
                                              const std::string& idempotency_key) {
-  return sql.one(select_builds + from() + "WHERE job = ? AND idempotency_key = ?",
-                 {job, idempotency_key}, read_build);
+  return sql.one(select_builds + "WHERE job = ? AND idempotency_key = ?", {job, idempotency_key},
+                 build_reader(sql));
 }
 
 BuildRecord get_build(Sql& sql, const std::string& job, std::optional<std::uint64_t> number) {
   current_definition(sql, job);
-  auto found = number
-                   ? sql.one(select_builds + from() + "WHERE job = ? AND number = ?", {job, number},
-                             read_build)
-                   : sql.one(select_builds + from() + "WHERE job = ? ORDER BY number DESC LIMIT 1",
-                             {job}, read_build);
+  auto found = number ? sql.one(select_builds + "WHERE job = ? AND number = ?", {job, number},
+                                build_reader(sql))
+                      : sql.one(select_builds + "WHERE job = ? ORDER BY number DESC LIMIT 1", {job},
+                                build_reader(sql));
   if (!found) {
     throw Error(Error::Kind::not_found,
                 number
@@ -164,41 +156,42 @@ std::vector<BuildRecord> list_builds(Sql& sql, const BuildQuery& query) {
   if (query.job) {
     current_definition(sql, *query.job);
   }
+  // Only a literal condition can use a partial index.
   const std::string source =
-      query.state == BuildState::running  ? from("running_builds") + "WHERE b.state = 'running' AND"
-      : query.state != BuildState::queued ? from() + "WHERE"
-      : query.job                         ? from("queued_builds") + "WHERE b.state = 'queued' AND"
-                  : from("unfinished_builds") + "WHERE finished_at IS NULL AND";
+      query.state == BuildState::running  ? "INDEXED BY running_builds WHERE state = 'running' AND"
+      : query.state != BuildState::queued ? "WHERE"
+      : query.job                         ? "INDEXED BY queued_builds WHERE state = 'queued' AND"
+                  : "INDEXED BY unfinished_builds WHERE finished_at IS NULL AND";
   const std::string text =
-      fmt::format("{} {} b.id < ?1 AND {} AND ?3 IN ('', b.state) ORDER BY b.id DESC LIMIT ?4",
+      fmt::format("{} {} id < ?1 AND {} AND ?3 IN ('', state) ORDER BY id DESC LIMIT ?4",
                   select_builds, source, query.job ? "job = ?2" : "?2 IS NULL");
   const std::string_view state = query.state ? name_of(*query.state) : "";
   constexpr BuildId last{std::numeric_limits<std::int64_t>::max()};
   return sql.all(text, {std::min(query.before.value_or(last), last), query.job, state, query.limit},
-                 read_build);
+                 build_reader(sql));
 }
 
-std::vector<QueuedAttempt> queued_attempts(Sql& sql) {
-  return sql.all("SELECT a.id, job, number, labels " + from("unfinished_builds") +
-                     "WHERE finished_at IS NULL AND a.state = 'queued'",
-                 {}, [](Row& row) {
-                   return QueuedAttempt{row.number<AttemptId>(),
-                                        {row.text(), row.number<std::uint64_t>()},
-                                        row.text()};
-                 });
-}
-
-std::vector<Placement> running_attempts(Sql& sql) {
-  return sql.all(select_placements + from("running_builds") +
-                     "WHERE b.state = 'running' AND a.state = 'running' ORDER BY a.id",
-                 {}, read_placement);
-}
-
-std::vector<Placement> recent_placements(Sql& sql) {
+std::vector<OpenBuild> open_builds(Sql& sql) {
   return sql.all(
-      select_placements + from() +
-          "WHERE b.id > (SELECT max(id) FROM builds) - 20000 AND agent != '' ORDER BY b.id",
-      {}, read_placement);
+      select_tickets +
+          ", state = 'running', has_stages, has_stages AND EXISTS (SELECT 1 FROM "
+          "approvals WHERE build = id) FROM builds INDEXED BY unfinished_builds WHERE finished_at "
+          "IS NULL",
+      {}, [&](Row& row) {
+        OpenBuild build{read_queued(sql, row), row.number<bool>()};
+        if (row.number<bool>() && build.has_begun) {
+          build.shared_workspace = placement_in_shared_workspace(sql, build.queued.build.id);
+        }
+        build.needs_actor = row.number<bool>() || build.has_begun || build.queued.attempts.empty();
+        return build;
+      });
+}
+
+std::vector<Enqueue> queued_follow_ups(Sql& sql, const BuildName& build) {
+  return sql.all(select_tickets +
+                     " FROM builds INDEXED BY queued_builds WHERE state = 'queued' "
+                     "AND cause IN ('upstream', 'retry') AND cause_job = ? AND cause_number = ?",
+                 {build.job, build.number}, [&](Row& row) { return read_queued(sql, row); });
 }
 
 bool is_queue_paused(Sql& sql) { return sql.number("SELECT queue_paused FROM farm") != 0; }

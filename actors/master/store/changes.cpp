@@ -18,6 +18,17 @@
 
 namespace drover::store {
 
+namespace {
+
+void refuse_if_new(Sql& sql, const std::string& job, const std::string& idempotency_key,
+                   const std::string& refusal) {
+  if (!refusal.empty() && !find_build_by_key(sql, job, idempotency_key)) {
+    throw Error(Error::Kind::conflict, refusal);
+  }
+}
+
+}  // namespace
+
 void PauseQueue::operator()(Sql& sql) const { pause_queue(sql, paused); }
 
 JobRules PutJob::operator()(Sql& sql) const {
@@ -34,21 +45,18 @@ void RemoveJob::operator()(Sql& sql) const { remove_job(sql, name); }
 void SettleFiring::operator()(Sql& sql) const { settle_firing(sql, firing, now); }
 
 Acceptance AcceptBuild::operator()(Sql& sql) const {
-  if (!refusal.empty() && !find_build_by_key(sql, submission.job, submission.idempotency_key)) {
-    throw Error(Error::Kind::conflict, refusal);
-  }
+  refuse_if_new(sql, submission.job, submission.idempotency_key, refusal);
   return accept_build(sql, submission, default_policy);
 }
 
-Start StartAttempt::operator()(Sql& sql) const { return start_attempt(sql, placement, home); }
-BuildRecord CancelBuild::operator()(Sql& sql) const { return cancel_build(sql, build, by); }
-std::optional<QueuedAttempt> RequeueAttempt::operator()(Sql& sql) const {
-  return requeue_attempt(sql, id);
+Acceptance AcceptRerun::operator()(Sql& sql) const {
+  refuse_if_new(sql, request.build.job, request.idempotency_key, refusal);
+  return accept_rerun(sql, request, default_policy);
 }
 
-std::vector<QueuedAttempt> FinishAttempt::operator()(Sql& sql) const {
-  return finish_attempt(sql, id, ending, default_policy);
-}
+BuildRecord CancelBuild::operator()(Sql& sql) const { return cancel_build(sql, build, by); }
+BuildName AnswerStages::operator()(Sql& sql) const { return answer_stages(sql, build, approvals); }
+Saved SaveBuild::operator()(Sql& sql) const { return save_build(sql, change, default_policy); }
 
 void DeleteBuilds::operator()(Sql& sql) const {
   delete_builds(sql, builds);

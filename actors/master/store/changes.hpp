@@ -29,16 +29,15 @@ struct AcceptBuild {
   std::string refusal;  ///< If set, only a repeat of an accepted submission gets its build.
   Acceptance operator()(Sql& sql) const;
 };
-/// `home` has the key to the secrets.
-struct StartAttempt { Placement placement; fs::path home; Start operator()(Sql& sql) const; };
-struct CancelBuild { BuildName build; std::string by; BuildRecord operator()(Sql& sql) const; };
-struct RequeueAttempt { AttemptId id{}; std::optional<QueuedAttempt> operator()(Sql& sql) const; };
-struct FinishAttempt {
-  AttemptId id{};
-  Ending ending;
+struct AcceptRerun {
+  Rerun request;
   LogPolicy default_policy{};
-  std::vector<QueuedAttempt> operator()(Sql& sql) const;
+  std::string refusal;
+  Acceptance operator()(Sql& sql) const;
 };
+struct CancelBuild { BuildName build; std::string by; BuildRecord operator()(Sql& sql) const; };
+struct AnswerStages { BuildId build{}; std::vector<Approval> approvals; BuildName operator()(Sql& sql) const; };
+struct SaveBuild { BuildRecord change; LogPolicy default_policy{}; Saved operator()(Sql& sql) const; };
 /// With the definitions that nothing needs any more.
 struct DeleteBuilds { std::vector<ExpiredBuild> builds; void operator()(Sql& sql) const; };
 

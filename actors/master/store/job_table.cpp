@@ -80,7 +80,7 @@ std::vector<JobRecord> list_jobs(Sql& sql) {
 
 JobRules rules_of(const JobRecord& record) {
   std::string jars;
-  for (const std::string& tool : record.job.tools) {
+  for (const std::string& tool : record.job.all(&Work::tools)) {
     jars += tool + " ";
   }
   for (const ClassPath& class_path : record.job.class_paths()) {

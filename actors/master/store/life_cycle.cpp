@@ -1,8 +1,15 @@
 #include "actors/master/store/life_cycle.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
+
+#include "actors/master/graph/course.hpp"
+#include "actors/master/graph/orders.hpp"
+#include "actors/master/graph/rerun.hpp"
+#include "actors/master/graph/stage_views.hpp"
 #include "actors/master/store/agent_table.hpp"
+#include "actors/master/store/attempt_table.hpp"
 #include "actors/master/store/build_table.hpp"
 #include "actors/master/store/job_table.hpp"
 #include "actors/master/store/mirror_table.hpp"
@@ -16,38 +23,34 @@
 #include "messages/result.hpp"
 
 namespace drover {
+
 namespace {
 
 /// Past this many queued builds of a job, successes upstream add no more.
 constexpr std::int64_t backlog_limit = 1000;
 
-/// With its attempt.
-void finish(Sql& sql, BuildRecord& build, Outcome outcome) {
-  AttemptRecord& attempt = build.attempt;
-  build.state = attempt.state = BuildState::finished;
-  build.outcome = attempt.outcome = std::move(outcome);
-  build.finished_at = std::max(wall_clock(), build.started_at.value_or(build.queued_at));
-  attempt.log.durable = std::max(attempt.log.durable, ByteOffset{opening_line(build.name).size()});
-  update_attempt(sql, attempt);
-  update_build(sql, build);
+using GraphRef = std::shared_ptr<const Graph>;
+
+GraphRef graph_of(Sql& sql, const Digest& definition) {
+  return std::make_shared<Graph>(parse_definition(get_definition(sql, definition)));
 }
 
-/// If the clock has been set since the build began, its earlier times are set likewise.
-void follow_clock(BuildRecord& build, const SteadyStart& began) {
-  if (!began || !build.started_at) {
-    return;
+/// Gives it its number, and queues the stages that need no other.
+Acceptance launch(Sql& sql, const GraphRef& graph, BuildRecord build, LogPolicy default_policy,
+                  const std::string& idempotency_key = "") {
+  build.has_stages = !graph->job().stages.empty();
+  build.queued_at = wall_clock();
+  insert_build(sql, build, ticket_for(*graph, build).claims, idempotency_key);
+  Course course(graph, std::move(build), default_policy);
+  course.queue_what_is_due();
+  Acceptance accepted{course.build(), Enqueue{ticket_for(*graph, course.build())}};
+  for (AttemptRecord& attempt : accepted.build.attempts) {
+    save_attempt(sql, accepted.build.id, attempt);
+    if (attempt.state == BuildState::queued) {
+      accepted.queued->attempts.push_back(queue_entry_for(course.standings(), attempt));
+    }
   }
-  const auto took = std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - *began);
-  if (const Duration leap = wall_clock() - took - *build.started_at;
-      std::chrono::abs(leap) > std::chrono::seconds(1)) {
-    *build.started_at += leap;
-    build.queued_at += leap;
-  }
-}
-
-void finish_unstarted(Sql& sql, BuildRecord& build) {
-  finish(sql, build,
-         Outcome::cancelled(fmt::format("cancelled by {} before it started", build.cancelled_by)));
+  return accepted;
 }
 
 /// A job's labels decide which agents see its secrets, so a submitter can only narrow them.
@@ -55,7 +58,7 @@ std::string labels_for(const Job& job, const Submission& submission) {
   const auto is_blank = [](const std::string& labels) {
     return labels.find_first_not_of(" \t\r\n") == std::string::npos;
   };
-  if (job.secrets.empty() || is_blank(job.labels)) {
+  if (job.all(&Work::secrets).empty() || is_blank(job.labels)) {
     return submission.labels.value_or(job.labels);
   }
   if (is_blank(submission.labels.value_or(""))) {
@@ -66,42 +69,54 @@ std::string labels_for(const Job& job, const Submission& submission) {
   return both;
 }
 
-std::vector<QueuedAttempt> queued_follow_ups(Sql& sql, const BuildName& build) {
-  return sql.all(
-      "SELECT id FROM builds INDEXED BY queued_builds "
-      "WHERE state = 'queued' AND cause_job = ? AND cause_number = ?",
-      {build.job, build.number},
-      [&](Row& row) { return QueuedAttempt::of(find_build(sql, row.number<BuildId>()).value()); });
-}
-
-BuildRecord queue_repeat(Sql& sql, const BuildRecord& lost, Cause::Kind kind) {
-  return insert_build(
-      sql,
-      {.name = {lost.name.job},
-       .definition = lost.definition,
-       .parameters = lost.parameters,
-       .cause = {.kind = kind, .build = lost.name},
-       .retries = lost.retries + (kind == Cause::Kind::retry ? 1 : 0),
-       .tools = lost.tools,
-       .queued_at = wall_clock(),
-       .attempt = {.labels = lost.attempt.labels, .log = {lost.attempt.log.policy}}},
-      "");
-}
-
-std::optional<QueuedAttempt> queue_retry(Sql& sql, const BuildRecord& lost) {
-  if (!lost.cancelled_by.empty() ||
-      lost.retries >= parse_definition(get_definition(sql, lost.definition)).retries_when_lost) {
-    return std::nullopt;
+JobRecord enabled_job(Sql& sql, const std::string& name) {
+  JobRecord record = get_job(sql, name);
+  if (!record.enabled) {
+    throw Error(
+        Error::Kind::conflict,
+        fmt::format("job \"{0}\" is disabled; `drover jobs enable {0}` lets it run again", name));
   }
-  return QueuedAttempt::of(queue_repeat(sql, lost, Cause::Kind::retry));
+  return record;
+}
+
+BuildRecord unfinished(BuildRecord build) {
+  if (build.state == BuildState::finished) {
+    throw Error(Error::Kind::conflict, fmt::format("build {} of {} has finished already",
+                                                   build.name.number, build.name.job));
+  }
+  return build;
+}
+
+/// A new build of the same thing.
+BuildRecord repeat_of(const BuildRecord& earlier, Cause cause) {
+  return {.name = {earlier.name.job},
+          .definition = earlier.definition,
+          .parameters = earlier.parameters,
+          .labels = earlier.labels,
+          .cause = std::move(cause),
+          .retries = earlier.retries,
+          .tools = earlier.tools};
+}
+
+/// For a job without stages, whose `retry.lost` counts builds.
+void repeat_if_asked(Sql& sql, BuildRecord& lost, LogPolicy default_policy) {
+  if (lost.has_stages || !lost.cancelled_by.empty()) {
+    return;
+  }
+  if (const GraphRef graph = graph_of(sql, lost.definition);
+      lost.retries < graph->job().retries_when_lost) {
+    BuildRecord repeat = repeat_of(lost, {.kind = Cause::Kind::retry, .build = lost.name});
+    ++repeat.retries;
+    lost.outcome->why += fmt::format("; build {} repeats it",
+                                     launch(sql, graph, repeat, default_policy).build.name.number);
+  }
 }
 
 /// Nothing about a dependent may keep the result from being stored. So one that lacks a secret or a
 /// tool is queued all the same, and its own build says so.
-std::vector<QueuedAttempt> queue_dependents(Sql& sql, const BuildName& success,
-                                            LogPolicy default_policy) {
-  std::vector<QueuedAttempt> builds;
-  for (const std::string& name : dependents_of(sql, success.job)) {
+bool queue_dependents(Sql& sql, const BuildName& success, LogPolicy default_policy) {
+  const auto dependents = dependents_of(sql, success.job);
+  for (const std::string& name : dependents) {
     if (sql.number("SELECT count(*) FROM builds INDEXED BY queued_builds WHERE state = 'queued' "
                    "AND job = ?",
                    {name}) >= backlog_limit) {
@@ -109,19 +124,32 @@ std::vector<QueuedAttempt> queue_dependents(Sql& sql, const BuildName& success,
                      backlog_limit);
       continue;
     }
-    const Job job = get_job(sql, name).job;
-    const BuildRecord build{
-        .name = {name},
-        .definition = current_definition(sql, name),
-        .parameters = job.parameters,
-
-        .cause = {.kind = Cause::Kind::upstream, .build = success},
-        .tools = current_tools(sql, job),
-        .queued_at = wall_clock(),
-        .attempt = {.labels = job.labels, .log = {job.log_policy.value_or(default_policy)}}};
-    builds.push_back(QueuedAttempt::of(insert_build(sql, build, "")));
+    const Digest definition = current_definition(sql, name);
+    const GraphRef graph = graph_of(sql, definition);
+    launch(sql, graph,
+           {.name = {name},
+            .definition = definition,
+            .parameters = graph->job().default_parameters(),
+            .labels = graph->job().labels,
+            .cause = {.kind = Cause::Kind::upstream, .build = success},
+            .tools = current_tools(sql, graph->job())},
+           default_policy);
   }
-  return builds;
+  return !dependents.empty();
+}
+
+/// For a build that has no actor, or whose actor will find it so.
+void end_from_outside(Sql& sql, BuildRecord& build, const Outcome& outcome) {
+  build.state = BuildState::finished;
+  build.outcome = outcome;
+  build.finished_at = std::max(wall_clock(), build.started_at.value_or(build.queued_at));
+  for (AttemptRecord& attempt : build.attempts) {
+    if (!attempt.outcome) {
+      attempt.finish(build.name, outcome);
+      save_attempt(sql, build.id, attempt);
+    }
+  }
+  update_build(sql, build);
 }
 
 }  // namespace
@@ -133,122 +161,132 @@ Acceptance accept_build(Sql& sql, const Submission& submission, LogPolicy defaul
   if (submission.definition) {
     put_job(sql, *submission.definition);
   }
-  const JobRecord record = get_job(sql, submission.job);
-  if (!record.enabled) {
-    throw Error(Error::Kind::conflict,
-                fmt::format("job \"{0}\" is disabled; `drover jobs enable {0}` lets it run again",
-                            submission.job));
-  }
-  require_secrets(sql, record.job);
-  require_mirrors(sql, record.job);
-  const BuildRecord build{.name = {submission.job},
-                          .definition = current_definition(sql, submission.job),
-                          .parameters = fill_parameters(record.job, submission.parameters),
-
-                          .cause = submission.cause,
-                          .tools = require_tools(sql, record.job),
-                          .queued_at = wall_clock(),
-                          .attempt = {.labels = labels_for(record.job, submission),
-                                      .log = {record.job.log_policy.value_or(default_policy)}}};
-  return {insert_build(sql, build, submission.idempotency_key), rules_of(record), true};
+  JobRecord record = enabled_job(sql, submission.job);
+  const JobRules rules = rules_of(record);
+  const auto graph = std::make_shared<const Graph>(std::move(record.job));
+  const Job& job = graph->job();
+  require_secrets(sql, job);
+  require_mirrors(sql, job);
+  Acceptance accepted = launch(sql, graph,
+                               {.name = {submission.job},
+                                .definition = current_definition(sql, submission.job),
+                                .parameters = fill_parameters(job, submission.parameters),
+                                .labels = labels_for(job, submission),
+                                .cause = submission.cause,
+                                .tools = require_tools(sql, job)},
+                               default_policy, submission.idempotency_key);
+  accepted.rules = rules;
+  return accepted;
 }
 
-Start start_attempt(Sql& sql, const Placement& placement, const fs::path& home) {
-  std::optional<BuildRecord> build = find_build(sql, placement.id);
-  if (!build) {
-    return {};
+Acceptance accept_rerun(Sql& sql, const Rerun& request, LogPolicy default_policy) {
+  if (auto earlier = find_build_by_key(sql, request.build.job, request.idempotency_key)) {
+    return {std::move(*earlier)};
   }
-  AttemptRecord& attempt = build->attempt;
-  if (attempt.state == BuildState::finished) {
-    return {.has_run = !attempt.agent.empty()};
+  const JobRules rules = rules_of(enabled_job(sql, request.build.job));
+  const BuildRecord earlier = get_build(sql, request.build.job, request.build.number);
+  if (earlier.state != BuildState::finished) {
+    throw Error(Error::Kind::conflict, fmt::format("{} is still {}; wait for it, or cancel it",
+                                                   earlier.name.text(), name_of(earlier.state)));
   }
-  const bool is_first = attempt.state == BuildState::queued;
-  if (is_first) {
-    build->state = attempt.state = BuildState::running;
-    build->started_at = wall_clock();
-    attempt.agent = placement.agent;
-    attempt.ledger = placement.ledger;
-    update_attempt(sql, attempt);
-    update_build(sql, *build);
-    sql.run("UPDATE attempts SET agent_key = ? WHERE id = ?", {placement.fingerprint, attempt.id});
-  } else if (attempt.agent != placement.agent) {
-    return {};
+  const GraphRef graph = graph_of(sql, earlier.definition);
+  BuildRecord again = repeat_of(earlier, {Cause::Kind::rerun, request.by, earlier.name});
+  again.retries = 0;
+  again.commits = earlier.commits;
+  again.tools = current_tools(sql, graph->job());
+  for (const ToolVersion& kept : request.tools) {
+    std::erase_if(again.tools, [&](const ToolVersion& tool) { return tool.name == kept.name; });
+    again.tools.push_back(kept);
   }
-  Start start{build, get_definition(sql, build->definition), is_first};
-  if (is_first) {
-    start.began = std::chrono::steady_clock::now();
-  }
-  start.job = parse_definition(start.definition);
-  start.secrets = open_secrets(sql, home, start.job.secrets);
-  return start;
+  take_over(Standings(*graph, earlier), request, again);
+  Acceptance accepted =
+      launch(sql, graph, std::move(again), default_policy, request.idempotency_key);
+  accepted.rules = rules;
+  return accepted;
 }
 
 BuildRecord cancel_build(Sql& sql, const BuildName& name, const std::string& by) {
-  BuildRecord build = get_build(sql, name.job, name.number);
-  if (build.state == BuildState::finished) {
-    throw Error(Error::Kind::conflict,
-                fmt::format("build {} of {} has finished already", name.number, name.job));
-  }
+  BuildRecord build = unfinished(get_build(sql, name.job, name.number));
   if (build.cancelled_by.empty()) {
     build.cancelled_by = by.empty() ? "an operator" : by;
+    sql.run("UPDATE builds SET cancelled_by = ? WHERE id = ?", {build.cancelled_by, build.id});
   }
   if (build.state == BuildState::queued) {
-    finish_unstarted(sql, build);
-  } else {
-    update_build(sql, build);
+    end_from_outside(sql, build, stopped_by(build.cancelled_by));
   }
   return build;
 }
 
-std::optional<QueuedAttempt> requeue_attempt(Sql& sql, AttemptId id) {
-  BuildRecord build = find_build(sql, id).value();
-  build.state = build.attempt.state = BuildState::queued;
-  build.started_at.reset();
-  build.attempt.agent.clear();
-  build.attempt.ledger.clear();
-  if (!build.cancelled_by.empty()) {
-    finish_unstarted(sql, build);
-    return std::nullopt;
+BuildName answer_stages(Sql& sql, BuildId id, const std::vector<Approval>& approvals) {
+  const auto found = find_build(sql, id);
+  if (!found) {
+    throw Error(Error::Kind::not_found, "the build is no longer kept");
   }
-  update_attempt(sql, build.attempt);
-  update_build(sql, build);
-  return QueuedAttempt::of(build);
+  for (const Approval& earlier : unfinished(*found).approvals) {
+    if (std::ranges::count(approvals, earlier.stage, &Approval::stage) > 0) {
+      throw Error(Error::Kind::conflict,
+                  fmt::format("{} has just {} stage {}", earlier.by,
+                              earlier.is_given ? "approved" : "rejected", earlier.stage));
+    }
+  }
+  add_approvals(sql, id, approvals);
+  return found->name;
 }
 
-void replace_after_restore(Sql& sql, AttemptId id) {
-  BuildRecord build = find_build(sql, id).value();
-  finish(sql, build,
-         Outcome::lost(fmt::format(
-             "it was queued when the backup was taken, and may have run since; build {} repeats it",
-             queue_repeat(sql, build, Cause::Kind::restore).name.number)));
+Saved save_build(Sql& sql, BuildRecord change, LogPolicy default_policy) {
+  if (!is_unfinished(sql, change.id)) {
+    return {.was_finished = true, .follow_ups = queued_follow_ups(sql, change.name)};
+  }
+  for (AttemptRecord& attempt : change.attempts) {
+    save_attempt(sql, change.id, attempt);
+    // In the same change, so that no crash can give a disposable agent a second build.
+    if (attempt.outcome && !attempt.agent.empty() && attempt.workspace_slot == 0) {
+      delete_disposable_agent(sql, attempt.agent, attempt.agent_key);
+    }
+  }
+  if (!change.outcome) {
+    update_build(sql, change);
+    return {.attempts = std::move(change.attempts)};
+  }
+  const BuildResult result = change.outcome->result;
+  if (result == BuildResult::lost) {
+    repeat_if_asked(sql, change, default_policy);
+  }
+  update_build(sql, change);
+  if (const auto shared =
+          change.has_stages ? placement_in_shared_workspace(sql, change.id) : std::nullopt) {
+    delete_disposable_agent(sql, shared->agent, shared->fingerprint);
+  }
+  const bool has_follow_ups = result == BuildResult::success
+                                  ? queue_dependents(sql, change.name, default_policy)
+                                  : result == BuildResult::lost;
+  return {
+      .attempts = std::move(change.attempts),
+      .follow_ups = has_follow_ups ? queued_follow_ups(sql, change.name) : std::vector<Enqueue>()};
 }
 
-std::vector<QueuedAttempt> finish_attempt(Sql& sql, AttemptId id, const Ending& ending,
-                                          LogPolicy default_policy) {
-  std::optional<BuildRecord> build = find_build(sql, id);
-  if (!build) {
-    return {};
+void end_after_restore(Sql& sql, BuildId id) {
+  BuildRecord build = find_build(sql, id).value();
+  const LogPolicy policy = build.log().policy;
+  if (build.state == BuildState::running) {
+    build.outcome = Outcome::lost("it was running when the backup was taken");
+    repeat_if_asked(sql, build, policy);
+  } else {
+    BuildRecord repeat = repeat_of(build, {.kind = Cause::Kind::restore, .build = build.name});
+    repeat.commits = build.commits;
+    std::ranges::copy_if(
+        build.attempts, std::back_inserter(repeat.attempts),
+        [](const AttemptRecord& attempt) { return attempt.reused_from.has_value(); });
+    build.outcome = Outcome::lost(fmt::format(
+        "it was queued when the backup was taken, and may have run since; build {} repeats it",
+        launch(sql, graph_of(sql, build.definition), repeat, policy).build.name.number));
   }
-  if (build->state == BuildState::finished) {
-    return queued_follow_ups(sql, build->name);
+  for (const AttemptRecord& attempt : build.attempts) {
+    if (!attempt.reused_from) {
+      delete_disposable_agent(sql, attempt.agent, attempt.agent_key);
+    }
   }
-  Outcome outcome = ending.outcome;
-  const auto retry = outcome.result == BuildResult::lost ? queue_retry(sql, *build) : std::nullopt;
-  if (retry) {
-    outcome.why += fmt::format("; build {} repeats it", retry->name.number);
-  }
-  build->attempt.steps = ending.steps;
-  build->attempt.fetched = ending.fetched;
-  build->attempt.log = ending.log;
-  build->attempt.artifact_bytes = ending.artifact_bytes;
-  follow_clock(*build, ending.began);
-  finish(sql, *build, outcome);
-  // In the same change, so that no crash can give a disposable agent a second build.
-  delete_disposable_agent(sql, id);
-  if (outcome.result == BuildResult::success) {
-    return queue_dependents(sql, build->name, default_policy);
-  }
-  return retry ? std::vector{*retry} : std::vector<QueuedAttempt>();
+  end_from_outside(sql, build, Outcome(*build.outcome));
 }
 
 }  // namespace drover

@@ -1,4 +1,6 @@
-// Every way in which a stored build changes: queued → running → finished, with two side roads.
+// How builds enter the store and leave the queue, and what follows from their ends. In between, a
+// build's actor decides every change; see actors/master/graph/course.hpp.
+//
 // Each function is one atomic change, looks at the stored state first, and may be repeated.
 #pragma once
 
@@ -10,23 +12,19 @@
 namespace drover {
 
 Acceptance accept_build(Sql& sql, const Submission& submission, LogPolicy default_policy);
+Acceptance accept_rerun(Sql& sql, const Rerun& request, LogPolicy default_policy);
 
-/// `home` has the key to the secrets.
-Start start_attempt(Sql& sql, const Placement& placement, const fs::path& home = {});
-
-/// Finishes a queued build, and marks a running one. Throws if the build has finished.
+/// Finishes a build that has not begun, and marks one that has. Throws if it has finished.
 BuildRecord cancel_build(Sql& sql, const BuildName& name, const std::string& by);
+/// Throws if the build has finished, or one of the stages has an answer already.
+BuildName answer_stages(Sql& sql, BuildId id, const std::vector<Approval>& approvals);
 
-/// Takes back an assignment that was never sent. Returns the attempt unless it has been cancelled.
-std::optional<QueuedAttempt> requeue_attempt(Sql& sql, AttemptId id);
+/// `change` is from Course::take_change(). If it ends the build, this queues the builds of the jobs
+/// that come after a success, or the repeat of a lost build whose job asks for one.
+Saved save_build(Sql& sql, BuildRecord change, LogPolicy default_policy);
 
-/// An attempt that a backup caught queued may have run since, and none starts twice. So its build
-/// is lost, and a new one takes its place.
-void replace_after_restore(Sql& sql, AttemptId id);
-
-/// Ends the build too. Returns what this has queued and is still queued: those of the jobs that
-/// come after a success, or the repeat of a lost build whose job asks for one.
-std::vector<QueuedAttempt> finish_attempt(Sql& sql, AttemptId id, const Ending& ending,
-                                          LogPolicy default_policy = LogPolicy::batched);
+/// Whatever a backup caught unfinished may have gone on since, and no attempt starts twice. So the
+/// build is lost. If it had not begun, a new one takes its place.
+void end_after_restore(Sql& sql, BuildId id);
 
 }  // namespace drover

@@ -33,7 +33,7 @@ std::vector<MirrorRecord> list_mirrors(Sql& sql) {
 }
 
 void require_mirrors(Sql& sql, const Job& job) {
-  for (const std::string& name : job.mirrors) {
+  for (const std::string& name : job.all(&Work::mirrors)) {
     if (sql.number("SELECT count(*) FROM mirrors WHERE name = ?", {name}) == 0) {
       throw Error(
           Error::Kind::conflict,

@@ -1,6 +1,7 @@
 #include "actors/master/store/queries.hpp"
 
 #include "actors/master/store/agent_table.hpp"
+#include "actors/master/store/attempt_table.hpp"
 #include "actors/master/store/audit_table.hpp"
 #include "actors/master/store/build_table.hpp"
 #include "actors/master/store/host_table.hpp"
@@ -17,7 +18,7 @@ namespace drover::store {
 Snapshot TakeSnapshot::operator()(Sql& sql) const {
   Snapshot snapshot{.paused = is_queue_paused(sql),
                     .agents = list_agents(sql),
-                    .queued = queued_attempts(sql),
+                    .builds = open_builds(sql),
                     .running = running_attempts(sql),
                     .recent = recent_placements(sql)};
   for (const JobRecord& job : list_jobs(sql)) {
@@ -33,9 +34,37 @@ std::vector<Firing> DueFirings::operator()(Sql& sql) const { return due_firings(
 std::vector<BuildRecord> ListBuilds::operator()(Sql& sql) const { return list_builds(sql, query); }
 std::optional<BuildRecord> FindBuild::operator()(Sql& sql) const { return find_build(sql, id); }
 BuildRecord GetBuild::operator()(Sql& sql) const { return get_build(sql, job, number); }
-bool HasFinished::operator()(Sql& sql) const {
-  return sql.number("SELECT state = 'finished' FROM builds WHERE job = ? AND number = ?",
-                    {build.job, build.number}) != 0;
+std::string GetDefinition::operator()(Sql& sql) const { return get_definition(sql, digest); }
+Variables OpenSecrets::operator()(Sql& sql) const { return open_secrets(sql, home, names); }
+
+std::optional<AttemptRecord> FindAttempt::operator()(Sql& sql) const {
+  return find_attempt(sql, id);
+}
+
+std::optional<AttemptRecord> FindLoggedAttempt::operator()(Sql& sql) const {
+  return find_logged_attempt(sql, build, position);
+}
+
+std::optional<AttemptName> FindPreviousReport::operator()(Sql& sql) const {
+  return previous_report(sql, attempt);
+}
+
+std::vector<AttemptName> ListPeerReports::operator()(Sql& sql) const {
+  constexpr std::size_t limit = 20;
+  return peer_reports(sql, build, attempt, limit);
+}
+
+bool IsUnfinished::operator()(Sql& sql) const { return is_unfinished(sql, build); }
+
+std::set<std::string> FinishedFiles::operator()(Sql& sql) const {
+  std::set<std::string> stems;
+  for (const BuildId build : sql.all("SELECT id FROM builds WHERE job = ?", {job},
+                                     [](Row& row) { return row.number<BuildId>(); })) {
+    for (const AttemptName& files : files_of(sql, build)) {
+      stems.insert(files.stem());
+    }
+  }
+  return stems;
 }
 
 std::vector<ExpiredBuild> ExpiredBuilds::operator()(Sql& sql) const {

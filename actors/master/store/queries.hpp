@@ -29,7 +29,18 @@ struct GetBuild {
   std::optional<std::uint64_t> number;
   BuildRecord operator()(Sql& sql) const;
 };
-struct HasFinished { BuildName build; bool operator()(Sql& sql) const; };
+struct GetDefinition { Digest digest; std::string operator()(Sql& sql) const; };
+/// Those that are set. `home` has the key to them.
+struct OpenSecrets { fs::path home; std::vector<std::string> names; Variables operator()(Sql& sql) const; };
+
+struct FindAttempt { AttemptId id{}; std::optional<AttemptRecord> operator()(Sql& sql) const; };
+// These three are as in attempt_table.hpp.
+struct FindLoggedAttempt { BuildId build{}; std::uint32_t position = 0; std::optional<AttemptRecord> operator()(Sql& sql) const; };
+struct FindPreviousReport { AttemptName attempt; std::optional<AttemptName> operator()(Sql& sql) const; };
+struct ListPeerReports { BuildId build{}; AttemptName attempt; std::vector<AttemptName> operator()(Sql& sql) const; };
+struct IsUnfinished { BuildId build{}; bool operator()(Sql& sql) const; };
+/// The stems of the files that the job's finished attempts have.
+struct FinishedFiles { std::string job; std::set<std::string> operator()(Sql& sql) const; };
 
 /// As expired_builds() in retention.hpp.
 struct ExpiredBuilds {

@@ -32,15 +32,9 @@ Restoration Restore::operator()(Sql& sql) const {
   Restoration restoration{.has_leapt = leaps};
   pause_queue(sql, true);
   leap_ahead(sql, wall_clock() - taken_at, leaps);
-  for (const QueuedAttempt& attempt : queued_attempts(sql)) {
-    replace_after_restore(sql, attempt.id);
-    ++restoration.queued;
-  }
-  for (const Placement& attempt : running_attempts(sql)) {
-    finish_attempt(sql, attempt.id,
-                   {.outcome = Outcome::lost("it was running when the backup was taken"),
-                    .log = {find_build(sql, attempt.id).value().attempt.log.policy}});
-    ++restoration.running;
+  for (const OpenBuild& build : open_builds(sql)) {
+    end_after_restore(sql, build.queued.build.id);
+    ++(build.has_begun ? restoration.running : restoration.queued);
   }
   add_audit_entry(sql, {.time = wall_clock(), .who = "(the home)", .deed = "restore a backup"});
   return restoration;

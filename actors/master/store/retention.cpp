@@ -5,6 +5,7 @@
 #include <set>
 
 #include "actors/blobs/tool_listing.hpp"
+#include "actors/master/store/attempt_table.hpp"
 #include "actors/master/store/tool_table.hpp"
 #include "config/job_file.hpp"
 
@@ -117,6 +118,13 @@ std::vector<ExpiredBuild> expired_builds(Sql& sql, std::uint64_t history_limit, 
     if (left > history_limit) {
       take(entry);
     }
+  }
+  for (ExpiredBuild& build : expired) {
+    std::ranges::copy_if(
+        files_of(sql, build.id), std::back_inserter(build.files), [&](const AttemptName& files) {
+          return std::ranges::all_of(users_of(sql, files),
+                                     [&](BuildId user) { return taken.contains(user); });
+        });
   }
   return expired;
 }

@@ -236,6 +236,51 @@ CREATE TRIGGER build_deleted AFTER DELETE ON builds BEGIN
     stored_bytes = stored_bytes - old.stored_bytes
   WHERE name = old.job;
 END;
+)",
+                                R"(
+ALTER TABLE builds ADD COLUMN has_stages INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE builds ADD COLUMN labels TEXT NOT NULL DEFAULT '';
+ALTER TABLE builds ADD COLUMN claims TEXT;  -- Null for one attempt and no lock.
+ALTER TABLE builds ADD COLUMN commits TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE builds ADD COLUMN has_timed_out INTEGER NOT NULL DEFAULT 0;
+-- The number of the first of the builds that it retries, or else its own.
+ALTER TABLE builds ADD COLUMN origin INTEGER NOT NULL DEFAULT 0;
+UPDATE builds SET origin = number, labels = (SELECT labels FROM attempts WHERE build = builds.id);
+
+ALTER TABLE attempts ADD COLUMN stage TEXT NOT NULL DEFAULT '';
+ALTER TABLE attempts ADD COLUMN try INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE attempts ADD COLUMN position INTEGER DEFAULT 0;
+ALTER TABLE attempts ADD COLUMN reused_from INTEGER;
+ALTER TABLE attempts ADD COLUMN lock TEXT NOT NULL DEFAULT '';
+ALTER TABLE attempts ADD COLUMN shares_workspace INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE attempts ADD COLUMN workspace_slot INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE attempts ADD COLUMN started_at INTEGER;
+ALTER TABLE attempts ADD COLUMN finished_at INTEGER;
+ALTER TABLE attempts ADD COLUMN outputs TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE attempts ADD COLUMN artifact_digest TEXT;
+ALTER TABLE attempts ADD COLUMN report_bytes INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE attempts ADD COLUMN tests_passed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE attempts ADD COLUMN tests_failed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE attempts ADD COLUMN tests_skipped INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE attempts ADD COLUMN tests_ms INTEGER NOT NULL DEFAULT 0;
+UPDATE attempts SET (started_at, finished_at) =
+  (SELECT started_at, finished_at FROM builds WHERE id = build);
+DROP INDEX attempts_by_build;
+CREATE UNIQUE INDEX attempts_by_stage ON attempts (build, stage, try);
+CREATE INDEX attempts_in_logs ON attempts (build, position) WHERE position > 0;
+CREATE INDEX reused_attempts ON attempts (reused_from, position) WHERE reused_from NOT NULL;
+
+CREATE TABLE approvals (
+  build INTEGER NOT NULL,
+  stage TEXT NOT NULL,
+  is_given INTEGER NOT NULL,
+  who TEXT NOT NULL,
+  time INTEGER NOT NULL,
+  PRIMARY KEY (build, stage)
+) WITHOUT ROWID;
+CREATE TRIGGER pipeline_deleted AFTER DELETE ON builds WHEN old.has_stages BEGIN
+  DELETE FROM approvals WHERE build = old.id;
+END;
 )"};
 
 }  // namespace

@@ -66,7 +66,7 @@ void require_secret(Sql& sql, const std::string& name, const std::string& user) 
 }
 
 void require_secrets(Sql& sql, const Job& job) {
-  for (const std::string& name : job.secrets) {
+  for (const std::string& name : job.certain_secrets()) {
     require_secret(sql, name, fmt::format("job \"{}\"", job.name));
   }
 }

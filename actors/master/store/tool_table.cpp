@@ -50,7 +50,7 @@ std::vector<ToolRecord> list_tools(Sql& sql) {
 
 std::vector<ToolVersion> current_tools(Sql& sql, const Job& job) {
   std::vector<ToolVersion> tools;
-  for (const std::string& name : job.tools) {
+  for (const std::string& name : job.all(&Work::tools)) {
     if (const auto tool = find_tool(sql, name)) {
       tools.push_back(tool->current);
     }
@@ -59,7 +59,7 @@ std::vector<ToolVersion> current_tools(Sql& sql, const Job& job) {
 }
 
 std::vector<ToolVersion> require_tools(Sql& sql, const Job& job) {
-  for (const std::string& name : job.tools) {
+  for (const std::string& name : job.all(&Work::tools)) {
     if (!find_tool(sql, name)) {
       throw Error(Error::Kind::conflict,
                   fmt::format("job \"{0}\" needs the tool {1}; `drover tools add {1} DIR` adds it",

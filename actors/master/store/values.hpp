@@ -16,32 +16,28 @@ struct Snapshot {
   bool paused = false;
   std::vector<JobRules> jobs;
   std::vector<AgentRecord> agents;
-  std::vector<QueuedAttempt> queued;
+  std::vector<OpenBuild> builds;
   std::vector<Placement> running;
   std::vector<Placement> recent;
 };
 
 struct Acceptance {
   BuildRecord build;
+  std::optional<Enqueue> queued;  ///< Unset if the idempotency key had made this build before.
   JobRules rules;
-  bool is_new = false;  ///< False if the idempotency key had made this build before.
 };
 
-struct Start {
-  /// Unset if the attempt is not this agent's to run: it has finished, or gone back to the queue.
-  std::optional<BuildRecord> build;
-  std::string definition;
-  bool is_first = false;  ///< It was queued until now.
-  SteadyStart began;
-  Job job;
-  Variables secrets;
-  bool has_run = false;  ///< It has finished on an agent, and its actor crashed just then.
+struct Saved {
+  bool was_finished = false;            ///< Nothing was stored, as the build had ended already.
+  std::vector<AttemptRecord> attempts;  ///< With their ids.
+  std::vector<Enqueue> follow_ups;
 };
 
 struct ExpiredBuild {
   BuildId id{};
   BuildName name;
-  std::uint64_t stored_bytes = 0;  ///< Its log and its artifacts.
+  std::uint64_t stored_bytes = 0;  ///< Its logs, artifacts and test reports.
+  std::vector<AttemptName> files;  ///< Those that go with it, as no retry that stays has them.
 };
 
 /// A schedule whose plan has run out.

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include <future>
+
 #include "actors/platform/hash.hpp"
 #include "actors/streams/artifacts/paths.hpp"
 #include "actors/streams/time_marks.hpp"
@@ -64,12 +66,14 @@ Digest digest_of(const File& file, const Artifact& artifact) {
 
 }  // namespace
 
-void verify_archive(const fs::path& file) {
+std::optional<Digest> verify_archive(const fs::path& file, bool needs_digest) {
   const auto opened = File::open_if_exists(file);
   if (!opened) {
     throw damaged("its file has gone");
   }
   require_format(*opened, archive::format);
+  auto whole = std::async(needs_digest ? std::launch::async : std::launch::deferred,
+                          [&] { return Digest{sha256_of(*opened)}; });
   std::string contents(archive::contents_format);
   std::string previous;
   archive::Totals totals;
@@ -89,6 +93,20 @@ void verify_archive(const fs::path& file) {
     offset = artifact.offset + artifact.size + archive::sum_size;
   }
   replace_file_durably(contents_beside(file), contents);
+  return needs_digest ? std::optional(whole.get()) : std::nullopt;
+}
+
+std::vector<Artifact> entries_of(const File& file) {
+  require_format(file, archive::format);
+  std::vector<Artifact> entries;
+  for (std::uint64_t offset = archive::format.size(), end = file.size(); offset < end;) {
+    Artifact artifact = read_entry(file, offset);
+    offset = artifact.offset + artifact.size + archive::sum_size;
+    if (artifact.digest != archive::withdrawn) {
+      entries.push_back(std::move(artifact));
+    }
+  }
+  return entries;
 }
 
 Archive::Archive(const fs::path& file)

@@ -11,7 +11,11 @@ namespace drover {
 /// Checks every path, limit and sum in an archive that an agent has sent, and then writes its table
 /// of contents durably. Throws Error for a fault in the archive, and std::system_error for one of
 /// the disk.
-void verify_archive(const fs::path& file);
+/// The digest of the whole file is what names it as a blob.
+std::optional<Digest> verify_archive(const fs::path& file, bool needs_digest = false);
+
+/// The files that stand in an archive which has no table of contents.
+std::vector<Artifact> entries_of(const File& file);
 
 /// Stays readable even if retention deletes its files.
 class Archive {

@@ -7,7 +7,7 @@
 #include <functional>
 
 #include "actors/streams/artifacts/folder_beneath.hpp"
-#include "actors/streams/artifacts/glob.hpp"
+#include "config/glob.hpp"
 
 namespace drover {
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "actors/streams/artifacts/format.hpp"
 #include "config/wording.hpp"
@@ -17,7 +18,10 @@ Fd FolderBeneath::parent_of(const std::string& path, Missing missing) const {
   Fd folder;
   for (const fs::path& segment : "." / fs::path(path).parent_path()) {
     const int above = folder ? folder.get() : root_.fd();
-    if (missing == Missing::create && ::mkdirat(above, segment.c_str(), 0777) != 0 &&
+    if (missing == Missing::replace) {
+      ::unlinkat(above, segment.c_str(), 0);  // It leaves a folder alone.
+    }
+    if (missing != Missing::refuse && ::mkdirat(above, segment.c_str(), 0777) != 0 &&
         errno != EEXIST) {
       throw_errno("cannot make the folder " + wording::quote(segment.string()));
     }

@@ -11,7 +11,8 @@ class FolderBeneath {
   /// The root itself may be reached through links.
   explicit FolderBeneath(const fs::path& root) : root_(root, O_PATH | O_DIRECTORY) {}
 
-  enum class Missing : std::uint8_t { refuse, create };
+  /// `replace` also makes a folder where a file or a link is.
+  enum class Missing : std::uint8_t { refuse, create, replace };
   /// The folder that holds `path`, for the *at calls. Throws unless is_artifact_path(path).
   Fd parent_of(const std::string& path, Missing missing) const;
 

@@ -23,6 +23,11 @@ class Masker {
   /// Ends a stream, and returns what was held back. A long start of a secret is masked, because
   /// the step may have been ended while it printed the rest.
   std::string_view flush();
+  /// For a text that is a stream by itself.
+  std::string pass_whole(std::string_view text) {
+    std::string shown(pass(text));
+    return shown += flush();
+  }
 
  private:
   /// The length of the longest pattern that the text begins with.

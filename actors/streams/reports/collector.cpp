@@ -73,10 +73,10 @@ class Collection {
   std::set<std::string> find(const Finder& finder, const std::vector<std::string>& globs) {
     std::set<std::string> paths;
     const auto match = [&](const std::string& path) {
-      if (paths.size() < report::file_limit) {
+      if (paths.size() < test_report::file_limit) {
         paths.insert(path);
       } else if (!paths.contains(path)) {
-        passed_limit_ = fmt::format("more than {} test reports match", report::file_limit);
+        passed_limit_ = fmt::format("more than {} test reports match", test_report::file_limit);
       }
     };
     const auto pass_over = [&](const std::string& folder, const std::string& why) {
@@ -170,7 +170,7 @@ class Collection {
   const Mask& mask_;
   const PackerPort& port_;
   ReportWriter writer_;
-  std::string block_ = std::string(report::block_size, '\0');
+  std::string block_ = std::string(test_report::block_size, '\0');
   std::uint64_t old_files_ = 0;
   std::uint64_t new_files_ = 0;
   std::uint64_t unreadable_files_ = 0;  ///< Among the new ones.
@@ -190,7 +190,7 @@ TestCollector::TestCollector(const fs::path& workspace, std::vector<std::string>
   }
   const auto note = [&](const std::string& path) {
     const auto file = result_of([&] { return finder->open(path); });
-    if (file && left_over_.size() < report::file_limit) {
+    if (file && left_over_.size() < test_report::file_limit) {
       left_over_.insert(stamp_of(file.value().status));
     }
   };

@@ -2,7 +2,7 @@
 
 #include "actors/streams/time_marks.hpp"
 
-namespace drover::report {
+namespace drover::test_report {
 namespace {
 
 std::optional<ByteCursor> open(const fs::path& path, std::string_view first_bytes) {
@@ -57,4 +57,4 @@ Failure take_failure(ByteCursor& failures) {
   return {.key = TestKey{take()}, .offset = take(), .since = take()};
 }
 
-}  // namespace drover::report
+}  // namespace drover::test_report

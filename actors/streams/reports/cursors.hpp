@@ -4,7 +4,7 @@
 
 #include "actors/streams/reports/format.hpp"
 
-namespace drover::report {
+namespace drover::test_report {
 
 class ByteCursor {
  public:
@@ -43,4 +43,4 @@ struct Failure {
 std::string encode_failure(const Failure& failure);
 Failure take_failure(ByteCursor& failures);
 
-}  // namespace drover::report
+}  // namespace drover::test_report

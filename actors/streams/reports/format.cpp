@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-namespace drover::report {
+namespace drover::test_report {
 namespace {
 
 constexpr std::array text_fields{&TestCase::suite, &TestCase::class_name, &TestCase::name,
@@ -93,4 +93,4 @@ Error damaged(const std::string& how) {
   return {Error::Kind::conflict, "the test report is damaged: " + how};
 }
 
-}  // namespace drover::report
+}  // namespace drover::test_report

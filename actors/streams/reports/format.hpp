@@ -26,7 +26,7 @@ namespace drover {
 /// The list of a report's failures, which exists once the report has been verified.
 inline fs::path failures_beside(fs::path file) { return file.replace_extension(".failures"); }
 
-namespace report {
+namespace test_report {
 
 constexpr std::string_view format = "DRVTEST1";
 constexpr std::string_view failures_format = "DRVFAIL1";
@@ -76,5 +76,5 @@ TestCase decode_case(const Head& head, std::string_view texts);
 void add_to(TestCounts& counts, const TestCase& test);
 Error damaged(const std::string& how);
 
-}  // namespace report
+}  // namespace test_report
 }  // namespace drover

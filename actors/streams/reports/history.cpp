@@ -4,7 +4,7 @@
 
 #include "actors/streams/reports/cursors.hpp"
 
-namespace drover::report {
+namespace drover::test_report {
 namespace {
 
 template <class Visit>
@@ -89,4 +89,4 @@ std::vector<TestKey> passed_in_any(const std::vector<fs::path>& files, std::vect
   return keys;
 }
 
-}  // namespace drover::report
+}  // namespace drover::test_report

@@ -6,7 +6,7 @@
 
 #include "actors/streams/reports/format.hpp"
 
-namespace drover::report {
+namespace drover::test_report {
 
 /// The tests that failed in one report.
 class FailedTests {
@@ -27,4 +27,4 @@ std::vector<TestKey> failed_in_any(const std::vector<fs::path>& files);
 /// Those of the sorted `keys` that passed in one of the files. Reads no more than it must.
 std::vector<TestKey> passed_in_any(const std::vector<fs::path>& files, std::vector<TestKey> keys);
 
-}  // namespace drover::report
+}  // namespace drover::test_report

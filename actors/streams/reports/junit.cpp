@@ -35,9 +35,9 @@ TestResult result_of_status(std::string_view status) {
 struct OpenCase {
   TestCase test;
   Verdict verdict = Verdict::none;
-  CaseText message{report::message_limit};
-  CaseText type{report::message_limit};  ///< Of an exception.
-  CaseText details{report::details_limit};
+  CaseText message{test_report::message_limit};
+  CaseText type{test_report::message_limit};  ///< Of an exception.
+  CaseText details{test_report::details_limit};
 };
 
 class Reader : public xml::Handler {
@@ -112,9 +112,9 @@ class Reader : public xml::Handler {
       open.details.add("\n\n");
     } else {
       open.verdict = verdict;
-      open.message = CaseText(report::message_limit, attributes["message"]);
-      open.type = CaseText(report::message_limit, attributes["type"]);
-      open.details = CaseText(report::details_limit);
+      open.message = CaseText(test_report::message_limit, attributes["message"]);
+      open.type = CaseText(test_report::message_limit, attributes["type"]);
+      open.details = CaseText(test_report::details_limit);
     }
     return Role::details;
   }
@@ -127,14 +127,15 @@ class Reader : public xml::Handler {
     test.message = trim_text(open.message.masked(mask_));
     if (test.message.empty()) {
       const auto line = std::string_view(test.details).substr(0, test.details.find('\n'));
-      test.message = line.empty() ? open.type.masked(mask_)
-                                  : std::string(trim_text(cut_text(line, report::message_limit)));
+      test.message = line.empty()
+                         ? open.type.masked(mask_)
+                         : std::string(trim_text(cut_text(line, test_report::message_limit)));
     }
     return test;
   }
 
   std::string masked_name(std::string_view name) const {
-    return CaseText(report::name_limit, name).masked(mask_);
+    return CaseText(test_report::name_limit, name).masked(mask_);
   }
 
   const Mask& mask_;
@@ -172,7 +173,7 @@ Duration parse_junit_time(std::string_view seconds) {
   double number = 0;
   std::from_chars(plain.data(), plain.data() + plain.size(), number);
   const std::chrono::duration<double> time(number);
-  const bool makes_sense = number > 0 && time < report::duration_limit;
+  const bool makes_sense = number > 0 && time < test_report::duration_limit;
   return makes_sense ? std::chrono::round<Duration>(time) : Duration{};
 }
 

@@ -10,7 +10,7 @@
 namespace drover {
 namespace {
 
-using namespace report;
+using namespace test_report;
 
 void check(const TestCase& test, const Head& head) {
   for (const std::string* text :
@@ -87,7 +87,7 @@ TestCounts verify_report(const fs::path& file, std::uint64_t build_number,
                           "cannot verify " + file.string());
 }
 
-Report::Report(const fs::path& file, std::vector<fs::path> peers, Only only)
+TestReport::TestReport(const fs::path& file, std::vector<fs::path> peers, Only only)
     : only_(only),
       failures_(open_failures_beside(file)),
       cases_(failures_ ? open_cases(file) : std::nullopt) {
@@ -101,7 +101,7 @@ Report::Report(const fs::path& file, std::vector<fs::path> peers, Only only)
   }
 }
 
-std::optional<TestCase> Report::next() {
+std::optional<TestCase> TestReport::next() {
   if (!cases_ || (only_ == Only::failed ? failures_ : cases_)->is_at_end()) {
     return std::nullopt;
   }

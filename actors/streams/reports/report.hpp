@@ -15,23 +15,23 @@ TestCounts verify_report(const fs::path& file, std::uint64_t build_number,
                          const std::optional<fs::path>& previous);
 
 /// A report that is missing or not verified reads as empty. Once open, it outlasts its files.
-class Report {
+class TestReport {
  public:
   enum class Only : std::uint8_t { all, failed };
 
   /// `peers` are the same stage's other reports, in this build or on this commit, and may have
   /// gone. A test is flaky if it failed here and passed there, or the other way round.
-  Report(const fs::path& file, std::vector<fs::path> peers, Only only = Only::all);
+  TestReport(const fs::path& file, std::vector<fs::path> peers, Only only = Only::all);
 
   /// In the order in which they were written.
   std::optional<TestCase> next();
 
  private:
   Only only_;
-  std::optional<report::ByteCursor> failures_;
-  std::optional<report::ByteCursor> cases_;
-  std::vector<report::TestKey> passed_in_peers_;  ///< Sorted. Only tests that failed here.
-  std::vector<report::TestKey> failed_in_peers_;  ///< Sorted.
+  std::optional<test_report::ByteCursor> failures_;
+  std::optional<test_report::ByteCursor> cases_;
+  std::vector<test_report::TestKey> passed_in_peers_;  ///< Sorted. Only tests that failed here.
+  std::vector<test_report::TestKey> failed_in_peers_;  ///< Sorted.
 };
 
 }  // namespace drover

@@ -6,13 +6,13 @@ namespace drover {
 
 void ReportWriter::add(TestCase test) {
   if (counts_.total() == 0) {
-    unwritten_ = report::format;
+    unwritten_ = test_report::format;
   }
-  fit(test.message, messages_size_, report::messages_room);
-  fit(test.details, details_size_, report::details_room);
-  report::append_case(unwritten_, test);
-  report::add_to(counts_, test);
-  if (unwritten_.size() >= report::block_size) {
+  fit(test.message, messages_size_, test_report::messages_room);
+  fit(test.details, details_size_, test_report::details_room);
+  test_report::append_case(unwritten_, test);
+  test_report::add_to(counts_, test);
+  if (unwritten_.size() >= test_report::block_size) {
     write_(unwritten_);
     unwritten_.clear();
   }

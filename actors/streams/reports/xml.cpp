@@ -19,7 +19,7 @@ thread_local std::size_t allocated = 0;
 
 void* reallocate(void* block, std::size_t size) {
   const std::size_t others = allocated - ::malloc_usable_size(block);
-  void* moved = others + size <= report::parser_memory_limit
+  void* moved = others + size <= test_report::parser_memory_limit
                     ? std::realloc(block, std::max<std::size_t>(size, 1))
                     : nullptr;
   if (moved) {
@@ -95,8 +95,8 @@ class Parser {
   }
 
   void open(const char* name, const char** attributes) {
-    if (++depth_ > report::depth_limit) {
-      throw fault(fmt::format("elements are nested more than {} deep", report::depth_limit));
+    if (++depth_ > test_report::depth_limit) {
+      throw fault(fmt::format("elements are nested more than {} deep", test_report::depth_limit));
     }
     handler_.open(name, Attributes(attributes));
   }

@@ -10,10 +10,10 @@ class LogShipper : public Actor<LogShipperActor> {
  public:
   static constexpr auto kind = "log-shipper";
 
-  LogShipper(Self self, BuildName build, fs::path spool, std::uint64_t spool_limit,
+  LogShipper(Self self, AttemptName attempt, fs::path spool, std::uint64_t spool_limit,
              LogTuning tuning)
       : Actor(self),
-        build_(std::move(build)),
+        attempt_(std::move(attempt)),
         folder_(std::move(spool)),
         spool_limit_(spool_limit),
         spool_(std::make_shared<SpoolReader>(folder_)),
@@ -80,8 +80,8 @@ class LogShipper : public Actor<LogShipperActor> {
   nlohmann::json state() const override {
     const auto& progress = state_.progress();
     const LogAck& ack = progress.acknowledged;
-    return {{"job", build_.job},
-            {"build", build_.number},
+    return {{"job", attempt_.job},
+            {"build", attempt_.number},
             {"spool", folder_.string()},
             {"spool_bytes", progress.end - progress.first},
             {"spool_limit", spool_limit_},
@@ -94,7 +94,7 @@ class LogShipper : public Actor<LogShipperActor> {
             {"compressing", state_.is_packing()}};
   }
 
-  const BuildName build_;
+  const AttemptName attempt_;
   const fs::path folder_;
   const std::uint64_t spool_limit_;
   std::shared_ptr<SpoolReader> spool_;
@@ -110,15 +110,28 @@ class ArtifactShipper : public LogShipper {
   using LogShipper::LogShipper;
 };
 
+class ReportShipper : public ArtifactShipper {
+ public:
+  static constexpr auto kind = "report-shipper";
+  using ArtifactShipper::ArtifactShipper;
+};
+
 }  // namespace
 
-LogShipperActor spawn_shipper(const Place& place, StreamKind stream, const BuildName& build,
+LogShipperActor spawn_shipper(const Place& place, StreamKind stream, const AttemptName& attempt,
                               fs::path spool, std::uint64_t spool_limit) {
-  return stream == StreamKind::log
-             ? spawn<LogShipper>(place, build.text(), build, std::move(spool), spool_limit,
-                                 LogTuning{})
-             : spawn<ArtifactShipper>(place, build.text(), build, std::move(spool), spool_limit,
-                                      ArtifactShipper::tuning);
+  switch (stream) {
+    case StreamKind::log:
+      break;
+    case StreamKind::artifacts:
+      return spawn<ArtifactShipper>(place, attempt.text(), attempt, std::move(spool), spool_limit,
+                                    ArtifactShipper::tuning);
+    case StreamKind::report:
+      return spawn<ReportShipper>(place, attempt.text(), attempt, std::move(spool), spool_limit,
+                                  ReportShipper::tuning);
+  }
+  return spawn<LogShipper>(place, attempt.text(), attempt, std::move(spool), spool_limit,
+                           LogTuning{});
 }
 
 }  // namespace drover

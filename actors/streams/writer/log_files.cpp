@@ -17,9 +17,9 @@ void write(DiskFile& file, const WriteOrder& order) {
 
 }  // namespace
 
-LogFiles::LogFiles(std::shared_ptr<LogStore> store, BuildName build, StreamKind kind)
+LogFiles::LogFiles(std::shared_ptr<LogStore> store, AttemptName attempt, StreamKind kind)
     : store_(std::move(store)),
-      build_(std::move(build)),
+      attempt_(std::move(attempt)),
       kind_(kind),
       staging_share_(store_->staging_quota()) {}
 
@@ -66,12 +66,12 @@ std::vector<std::function<void()>> LogFiles::syncs() const {
 }
 
 WriteReport LogFiles::open() {
-  LogStore::HomeFile home = store_->open_home(build_, kind_);
+  LogStore::HomeFile home = store_->open_home(attempt_, kind_);
   if (!home.file->try_lock()) {
     throw std::runtime_error("an earlier writer is still at work on " +
-                             store_->file_of(build_, kind_).string());
+                             store_->file_of(attempt_, kind_).string());
   }
-  index_.emplace(store_->disk(), store_->index_of(build_, kind_));
+  index_.emplace(store_->disk(), store_->index_of(attempt_, kind_));
   const ByteOffset size{home.file->size()};
   if (index_->synced() > size) {
     index_->record_synced(ByteOffset{});  // It speaks of a file that someone has cut or deleted.
@@ -85,7 +85,7 @@ void LogFiles::stage(const WriteOrder& order) {
     throw std::runtime_error("the staging quota is used up");
   }
   if (!staged_) {
-    const fs::path file = store_->staged_file_of(build_);
+    const fs::path file = store_->staged_file_of(attempt_);
     store_->disk().make_private_folder(file.parent_path());
     staged_ = store_->disk().open(file);
   }
@@ -119,7 +119,7 @@ std::string LogFiles::read_staged(ByteOffset from, std::uint64_t count) {
 void LogFiles::unstage() {
   if (staged_) {
     // What can't be deleted now goes when the master next starts or stops.
-    result_of([&] { store_->disk().remove(store_->staged_file_of(build_)); });
+    result_of([&] { store_->disk().remove(store_->staged_file_of(attempt_)); });
     staged_.reset();
   }
   staging_share_.resize(0);

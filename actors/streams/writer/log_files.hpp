@@ -16,7 +16,7 @@ namespace drover {
 class LogFiles {
  public:
   /// Touches nothing yet.
-  LogFiles(std::shared_ptr<LogStore> store, BuildName build, StreamKind kind = StreamKind::log);
+  LogFiles(std::shared_ptr<LogStore> store, AttemptName attempt, StreamKind kind = StreamKind::log);
   /// Blocks.
   ~LogFiles();
 
@@ -35,7 +35,7 @@ class LogFiles {
   void unstage();
 
   const std::shared_ptr<LogStore> store_;
-  const BuildName build_;
+  const AttemptName attempt_;
   const StreamKind kind_;
   LogStore::HomeFile home_;
   std::optional<LogIndex> index_;

@@ -1,5 +1,9 @@
 #include "actors/streams/writer/log_store.hpp"
 
+#include <fmt/format.h>
+
+#include "actors/streams/artifacts/paths.hpp"
+#include "actors/streams/reports/format.hpp"
 #include "messages/result.hpp"
 
 namespace drover {
@@ -24,35 +28,38 @@ LogStore::~LogStore() {
   result_of([&] { disk_.remove(staging_); });
 }
 
-fs::path LogStore::file_of(const BuildName& build, StreamKind kind) const {
-  const fs::path log = builds_ / build.job / (std::to_string(build.number) + ".log");
-  return kind == StreamKind::log ? log : archive_beside(log);
+fs::path LogStore::file_of(const AttemptName& attempt, StreamKind kind) const {
+  return builds_ / attempt.job / fmt::format("{}.{}", attempt.stem(), name_of(kind));
 }
 
-fs::path LogStore::index_of(const BuildName& build, StreamKind kind) const {
-  return file_of(build).replace_extension(kind == StreamKind::log ? ".index" : ".artifacts.index");
+fs::path LogStore::index_of(const AttemptName& attempt, StreamKind kind) const {
+  fs::path file = file_of(attempt, kind);
+  return kind == StreamKind::log ? file.replace_extension(".index") : file += ".index";
 }
 
-fs::path LogStore::staged_file_of(const BuildName& build) const {
-  return staging_ / (build.text() + ".log");
+fs::path LogStore::staged_file_of(const AttemptName& attempt) const {
+  return staging_ / fmt::format("{}#{}.log", attempt.job, attempt.stem());
 }
 
-void LogStore::remove(const BuildName& build) const {
-  remove_artifacts(build);
-  disk_.remove(index_of(build));
-  disk_.remove(file_of(build));
+void LogStore::remove(const AttemptName& attempt) const {
+  for (const StreamKind kind : stream_kinds) {
+    remove_stream(attempt, kind);
+  }
 }
 
-void LogStore::remove_artifacts(const BuildName& build) const {
-  disk_.remove(contents_beside(file_of(build, StreamKind::artifacts)));
-  disk_.remove(index_of(build, StreamKind::artifacts));
-  disk_.remove(file_of(build, StreamKind::artifacts));
+void LogStore::remove_stream(const AttemptName& attempt, StreamKind kind) const {
+  const fs::path file = file_of(attempt, kind);
+  if (kind != StreamKind::log) {
+    disk_.remove(kind == StreamKind::artifacts ? contents_beside(file) : failures_beside(file));
+  }
+  disk_.remove(index_of(attempt, kind));
+  disk_.remove(file);
 }
 
-LogStore::HomeFile LogStore::open_home(const BuildName& build, StreamKind kind) {
+LogStore::HomeFile LogStore::open_home(const AttemptName& attempt, StreamKind kind) {
   const Folder builds = make_folder(builds_, above_builds_);
-  const Folder job = make_folder(builds_ / build.job, builds.content);
-  auto file = disk_.open(file_of(build, kind));
+  const Folder job = make_folder(builds_ / attempt.job, builds.content);
+  auto file = disk_.open(file_of(attempt, kind));
   return {std::move(file), {builds.entry, job.entry, {job.content, job.content->ticket()}}};
 }
 

@@ -4,10 +4,9 @@
 
 #include <map>
 
-#include "actors/streams/artifacts/paths.hpp"
 #include "actors/streams/writer/folder_sync.hpp"
 #include "actors/streams/writer/quota.hpp"
-#include "messages/build.hpp"
+#include "messages/attempt.hpp"
 #include "messages/stream.hpp"
 
 namespace drover {
@@ -22,27 +21,27 @@ class LogStore {
            Disk& disk = real_disk());
   ~LogStore();
 
-  /// BUILDS/JOB/NUMBER.log, or NUMBER.artifacts
-  fs::path file_of(const BuildName& build, StreamKind kind = StreamKind::log) const;
-  /// BUILDS/JOB/NUMBER.index, or NUMBER.artifacts.index
-  fs::path index_of(const BuildName& build, StreamKind kind = StreamKind::log) const;
-  /// STAGING/JOB#NUMBER.log
-  fs::path staged_file_of(const BuildName& build) const;
-  /// Deletes a finished build's files. Blocks.
-  void remove(const BuildName& build) const;
-  void remove_artifacts(const BuildName& build) const;
+  /// BUILDS/JOB/STEM.log, STEM.artifacts or STEM.report
+  fs::path file_of(const AttemptName& attempt, StreamKind kind = StreamKind::log) const;
+  /// BUILDS/JOB/STEM.index, or the other two with .index added
+  fs::path index_of(const AttemptName& attempt, StreamKind kind = StreamKind::log) const;
+  /// STAGING/JOB#STEM.log
+  fs::path staged_file_of(const AttemptName& attempt) const;
+  /// Deletes a finished attempt's files. Blocks.
+  void remove(const AttemptName& attempt) const;
+  void remove_stream(const AttemptName& attempt, StreamKind kind) const;
 
   struct HomeFile {
     std::unique_ptr<DiskFile> file;
     std::vector<FolderEntry> entries;  ///< All that lead to it.
   };
-  /// Opens file_of(build), and makes it and its folders if need be. Blocks, but never on a sync.
-  HomeFile open_home(const BuildName& build, StreamKind kind);
+  /// Opens file_of(attempt), and makes it and its folders if need be. Blocks, but never on a sync.
+  HomeFile open_home(const AttemptName& attempt, StreamKind kind);
 
   Disk& disk() const { return disk_; }
   Quota& staging_quota() { return staging_quota_; }
   /// What the writers' windows may take between them, beyond the least that each one has.
-  /// Artifacts have their own, so that they never narrow a log's window.
+  /// The other streams have their own, so that they never narrow a log's window.
   Quota& window_quota(StreamKind kind) {
     return kind == StreamKind::log ? log_windows_ : artifact_windows_;
   }

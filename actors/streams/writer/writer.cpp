@@ -4,6 +4,7 @@
 #include "actors/platform/diagnostics.hpp"
 #include "actors/platform/meters.hpp"
 #include "actors/streams/artifacts/format.hpp"
+#include "actors/streams/reports/format.hpp"
 #include "actors/streams/stream_actors.hpp"
 #include "actors/streams/writer/log_files.hpp"
 #include "actors/streams/writer/writer_state.hpp"
@@ -25,13 +26,13 @@ class LogWriter : public Actor<LogWriterActor> {
  public:
   static constexpr auto kind = "log-writer";
 
-  LogWriter(Self self, std::shared_ptr<LogStore> store, BuildName build, LogPolicy policy,
+  LogWriter(Self self, std::shared_ptr<LogStore> store, AttemptName attempt, LogPolicy policy,
             std::uint64_t limit, StreamKind stream)
       : Actor(self),
         store_(std::move(store)),
-        build_(std::move(build)),
+        attempt_(std::move(attempt)),
         stream_(stream),
-        files_(std::make_shared<LogFiles>(store_, build_, stream)),
+        files_(std::make_shared<LogFiles>(store_, attempt_, stream)),
         state_(policy, with_slack(limit), store_->window_quota(stream)) {
     advance();
   }
@@ -207,11 +208,11 @@ class LogWriter : public Actor<LogWriterActor> {
     const LogStatus status = state_.status();
     if (!status.trouble.empty() && status.trouble != reported_trouble_) {
       report_warning("the {} of {} is held up: {}", is_log() ? "log" : "artifact archive",
-                     build_.text(), status.trouble);
+                     attempt_.text(), status.trouble);
     }
     reported_trouble_ = status.trouble;
     if (!state_.staging_fault().empty() && !std::exchange(has_reported_move_, true)) {
-      report_warning("the log of {} moves from staged to batched: {}", build_.text(),
+      report_warning("the log of {} moves from staged to batched: {}", attempt_.text(),
                      state_.staging_fault());
     }
   }
@@ -229,7 +230,7 @@ class LogWriter : public Actor<LogWriterActor> {
 
   LogExtent extent() const {
     const auto file =
-        state_.is_staged() ? store_->staged_file_of(build_) : store_->file_of(build_, stream_);
+        state_.is_staged() ? store_->staged_file_of(attempt_) : store_->file_of(attempt_, stream_);
     return {file.string(), state_.readable(), state_.is_sealed()};
   }
 
@@ -251,8 +252,9 @@ class LogWriter : public Actor<LogWriterActor> {
 
   nlohmann::json state() const override {
     const LogStatus status = state_.status();
-    return {{"job", build_.job},
-            {"build", build_.number},
+    return {{"job", attempt_.job},
+            {"build", attempt_.number},
+            {"stage", attempt_.stage},
             {"policy", name_of(status.policy)},
             {"file", extent().file},
             {"written_bytes", to_number(state_.written())},
@@ -267,7 +269,7 @@ class LogWriter : public Actor<LogWriterActor> {
   }
 
   const std::shared_ptr<LogStore> store_;
-  const BuildName build_;
+  const AttemptName attempt_;
   const StreamKind stream_;
   std::shared_ptr<LogFiles> files_;
   WriterState state_;
@@ -295,14 +297,27 @@ class ArtifactWriter : public LogWriter {
   using LogWriter::LogWriter;
 };
 
+class ReportWriter : public LogWriter {
+ public:
+  static constexpr auto kind = "report-writer";
+  using LogWriter::LogWriter;
+};
+
 }  // namespace
 
 LogWriterActor spawn_writer(const Place& place, StreamKind stream, std::shared_ptr<LogStore> store,
-                            const BuildName& build, LogPolicy policy, std::uint64_t limit) {
-  return stream == StreamKind::log
-             ? spawn<LogWriter>(place, build.text(), std::move(store), build, policy, limit, stream)
-             : spawn<ArtifactWriter>(place, build.text(), std::move(store), build,
-                                     LogPolicy::batched, archive::size_limit, stream);
+                            const AttemptName& attempt, LogPolicy policy, std::uint64_t limit) {
+  switch (stream) {
+    case StreamKind::log:
+      break;
+    case StreamKind::artifacts:
+      return spawn<ArtifactWriter>(place, attempt.text(), std::move(store), attempt,
+                                   LogPolicy::batched, archive::size_limit, stream);
+    case StreamKind::report:
+      return spawn<ReportWriter>(place, attempt.text(), std::move(store), attempt,
+                                 LogPolicy::batched, test_report::size_limit, stream);
+  }
+  return spawn<LogWriter>(place, attempt.text(), std::move(store), attempt, policy, limit, stream);
 }
 
 }  // namespace drover

@@ -14,7 +14,7 @@
 #include <variant>
 
 #include "actors/streams/writer/log_inbox.hpp"
-#include "messages/build.hpp"
+#include "messages/attempt.hpp"
 #include "messages/result.hpp"
 
 namespace drover {

@@ -4,11 +4,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "actors/streams/artifacts/paths.hpp"
+#include <deque>
 #include "config/wording.hpp"
 #include "tools/http/json.hpp"
 #include "tools/http/routes/build_routes.hpp"
 #include "tools/http/routes/ranges.hpp"
+#include "tools/http/routes/stage_choice.hpp"
 
 namespace drover::http {
 namespace {
@@ -37,36 +38,55 @@ class FileStream final : public Stream {
 /// A JSON list, of which only a piece is ever in memory.
 class ListStream final : public Stream {
  public:
-  ListStream(Archive archive, std::uint64_t limit)
-      : archive_(std::move(archive)), end_(std::min(limit, archive_.count())) {}
+  struct Source {
+    std::string stage;
+    fs::path file;
+  };
+
+  ListStream(std::deque<Source> sources, std::uint64_t limit)
+      : sources_(std::move(sources)), limit_(limit) {}
 
   void next(Deliver deliver) override {
     deliver(result_of([&] {
-      std::string text = next_ == 0 ? "[" : "";
-      for (const auto stop = std::min(end_, next_ + entries_per_piece); next_ < stop; ++next_) {
-        text += (next_ == 0 ? "" : ",") + describe(archive_.at(next_));
+      std::string text = std::exchange(is_first_, false) ? "[" : "";
+      const auto stop = std::min(limit_, sent_ + entries_per_piece);
+      while (!sources_.empty() && sent_ < stop) {
+        if (!archive_) {
+          archive_.emplace(sources_.front().file);
+        }
+        if (next_ < archive_->count()) {
+          text += (sent_++ == 0 ? "" : ",") + describe(archive_->at(next_++));
+        } else {
+          sources_.pop_front();
+          archive_.reset();
+          next_ = 0;
+        }
       }
-      return next_ == end_ ? Piece{text + "]\n", true} : Piece{text};
+      return sources_.empty() || sent_ == limit_ ? Piece{text + "]\n", true} : Piece{text};
     }));
   }
 
  private:
-  static std::string describe(const Artifact& artifact) {
+  std::string describe(const Artifact& artifact) const {
     return json_text({{"path", artifact.path},
                       {"escaped_path", percent_encode(artifact.path)},
+                      {"stage", sources_.front().stage},
                       {"size", artifact.size},
                       {"executable", artifact.is_executable},
                       {"sha256", artifact.digest.hex()}});
   }
 
-  Archive archive_;
-  std::uint64_t end_;
+  std::deque<Source> sources_;
+  std::uint64_t limit_;
+  std::optional<Archive> archive_;
   std::uint64_t next_ = 0;
+  std::uint64_t sent_ = 0;
+  bool is_first_ = true;
 };
 
 BuildRecord finished_build_in(const Farm& farm, const Request& request) {
   BuildRecord build = build_in(farm, request);
-  if (build.state != BuildState::finished) {
+  if (build.state != BuildState::finished && !build.has_stages) {
     throw Error(Error::Kind::conflict,
                 fmt::format("{} is still {}, and has no artifacts until it has finished",
                             build.name.text(), name_of(build.state)));
@@ -76,14 +96,18 @@ BuildRecord finished_build_in(const Farm& farm, const Request& request) {
 
 }  // namespace
 
-Archive archive_of(const Farm& farm, const BuildRecord& build) {
-  return Archive(archive_beside(farm.log_file(build.name)));
+Archive archive_of(const Farm& farm, const BuildRecord& build, const AttemptRecord& attempt) {
+  return Archive(farm.file_of(attempt.name_in(build.name), StreamKind::artifacts));
 }
 
 Response artifact_response(const Farm& farm, const Request& request, const BuildRecord& build,
                            const std::string& path) {
-  Archive archive = archive_of(farm, build);
-  const auto artifact = build.state == BuildState::finished ? archive.find(path) : std::nullopt;
+  std::optional<Archive> archive;
+  std::optional<Artifact> artifact;
+  for (auto attempts = finished_attempts_in(farm, request, build); !artifact && !attempts.empty();
+       attempts.pop_back()) {
+    artifact = archive.emplace(archive_of(farm, build, *attempts.back())).find(path);
+  }
   if (!artifact) {
     throw Error(
         Error::Kind::not_found,
@@ -96,7 +120,7 @@ Response artifact_response(const Farm& farm, const Request& request, const Build
                         {"Content-Security-Policy", "sandbox; default-src 'none'"},
                         {"ETag", '"' + artifact->digest.hex() + '"'}};
   Response response = ranged_response(request, headers, artifact->size, [&](std::uint64_t from) {
-    return std::make_shared<FileStream>(std::move(archive), *artifact, from);
+    return std::make_shared<FileStream>(std::move(*archive), *artifact, from);
   });
   if (response.status == 200 &&
       artifact->size <= archive::block_size) {  // Spares a turn of two threads.
@@ -109,10 +133,15 @@ Response artifact_response(const Farm& farm, const Request& request, const Build
 std::vector<Route> artifact_routes(const Farm& farm) {
   const auto list = [&farm](const Request& request) {
     const auto limit = lookup(request.query, "limit");
-    return Response{
-        .headers = {{"Content-Type", "application/json"}},
-        .stream = std::make_shared<ListStream>(archive_of(farm, finished_build_in(farm, request)),
-                                               limit ? parse_number("limit", *limit) : UINT64_MAX)};
+    const BuildRecord build = finished_build_in(farm, request);
+    std::deque<ListStream::Source> sources;
+    for (const AttemptRecord* attempt : finished_attempts_in(farm, request, build)) {
+      sources.push_back({shown_stage_name(attempt->stage),
+                         farm.file_of(attempt->name_in(build.name), StreamKind::artifacts)});
+    }
+    return Response{.headers = {{"Content-Type", "application/json"}},
+                    .stream = std::make_shared<ListStream>(
+                        std::move(sources), limit ? parse_number("limit", *limit) : UINT64_MAX)};
   };
   const auto fetch = [&farm](const Request& request) {
     return artifact_response(farm, request, finished_build_in(farm, request),

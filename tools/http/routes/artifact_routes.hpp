@@ -1,4 +1,4 @@
-// A build's artifacts over HTTP. A build has none until it has finished.
+// A build's artifacts over HTTP. A stage has none until it has finished.
 #pragma once
 
 #include "actors/master/farm.hpp"
@@ -7,11 +7,12 @@
 
 namespace drover::http {
 
-/// Blocks briefly.
-Archive archive_of(const Farm& farm, const BuildRecord& build);
+/// Of a finished attempt. Blocks briefly.
+Archive archive_of(const Farm& farm, const BuildRecord& build, const AttemptRecord& attempt);
 
 /// The file as a download, which no browser takes for a page of the master's. `path` is decoded.
-/// Blocks briefly, and throws Error if the build has no such artifact.
+/// If several stages have it, and the request names none, it is the last one's. Blocks briefly, and
+/// throws Error if the build has no such artifact.
 Response artifact_response(const Farm& farm, const Request& request, const BuildRecord& build,
                            const std::string& path);
 

@@ -7,8 +7,10 @@
 #include "config/job_file.hpp"
 #include "config/wording.hpp"
 #include "tools/http/json.hpp"
+#include "tools/http/routes/joined_log.hpp"
 #include "tools/http/routes/paging.hpp"
 #include "tools/http/routes/ranges.hpp"
+#include "tools/http/routes/stage_choice.hpp"
 
 namespace drover::http {
 namespace {
@@ -31,21 +33,23 @@ BuildQuery build_query_in(const Request& request) {
   return query;
 }
 
-std::string link_to_page(const BuildQuery& query, BuildId before) {
-  return fmt::format("</api/v1{}/builds?limit={}&before={}{}>; rel=\"next\"",
+std::string link_to_page(const BuildQuery& query, BuildId before, WithStages with_stages) {
+  return fmt::format("</api/v1{}/builds?limit={}&before={}{}{}>; rel=\"next\"",
                      query.job ? "/jobs/" + percent_encode(*query.job) : "", query.limit,
                      to_number(before),
-                     query.state ? fmt::format("&state={}", name_of(*query.state)) : "");
+                     query.state ? fmt::format("&state={}", name_of(*query.state)) : "",
+                     with_stages == WithStages::yes ? "" : "&stages=0");
 }
 
 Response list_builds(const Farm& farm, const Request& request) {
   const BuildQuery query = build_query_in(request);
   Response response{.headers = {{"Content-Type", "application/json"}}, .body = "["};
+  const WithStages with_stages{!request.query.contains("stages") || switch_in(request, "stages")};
   BuildCursor cursor(farm, query);
   for (std::size_t count = 1; const auto build = cursor.next(); ++count) {
-    response.body += (count == 1 ? "" : ",") + json_text(json_of(*build));
+    response.body += (count == 1 ? "" : ",") + json_text(json_of(*build, with_stages));
     if (count == query.limit || response.body.size() >= page_bytes) {
-      response.headers["Link"] = link_to_page(query, build->id);
+      response.headers["Link"] = link_to_page(query, build->id, with_stages);
       break;
     }
   }
@@ -55,6 +59,10 @@ Response list_builds(const Farm& farm, const Request& request) {
 
 Response show_build(const Farm& farm, const Request& request) {
   return json_response(json_of(build_in(farm, request)));
+}
+
+Response list_stages(const Farm& farm, const Request& request) {
+  return json_response(json_of(build_in(farm, request)).at("stages"));
 }
 
 Variables parameters_in(const Json& body) {
@@ -73,6 +81,13 @@ Variables parameters_in(const Json& body) {
   return parameters;
 }
 
+Response created(const BuildRecord& build) {
+  Response response = json_response(json_of(build), 201);
+  response.headers["Location"] =
+      fmt::format("/api/v1/jobs/{}/builds/{}", percent_encode(build.name.job), build.name.number);
+  return response;
+}
+
 Response submit_build(const Farm& farm, const Request& request) {
   const Json body = parse_body(request, {"parameters", "labels", "job"});
   Submission submission{.job = request.captures.at("job"),
@@ -85,13 +100,38 @@ Response submit_build(const Farm& farm, const Request& request) {
     submission.definition = definition_for(request, json_text(body.at("job")));
   }
   const BuildRecord build = farm.submit(submission);
-  Response response = json_response(json_of(build), 201);
-  response.headers["Location"] =
-      fmt::format("/api/v1/jobs/{}/builds/{}", percent_encode(build.name.job), build.name.number);
+  Response response = created(build);
   response.audit_detail =
       fmt::format("build {}{}", build.name.number,
                   submission.definition ? ", with a definition of the job" : "");
   return response;
+}
+
+Response retry_build(const Farm& farm, const Request& request) {
+  const Json body = parse_body(request, {"stage", "all"});
+  const Json all = body.value("all", Json(false));
+  const Rerun rerun{.build = build_in(farm, request).name,
+                    .stage = text_field(body, "stage"),
+                    .is_whole = all == true,
+                    .by = request.caller.name,
+                    .idempotency_key = lookup(request.headers, "Idempotency-Key").value_or("")};
+  if (!all.is_boolean() || (rerun.is_whole && rerun.stage)) {
+    throw invalid(R"("all" must be true or false, and can't go with "stage")");
+  }
+  const BuildRecord build = farm.rerun(rerun);
+  Response response = created(build);
+  response.audit_detail =
+      fmt::format("build {}, which retries build {}", build.name.number, rerun.build.number);
+  return response;
+}
+
+template <bool is_given>
+Response answer_stage(const Farm& farm, const Request& request) {
+  const std::string stage = required_text(parse_body(request, {"stage"}), "stage");
+  const BuildRecord build = build_in(farm, request);
+  farm.answer(build, {stage, is_given, request.caller.name});
+  return {.status = 204,
+          .audit_detail = fmt::format("stage {} of build {}", stage, build.name.number)};
 }
 
 Response cancel_build(const Farm& farm, const Request& request) {
@@ -106,38 +146,33 @@ Response flush_log(const Farm& farm, const Request& request) {
   return json_response(json_of(build), 202);
 }
 
-bool switch_in(const Request& request, const std::string& name) {
-  const std::string value = lookup(request.query, name).value_or("0");
-  if (value != "0" && value != "1") {
-    throw invalid(name + " must be 0 or 1");
-  }
-  return value == "1";
-}
-
 Response read_log(const Farm& farm, const Request& request) {
-  const ByteOffset from{parse_number("from", lookup(request.query, "from").value_or("0"))};
-  const bool follow = switch_in(request, "follow");
-  const bool timestamps = switch_in(request, "timestamps");
+  JoinedLog::Options options{
+      ByteOffset{parse_number("from", lookup(request.query, "from").value_or("0"))},
+      switch_in(request, "follow"), switch_in(request, "timestamps")};
   const BuildRecord build = build_in(farm, request);
+  const AttemptRecord* only = options.only = logged_attempt_in(farm, request, build);
   Headers headers{{"Content-Type", "text/plain; charset=utf-8"}};
-  if (build.state == BuildState::finished && from == ByteOffset{} && !timestamps) {
-    headers["ETag"] = fmt::format("\"{}\"", to_number(build.id));
-    return ranged_response(
-        request, headers,
-        std::max(to_number(build.attempt.log.durable), opening_line(build.name).size()),
-        [&](std::uint64_t first) { return open_log(farm, build, ByteOffset{first}); });
+  const auto open = [&](std::uint64_t from) {
+    options.from = ByteOffset{from};
+    return std::make_shared<JoinedLog>(farm, build, options);
+  };
+  if ((only != nullptr ? only->outcome : build.outcome) && options.from == ByteOffset{} &&
+      !options.timestamps) {
+    headers["ETag"] = fmt::format("\"{}{}\"", to_number(build.id),
+                                  only != nullptr ? fmt::format("-{}", to_number(only->id)) : "");
+    return ranged_response(request, headers,
+                           to_number((only != nullptr ? only->log : build.log()).durable), open);
   }
-  const auto log = open_log(farm, build, from, follow);
-  if (timestamps) {
-    log->stamp_from(farm.log_file(build.name).replace_extension(".index"));
-  }
-  return {.headers = headers, .stream = log};
+  return {.headers = headers, .stream = open(to_number(options.from))};
 }
 
 Response find_tail(const Farm& farm, const Request& request) {
   const std::uint64_t lines = parse_number("lines", lookup(request.query, "lines").value_or("10"));
-  const auto log = open_log(farm, build_in(farm, request), ByteOffset{});
-  return json_response({{"from", to_number(log->start_of_last(lines))}});
+  const BuildRecord build = build_in(farm, request);
+  const AttemptRecord* only = logged_attempt_in(farm, request, build);
+  return json_response({{"from", to_number(start_of_last_lines(farm, build, only, lines))},
+                        {"attempt", only != nullptr ? Json(only->number) : Json()}});
 }
 
 }  // namespace
@@ -158,11 +193,12 @@ Job definition_for(const Request& request, const std::string& text) {
   return job;
 }
 
-std::shared_ptr<LogStream> open_log(const Farm& farm, const BuildRecord& build, ByteOffset from,
-                                    bool follow) {
-  return std::make_shared<LogStream>(std::bind_front(&Farm::await_log, &farm, build.id),
-                                     opening_line(build.name),
-                                     LogStream::Range{from, build.attempt.log.readable, follow});
+bool switch_in(const Request& request, const std::string& name) {
+  const std::string value = lookup(request.query, name).value_or("0");
+  if (value != "0" && value != "1") {
+    throw invalid(name + " must be 0 or 1");
+  }
+  return value == "1";
 }
 
 std::vector<Route> build_routes(const Farm& farm) {
@@ -177,9 +213,13 @@ std::vector<Route> build_routes(const Farm& farm) {
     {"GET",  "/api/v1/jobs/{job}/builds",                 viewer, read,      to(list_builds)},
     {"POST", "/api/v1/jobs/{job}/builds",                 user,   change,    to(submit_build), definition_limit},
     {"GET",  "/api/v1/jobs/{job}/builds/{number}",        viewer, read,      to(show_build)},
+    {"GET",  "/api/v1/jobs/{job}/builds/{number}/stages", viewer, read,      to(list_stages)},
     {"GET",  "/api/v1/jobs/{job}/builds/{number}/log",    viewer, read,      to(read_log)},
     {"GET",  "/api/v1/jobs/{job}/builds/{number}/tail",   viewer, slow_read, to(find_tail)},
     {"POST", "/api/v1/jobs/{job}/builds/{number}/cancel", user,   change,    to(cancel_build)},
+    {"POST", "/api/v1/jobs/{job}/builds/{number}/retry",  user,   change,    to(retry_build)},
+    {"POST", "/api/v1/jobs/{job}/builds/{number}/approve", user,  change,    to(answer_stage<true>)},
+    {"POST", "/api/v1/jobs/{job}/builds/{number}/reject", user,   change,    to(answer_stage<false>)},
     {"POST", "/api/v1/jobs/{job}/builds/{number}/flush",  admin,  change,    to(flush_log)},
   };
   // clang-format on

@@ -1,4 +1,4 @@
-// The routes that start, list and cancel builds, and read their logs.
+// The routes that start, list and steer builds, and read their logs.
 #pragma once
 
 #include <vector>
@@ -6,7 +6,6 @@
 #include "actors/master/farm.hpp"
 #include "config/limits.hpp"
 #include "tools/http/router.hpp"
-#include "tools/http/routes/log_stream.hpp"
 
 namespace drover::http {
 
@@ -17,8 +16,8 @@ constexpr std::uint64_t definition_limit = 2 * limits::definition_bytes;
 BuildRecord build_in(const Farm& farm, const Request& request);
 /// Throws Error unless `text` defines the path's {job}.
 Job definition_for(const Request& request, const std::string& text);
-std::shared_ptr<LogStream> open_log(const Farm& farm, const BuildRecord& build, ByteOffset from,
-                                    bool follow = false);
+/// Whether the query has NAME=1.
+bool switch_in(const Request& request, const std::string& name);
 
 /// The routes refer to the farm, which must outlive them.
 std::vector<Route> build_routes(const Farm& farm);

@@ -25,6 +25,7 @@ Examination examine(const Farm& farm, const fs::path& home) {
           .log_bytes = meters().log_bytes,
           .unsynced_log_bytes = meters().unsynced_log_bytes,
           .results = meters().results.read(),
+          .stage_results = meters().stage_results.read(),
           .tools = farm.supplies().tools()};
 }
 

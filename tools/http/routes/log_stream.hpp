@@ -1,5 +1,5 @@
-// A build's log as a response body. It reads the file by offset, one block when asked, and between
-// blocks holds no bytes and no thread.
+// An attempt's log as a response body. It reads the file by offset, one block when asked, and
+// between blocks holds no bytes and no thread.
 #pragma once
 
 #include <functional>
@@ -14,7 +14,7 @@ namespace drover::http {
 
 class LogStream final : public Stream, public std::enable_shared_from_this<LogStream> {
  public:
-  /// Farm::await_log, for one build.
+  /// Farm::await_log, for one attempt.
   using Await =
       std::function<void(ByteOffset offset, bool wait, std::function<void(Result<LogExtent>)>)>;
 
@@ -31,6 +31,11 @@ class LogStream final : public Stream, public std::enable_shared_from_this<LogSt
   void stamp_from(fs::path index);
   /// Where the last lines begin, of what was readable at the start. Blocks.
   ByteOffset start_of_last(std::uint64_t lines) const;
+
+  /// Set once the log will not grow.
+  std::optional<ByteOffset> final_size() const {
+    return extent_.is_final ? std::optional(end_) : std::nullopt;
+  }
 
   void next(Deliver deliver) override;
 

@@ -35,7 +35,13 @@ std::optional<BuildRecord> BuildCursor::next() {
 
 BuildRecord outline_of(BuildRecord build) {
   build.parameters.clear();
-  build.attempt.steps = std::vector<StepRecord>();
+  for (AttemptRecord& attempt : build.attempts) {
+    attempt.steps = std::vector<StepRecord>();
+    attempt.outputs.clear();
+  }
+  for (StageView& stage : build.stages) {
+    stage.needs = std::vector<std::string>();
+  }
   return build;
 }
 

@@ -15,6 +15,8 @@ class Glob {
 
   /// What is left of the glob at an entry of the current folder. `**` never enters a side road.
   Glob after(const std::string& name, bool is_side_road = false) const;
+  /// For a whole path, with no folder to walk.
+  bool matches(const std::string& path) const;
   bool matches_file() const { return places_.contains(segments_->size()); }
   bool goes_deeper() const { return !places_.empty() && *places_.begin() < segments_->size(); }
 

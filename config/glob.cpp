@@ -1,4 +1,4 @@
-#include "actors/streams/artifacts/glob.hpp"
+#include "config/glob.hpp"
 
 #include <fnmatch.h>
 
@@ -49,6 +49,15 @@ Glob Glob::after(const std::string& name, bool is_side_road) const {
     }
   }
   return rest;
+}
+
+bool Glob::matches(const std::string& path) const {
+  Glob rest = *this;
+  std::istringstream text(path);
+  for (std::string name; std::getline(text, name, '/');) {
+    rest = rest.after(name);
+  }
+  return rest.matches_file();
 }
 
 void Glob::reach(std::size_t place) {

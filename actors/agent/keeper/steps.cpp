@@ -1,0 +1,200 @@
+#include "actors/agent/keeper/steps.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/replace.hpp>
+
+#include "actors/agent/keeper/checkout.hpp"
+#include "actors/agent/secrets.hpp"
+#include "actors/jvm/launcher_protocol.hpp"
+#include "config/rules.hpp"
+#include "config/units.hpp"
+#include "messages/result.hpp"
+
+namespace drover {
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+std::string kind_of(const ShellStep&) { return "sh"; }
+std::string kind_of(const JavaStep& step) { return "java " + step.main; }
+std::string kind_of(const GitStep&) { return "git"; }
+
+}  // namespace
+
+Steps::Steps(const Parts& parts)
+    : parts_(parts),
+      supplies_(parts.folder, parts.plan, parts.job, parts.loop),
+      inputs_(parts.folder, parts.plan, parts.output, parts.loop) {}
+
+std::string Steps::title_of(std::uint32_t index) const {
+  const Job& job = parts_.job;
+  const std::string& name = job.step(index).name;
+  return (index < job.steps.size() ? fmt::format("step {}", index + 1)
+                                   : fmt::format("finally step {}", index - job.steps.size() + 1)) +
+         (name.empty() ? "" : " \"" + name + "\"");
+}
+
+Outcome Steps::run(std::uint32_t index) {
+  const auto& [folder, plan, job, output, processes, loop, progress] = parts_;
+  const Step& step = job.step(index);
+  const std::string title = title_of(index);
+  StepRecord record{.index = index, .is_java = std::holds_alternative<JavaStep>(step.action)};
+  auto started = Clock::now();
+  const auto ran = result_of([&, this] {
+    if (!std::holds_alternative<GitStep>(step.action)) {
+      put_inputs();
+    }
+    if (!parts_.output.passed_limit()) {
+      parts_.output.say(
+          fmt::format("Starting {} ({})", title,
+                      std::visit([](const auto& action) { return kind_of(action); }, step.action)));
+    }
+    started = Clock::now();
+    fs::create_directory(parts_.folder.step(index));
+    parts_.progress.current = index;
+    publish();
+    parts_.loop.set_step_limit(step.timeout);
+    return std::visit([&, this](const auto& action) { return this->execute(action, record); },
+                      step.action);
+  });
+  const bool is_late = loop.is_step_overdue() && !processes.step_status();
+  loop.set_step_limit({});
+  output.collect();
+  loop.check_limits();
+  if (loop.interruption() || is_late || !ran) {
+    loop.end_processes();
+  }
+  record.exit_code = ran && ran.value() ? processes.step_status().value_or(exit_fault) : exit_fault;
+  record.duration = std::chrono::duration_cast<Duration>(Clock::now() - started);
+  progress.steps.push_back(record);
+  progress.current.reset();
+  if (loop.interruption()) {
+    return *loop.interruption();
+  }
+  if (!ran) {
+    return Outcome::fault(fmt::format("{} could not run: {}", title, ran.error().what()));
+  }
+  if (is_late) {
+    return Outcome::timeout(
+        fmt::format("{} timed out after {}", title, describe_duration(step.timeout.value())));
+  }
+  if (record.exit_code != 0) {
+    return {BuildResult::failure, record.exit_code,
+            fmt::format("{} exited with {}", title, record.exit_code)};
+  }
+  return {};
+}
+
+Environment Steps::environment(std::uint32_t index) const {
+  const KeeperProgress& progress = parts_.progress;
+  const auto result = progress.outcome ? std::optional(progress.outcome->result) : std::nullopt;
+  return step_environment(parts_.plan, parts_.job, progress.steps, result,
+                          parts_.job.step(index).environment);
+}
+
+/// Relative to the workspace.
+fs::path Steps::folder_of(std::uint32_t index) const {
+  const std::string& folder = parts_.job.step(index).folder;
+  return folder.empty() ? fs::path() : folder_below_workspace(folder, environment(index));
+}
+
+bool Steps::run_command(const std::vector<std::string>& arguments, std::uint32_t index) {
+  KeeperLoop& loop = parts_.loop;
+  if (loop.interruption()) {
+    return false;
+  }
+  const fs::path folder = parts_.plan.workspace / folder_of(index);
+  fs::create_directories(folder);  // An earlier step may even have removed the workspace.
+  Environment variables = environment(index);
+  if (folder != parts_.plan.workspace) {
+    variables["PWD"] = folder.string();
+  }
+  supplies_.prepare(variables);
+  const File sink = parts_.output.open_sink();
+  parts_.processes.start_step({.arguments = arguments,
+                               .environment = variables,
+                               .folder = folder,
+                               .output = sink.fd(),
+                               .errors = sink.fd()});
+  loop.wait_until([&] {
+    return parts_.processes.step_status() || loop.interruption() || loop.is_step_overdue();
+  });
+  return true;
+}
+
+bool Steps::execute(const ShellStep& step, StepRecord& record) {
+  const fs::path file = parts_.folder.step(record.index) / "script";
+  std::string script = step.script;
+  for (const auto& [name, folder] : tool_variables(parts_.plan)) {  // No shell could expand these.
+    boost::replace_all(script, "${" + name + "}", folder);
+  }
+  File(file, O_WRONLY | O_CREAT | O_TRUNC, 0700).write(script);
+  std::vector<std::string> arguments = interpreter_of(script);
+  arguments.push_back(file.string());
+  return run_command(arguments, record.index);
+}
+
+/// The agent's class-cache decides the command, and may be away for now.
+bool Steps::execute(const JavaStep&, StepRecord& record) {
+  const auto answer = parts_.loop.await_answer(parts_.folder.launch(record.index),
+                                               parts_.folder.refusal(record.index));
+  if (!answer) {
+    return false;
+  }
+  JavaLaunch launch = parse_java_launch(*answer);
+  for (std::string& argument : launch.command) {
+    argument = with_secrets(argument, parts_.plan.assignment.secrets);
+  }
+  parts_.loop.guard(launch);
+  return run_command(launch.command, record.index);
+}
+
+/// Stages that check out at the same time each propose their commit, and the master takes the
+/// first.
+bool Steps::execute(const GitStep& step, StepRecord& record) {
+  const Plan& plan = parts_.plan;
+  const Checkout checkout(step, expansions(plan, environment(record.index)),
+                          plan.assignment.secrets, parts_.folder.step(record.index));
+  inputs_.note_emptied(folder_of(record.index) / checkout.folder());
+  const auto has_succeeded = [&] {
+    return parts_.processes.step_status() == 0 && !parts_.loop.interruption();
+  };
+  std::optional<std::string> agreed = agreed_commit(checkout.key());
+  if (!run_command(checkout.command(agreed), record.index)) {
+    return false;
+  }
+  if (has_succeeded() && !agreed) {
+    const std::string own = parts_.progress.commits[checkout.key()] = checkout.result();
+    if (!plan.assignment.name.stage.empty()) {
+      publish();
+      parts_.loop.wait_until(
+          [&] { return (agreed = agreed_commit(checkout.key())) || parts_.loop.interruption(); });
+    }
+    if (agreed && agreed != own) {
+      parts_.output.collect();
+      parts_.output.say(
+          "Another stage of the build has checked out another commit, so taking that");
+      run_command(checkout.command(agreed), record.index);
+    }
+  }
+  if (has_succeeded()) {
+    std::istringstream(agreed.value_or(checkout.result())) >> record.commit >> record.branch;
+  }
+  return true;
+}
+
+std::optional<std::string> Steps::agreed_commit(const std::string& key) const {
+  Variables commits = parts_.folder.read_commits();
+  commits.insert(parts_.plan.assignment.commits.begin(), parts_.plan.assignment.commits.end());
+  return commits.contains(key) ? std::optional(commits[key]) : std::nullopt;
+}
+
+void Steps::publish() {
+  parts_.folder.write_progress(parts_.progress);
+  parts_.loop.wake_agent(wake_for_progress);
+}
+
+}  // namespace drover

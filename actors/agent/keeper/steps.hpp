@@ -1,0 +1,51 @@
+// Runs an attempt's steps, one at a time, and notes each in its progress.
+#pragma once
+
+#include "actors/agent/keeper/inputs.hpp"
+#include "actors/agent/keeper/loop.hpp"
+#include "actors/agent/keeper/supplies.hpp"
+
+namespace drover {
+
+class Steps {
+ public:
+  /// All of it must outlive them.
+  struct Parts {
+    const BuildFolder& folder;
+    const Plan& plan;
+    const Job& job;
+    BuildOutput& output;
+    BuildProcesses& processes;
+    KeeperLoop& loop;
+    KeeperProgress& progress;
+  };
+
+  /// Returns once their tools and inputs are here, or the loop is interrupted. Throws an Error that
+  /// says why if they can't have those.
+  explicit Steps(const Parts& parts);
+
+  Outcome run(std::uint32_t index);
+  /// For inputs that no step has needed yet.
+  void put_inputs() { inputs_.put(); }
+
+ private:
+  std::string title_of(std::uint32_t index) const;
+  Environment environment(std::uint32_t index) const;
+  fs::path folder_of(std::uint32_t index) const;
+
+  // Each returns when the step has ended or is interrupted, and says whether it was started at all.
+  bool execute(const ShellStep& step, StepRecord& record);
+  bool execute(const JavaStep& step, StepRecord& record);
+  bool execute(const GitStep& step, StepRecord& record);
+  bool run_command(const std::vector<std::string>& arguments, std::uint32_t index);
+
+  /// "COMMIT BRANCH", or nothing while the build has none for the repository and ref.
+  std::optional<std::string> agreed_commit(const std::string& key) const;
+  void publish();
+
+  Parts parts_;
+  BuildSupplies supplies_;
+  Inputs inputs_;
+};
+
+}  // namespace drover

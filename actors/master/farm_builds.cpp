@@ -1,0 +1,185 @@
+// Farm's operations on builds.
+#include <fmt/format.h>
+#include <sys/file.h>
+
+#include "actors/blobs/blob_store.hpp"
+#include "actors/master/backup/home_state.hpp"
+#include "actors/master/farm.hpp"
+#include "actors/master/farm_calls.hpp"
+#include "actors/master/graph/stage_views.hpp"
+#include "actors/master/supplies.hpp"
+#include "config/labels.hpp"
+
+namespace drover {
+
+namespace {
+
+using namespace std::chrono_literals;
+using namespace farm_calls;
+
+constexpr std::size_t idempotency_key_limit = 256;
+
+void check_key(const std::string& idempotency_key) {
+  if (idempotency_key.size() > idempotency_key_limit) {
+    throw Error(Error::Kind::invalid,
+                fmt::format("an idempotency key may have {} bytes at most", idempotency_key_limit));
+  }
+}
+
+/// False if an attempt doesn't answer, most likely because it has just finished.
+bool add_progress(const MasterContext& context, BuildRecord& build) {
+  bool is_current = true;
+  for (AttemptRecord& attempt : build.attempts) {
+    if (attempt.state == BuildState::running) {
+      const auto actor = find<AttemptActor>(context, "attempt", attempt.name_in(build.name).text());
+      if (auto progress = try_call<Progress>(actor, GetProgress{}, 1s)) {
+        attempt.steps = std::move(progress->steps);
+        attempt.log = std::move(progress->log);
+      } else {
+        is_current = false;
+      }
+    }
+  }
+  return is_current;
+}
+
+void add_reasons(const MasterContext& context, std::vector<BuildRecord>& builds) {
+  std::vector<AttemptRecord*> unfinished;
+  Explain request;
+  for (BuildRecord& build : builds) {
+    for (AttemptRecord& attempt : build.attempts) {
+      if (!attempt.outcome) {
+        unfinished.push_back(&attempt);
+        request.attempts.push_back(attempt.id);
+      }
+    }
+  }
+  if (unfinished.empty()) {
+    return;
+  }
+  const auto explained = call<Explanations>(scheduler(context), request);
+  const std::string store_trouble = context.database.trouble();
+  auto reason = explained.reasons.begin();
+  for (AttemptRecord* attempt : unfinished) {
+    attempt->waiting_for = !attempt->log.trouble.empty() ? attempt->log.trouble
+                           : !reason->empty()            ? *reason
+                                                         : store_trouble;
+    ++reason;
+  }
+}
+
+/// A question comes first, since it needs someone. Otherwise nothing, while any stage gets on.
+std::string obstacle_of(const BuildRecord& build) {
+  const auto& stages = build.stages;
+  const auto is_under_way = [](const StageView& stage) {
+    return stage.state == StageState::queued || stage.state == StageState::running;
+  };
+  auto stuck =
+      std::ranges::find_if(stages, [](const StageView& stage) { return !stage.question.empty(); });
+  if (stuck == stages.end() && std::ranges::none_of(stages, [&](const StageView& stage) {
+        return is_under_way(stage) && stage.why.empty();
+      })) {
+    stuck = std::ranges::find_if(stages, is_under_way);
+  }
+  return stuck == stages.end() ? ""
+         : build.has_stages    ? fmt::format("stage {}: {}", stuck->name, stuck->why)
+                               : stuck->why;
+}
+
+void add_stages(const MasterContext& context, BuildRecord& build) {
+  build.stages = build.has_stages ? views_of(Standings(*context.graph_of(build), build))
+                                  : std::vector{only_stage_of(build)};
+  build.waiting_for = obstacle_of(build);
+}
+
+/// Adds what is not stored: how far the builds have got, and what they wait for.
+std::vector<BuildRecord> described(const MasterContext& context, std::vector<BuildRecord> builds) {
+  for (BuildRecord& build : builds) {
+    if (!add_progress(context, build)) {
+      build = context.database.read(store::FindBuild{build.id}).value_or(build);
+      add_progress(context, build);
+    }
+  }
+  add_reasons(context, builds);
+  std::ranges::for_each(builds, std::bind_front(add_stages, std::cref(context)));
+  return builds;
+}
+
+}  // namespace
+
+BuildRecord Farm::build(const std::string& job, std::optional<std::uint64_t> number) const {
+  return described(context_, {context_.database.read(store::GetBuild{job, number})}).front();
+}
+
+std::vector<BuildRecord> Farm::builds(const BuildQuery& query) const {
+  return described(context_, context_.database.read(store::ListBuilds{query}));
+}
+
+std::vector<const StageView*> Farm::stages(const BuildRecord& build,
+                                           const std::string& name) const {
+  std::vector<const StageView*> found;
+  for (const Graph::Index index : context_.graph_of(build)->find(
+           !build.has_stages && name == shown_stage_name("") ? "" : name)) {
+    found.push_back(&build.stages.at(index));
+  }
+  return found;
+}
+
+BuildRecord Farm::submit(const Submission& submission) const {
+  check_key(submission.idempotency_key);
+  if (submission.definition) {
+    if (submission.definition->name != submission.job) {
+      throw Error(Error::Kind::invalid,
+                  fmt::format("the definition is of job \"{}\", not of \"{}\"",
+                              submission.definition->name, submission.job));
+    }
+    supplies().check_jars(*submission.definition);
+  }
+  LabelExpression::parse(submission.labels.value_or(""));
+  auto build = call<Result<BuildRecord>>(scheduler(context_), submission, change_patience).value();
+  add_stages(context_, build);
+  return build;
+}
+
+BuildRecord Farm::rerun(Rerun request) const {
+  check_key(request.idempotency_key);
+  // Retention must not be between deleting the earlier build's files and its record.
+  const File history = history_lock(context_.settings.home);
+  if (::flock(history.fd(), LOCK_SH) != 0) {
+    throw_errno("cannot lock " + history.path().string());
+  }
+  const BuildRecord earlier = build(request.build.job, request.build.number);
+  if (request.stage) {
+    stages(earlier, *request.stage);
+  }
+  supplies().check_jars(context_.graph_of(earlier)->job());
+  std::ranges::copy_if(earlier.tools, std::back_inserter(request.tools),
+                       [this](const ToolVersion& tool) { return supplies().has_all_of(tool); });
+  auto again = call<Result<BuildRecord>>(scheduler(context_), request, change_patience).value();
+  add_stages(context_, again);
+  return again;
+}
+
+void Farm::cancel(const BuildName& build, const std::string& by) const {
+  change(context_, CancelBuild{build, by});
+}
+
+void Farm::answer(const BuildRecord& build, Approval approval) const {
+  const auto named = stages(build, approval.stage);
+  AnswerStages request{build.id};
+  for (const StageView* stage : named) {
+    if (!stage->question.empty()) {
+      request.approvals.push_back({stage->name, approval.is_given, approval.by, wall_clock()});
+    }
+  }
+  if (request.approvals.empty()) {
+    const StageView& stage = *named.front();
+    throw Error(Error::Kind::conflict,
+                fmt::format("stage {} of {} is not waiting for an approval; it is {}",
+                            approval.stage, build.name.text(),
+                            stage.state == StageState::waiting ? stage.why : name_of(stage.state)));
+  }
+  change(context_, std::move(request));
+}
+
+}  // namespace drover

@@ -1,0 +1,113 @@
+#include "actors/master/graph/orders.hpp"
+
+#include <algorithm>
+
+#include "config/job_file.hpp"
+#include "config/rules.hpp"
+
+namespace drover {
+
+namespace {
+
+Variables early_variables(const Graph::Node& node, const BuildRecord& build) {
+  Variables variables = node.matrix;
+  variables.insert(build.parameters.begin(), build.parameters.end());
+  return variables;
+}
+
+std::string lock_of_build(const Graph& graph, const BuildRecord& build) {
+  return expand_variables(graph.job().lock, build.parameters);
+}
+
+/// The attempts whose artifacts a stage takes.
+std::vector<const AttemptRecord*> givers_to(const Standings& standings, Graph::Index taker) {
+  std::vector<const AttemptRecord*> givers;
+  for (const Graph::Index giver : standings.graph().order()) {
+    const AttemptRecord* attempt = standings.last_attempt(giver);
+    if (attempt != nullptr && attempt->artifact_digest &&
+        standings.graph().takes_input(taker, giver)) {
+      givers.push_back(attempt);
+    }
+  }
+  return givers;
+}
+
+bool has_used_shared_workspace(const AttemptRecord& attempt) {
+  return attempt.workspace_slot != 0 && attempt.outcome && !attempt.steps.empty() &&
+         !attempt.reused_from;
+}
+
+}  // namespace
+
+std::string labels_of(const Graph& graph, const BuildRecord& build, Graph::Index index) {
+  const Graph::Node& node = graph[index];
+  const std::string& labels =
+      node.stage->own_keys.contains("labels") ? node.stage->labels : build.labels;
+  return build.has_stages ? expand_labels(labels, early_variables(node, build)) : labels;
+}
+
+std::string lock_of(const Graph& graph, const BuildRecord& build, Graph::Index index) {
+  const Graph::Node& node = graph[index];
+  if (node.stage->lock.empty()) {
+    return "";
+  }
+  const std::string lock = expand_variables(node.stage->lock, early_variables(node, build));
+  return lock == lock_of_build(graph, build) ? "" : lock;
+}
+
+BuildTicket ticket_for(const Graph& graph, const BuildRecord& build) {
+  Claims claims{.lock = lock_of_build(graph, build),
+                .is_one_attempt = !build.has_stages && graph.job().retries_when_failed == 0};
+  std::set<std::string> stage_locks;
+  for (Graph::Index index = 0; !claims.lock.empty() && index < graph.nodes().size(); ++index) {
+    stage_locks.insert(lock_of(graph, build, index));
+  }
+  stage_locks.erase("");
+  claims.stage_locks = {stage_locks.begin(), stage_locks.end()};
+  return {build.id, build.name, claims};
+}
+
+QueuedAttempt queue_entry_for(const Standings& standings, const AttemptRecord& attempt) {
+  std::map<std::string, std::uint64_t> bytes_by_agent{{"", 0}};
+  for (const AttemptRecord* giver :
+       givers_to(standings, standings.graph().find(attempt.stage).front())) {
+    bytes_by_agent[giver->agent] += giver->artifact_bytes;
+  }
+  const auto most =
+      std::ranges::max_element(bytes_by_agent, {}, [](const auto& entry) { return entry.second; });
+  return {attempt.id, attempt.labels, attempt.lock, attempt.shares_workspace, most->first};
+}
+
+AttemptOrder order_for(const Standings& standings, const AttemptRecord& attempt, Duration lease) {
+  const Graph& graph = standings.graph();
+  const BuildRecord& build = standings.build();
+  const Graph::Index index = graph.find(attempt.stage).front();
+  AttemptOrder order{.placement = Placement::of(build, attempt),
+                     .log_policy = attempt.log.policy,
+                     .cancelled_by = standings.stopper(index)};
+  Assignment& assignment = order.assignment = {
+      .id = attempt.id,
+      .name = attempt.name_in(build.name),
+      .parameters = standings.variables_of(index),
+      .outputs = graph[index].stage->outputs,
+      .is_handed_on = graph[index].is_handed_on,
+      .lease = attempt.lock.empty() && graph.job().lock.empty() ? Duration() : lease,
+      .commits = build.commits};
+  order.work = graph.work_of(index, assignment.parameters);
+  assignment.definition = write_definition(order.work);
+  for (const std::string& name : order.work.tools) {
+    std::ranges::copy_if(build.tools, std::back_inserter(assignment.tools),
+                         [&](const ToolVersion& tool) { return tool.name == name; });
+  }
+  for (const AttemptRecord* giver : givers_to(standings, index)) {
+    assignment.inputs.push_back({giver->stage, *giver->artifact_digest, giver->artifact_bytes});
+    order.input_sources.push_back(giver->name_in(build.name));
+  }
+  if (attempt.workspace_slot != 0) {
+    assignment.workspace = {attempt.workspace_slot, graph.job().clean,
+                            std::ranges::any_of(build.attempts, has_used_shared_workspace)};
+  }
+  return order;
+}
+
+}  // namespace drover

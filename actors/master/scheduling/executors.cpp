@@ -1,0 +1,132 @@
+#include "actors/master/scheduling/executors.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace drover {
+
+namespace {
+
+constexpr std::size_t warm_limit = 64;
+
+}  // namespace
+
+bool Executors::Agent::matches(const Demand& demand) const {
+  return (demand.agent.empty() ||
+          (demand.agent == presence.agent && demand.fingerprint == presence.fingerprint)) &&
+         demand.labels.matches(labels);
+}
+
+bool Executors::Agent::is_open_to(const Demand& demand) const {
+  return presence.online && presence.trouble.empty() &&
+         (!demand.agent.empty() || (!draining && !is_spent));
+}
+
+void Executors::Agent::remember(const JobRules& job) {
+  for (const std::string& key : {job.tools, job.job}) {
+    if (!key.empty()) {
+      std::erase(warm, key);
+      warm.push_front(key);
+    }
+  }
+  warm.resize(std::min(warm.size(), warm_limit));
+}
+
+void Executors::admit(const AgentRecord& record, Time now) {
+  agents_[record.name] = {.presence = {.fingerprint = record.fingerprint},
+                          .draining = record.draining,
+                          .offline_since = now};
+}
+
+Executors::Agent* Executors::find(const std::string& name) {
+  const auto found = agents_.find(name);
+  return found == agents_.end() ? nullptr : &found->second;
+}
+
+Executors::Agent* Executors::find(const std::string& name, const Digest& fingerprint) {
+  Agent* agent = find(name);
+  return agent != nullptr && agent->presence.fingerprint == fingerprint ? agent : nullptr;
+}
+
+const Executors::Agent* Executors::find(const std::string& name, const Digest& fingerprint) const {
+  return const_cast<Executors&>(*this).find(name, fingerprint);
+}
+
+bool Executors::has_taker(const Demand& demand) const {
+  return std::ranges::any_of(agents_,
+                             [&](const auto& entry) { return entry.second.takes(demand); });
+}
+
+bool Executors::has_match(const Demand& demand) const {
+  return std::ranges::any_of(agents_,
+                             [&](const auto& entry) { return entry.second.matches(demand); });
+}
+
+const Executors::Agent* Executors::best(const Demand& demand, const JobRules& job,
+                                        const std::string& preferred) const {
+  const auto rank = [&](const Agent& agent) {
+    const auto lacks = [&](const std::string& key) {
+      return std::ranges::find(agent.warm, key) == agent.warm.end();
+    };
+    return std::tuple(agent.presence.agent != preferred, lacks(job.job), lacks(job.tools),
+                      agent.busy);
+  };
+  const Agent* found = nullptr;
+  for (const auto& [name, agent] : agents_) {
+    if (agent.takes(demand) && (found == nullptr || rank(agent) < rank(*found))) {
+      found = &agent;
+    }
+  }
+  return found;
+}
+
+std::string Executors::obstacle(const Demand& demand) const {
+  if (!demand.agent.empty()) {
+    const Agent* agent = find(demand.agent, demand.fingerprint);
+    return fmt::format("agent {} has the build's workspace, and {}", demand.agent,
+                       agent == nullptr            ? "has been removed"
+                       : !agent->presence.online   ? "is offline"
+                       : !agent->matches(demand)   ? "doesn't match " + demand.text
+                       : agent->is_open_to(demand) ? "all its executors are busy"
+                                                   : "says " + agent->presence.trouble);
+  }
+  const Agent* closed = nullptr;
+  for (const auto& [name, agent] : agents_) {
+    if (agent.presence.online && agent.matches(demand)) {
+      if (agent.is_open_to(demand)) {
+        return demand.text.empty()
+                   ? "all executors are busy"
+                   : fmt::format("all executors that match {} are busy", demand.text);
+      }
+      closed = &agent;
+    }
+  }
+  if (closed == nullptr) {
+    return demand.text.empty() ? "no agent is online"
+                               : fmt::format("no online agent matches {}", demand.text);
+  }
+  const std::string& trouble = closed->presence.trouble;
+  return fmt::format("no agent that fits takes builds: {} {}", closed->presence.agent,
+                     closed->draining  ? "is draining"
+                     : trouble.empty() ? "runs one build only"
+                                       : "says " + trouble);
+}
+
+std::vector<AgentView> Executors::views(Time now) const {
+  std::vector<AgentView> found;
+  for (const auto& [name, agent] : agents_) {
+    AgentView view{name, AgentState::offline, agent.presence.labels, agent.presence.executors,
+                   agent.busy};
+    if (agent.presence.online) {
+      view.state = agent.draining ? AgentState::draining : AgentState::online;
+      view.why = agent.presence.trouble;
+    } else {
+      view.offline_for = std::chrono::duration_cast<Duration>(now - agent.offline_since);
+    }
+    found.push_back(std::move(view));
+  }
+  return found;
+}
+
+}  // namespace drover

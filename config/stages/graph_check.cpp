@@ -1,0 +1,167 @@
+#include "config/stages/graph_check.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include <functional>
+#include <utility>
+#include "config/rules.hpp"
+#include "config/stages/graph.hpp"
+#include "config/wording.hpp"
+
+namespace drover {
+
+namespace {
+
+using Names = std::set<std::string_view>;
+
+[[noreturn]] void refuse(const std::string& fault) { throw Error(Error::Kind::invalid, fault); }
+
+void require_known(const std::string& name, const Names& known, std::string_view which) {
+  if (!known.contains(name)) {
+    refuse(fmt::format(
+        "{} is not {}{}", wording::quote(name), which,
+        known.empty() ? "" : ": " + wording::suggest(name, {known.begin(), known.end()})));
+  }
+}
+
+/// Each ${NAME} in it.
+void require_references(std::string_view text, const Names& known, std::string_view which) {
+  for (auto start = text.find("${"); start != text.npos; start = text.find("${", start + 1)) {
+    if (const auto end = text.find('}', start); end != text.npos) {
+      require_known(std::string(text.substr(start + 2, end - start - 2)), known, which);
+    }
+  }
+}
+
+Names names_in(const auto& map) {
+  Names names;
+  for (const auto& entry : map) {
+    names.insert(entry.first);
+  }
+  return names;
+}
+
+class NodeCheck {
+ public:
+  NodeCheck(const Graph& graph, const Graph::Node& node)
+      : graph_(graph), job_(graph.job()), node_(node), stage_(*node.stage) {}
+
+  void run() const {
+    at("labels", [&] { check_labels(); });
+    at("lock", [&] { check_lock(); });
+    at("when", [&] { check_condition(); });
+    at("approval", [&] {
+      if (!stage_.approval.empty()) {
+        require_references(stage_.approval, all_variables(), any_variable);
+      }
+    });
+    at("matrix", [&] { check_not_secret(names_in(node_.matrix)); });
+    at("secrets", [&] {
+      if (!stage_.secrets.empty()) {
+        check_not_secret(all_variables());
+      }
+    });
+    at("outputs", [&] { check_not_secret({stage_.outputs.begin(), stage_.outputs.end()}); });
+  }
+
+ private:
+  static constexpr auto early_variable = "a parameter or a variable of the matrix";
+  static constexpr auto any_variable =
+      "a parameter, in env, in the matrix, or an output of a stage that this one needs";
+
+  void at(const char* key, const std::function<void()>& check) const {
+    if (const auto checked = result_of(check); !checked) {
+      throw GraphFault(node_.group, key, checked.error().what());
+    }
+  }
+
+  /// Those whose values are known when the build is accepted.
+  Names early_variables() const {
+    Names names = names_in(job_.parameters);
+    names.merge(names_in(node_.matrix));
+    return names;
+  }
+
+  Names all_variables() const {
+    Names names = early_variables();
+    names.merge(names_in(job_.environment));
+    names.merge(names_in(stage_.environment));
+    names.insert(condition_variables.begin(), condition_variables.end());
+    const Stage* last = nullptr;
+    for (Graph::Index index = 0; index < graph_.nodes().size(); ++index) {
+      if (node_.ancestors[index] &&
+          std::exchange(last, graph_[index].stage) != graph_[index].stage) {
+        names.insert(last->outputs.begin(), last->outputs.end());
+      }
+    }
+    return names;
+  }
+
+  void check_labels() const {
+    if (stage_.labels.find("${") != std::string::npos) {
+      require_references(stage_.labels, early_variables(), early_variable);
+      Variables values = node_.matrix;
+      for (const auto& parameter : job_.parameters) {
+        values.emplace(parameter.first, "any");  // Each build's own values are checked in turn.
+      }
+      expand_labels(stage_.labels, values);
+    }
+  }
+
+  void check_lock() const {
+    if (!stage_.lock.empty()) {
+      require_references(stage_.lock, early_variables(), early_variable);
+      if (stage_.lock == job_.lock) {
+        refuse("the whole job holds this lock already");
+      }
+    }
+  }
+
+  void check_condition() const {
+    const Names known = node_.when.is_blank() ? Names() : all_variables();
+    for (const std::string& name : node_.when.variables()) {
+      if (std::ranges::count(stage_.secrets, name) > 0) {
+        refuse(name + " is a secret, and a condition can't read one");
+      }
+      require_known(name, known, any_variable);
+    }
+  }
+
+  void check_not_secret(const Names& names) const {
+    for (const std::string& secret : stage_.secrets) {
+      if (names.contains(secret)) {
+        refuse(secret + " is both a secret and a variable of this stage; give each its own name");
+      }
+    }
+  }
+
+  const Graph& graph_;
+  const Job& job_;
+  const Graph::Node& node_;
+  const Stage& stage_;
+};
+
+}  // namespace
+
+void check_graph(const document::Field& root, const Job& job) {
+  if (const auto lock = root.find("lock")) {
+    lock->check([&] { require_references(job.lock, names_in(job.parameters), "a parameter"); });
+  }
+  if (job.stages.empty()) {
+    return;
+  }
+  try {
+    const Graph graph(job);
+    for (const Graph::Node& node : graph.nodes()) {
+      NodeCheck(graph, node).run();
+    }
+  } catch (const GraphFault& fault) {
+    const document::Field stage = root.require("stages").items(limits::stages).at(fault.stage);
+    const auto inherited = fault.key == "labels" ? root.find(fault.key) : std::nullopt;
+    stage.find(fault.key).value_or(inherited.value_or(stage)).refuse(fault.what());
+  }
+}
+
+}  // namespace drover

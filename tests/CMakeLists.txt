@@ -58,28 +58,15 @@ foreach(folder messages config platform node streams blobs prefetch jvm admin ma
 endforeach()
 
 # Debian's own Python, because it has Selenium and python-jenkins. The benchmarks lend their farm.
-add_test(NAME web COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/web/page_test.py)
-add_test(NAME web.proxy COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/web/proxy_test.py)
-add_test(NAME jenkins
-  COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/clients/jenkins_test.py)
-foreach(client npm jenkinsapi gojenkins)
-  add_test(NAME jenkins.${client}
-    COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/clients/${client}_test.py)
-endforeach()
-add_test(NAME docs COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/docs/manual_test.py)
-foreach(subject tools mirrors build_tools)
-  add_test(NAME maven.${subject}
-    COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/maven/${subject}_test.py)
-endforeach()
-foreach(subject disks moved_master)
-  add_test(NAME faults.${subject}
-    COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/faults/${subject}_test.py)
-endforeach()
+# FOLDER/NAME_test.py is the test FOLDER.NAME.
 set(python_path ${PROJECT_SOURCE_DIR}/tools/dev:${CMAKE_CURRENT_SOURCE_DIR}/support)
-set_tests_properties(web web.proxy jenkins jenkins.npm jenkins.jenkinsapi jenkins.gojenkins
-  docs maven.tools maven.mirrors maven.build_tools faults.disks faults.moved_master PROPERTIES
-  TIMEOUT 600 ENVIRONMENT
-  "DROVER=$<TARGET_FILE:drover>;PYTHONPATH=${python_path};CONDA_TOOLS=${PROJECT_BINARY_DIR}/conda")
-set_property(TEST jenkins.npm APPEND PROPERTY ENVIRONMENT
+file(GLOB scripts CONFIGURE_DEPENDS */*_test.py)
+foreach(script ${scripts})
+  string(REGEX REPLACE ".*/([^/]+)/([^/]+)_test\\.py$" "\\1.\\2" name ${script})
+  add_test(NAME ${name} COMMAND /usr/bin/python3 -B ${script})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
+    "DROVER=$<TARGET_FILE:drover>;PYTHONPATH=${python_path};CONDA_TOOLS=${PROJECT_BINARY_DIR}/conda")
+endforeach()
+set_property(TEST clients.npm APPEND PROPERTY ENVIRONMENT
   NODE_PATH=${PROJECT_BINARY_DIR}/npm/node_modules)
-set_tests_properties(jenkins.npm faults.disks PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
+set_tests_properties(clients.npm faults.disks PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped=")

@@ -184,20 +184,26 @@ Shape<Step> step_shape(JobForm form) {
   std::vector<std::string_view> kinds;
   std::ranges::transform(keys, std::back_inserter(kinds), &Key<Step>::name);
   keys.insert(keys.end(), others.begin(), others.end());
-  return object(keys).checked(
-      [kinds](const Field& field, const Step&) {
-        if (std::ranges::count_if(kinds, [&](auto kind) { return !!field.find(kind); }) != 1) {
-          field.refuse(fmt::format(R"(a step has exactly one of the keys "{}")",
-                                   fmt::join(kinds, R"(", ")")));
-        }
-      },
-      [kinds] {
-        Json schema{{"description", "One step."}};
-        for (const std::string_view kind : kinds) {
-          schema["oneOf"].push_back({{"required", {kind}}});
-        }
-        return schema;
-      });
+  Shape<Step> shape = object(keys);
+  shape.read = [read = shape.read, kinds](const Field& field) {
+    const auto count = std::ranges::count_if(kinds, [&](auto kind) { return !!field.find(kind); });
+    if (count == 0) {
+      read(field);  // It names a key that is misspelt.
+    }
+    if (count != 1) {
+      field.refuse(
+          fmt::format(R"(a step has exactly one key of "{}")", fmt::join(kinds, R"(", ")")));
+    }
+    return read(field);
+  };
+  shape.schema = shape.schema.with([kinds] {
+    Json schema{{"description", "One step."}};
+    for (const std::string_view kind : kinds) {
+      schema["oneOf"].push_back({{"required", {kind}}});
+    }
+    return schema;
+  });
+  return shape;
 }
 
 }  // namespace drover

@@ -86,12 +86,22 @@ TEST_CASE_FIXTURE(Healthy, "a build that can't start is found behind thousands t
     std::vector<BuildRecord> page;
     for (auto id = to_number(query.before.value_or(BuildId{3001})) - 1;
          id > 0 && page.size() < query.limit; --id) {
-      page.push_back(
-          {.id = BuildId{id}, .name = {"job", id}, .attempt = {.labels = id < 3 ? "cuda12" : ""}});
+      page.push_back({.id = BuildId{id},
+                      .name = {"job", id},
+                      .attempts = {{.labels = id < 3 ? "cuda12" : ""}}});
     }
     return page;
   });
   CHECK(problem() == Mentions{"job 1 can't start"});
+}
+
+TEST_CASE_FIXTURE(Healthy, "a queue that stands still behind held executors is named") {
+  agents = {{"a", AgentState::online, {}, 2, 2}};
+  waiting = {{"", {"inner", 7}}};
+  farm.still_for = std::chrono::seconds(5);
+  CHECK(diagnose(*this).empty());
+  farm.still_for = std::chrono::minutes(2);
+  CHECK(problem() == Mentions{"All 2 executors that inner 7 could use are held"});
 }
 
 TEST_CASE_FIXTURE(Healthy, "a trouble that hundreds of agents share takes a few lines") {

@@ -11,6 +11,7 @@
 #include "actors/streams/spool/spool_reader.hpp"
 #include "config/job_file.hpp"
 #include "tests/support/eventually.hpp"
+#include "tests/support/jobs.hpp"
 #include "tests/support/paths.hpp"
 
 namespace drover {
@@ -33,7 +34,7 @@ struct Kept {
 
   void start(const std::vector<std::string>& scripts, const std::string& cancelled_by = "") {
     for (const std::string& script : scripts) {
-      job.steps.emplace_back(ShellStep{script});
+      job.steps.push_back({ShellStep{script}});
     }
     plan.assignment.definition = write_definition(job);
     keeper = keepers->start_or_find(plan, cancelled_by);
@@ -63,7 +64,7 @@ struct Kept {
 };
 
 TEST_CASE_FIXTURE(Kept, "the first failure ends the steps, and every finally step still runs") {
-  job.finally = {ShellStep{"exit 9"}, ShellStep{"echo $BUILD_RESULT > result"}};
+  job.finally = test::scripts({"exit 9", "echo $BUILD_RESULT > result"});
   const Outcome outcome = run({"true", "(exit 3)\ntouch unreached", "touch unreached"});
   CHECK(outcome == Outcome{BuildResult::failure, 3, "step 2 exited with 3"});
   CHECK(note("result") == "failure");
@@ -72,7 +73,7 @@ TEST_CASE_FIXTURE(Kept, "the first failure ends the steps, and every finally ste
 }
 
 TEST_CASE_FIXTURE(Kept, "a failing finally step fails a build that had succeeded") {
-  job.finally = {ShellStep{"exit 9"}};
+  job.finally = test::scripts({"exit 9"});
   CHECK(run({"true"}).why == "finally step 1 exited with 9");
 }
 
@@ -135,7 +136,7 @@ TEST_CASE_FIXTURE(Kept, "leave_running spares a daemon, which may go on printing
 }
 
 TEST_CASE_FIXTURE(Kept, "a cancel reaches a child that has escaped and ignores TERM") {
-  job.finally = {ShellStep{"echo $BUILD_RESULT > result"}};
+  job.finally = test::scripts({"echo $BUILD_RESULT > result"});
   start({"setsid env -i sh -c 'trap \"\" TERM; echo $$ > pid; exec /bin/sleep 600' & sleep 600"});
   const std::string escaped = note("pid");
   keepers->cancel(AttemptId{1}, "ops");
@@ -228,7 +229,7 @@ TEST_CASE_FIXTURE(Kept, "a build whose keeper is stopped or killed is lost, and 
   int signal = 0;
   SUBCASE("TERM") { signal = SIGTERM; }
   SUBCASE("KILL") { signal = SIGKILL; }
-  job.finally = {ShellStep{"echo $BUILD_RESULT > ran"}};
+  job.finally = test::scripts({"echo $BUILD_RESULT > ran"});
   start({"env -i /bin/sh -c 'echo $$ > pid; exec /bin/sleep 600' & wait"});
   const std::string step = note("pid");
   ::kill(keeper.child, signal);
@@ -239,7 +240,7 @@ TEST_CASE_FIXTURE(Kept, "a build whose keeper is stopped or killed is lost, and 
 }
 
 TEST_CASE_FIXTURE(Kept, "a second TERM ends the finally steps too") {
-  job.finally = {ShellStep{"echo 2 > second; sleep 600"}, ShellStep{"touch ran"}};
+  job.finally = test::scripts({"echo 2 > second; sleep 600", "touch ran"});
   start({"echo 1 > first; sleep 600"});
   note("first");
   ::kill(keeper.child, SIGTERM);
@@ -251,7 +252,8 @@ TEST_CASE_FIXTURE(Kept, "a second TERM ends the finally steps too") {
 
 TEST_CASE_FIXTURE(Kept, "a shutdown lets the finally steps end, and loses only the artifacts") {
   job.artifacts = {"*"};
-  job.finally = {ShellStep{"echo 1 > first; while [ ! -e go ]; do sleep 0.05; done; touch ran"}};
+  job.finally =
+      test::scripts({"echo 1 > first; while [ ! -e go ]; do sleep 0.05; done; touch ran"});
   start({"true"});
   note("first");
   ::kill(keeper.child, SIGTERM);

@@ -1,5 +1,6 @@
 #include "config/job_file.hpp"
 #include "config/limits.hpp"
+#include "tests/support/jobs.hpp"
 #include "tests/support/refusal.hpp"
 
 namespace drover::test {
@@ -12,8 +13,8 @@ ClassPath good_class_path() {
 }
 
 Job job_with(const ClassPath& class_path) {
-  return {.name = "job",
-          .steps = {JavaStep{.patterns = {"*.jar"}, .class_path = class_path, .main = "A"}}};
+  return {{.steps = {{JavaStep{.patterns = {"*.jar"}, .class_path = class_path, .main = "A"}}}},
+          "job"};
 }
 
 std::string fault_in(const ClassPath& class_path) {
@@ -127,7 +128,7 @@ TEST_CASE("the largest class path fits a definition") {
 
 TEST_CASE("a job that no definition can hold is refused in words") {
   const auto fault_in_script = [](const std::string& script) {
-    return refusal([&] { write_definition({.name = "job", .steps = {ShellStep{script}}}); });
+    return refusal([&] { write_definition(test::shell_job("job", script)); });
   };
   CHECK(fault_in_script(std::string(limits::definition_bytes, 'a')) == Mentions{"limit is 4 MiB"});
   CHECK(fault_in_script("\xff") == Mentions{"not UTF-8"});

@@ -1,6 +1,7 @@
 #include "config/job_file.hpp"
 
 #include "config/limits.hpp"
+#include "tests/support/jobs.hpp"
 #include "tests/support/paths.hpp"
 #include "tests/support/refusal.hpp"
 
@@ -33,8 +34,7 @@ std::string repeated(const std::string& item, std::size_t count) {
 }
 
 TEST_CASE("a file with only steps gets the defaults, and its own stem as a name") {
-  CHECK(parse(R"({"steps": [{"sh": "make"}]})") ==
-        Job{.name = "job", .steps = {ShellStep{"make"}}});
+  CHECK(parse(R"({"steps": [{"sh": "make"}]})") == test::shell_job("job", "make"));
 }
 
 TEST_CASE("every key reaches its field") {
@@ -55,21 +55,22 @@ TEST_CASE("every key reaches its field") {
                       .arguments = {"${TARGET}", "3"},
                       .home = "/opt/jdk",
                       .stream = false};
-  CHECK(job == Job{.name = "service",
-                   .labels = "linux && !arm",
-                   .parameters = {{"TARGET", "package"}},
-                   .environment = {{"LANG", "C.UTF-8"}},
-                   .timeout = 90min,
-                   .log_policy = LogPolicy::staged,
-                   .log_limit = 2 * gibibyte,
-                   .steps = {ShellStep{"./configure\nmake"}, java},
-                   .finally = {ShellStep{"./notify"}},
-                   .keep = {7, std::chrono::days(90)},
-                   .priority = -3,
-                   .max_concurrent = 4,
-                   .retries_when_lost = 2,
-                   .clean = true,
-                   .leave_running = true});
+  Job expected{.name = "service",
+               .parameters = {{"TARGET", {"package"}}},
+               .keep = {7, std::chrono::days(90)},
+               .priority = -3,
+               .max_concurrent = 4};
+  static_cast<Work&>(expected) = {.labels = "linux && !arm",
+                                  .environment = {{"LANG", "C.UTF-8"}},
+                                  .timeout = 90min,
+                                  .log_policy = LogPolicy::staged,
+                                  .log_limit = 2 * gibibyte,
+                                  .steps = {{ShellStep{"./configure\nmake"}}, {java}},
+                                  .finally = test::scripts({"./notify"}),
+                                  .retries_when_lost = 2,
+                                  .clean = true,
+                                  .leave_running = true};
+  CHECK(job == expected);
 }
 
 TEST_CASE("a byte order mark, CRLF and comments change nothing") {
@@ -80,7 +81,7 @@ TEST_CASE("a byte order mark, CRLF and comments change nothing") {
 TEST_CASE("numbers and booleans are parameter values as they were written") {
   const Job job = parse(
       with(R"("parameters": {"A": 1.10, "B": true, "C": -7, "D": 123456789012345678901234})"));
-  CHECK(job.parameters ==
+  CHECK(job.default_parameters() ==
         Variables{{"A", "1.10"}, {"B", "true"}, {"C", "-7"}, {"D", "123456789012345678901234"}});
 }
 
@@ -91,11 +92,11 @@ TEST_CASE("a misspelt key gets its file, its line and a suggestion") {
   CHECK(fault_in(with(R"("maxConcurrent": 1)")) == Mentions{R"(did you mean "max_concurrent"?)"});
   CHECK(fault_in(with_java(R"("mian": "A")")) ==
         R"(ci/job.json:1: "steps[0].java": unknown key "mian": did you mean "main"?)");
-  CHECK(fault_in(R"({"steps": [{"run": "make"}]})") == Mentions{R"(use "sh", "java" or "git")"});
+  CHECK(fault_in(R"({"steps": [{"run": "make"}]})") == Mentions{R"(use "sh", "java", "git")"});
 }
 
 TEST_CASE("keys that do nothing are refused, not ignored") {
-  for (const std::string key : {"stages", "format"}) {
+  for (const std::string key : {"needs", "format"}) {
     CHECK(fault_in(with('"' + key + "\": []")) == Mentions{":2: unknown key \"" + key});
   }
   CHECK(fault_in(with_java(R"("main": "A", "resolved": {})")) == Mentions{"unknown key"});

@@ -34,7 +34,7 @@ std::string any_text() {
   return text;
 }
 
-Step any_step() {
+Action any_action() {
   if (maybe()) {
     return ShellStep{any_text()};
   }
@@ -50,18 +50,28 @@ Step any_step() {
                   .stream = maybe()};
 }
 
+Step any_step() {
+  return maybe()
+             ? Step{any_action()}
+             : Step{
+                   any_action(), "a name", "a/folder", {{"E", any_text()}}, Duration(any(1, 9999))};
+}
+
 Job any_job() {
   Job job{.name = std::to_string(any(0, 999)),
-          .labels = maybe() ? "" : "a && \"b c\"",
-          .parameters = {{"A", any_text()}, {"b", any_text()}},
-          .environment = {{"_", any_text()}},
-          .log_limit = 1 + any_below(limits::size),
-          .steps = {any_step(), any_step()},
+          .description = any_text(),
+          .parameters = {{"A", {any_text()}}, {"b", {any_text(), {}, any_text()}}},
           .keep = {static_cast<std::uint32_t>(any(1, 1'000'000))},
-          .priority = static_cast<int>(any(-limits::priority, limits::priority)),
-          .retries_when_lost = static_cast<std::uint32_t>(any(0, limits::retries)),
-          .clean = maybe(),
-          .leave_running = maybe()};
+          .priority = static_cast<int>(any(-limits::priority, limits::priority))};
+  static_cast<Work&>(job) = {
+      .labels = maybe() ? "" : "a && \"b c\"",
+      .environment = {{"_", any_text()}},
+      .log_limit = 1 + any_below(limits::size),
+      .steps = {any_step(), any_step()},
+      .retries_when_failed = static_cast<std::uint32_t>(any(0, limits::retries)),
+      .retries_when_lost = static_cast<std::uint32_t>(any(0, limits::retries)),
+      .clean = maybe(),
+      .leave_running = maybe()};
   if (maybe()) {
     job.timeout = Duration(any(1, limits::duration.count()));
     job.log_policy = static_cast<LogPolicy>(any(0, 2));

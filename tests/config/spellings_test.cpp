@@ -6,6 +6,7 @@
 #include "config/job_file.hpp"
 #include "config/limits.hpp"
 #include "config/text_file.hpp"
+#include "tests/support/jobs.hpp"
 #include "tests/support/paths.hpp"
 #include "tests/support/refusal.hpp"
 
@@ -104,7 +105,7 @@ env:
   D: *word
 )");
   CHECK((job.environment == Variables{{"A", "own"}, {"B", "1"}, {"C", "2"}, {"D", "make"}}));
-  CHECK((job.steps == std::vector<Step>(2, ShellStep{"make"})));
+  CHECK((job.steps == test::scripts({"make", "make"})));
 }
 
 TEST_CASE("aliases can't take a small file past a limit") {
@@ -146,8 +147,7 @@ TEST_CASE("a text is refused where it passes a limit, and the rest is not read")
 
 TEST_CASE("an alias stands for the latest anchor of its name, with the aliases in that") {
   const Job job = yaml("steps: [&a {sh: &a one}, &b {sh: [*a, two]}, *b, sh: a?b]");
-  CHECK((job.steps == std::vector<Step>{ShellStep{"one"}, ShellStep{"one\ntwo"},
-                                        ShellStep{"one\ntwo"}, ShellStep{"a?b"}}));
+  CHECK((job.steps == test::scripts({"one", "one\ntwo", "one\ntwo", "a?b"})));
 }
 
 TEST_CASE("YAML that is wrong or ambiguous is refused with its line") {

@@ -145,7 +145,7 @@ TEST_CASE("variables fit what Linux hands a program") {
 }
 
 TEST_CASE("given parameters replace the defaults, and must be the job's own") {
-  const Job job{.name = "job", .parameters = {{"TARGET", "all"}, {"WHO", "nobody"}}};
+  const Job job{.name = "job", .parameters = {{"TARGET", {"all"}}, {"WHO", {"nobody"}}}};
   CHECK(fill_parameters(job, {{"WHO", ""}}) == Variables{{"TARGET", "all"}, {"WHO", ""}});
   CHECK(refusal([&] {
           fill_parameters(job, {{"target", "x"}});

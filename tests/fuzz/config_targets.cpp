@@ -60,11 +60,11 @@ std::string definition_with_a_class_path() {
   Job job = parse_job_file(rare_keys, "job.json");
   const Job java = parse_job_file(
       R"({"steps": [{"java": {"classpath": ["/a.jar"], "main": "A"}}]})", "job.json");
-  JavaStep step = std::get<JavaStep>(java.steps.front());
+  JavaStep step = std::get<JavaStep>(java.steps.front().action);
   step.class_path = {.entries = {"b.jar"},
                      .files = {{.path = "a.jar", .size = 1}},
                      .links = {{.path = "b.jar", .target = "a.jar"}}};
-  job.steps.emplace_back(step);
+  job.steps.push_back({step});
   return write_definition(job);
 }
 

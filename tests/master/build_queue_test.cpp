@@ -18,7 +18,7 @@ struct Queue : BuildQueue {
 
   AttemptId submit(const std::string& job, const std::string& labels = "") {
     const AttemptId id{++last_id};
-    add({id, {job, last_id}, labels});
+    add({{BuildId{last_id}, {job, last_id}}, {{id, labels}}});
     return id;
   }
 
@@ -156,8 +156,8 @@ TEST_CASE_FIXTURE(Queue, "an agent with the workspace is preferred, and then one
   }
   put_job({.job = "job", .tools = "maven"});
   put_job({.job = "sibling", .tools = "maven"});
-  remember({{}, {"sibling"}, "b"});
-  remember({{}, {"job"}, "c"});
+  remember({.name = {"sibling"}, .agent = "b"});
+  remember({.name = {"job"}, .agent = "c"});
   for (const char* expected : {"c", "b", "a"}) {
     submit("job");
     CHECK(next().value().agent == expected);
@@ -183,7 +183,8 @@ TEST_CASE_FIXTURE(Queue, "every obstacle holds a build back, is named, and can b
   }
   SUBCASE("max_concurrent") {
     put_job({.job = "a", .max_concurrent = 1});
-    occupy({AttemptId{99}, {"a"}, "agent"});
+    restore({{{BuildId{99}, {"a"}}}});
+    occupy({AttemptId{99}, BuildId{99}, {"a"}, "agent"});
     blocked_by("job a is at its max_concurrent of 1");
     vacate(AttemptId{99});
   }
@@ -226,10 +227,10 @@ TEST_CASE_FIXTURE(Queue, "an ordinary agent that comes back as a disposable one 
 }
 
 TEST_CASE_FIXTURE(Queue, "a removed job leaves nothing in the queue") {
-  const AttemptId cancelled = submit("gone");
+  submit("gone");
   submit("a");
   remove_job("gone");
-  CHECK(!is_queued(cancelled));
+  CHECK(status().queued == 1);
   join("agent");
   CHECK(run_all() == "a");
 }

@@ -5,6 +5,7 @@
 #include "actors/master/store/database.hpp"
 #include "actors/master/store/job_table.hpp"
 #include "actors/master/store/token_table.hpp"
+#include "tests/support/jobs.hpp"
 #include "tests/support/paths.hpp"
 
 namespace drover {
@@ -33,8 +34,7 @@ struct Store {
 
 TEST_CASE_FIXTURE(Store, "a full master takes no new job, but lets one change or make room") {
   const auto put = [&](const std::string& name, const std::string& script) {
-    return refusal_of(
-        [&](Sql& sql) { put_job(sql, {.name = name, .steps = {ShellStep{script}}}); });
+    return refusal_of([&](Sql& sql) { put_job(sql, test::shell_job(name, script)); });
   };
   REQUIRE(put("first", "true").empty());
   fill("jobs (name, definition, keep_builds)", "n, (SELECT digest FROM definitions), 1", 99'998);

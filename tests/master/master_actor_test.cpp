@@ -46,7 +46,7 @@ struct Master : Orders, test::MasterDisk, test::RunningMaster {
   test::Later<Result<BuildRecord>> offer() {
     return request<Result<BuildRecord>>(queue(), submission());
   }
-  AttemptId submit() { return offer()->value().value().attempt.id; }
+  AttemptId submit() { return offer()->value().value().attempts.at(0).id; }
 
   /// Does the next piece of work of a disk that is held. Nobody hears of it before the next run().
   void commit_unheard() {
@@ -82,7 +82,7 @@ TEST_CASE_FIXTURE(Master, "a build is acknowledged, sent and forgotten only afte
   const auto answer = offer();
   CHECK(!answer->has_value());
   commit_once();
-  const AttemptId id = answer->value().value().attempt.id;
+  const AttemptId id = answer->value().value().attempts.at(0).id;
   CHECK(assigned.empty());
   commit_once();
   CHECK(stored(id).state == BuildState::running);
@@ -113,7 +113,7 @@ TEST_CASE_FIXTURE(Master, "whatever arrives during one commit goes into the next
 
 TEST_CASE_FIXTURE(Master, "a result waits for its log, and is lost if the agent never brings it") {
   const AttemptId id = submit();
-  say(Report{.attempt = id, .ended = true, .log_size = ByteOffset{1000}});
+  say(Report{.attempt = id, .ended = true, .sizes = {{ByteOffset{1000}}}});
   advance(10min);
   CHECK(stored(id).state == BuildState::running);
   link->close();
@@ -123,7 +123,7 @@ TEST_CASE_FIXTURE(Master, "a result waits for its log, and is lost if the agent 
 
 TEST_CASE_FIXTURE(Master, "a result is lost if its agent comes back with less of the log") {
   const AttemptId id = submit();
-  say(Report{.attempt = id, .ended = true, .log_size = ByteOffset{1000}});
+  say(Report{.attempt = id, .ended = true, .sizes = {{ByteOffset{1000}}}});
   connect({id}, "second");
   say(Report{.attempt = id, .ended = true, .outcome = Outcome::lost("rebooted")});
   CHECK(stored(id).outcome.value().why.starts_with("agent a lost its spool"));
@@ -179,7 +179,7 @@ TEST_CASE_FIXTURE(Master,
   const AttemptId id = submit();
   crash("master/log-writer/job#1");
   REQUIRE(assigned.size() == 2);
-  send(node.directory.find<AttemptActor>("master/attempt/job#1"), Unsent{});
+  send(node.directory.find<AttemptActor>("master/attempt/job#1"), Unsent{AttemptId{1}});
   CHECK(forgotten.empty());
   CHECK(stored(id).state == BuildState::running);
 }
@@ -207,9 +207,10 @@ TEST_CASE_FIXTURE(Master, "a build outlives the crash of any of the master's act
 TEST_CASE_FIXTURE(Master, "what a result queues starts, even if its build crashes at the commit") {
   Submission first = submission();
   first.definition->retries_when_lost = 1;
-  const Job next{.name = "next", .steps = {ShellStep{"true"}}, .triggers = {.after = {"job"}}};
+  Job next = test::shell_job("next");
+  next.triggers.after = {"job"};
   ask<Result<Done>>(queue(), PutJob{next}).value();
-  const AttemptId id = ask<Result<BuildRecord>>(queue(), first).value().attempt.id;
+  const AttemptId id = ask<Result<BuildRecord>>(queue(), first).value().attempts.at(0).id;
   std::string follow_up;
   SUBCASE("a dependent") {
     end_and_crash(id, {});

@@ -1,6 +1,7 @@
 // The master's whole tree on the test scheduler, and a link whose far end is the test.
 #pragma once
 
+#include "actors/master/graph/graphs.hpp"
 #include "actors/master/master_actors.hpp"
 #include "actors/master/master_home.hpp"
 #include "actors/master/store/agent_table.hpp"
@@ -8,6 +9,7 @@
 #include "actors/node/tls/link.hpp"
 #include "actors/prefetch/library.hpp"
 #include "actors/streams/writer/log_store.hpp"
+#include "tests/support/jobs.hpp"
 #include "tests/support/paths.hpp"
 #include "tests/support/test_node.hpp"
 
@@ -51,7 +53,11 @@ struct MasterDisk {
   }
 
   BuildRecord stored(AttemptId id) {
-    return home.database.read([&](Sql& sql) { return find_build(sql, id).value(); });
+    return home.database.read([&](Sql& sql) {
+      return find_build(sql, static_cast<BuildId>(
+                                 sql.number("SELECT build FROM attempts WHERE id = ?", {id})))
+          .value();
+    });
   }
 
   Scratch scratch;
@@ -77,7 +83,9 @@ struct RunningMaster : MasterMemory, TestNode {
         syncs,
         disk.home.authority,
         std::make_shared<LogStore>(disk.scratch / "builds", disk.scratch / "staging", mebibyte),
-        std::make_shared<Library>(disk.scratch / "jars")});
+        std::make_shared<Library>(disk.scratch / "jars"),
+        nullptr,
+        std::make_shared<Graphs>()});
     master = spawn_master(root(), *context);
   }
 
@@ -87,9 +95,7 @@ struct RunningMaster : MasterMemory, TestNode {
     return node.directory.find<MembershipActor>("master/membership");
   }
 
-  static Submission submission() {
-    return {"job", Job{.name = "job", .steps = {ShellStep{"true"}}}};
-  }
+  static Submission submission() { return {"job", shell_job("job")}; }
 
   MasterActor master;
 };

@@ -4,13 +4,17 @@
 #include <csignal>
 
 #include "actors/master/master_home.hpp"
+#include "actors/master/store/attempt_table.hpp"
 #include "actors/master/store/build_table.hpp"
 #include "actors/master/store/changes.hpp"
 #include "actors/master/store/job_table.hpp"
 #include "actors/master/store/life_cycle.hpp"
+#include "actors/master/store/queries.hpp"
 #include "actors/master/store/retention.hpp"
 #include "actors/master/store/token_table.hpp"
 #include "actors/platform/process.hpp"
+#include "tests/master/stored_builds.hpp"
+#include "tests/support/jobs.hpp"
 #include "tests/support/paths.hpp"
 
 namespace drover {
@@ -19,7 +23,7 @@ namespace {
 struct State {
   test::Scratch scratch;
   Database database{scratch / "state.db"};
-  Job job{.name = "job", .parameters = {{"WHO", "nobody"}}, .steps = {ShellStep{"true"}}};
+  Job job{{.steps = test::scripts({"true"})}, "job", "", {{"WHO", {"nobody"}}}};
 
   template <class Change>
   auto change(Change change) {
@@ -33,14 +37,10 @@ struct State {
       return accept_build(sql, {"job", job, parameters, {}, key}, LogPolicy::staged).build;
     });
   }
-  Start start(const BuildRecord& build, const std::string& agent = "a") {
-    return change([&](Sql& sql) {
-      return start_attempt(sql, {build.attempt.id, build.name, agent, "L"});
-    });
-  }
-  std::optional<QueuedAttempt> finish(BuildId id, const Outcome& outcome) {
-    const auto queued = change(
-        [&](Sql& sql) { return finish_attempt(sql, find_build(sql, id)->attempt.id, {outcome}); });
+  std::optional<Enqueue> finish(BuildId id, const Outcome& outcome) {
+    const auto queued = change([&](Sql& sql) {
+                          return test::end_stored(sql, id, {.outcome = outcome});
+                        }).follow_ups;
     return queued.empty() ? std::nullopt : std::optional(queued.front());
   }
   BuildRecord stored(BuildId id) {
@@ -51,23 +51,23 @@ struct State {
 TEST_CASE_FIXTURE(State,
                   "a build is stored whole, with the job's defaults and the master's policy") {
   const BuildRecord build = submit();
-  start(build);
+  change([&](Sql& sql) { return test::start_stored(sql, build.id); });
   const std::vector<StepRecord> steps{{0, 3, Duration(40), true, {2, 900}}};
   const Outcome outcome{BuildResult::failure, 3, "step 1 exited with 3"};
   change([&](Sql& sql) {
-    return finish_attempt(sql, build.attempt.id,
-                          {outcome, steps, {LogPolicy::batched, ByteOffset{500}, ByteOffset{500}}});
+    return test::end_stored(
+        sql, build.id, {{steps, {LogPolicy::batched, ByteOffset{500}, ByteOffset{500}}}, outcome});
   });
   const BuildRecord found = stored(build.id);
-  CHECK(build.attempt.log.policy == LogPolicy::staged);
+  CHECK(build.attempts.at(0).log.policy == LogPolicy::staged);
   CHECK(found.name == BuildName{"job", 1});
   CHECK(found.parameters.at("WHO") == "nobody");
   CHECK(found.state == BuildState::finished);
-  CHECK(found.attempt.agent == "a");
+  CHECK(found.attempts.at(0).agent == "a");
   CHECK(found.outcome == outcome);
-  CHECK(found.attempt.steps == steps);
-  CHECK(found.attempt.log.policy == LogPolicy::batched);
-  CHECK(found.attempt.log.durable == ByteOffset{500});
+  CHECK(found.attempts.at(0).steps == steps);
+  CHECK(found.attempts.at(0).log.policy == LogPolicy::batched);
+  CHECK(found.attempts.at(0).log.durable == ByteOffset{500});
 }
 
 TEST_CASE_FIXTURE(State, "a repeated idempotency key makes one build") {
@@ -79,23 +79,20 @@ TEST_CASE_FIXTURE(State, "a repeated idempotency key makes one build") {
 
 TEST_CASE_FIXTURE(State, "a build runs its job as it stood at submission") {
   const BuildRecord build = submit();
-  job.steps = {ShellStep{"changed"}};
+  job.steps = test::scripts({"changed"});
   submit();
-  CHECK(start(build).definition.find("changed") == std::string::npos);
-}
-
-TEST_CASE_FIXTURE(State, "a build starts for the first time once, and on one agent") {
-  const BuildRecord build = submit();
-  CHECK(start(build).is_first);
-  CHECK(!start(build).is_first);
-  CHECK(!start(build, "other").build);
+  CHECK(database.read(store::GetDefinition{stored(build.id).definition}).find("changed") ==
+        std::string::npos);
 }
 
 TEST_CASE_FIXTURE(State, "a build that is cancelled in the queue never starts") {
   const BuildRecord build = submit();
   const auto cancel = [&](Sql& sql) { return cancel_build(sql, build.name, "ops"); };
   CHECK(change(cancel).outcome.value().why == "cancelled by ops before it started");
-  CHECK(!start(build).build);
+  BuildRecord started = build;
+  started.state = started.attempts.at(0).state = BuildState::running;
+  CHECK(database.commit_alone(store::SaveBuild{started}).was_finished);
+  CHECK(stored(build.id).attempts.at(0).state == BuildState::finished);
   CHECK_THROWS_WITH(change(cancel), "build 1 of job has finished already");
 }
 
@@ -112,8 +109,7 @@ TEST_CASE_FIXTURE(State, "only a lost build is retried, and only as often as its
   CHECK(!finish(submit().id, Outcome::fault("broken")));
   BuildId id = submit("", {{"WHO", "me"}}).id;
   for (int retry = 0; retry < 2; ++retry) {
-    const AttemptId next = finish(id, Outcome::lost("gone")).value().id;
-    id = database.read([&](Sql& sql) { return find_build(sql, next)->id; });
+    id = finish(id, Outcome::lost("gone")).value().build.id;
   }
   CHECK(stored(id).parameters.at("WHO") == "me");
   CHECK(stored(id).cause.text() == "retry of lost build 4");
@@ -188,21 +184,6 @@ TEST_CASE_FIXTURE(State, "a full queue still answers a repeated submission with 
   CHECK(!again(""));
 }
 
-TEST_CASE_FIXTURE(State, "a build takes as long as it did, though the clock was set meanwhile") {
-  const BuildRecord build = submit();
-  Ending ending{.began = start(build).began};
-  change([](Sql& sql) {
-    return sql.run(
-        "UPDATE builds SET started_at = started_at + 86400000, queued_at = queued_at + 86400000");
-  });
-  ending.began.value() -= std::chrono::hours(1);
-  database.commit_alone(store::FinishAttempt{build.attempt.id, ending});
-  const BuildRecord ended = stored(build.id);
-  CHECK(std::chrono::round<std::chrono::minutes>(
-            ended.finished_at.value() - ended.started_at.value()) == std::chrono::hours(1));
-  CHECK(ended.queued_at <= ended.started_at);
-}
-
 struct History : State {
   /// Finishes a build with a log of 1,000 bytes, `days` ago.
   void add(const std::string& name, int days, BuildResult result = BuildResult::failure) {
@@ -211,8 +192,9 @@ struct History : State {
       BuildRecord build = accept_build(sql, {name, job}, {}).build;
       build.finished_at = wall_clock() - std::chrono::days(days);
       build.outcome = Outcome{result};
-      build.attempt.log.durable = ByteOffset{1000};
-      update_attempt(sql, build.attempt);
+      build.attempts.at(0).log.durable = ByteOffset{1000};
+      build.attempts.at(0).finish(build.name, {result});
+      save_attempt(sql, build.id, build.attempts.at(0));
       update_build(sql, build);
       return build;
     });
@@ -293,7 +275,7 @@ TEST_CASE_FIXTURE(History, "a removed job's history and definition go, but not a
   add("gone", 1, BuildResult::success);
   job.name = "job";
   const BuildRecord queued = submit();
-  job.steps = {ShellStep{"changed"}};
+  job.steps = test::scripts({"changed"});
   submit();
   CHECK(!database.read(has_unused_definitions));
   database.commit({[](Sql& sql) { remove_job(sql, "gone"); }});
@@ -301,7 +283,7 @@ TEST_CASE_FIXTURE(History, "a removed job's history and definition go, but not a
   CHECK(database.read(has_unused_definitions));
   database.commit({delete_unused_definitions});
   CHECK(!database.read(has_unused_definitions));
-  CHECK(start(queued).build);
+  CHECK(!change([&](Sql& sql) { return test::start_stored(sql, queued.id); }).was_finished);
 }
 
 TEST_CASE("a home is refused while it is in use, and untouched if it is from a later version") {
@@ -347,7 +329,7 @@ TEST_CASE("the causes that the first release wrote as sentences become values") 
     const BuildRecord build =
         database.read([&](Sql& sql) { return get_build(sql, "made", 100 + index); });
     CHECK(build.cause == causes[index]);
-    CHECK(to_number(build.attempt.id) == to_number(build.id));  // Agents hold it by that id.
+    CHECK(to_number(build.attempts.at(0).id) == to_number(build.id));  // Agents hold it by that id.
   }
 }
 

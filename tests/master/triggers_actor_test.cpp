@@ -6,6 +6,8 @@
 #include "actors/master/store/life_cycle.hpp"
 #include "actors/master/store/trigger_table.hpp"
 #include "tests/master/running_master.hpp"
+#include "tests/master/stored_builds.hpp"
+#include "tests/support/jobs.hpp"
 #include "tests/support/refusal.hpp"
 
 namespace drover {
@@ -18,8 +20,9 @@ struct Triggered : test::MasterDisk {
   void change(const Database::Change& change) { home.database.commit({change}).front().value(); }
 
   void add(const std::string& name, const Triggers& triggers, const Names& secrets = {}) {
-    const Job job{
-        .name = name, .secrets = secrets, .steps = {ShellStep{"true"}}, .triggers = triggers};
+    Job job = test::shell_job(name);
+    job.secrets = secrets;
+    job.triggers = triggers;
     change([&](Sql& sql) { put_job(sql, job); });
   }
 
@@ -43,9 +46,9 @@ struct Triggered : test::MasterDisk {
       change([&](Sql& sql) {
         if (firing.submission) {
           const Acceptance accepted = accept_build(sql, *firing.submission, LogPolicy::batched);
-          count += accepted.is_new ? 1 : 0;
+          count += accepted.queued ? 1 : 0;
           if (finish) {
-            finish_attempt(sql, accepted.build.attempt.id, {});
+            test::end_stored(sql, accepted.build.id, {});
           }
         }
         settle_firing(sql, firing, time);
@@ -61,9 +64,9 @@ struct Triggered : test::MasterDisk {
       const BuildId id = accept_build(sql, {job}, LogPolicy::batched).build.id;
       for (int repeat = 0; repeat < 2; ++repeat) {
         queued.clear();  // A repeat names the same builds again, and queues none.
-        for (const QueuedAttempt& next :
-             finish_attempt(sql, find_build(sql, id)->attempt.id, {outcome}, LogPolicy::durable)) {
-          queued.push_back(next.name.job);
+        for (const Enqueue& next :
+             test::end_stored(sql, id, {.outcome = outcome}, LogPolicy::durable).follow_ups) {
+          queued.push_back(next.build.name.job);
         }
       }
     });
@@ -105,7 +108,7 @@ TEST_CASE_FIXTURE(Triggered, "triggers: a schedule waits behind its own build, a
   CHECK(fire(noon + 1h, false) == 1);
   CHECK(fire(noon + 2h, false) == 0);
   const BuildRecord waiting = builds("hourly").at(0);
-  change([&](Sql& sql) { start_attempt(sql, {waiting.attempt.id, waiting.name, "a"}); });
+  change([&](Sql& sql) { test::start_stored(sql, waiting.id); });
   CHECK(fire(noon + 3h) == 1);
 }
 
@@ -136,7 +139,7 @@ TEST_CASE_FIXTURE(Triggered, "triggers: a success queues each enabled dependent 
   CHECK(build("lib") == Names{"app", "deploy"});
   CHECK(builds("app").size() == 1);
   CHECK(builds("app").at(0).cause.text() == "after lib#2");
-  CHECK(builds("app").at(0).attempt.log.policy == LogPolicy::durable);
+  CHECK(builds("app").at(0).log().policy == LogPolicy::durable);
 }
 
 TEST_CASE_FIXTURE(Triggered, "triggers: a cycle is spelt out, and changes nothing") {

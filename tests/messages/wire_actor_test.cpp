@@ -70,11 +70,11 @@ std::string summaries_of(WireList<Messages...>) {
 }
 
 TEST_CASE("every message has the bytes that its protocol version promises") {
-  CHECK(protocol_version == 3);
+  CHECK(protocol_version == 4);
   CHECK(summaries_of(MessagesToMaster{} + MessagesToAgent{}) == R"(
 Hello 51ad5bb4
 Pong c7b38b0e
-Report 383fc6b0
+Report 8310b698
 SurveyAnswer 7b43dd07
 OpenLog ca73761d
 LogChunk 02611099
@@ -87,12 +87,14 @@ BytesStored cd266215
 JvmReads 04ed9089
 WantFile c7b38b0e
 FilesUsed cdfa2bcd
+BlobAdded 4a1e1a33
 Welcome 51715f0f
-Assign 35556349
+Assign 52bce4a3
 Forget cd266215
 Ping cd266215
 Survey cd266215
 Dismiss a0fa1b4a
+FreeWorkspace 638f6c08
 ResumeLog cd266215
 LogAck 7236c00c
 JarOutline e579de2b

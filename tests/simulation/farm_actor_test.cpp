@@ -6,8 +6,11 @@
 #include <cstdlib>
 #include <random>
 
+#include "actors/master/store/attempt_table.hpp"
+#include "actors/master/store/queries.hpp"
 #include "tests/master/running_master.hpp"
 #include "tests/simulation/simulated_agent.hpp"
+#include "tests/simulation/simulated_jobs.hpp"
 #include "tests/simulation/simulated_wire.hpp"
 
 namespace drover {
@@ -29,6 +32,7 @@ class Simulation {
     // Most schedules are short, which is quick, and a few go deep.
     for (std::size_t count = below(20) == 0 ? 3000 : 400; count > 0; --count) {
       move();
+      check_locks();
     }
     settle();
   }
@@ -48,6 +52,7 @@ class Simulation {
         {15, &Simulation::pass_time},
         {12, &Simulation::submit},
         {4, &Simulation::cancel},
+        {3, &Simulation::answer},
         {4, &Simulation::cut},
         {8, &Simulation::crash_actor},
         {1, &Simulation::crash_master},
@@ -103,7 +108,7 @@ class Simulation {
     for (test::Wire& wire : wires_) {
       if (wire.agent.is_open() && !wire.master.sent->empty()) {
         if (const auto* order = std::get_if<Forget>(&wire.master.sent->front())) {
-          insist(disk_.stored(order->attempt).outcome.has_value(), order->attempt,
+          insist(stored(order->attempt).outcome.has_value(), order->attempt,
                  "is forgotten before it has a result");
         }
         return wire.master.deliver_one(wire.agent);
@@ -116,7 +121,9 @@ class Simulation {
 
   void work() {
     if (const auto held = keepers_.held(); !held.empty()) {
-      keepers_.end(held[below(held.size())]);
+      // A failure that has no log would be taken for a fault of the agent.
+      keepers_.end(held[below(held.size())],
+                   below(4) == 0 ? Outcome::timeout("it hung") : Outcome{});
     }
   }
 
@@ -135,22 +142,34 @@ class Simulation {
   // Users.
 
   void submit() {
-    spawn_function(master_->node.system,
-                   [this, scheduler = master_->queue()](caf::event_based_actor* self) {
-                     if (scheduler) {
-                       self->request(scheduler, caf::infinite, test::RunningMaster::submission())
-                           .then(
-                               [this](Result<BuildRecord>& build) {
-                                 accepted_.push_back(build.value().attempt.id);
-                               },
-                               [](caf::error&) {});
-                     }
-                   });
+    spawn_function(master_->node.system, [this, scheduler = master_->queue(),
+                                          &job = test::simulated_jobs()[below(3)]](
+                                             caf::event_based_actor* self) {
+      if (scheduler) {
+        self->request(scheduler, caf::infinite, Submission{job.name, job})
+            .then([this](Result<BuildRecord>& build) { accepted_.push_back(build.value().id); },
+                  [](caf::error&) {});
+      }
+    });
   }
 
   void cancel() {
     if (const auto builds = running(); !builds.empty() && master_->queue()) {
       caf::anon_send(master_->queue(), CancelBuild{builds[below(builds.size())].name, "ops"});
+    }
+  }
+
+  /// Ahead of the question too, which changes nothing for the store or the actors.
+  void answer() {
+    if (!accepted_.empty()) {
+      answer_for(accepted_[below(accepted_.size())]);
+    }
+  }
+
+  void answer_for(BuildId id) {
+    if (master_->queue() &&
+        disk_.home.database.read(store::FindBuild{id}).value().name.job == "A") {
+      caf::anon_send(master_->queue(), AnswerStages{id, {{"ship", below(4) > 0, "ops"}}});
     }
   }
 
@@ -215,13 +234,14 @@ class Simulation {
       wire.master.link->silent_for = 2 * silence_limit;
       wire.agent.sent = std::make_shared<decltype(wire.agent)::Queue>();
     }
+    agent_->run();
+    keepers_.end_leases();
     wait_on(*master_, restart_time);
     audit();
     const auto stranded = running();
     wait_on(*master_, test::RunningMaster::grace + 3 * heartbeat_interval);
     for (const Placement& build : stranded) {
-      insist(disk_.stored(build.id).outcome.has_value(), build.id,
-             "has outlasted the grace period");
+      insist(stored(build.id).outcome.has_value(), build.id, "has outlasted the grace period");
       audited_.insert(build.id);
       ++tally_["lost to the grace period"];
     }
@@ -238,18 +258,28 @@ class Simulation {
       if (!audited_.insert(id).second) {
         continue;
       }
-      const BuildRecord build = disk_.stored(id);
-      const BuildResult result = build.outcome.value().result;
-      ++tally_[std::string(name_of(result))];
-      if (result == BuildResult::lost) {
-        insist(build.attempt.ledger != keepers_.ledger(), build.attempt.id,
+      const AttemptRecord attempt = stored(id);
+      const Outcome& outcome = attempt.outcome.value();
+      ++tally_[std::string(name_of(outcome.result))];
+      tally_["retried stage"] += attempt.number > 1 ? 1 : 0;
+      if (outcome.result == BuildResult::lost) {
+        insist(attempt.ledger != keepers_.ledger() || outcome.why == "its lease ran out", id,
                "is lost, though its ledger is unchanged");
-      } else if (result == BuildResult::cancelled) {
-        insist(!build.cancelled_by.empty(), build.attempt.id, "is cancelled, though nobody asked");
+      } else if (outcome.result == BuildResult::cancelled) {
+        insist(!disk_.stored(id).cancelled_by.empty() || attempt.stage.starts_with("B["), id,
+               "is cancelled, though nobody asked");
       } else {
-        insist(keepers_.starts(build.attempt.id) == 1, build.attempt.id,
-               "has a result, though it never started");
+        insist(keepers_.starts(id) == 1, id, "has a result, though it never started");
       }
+    }
+  }
+
+  void check_locks() {
+    const auto running = keepers_.running();
+    for (const auto& [lock, holders] : test::lock_holders(running)) {
+      ++tally_["held lock"];
+      insist(holders.size() == 1, running.front().id,
+             "runs while the lock " + lock + " has two holders");
     }
   }
 
@@ -265,13 +295,21 @@ class Simulation {
       insist(disk_.stored(build.id).cancelled_by.empty() || keepers_.is_cancelled(build.id),
              build.id, "is cancelled, and its keeper hasn't heard");
     }
+    std::ranges::for_each(disk_.home.database.read(open_builds),
+                          [this](const OpenBuild& build) { answer_for(build.queued.build.id); });
+    deliver_all();
     for (int count = 0; count < 1000 && !keepers_.held().empty(); ++count) {
       work();
       deliver_all();
     }
-    for (const AttemptId build : accepted_) {
-      insist(disk_.stored(build).outcome.has_value(), build, "was accepted, and never finishes");
-      insist(keepers_.starts(build) <= 1, build, "has started twice");
+    for (const BuildId id : accepted_) {
+      const BuildRecord build = disk_.home.database.read(store::FindBuild{id}).value();
+      insist(build.outcome.has_value(), id,
+             "was accepted, and never finishes" + (build.outcome ? "" : describe_waits()));
+      tally_["finished pipeline"] += build.has_stages ? 1 : 0;
+      for (const AttemptRecord& attempt : build.attempts) {
+        insist(keepers_.starts(attempt.id) <= 1, attempt.id, "has started twice");
+      }
     }
     for (const Placement& build : running()) {
       insist(false, build.id, "runs for ever");
@@ -288,6 +326,7 @@ class Simulation {
       carry_to_agent();
       idle_rounds = in_flight() != before ? 0 : idle_rounds;
       agent_->run();
+      check_locks();
       master_->run();
     }
     audit();
@@ -308,11 +347,24 @@ class Simulation {
     }
   }
 
-  void insist(bool holds, AttemptId build, const std::string& complaint) {
+  template <class Id>
+  void insist(bool holds, Id id, const std::string& complaint) {
     if (!holds) {
-      throw std::runtime_error("build " + std::to_string(to_number(build)) + " " + complaint +
+      throw std::runtime_error((std::is_same_v<Id, BuildId> ? "build " : "attempt ") +
+                               std::to_string(to_number(id)) + " " + complaint +
                                describe(*master_) + describe(*agent_));
     }
+  }
+
+  std::string describe_waits() {
+    std::string text;
+    for (const OpenBuild& build : disk_.home.database.read(open_builds)) {
+      for (const QueuedAttempt& attempt : build.queued.attempts) {
+        text += "\n" + stored(attempt.id).name_in(build.queued.build.name).text() + ": " +
+                master_->ask<Explanations>(master_->queue(), Explain{{attempt.id}}).reasons.at(0);
+      }
+    }
+    return text;
   }
 
   static std::string describe(test::TestNode& node) {
@@ -326,6 +378,9 @@ class Simulation {
     return text;
   }
 
+  AttemptRecord stored(AttemptId id) {
+    return disk_.home.database.read(store::FindAttempt{id}).value();
+  }
   std::vector<Placement> running() { return disk_.home.database.read(running_attempts); }
   std::size_t below(std::size_t limit) { return random_() % limit; }
   bool toss() { return below(2) == 0; }
@@ -334,7 +389,7 @@ class Simulation {
   Tally& tally_;
   const AgentHome& home_;
   test::SimulatedKeepers keepers_;
-  std::vector<AttemptId> accepted_;
+  std::vector<BuildId> accepted_;
   std::set<AttemptId> audited_;
   test::MasterDisk disk_;
   std::optional<test::RunningMaster> master_{std::in_place, disk_};
@@ -347,7 +402,9 @@ std::uint64_t setting(const char* name, std::uint64_t usual) {
   return text != nullptr ? std::stoull(text) : usual;
 }
 
-TEST_CASE("no build is forgotten or run twice under any schedule of crashes and cut links") {
+TEST_CASE(
+    "no build is forgotten, no attempt runs twice and no lock has two holders, under any schedule "
+    "of crashes and cut links") {
   constexpr std::uint64_t usual_count = 500;
   const std::uint64_t first = setting("DROVER_SEED", 0);
   const std::uint64_t count = setting("DROVER_SCHEDULES", usual_count);
@@ -362,9 +419,10 @@ TEST_CASE("no build is forgotten or run twice under any schedule of crashes and 
     return;
   }
   for (const std::string event :
-       {"success", "cancelled", "lost", "lost to the grace period", "order lost in flight",
-        "news lost in flight", "master crash under a build", "agent crash under a build",
-        "crash of attempt", "crash of build", "crash of runner", "crash of uplink"}) {
+       {"success", "timeout", "retried stage", "finished pipeline", "held lock", "cancelled",
+        "lost", "lost to the grace period", "order lost in flight", "news lost in flight",
+        "master crash under a build", "agent crash under a build", "crash of attempt",
+        "crash of build", "crash of runner", "crash of uplink"}) {
     CHECK_MESSAGE(tally[event] >= 10, "the schedules hardly reach: " << event);
   }
 }

@@ -24,14 +24,34 @@ class SimulatedKeepers final : public Keepers {
     return ids;
   }
 
-  void end(AttemptId id) {
+  void end(AttemptId id, const Outcome& outcome = {}) {
     Record& record = records_.at(id);
     if (!record.outcome) {
-      record.outcome = record.is_cancelled ? Outcome::cancelled("asked") : Outcome{};
+      record.outcome = record.is_cancelled ? Outcome::cancelled("asked") : outcome;
       if (const auto hear = record.listener.lock()) {
         (*hear)("");
       }
     }
+  }
+
+  /// As real keepers do while the master is out of reach.
+  void end_leases() {
+    for (const auto& [id, record] : records_) {
+      if (record.plan.assignment.lease != Duration()) {
+        end(id, Outcome::lost("its lease ran out"));
+      }
+    }
+  }
+
+  /// The steps that run now.
+  std::vector<Assignment> running() const {
+    std::vector<Assignment> found;
+    for (const auto& [id, record] : records_) {
+      if (!record.outcome) {
+        found.push_back(record.plan.assignment);
+      }
+    }
+    return found;
   }
 
   /// The keepers die, and so does each record of which `vanishes()` says so.
@@ -71,6 +91,7 @@ class SimulatedKeepers final : public Keepers {
 
   KeeperProgress progress(AttemptId) override { return {}; }
   void cancel(AttemptId id, const std::string&) override { records_.at(id).is_cancelled = true; }
+  void renew_lease(AttemptId) override {}
   void dismiss(AttemptId id) override { cancel(id, ""); }
   void remove(AttemptId id) override { records_.erase(id); }
 

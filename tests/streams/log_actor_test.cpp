@@ -22,7 +22,7 @@ struct Folders {
 
 /// A keeper, a shipper and a writer on real files.
 struct Pipeline : Folders, test::TestNode {
-  const BuildName build{"job", 1};
+  const AttemptName build{"job", 1};
   std::uint64_t spool_limit = 64 * mebibyte;
   std::uint64_t log_limit = gibibyte;
   std::shared_ptr<LogStore> store =

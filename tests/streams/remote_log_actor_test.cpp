@@ -35,7 +35,7 @@ struct RemoteLog : test::FarmKeys {
 
   static constexpr std::uint64_t spool_limit = 4 * mebibyte;
   const test::Scratch folder;
-  const BuildName build{"job", 1};
+  const AttemptName build{"job", 1};
   SpoolWriter keeper{folder / "spool", spool_limit};
   std::shared_ptr<LogStore> store =
       std::make_shared<LogStore>(folder / "builds", folder / "staging", gibibyte);

@@ -65,7 +65,7 @@ class Simulation {
   Tally& tally_;
   FakeDisk master_disk_;
   FakeDisk agent_disk_;
-  const BuildName build_{"job", 1};
+  const AttemptName build_{"job", 1};
   std::string truth_;
   LogPolicy policy_;
   LogTuning tuning_;

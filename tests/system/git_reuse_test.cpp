@@ -131,7 +131,7 @@ TEST_CASE_FIXTURE(Reuse, "a git step changes nothing beyond a mount point") {
     step.submodules = submodules;
     step.folder = "in";
     std::string command;
-    for (const std::string& word : prepare_checkout(step, {}, {}, folder.path())) {
+    for (const std::string& word : drover::Checkout(step, {}, {}, folder.path()).command({})) {
       command += " '" + word + "'";
     }
     folder.write("mounted", fmt::format("mkdir -p '{0}'; mount --bind ~/mirror '{0}'\n"

@@ -8,6 +8,7 @@
 
 #include "actors/platform/hash.hpp"
 #include "config/job_file.hpp"
+#include "tests/support/jobs.hpp"
 #include "tests/support/paths.hpp"
 #include "tools/cli/homes.hpp"
 #include "tools/cli/remote.hpp"
@@ -38,7 +39,7 @@ struct Master {
 };
 
 std::string definition_of(const std::string& name) {
-  return write_definition({.name = name, .parameters = {{"A", "1"}}, .steps = {ShellStep{"true"}}});
+  return write_definition({{.steps = test::scripts({"true"})}, name, "", {{"A", {"1"}}}});
 }
 
 std::string with_captures_filled(std::string pattern) {

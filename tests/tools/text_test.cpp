@@ -82,7 +82,8 @@ TEST_CASE("a build's JSON says why it waits, and has a result only once it has f
   BuildRecord build{.name = {"a", 3}, .waiting_for = "no agent \xff"};
   build.queued_at = Timestamp(Duration(86'400'007));
   build.outcome = Outcome::lost("the agent has gone");
-  build.attempt.log.readable = ByteOffset{9};
+  build.attempts = {{{.log = {.readable = ByteOffset{9}}}}};
+  build.attempts[0].position = 0;
   auto json = http::parse_json(http::json_text(http::json_of(build)));
   CHECK(json["why"] == "no agent \xef\xbf\xbd");
   CHECK(json["result"].is_null());

@@ -10,6 +10,14 @@
 
 namespace drover {
 
+void follow_clock(BuildRecord& build, Duration took) {
+  if (const Duration leap = wall_clock() - took - build.started_at.value();
+      std::chrono::abs(leap) > std::chrono::seconds(1)) {
+    *build.started_at += leap;
+    build.queued_at += leap;
+  }
+}
+
 Course::Course(std::shared_ptr<const Graph> graph, BuildRecord build, LogPolicy default_policy)
     : graph_(std::move(graph)), build_(std::move(build)), default_policy_(default_policy) {
   for (const AttemptRecord* attempt : build_.logged_attempts()) {
@@ -159,25 +167,14 @@ void Course::advance() {
   }
   queue_what_is_due();
   if (standings_.open().empty()) {
-    follow_clock();
+    if (began_ && build_.started_at) {
+      follow_clock(
+          build_, std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - *began_));
+    }
     build_.state = BuildState::finished;
     build_.outcome = outcome_of(standings_);
     build_.finished_at = std::max(wall_clock(), build_.started_at.value_or(build_.queued_at));
     has_changed_ = true;
-  }
-}
-
-/// If the clock has been set since the build began, its earlier times are set likewise.
-void Course::follow_clock() {
-  if (!began_ || !build_.started_at) {
-    return;
-  }
-  const auto took =
-      std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - *began_);
-  if (const Duration leap = wall_clock() - took - *build_.started_at;
-      std::chrono::abs(leap) > std::chrono::seconds(1)) {
-    *build_.started_at += leap;
-    build_.queued_at += leap;
   }
 }
 

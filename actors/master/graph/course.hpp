@@ -10,6 +10,9 @@
 
 namespace drover {
 
+/// If the clock has been set since the build began, sets its earlier times likewise.
+void follow_clock(BuildRecord& build, Duration took);
+
 class Course {
  public:
   /// `default_policy` is for the logs of stages that name none.
@@ -48,7 +51,6 @@ class Course {
   AttemptRecord& change(AttemptId id);
   void add_attempt(Graph::Index index);
   void finish(std::size_t attempt, Outcome outcome);
-  void follow_clock();
 
   std::shared_ptr<const Graph> graph_;
   BuildRecord build_;

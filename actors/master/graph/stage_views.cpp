@@ -187,6 +187,7 @@ StageView only_stage_of(const BuildRecord& build) {
     view.attempts.push_back(index);
   }
   add_attempts(build, view);
+  view.started_at = build.started_at;
   return view;
 }
 

@@ -71,7 +71,7 @@ void BuildQueue::remove_agent(const std::string& name) {
   executors_.remove(name);
   for (auto& [id, placement] : running_) {
     if (placement.agent == name) {
-      placement.fingerprint = {};  // They must not count against it if it joins again.
+      placement.agent.clear();  // They must not count against it if it joins again.
     }
   }
 }

@@ -28,7 +28,7 @@ export function forgetToken() {
 
 /** @type {(path: string, options?: RequestInit, bearer?: string | null) => Promise<Response>} */
 export async function request(path, options = {}, bearer = token()) {
-  const headers = { Authorization: `Bearer ${bearer}` };
+  const headers = { ...options.headers, Authorization: `Bearer ${bearer}` };
   const response = await fetch(`${prefix}/api/v1${path}`, { ...options, headers }).catch(() => {
     throw new Error("the master doesn't answer");
   });
@@ -46,6 +46,23 @@ export async function get(path, signal = undefined) {
 export async function post(path, body = undefined) {
   const response = await request(path, { method: 'POST', body: JSON.stringify(body) });
   return response.status === 204 ? null : response.json();
+}
+
+/** @type {Map<string, string>} The idempotency key of each request that has had no answer. */
+const unanswered = new Map();
+
+/**
+ * For what starts a build: sending it again after a lost answer gives the same build.
+ * @type {<T>(path: string, body: object) => Promise<T>}
+ */
+export async function postOnce(path, body) {
+  const text = JSON.stringify(body);
+  const key = unanswered.get(path + text) || crypto.getRandomValues(new Uint32Array(4)).join('-');
+  unanswered.set(path + text, key);
+  const response = await request(path, { method: 'POST', body: text, headers: { 'Idempotency-Key': key } });
+  const answer = await response.json();
+  unanswered.delete(path + text);
+  return answer;
 }
 
 /**

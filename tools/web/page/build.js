@@ -1,66 +1,32 @@
-// One build: its facts, its steps, its log and its artifacts.
+// One build: its questions, tests and stages, and the log, steps and artifacts of what is chosen.
 import { buildPath, get, jobPath, post } from './api.js';
-import { artifactCard, getArtifacts } from './artifacts.js';
+import { questions } from './approvals.js';
+import { Artifacts } from './artifacts.js';
+import { Choice } from './choice.js';
 import { h, render } from './dom.js';
-import { duration, sentence, size } from './format.js';
+import { sentence, size } from './format.js';
 import { action, poll } from './live.js';
-import { LogPane } from './log_pane.js';
+import { LogArea } from './log_area.js';
 import { jobUrl } from './navigation.js';
+import { Pipeline } from './pipeline.js';
+import { retryButton } from './retry.js';
 import { runButton } from './run.js';
-import { may } from './session.js';
-import { badge, card, facts, heading, moment, timeTaken, warning } from './widgets.js';
+import { mayRun } from './session.js';
+import { stageCards, stageTitle } from './stage.js';
+import { attemptOf, writtenName } from './stages.js';
+import { stepCard } from './steps.js';
+import { TestReport } from './test_report.js';
+import { buildBadge, card, facts, heading, moment, needsApproval, timeTaken, warning } from './widgets.js';
 
-/** @type {(step: Step | undefined) => string} */
-function titleOf(step) {
-  if (!step) return '';
-  if (step.git) return `git ${step.git.url} ${step.git.ref}`;
-  if (step.java) return `java ${step.java.main}`;
-  return (step.sh || '').split('\n').find((line) => /^\s*[^#\s]/.test(line)) || '';
-}
-
-/** @type {(record: StepRecord) => string} */
-function outcomeOf({ exit_code: status, duration_ms: time, classes, git }) {
-  return [
-    duration(time),
-    status !== 0 && `exit status ${status}`,
-    git && `${git.commit.slice(0, 10)} ${git.branch}`,
-    classes && `${size(classes.bytes)} of classes, round trips: ${classes.round_trips}`,
-  ].filter(Boolean).join(' · ');
-}
-
-/** @type {(build: Build, definition: DefinedJob['definition']) => Content} */
-function stepList(build, definition) {
-  const steps = [...definition.steps, ...definition.finally];
-  const records = new Map(build.steps.map((record) => [record.index, record]));
-  const count = Math.max(steps.length, ...build.steps.map((record) => record.index + 1));
-  // A failure skips to the steps of `finally`.
-  const hasFailed = build.steps.some((record) => record.exit_code !== 0);
-  const current = Math.max(hasFailed ? definition.steps.length : 0,
-    ...build.steps.map((record) => record.index + 1));
-
-  /** @type {(index: number) => string} */
-  function stateOf(index) {
-    const record = records.get(index);
-    if (record) return record.exit_code === 0 ? 'success' : 'failure';
-    if (build.state === 'finished' || index < current) return 'no result';
-    return build.state === 'running' && index === current ? 'running' : 'waiting';
-  }
-  return h('ol', { class: 'steps' }, Array.from({ length: count }, (_, index) => {
-    const [record, state, title] = [records.get(index), stateOf(index), titleOf(steps[index])];
-    return h('li', { 'data-state': state },
-      h('code', { title }, title || `step ${index + 1}`),
-      h('span', { class: 'quiet' }, record ? outcomeOf(record) : state));
-  }));
-}
-
-/** @type {(build: Build) => Content} */
-function controlsOf(build) {
+/** @type {(build: Build, job: Job, stage: Stage | undefined) => Content} */
+function controlsOf(build, job, stage) {
   const cancel = action(() => post(`${buildPath(build.job, build.number)}/cancel`));
   return [
-    badge(build.result || build.state),
-    build.state !== 'finished' && may('user') &&
+    buildBadge(build),
+    build.state !== 'finished' && mayRun(build.job) &&
       h('button', { class: 'danger', 'data-key': 'cancel', onclick: cancel }, 'Cancel'),
-    runButton({ name: build.job, parameters: build.parameters }, { label: 'Run again', isMain: true }),
+    retryButton(build, stage),
+    runButton({ ...job, parameters: build.parameters }, { label: 'Run again', isMain: true }),
   ];
 }
 
@@ -75,14 +41,11 @@ function suppliesOf({ tools, fetched, state }) {
   ]));
 }
 
-/** @type {(build: Build, job: DefinedJob) => Content} */
-function detailsOf(build, job) {
+/** @type {(build: Build) => Content} */
+function detailsOf(build) {
   const parameters = Object.entries(build.parameters);
   return [
-    // The job's commands would mislabel a build from before its latest change.
-    card('Steps', stepList(build,
-      job.definition_sha256 === build.definition_sha256 ? job.definition : { steps: [], finally: [] })),
-    card('Details', facts([
+    card(build.pipeline ? 'Build' : 'Details', facts([
       ['Agent', build.agent], ['Time', timeTaken(build)], ['Queued', moment(build.queued_at)],
       ['Started by', build.cause], ['Log policy', build.log.policy],
     ])),
@@ -91,31 +54,75 @@ function detailsOf(build, job) {
   ];
 }
 
+/** @type {(build: Build, job: DefinedJob, stage: Stage | undefined) => Work | undefined} */
+function workOf(build, { definition, definition_sha256: digest }, stage) {
+  // The job's commands would mislabel a build from before its latest change.
+  if (digest !== build.definition_sha256) return undefined;
+  if (!stage) return definition;
+  const own = (definition.stages || []).find(({ name }) => name === writtenName(stage));
+  return { finally: definition.finally, ...own };
+}
+
+/**
+ * Makes the parts of the page, and returns what keeps them current.
+ * @param {HTMLElement} main @param {HTMLElement} controls
+ * @param {Build} first @param {DefinedJob} job @param {AbortSignal} signal
+ * @returns {(build: Build) => void}
+ */
+function assemble(main, controls, first, job, signal) {
+  let build = first;
+  const choice = new Choice(build, () => {
+    draw();
+    const hidden = log.element.getBoundingClientRect().bottom - innerHeight;
+    if (hidden > 0) scrollBy(0, hidden);
+  });
+  const asked = main.appendChild(h('div'));
+  const tests = new TestReport(main, build, choice, signal);
+  const warnings = main.appendChild(h('div'));
+  const pipeline = build.pipeline ? new Pipeline(main, build, choice) : null;
+  const [title, details] = [h('div', { class: 'stage-title' }), h('aside')];
+  const columns = h('div', { class: 'build' }, details);
+  main.append(title, columns);
+  const log = new LogArea(columns, signal);
+  const artifacts = new Artifacts(signal, draw);
+
+  function draw() {
+    const stage = build.stages.find(({ name }) => name === choice.stage);
+    const work = workOf(build, job, stage);
+    render(controls, controlsOf(build, job, stage));
+    render(asked, questions(build, stage));
+    render(warnings,
+      [!needsApproval(build) && build.why, build.log.trouble].map((text) => warning(text && sentence(text))));
+    tests.learn(build);
+    render(title, build.pipeline && stageTitle(build, stage, choice));
+    log.learn(build, stage, attemptOf(stage, choice.attempt));
+    render(details, stage
+      ? [stageCards(build, stage, work, choice), artifacts.card(build, stage), detailsOf(build)]
+      : [!build.pipeline && stepCard(build, work), detailsOf(build), artifacts.card(build, stage)]);
+    if (pipeline) pipeline.learn(build);  // Last, because it measures the page.
+  }
+  return (fresh) => {
+    build = fresh;
+    draw();
+  };
+}
+
 /** @type {View} */
 export function buildView(main, signal, name, number) {
-  const [suffix, controls, warnings] = [h('span', {}, number), h('div', { class: 'spread' }), h('div')];
-  const details = h('aside');
-  const columns = h('div', { class: 'build' }, details);
-  main.append(heading([h('a', { href: jobUrl(name) }, name), ' #', suffix], controls), warnings, columns);
+  const [suffix, controls] = [h('span', {}, number), h('div', { class: 'spread' })];
+  main.append(heading([h('a', { href: jobUrl(name) }, name), ' #', suffix], controls));
 
-  /** @type {Promise<DefinedJob> | null} */
-  let job = null;
-  /** @type {LogPane | null} */
-  let log = null;
-  /** @type {Promise<Artifact[]> | null} */
-  let artifacts = null;
+  /** @type {Build | null} */
+  let build = null;
+  /** @type {((build: Build) => void) | null} */
+  let show = null;
   poll(signal, 1000, async () => {
-    /** @type {Build} */
-    const build = await get(buildPath(name, suffix.textContent || number), signal);
-    suffix.textContent = String(build.number);  // From now on, "latest" is this one.
-    render(controls, controlsOf(build));
-    render(warnings, [build.why, build.log.trouble].map((text) => warning(text && sentence(text))));
-    if (!log) log = new LogPane(columns, build, signal);
-    log.learn(build);
-    job = (job || Promise.reject()).catch(() => get(jobPath(name), signal));
-    if (build.state === 'finished') {
-      artifacts = (artifacts || Promise.reject()).catch(() => getArtifacts(build, signal));
-    }
-    render(details, [detailsOf(build, await job), artifactCard(build, await artifacts || [])]);
+    // With many stages it is megabytes, so it isn't read again once it can't change.
+    const fresh = build && build.log.complete ? build
+      : /** @type {Build} */ (await get(buildPath(name, suffix.textContent || number), signal));
+    build = fresh;
+    suffix.textContent = String(fresh.number);  // From now on, "latest" is this one.
+    if (!show) show = assemble(main, controls, fresh, await get(jobPath(name), signal), signal);
+    show(fresh);
   });
 }

@@ -50,7 +50,8 @@ function identity(node) {
 function update(old, fresh) {
   if (old instanceof Element && fresh instanceof Element) {
     for (const name of old.getAttributeNames()) {
-      if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+      // What the user has unfolded stays so.
+      if (!fresh.hasAttribute(name) && name !== 'open') old.removeAttribute(name);
     }
     for (const { name, value } of fresh.attributes) {
       if (old.getAttribute(name) !== value) old.setAttribute(name, value);

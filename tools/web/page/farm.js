@@ -4,7 +4,11 @@ import { addSample, charts } from './charts.js';
 import { h, render } from './dom.js';
 import { action, poll } from './live.js';
 import { may } from './session.js';
-import { buildTable, card, heading, warning } from './widgets.js';
+import { buildTable, card, heading, needsApproval, warning } from './widgets.js';
+
+const shownLimit = 15;
+/** A build may wait for its approval while many newer ones start. */
+const searchLimit = 100;
 
 /** @type {(title: string, value: number, outOf?: number) => Content} */
 function tile(title, value, outOf = undefined) {
@@ -38,18 +42,21 @@ export function farmView(main, signal) {
   const [controls, top, graphs, lists] = [h('div'), h('div'), h('div', { class: 'charts' }), h('div')];
   main.append(heading('Farm', controls), top, graphs, lists);
 
-  /** @type {(state: string) => Promise<Build[]>} */
-  const latest = (state) => get(`/builds?state=${state}&limit=15`, signal);
+  /** @type {(state: string, limit: number) => Promise<Build[]>} */
+  const latest = (state, limit) => get(`/builds?state=${state}&limit=${limit}&stages=0`, signal);
   poll(signal, 2000, async () => {
     /** @type {[Status, Agent[], Build[], Build[], Build[]]} */
     const [status, agents, running, queued, finished] = await Promise.all([
       get('/status', signal), get('/agents', signal),
-      latest('running'), latest('queued'), latest('finished'),
+      latest('running', searchLimit), latest('queued', searchLimit), latest('finished', shownLimit),
     ]);
+    const asking = [...running, ...queued].filter(needsApproval);
+    const others = [running, queued]
+      .flatMap((all) => all.filter((build) => !needsApproval(build)).slice(0, shownLimit));
     render(controls, queueSwitch(status));
-    render(top, summary(status, agents));
+    render(top, summary(status, agents), asking.length > 0 && card('Waiting for an approval', buildTable(asking, '')));
     render(lists,
-      card('Running and queued', buildTable([...running, ...queued], 'The farm is idle.')),
+      card('Running and queued', buildTable(others, asking.length > 0 ? 'Nothing else runs.' : 'The farm is idle.')),
       card('Finished', buildTable(finished, 'No build has finished yet.')));
   });
   poll(signal, 1000, async () => {

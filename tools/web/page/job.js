@@ -4,6 +4,7 @@ import { h, render } from './dom.js';
 import { poll } from './live.js';
 import { jobUrl } from './navigation.js';
 import { runButton } from './run.js';
+import { testTrend } from './trend.js';
 import { badge, buildTable, card, facts, heading } from './widgets.js';
 
 const pageSize = 50;
@@ -13,7 +14,7 @@ export function jobView(main, signal, name) {
   const [controls, body] = [h('div'), h('div')];
   main.append(heading(name, controls), body);
   const before = Number(new URLSearchParams(location.search).get('before'));
-  const query = `limit=${pageSize + 1}${before ? `&before=${before}` : ''}`;
+  const query = `stages=0&limit=${pageSize + 1}${before ? `&before=${before}` : ''}`;
 
   poll(signal, 2000, async () => {
     /** @type {[Job, Build[]]} */
@@ -22,9 +23,11 @@ export function jobView(main, signal, name) {
     ]);
     render(controls, job.enabled ? runButton(job, { isMain: true }) : badge('disabled'));
     render(body,
-      h('div', { class: 'card' }, facts([
-        ['Runs on', job.labels || 'any agent'], ['Steps', job.steps], ...Object.entries(job.parameters),
+      h('div', { class: 'card' }, !!job.description && h('p', { class: 'prose' }, job.description), facts([
+        ['Runs on', job.labels || 'any agent'], ['Stages', job.stages.length || null], ['Steps', job.steps],
+        ...Object.entries(job.parameters),
       ])),
+      testTrend(builds.slice(0, pageSize)),
       card('History', buildTable(builds.slice(0, pageSize), 'There are no builds.')),
       h('p', { class: 'pages' },
         before > 0 && h('a', { href: jobUrl(name) }, 'Newest'),

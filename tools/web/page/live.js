@@ -39,15 +39,17 @@ export function refreshNow() {
 }
 
 /**
- * Calls `refresh` again and again, never twice at once, and not while the tab is hidden.
+ * Calls `refresh` again and again, never twice at once, and not while the tab is hidden. One that
+ * is slow is called less often, to spare the master and the page.
  * @type {(signal: AbortSignal, milliseconds: number, refresh: () => Promise<void>) => Promise<void>}
  */
 export async function poll(signal, milliseconds, refresh) {
   while (!signal.aborted) {
+    const start = performance.now();
     const error = document.hidden ? null : await refresh().then(() => null, (thrown) => thrown);
     if (signal.aborted) return;
     report(refresh, error);
-    await pause(milliseconds);
+    await pause(Math.max(milliseconds, Math.min(10000, 4 * (performance.now() - start))));
   }
 }
 

@@ -1,5 +1,5 @@
-// Reads a build's log into a window: following its end, or a page at a time.
-import { buildPath, download, request } from './api.js';
+// Reads a log into a window: following its end, or a page at a time.
+import { download, request } from './api.js';
 import { h, render } from './dom.js';
 import { size } from './format.js';
 import { action, pause, refreshNow, report } from './live.js';
@@ -9,10 +9,9 @@ import { LogWindow, windowBytes } from './log_window.js';
 const lagLimit = 8 * windowBytes;
 
 export class LogPane {
-  /** @param {HTMLElement} parent @param {Build} build @param {AbortSignal} signal */
-  constructor(parent, build, signal) {
-    this.build = build;
-    this.path = `${buildPath(build.job, build.number)}/log`;
+  /** @param {HTMLElement} parent @param {LogSource} source @param {AbortSignal} signal */
+  constructor(parent, source, signal) {
+    this.source = source;
     this.bar = h('div', { class: 'log-bar' });
     this.text = h('pre', { tabindex: 0, 'aria-label': 'Log', onscroll: () => this.noticeScroll() });
     this.window = new LogWindow(this.text, 0, false);
@@ -20,20 +19,28 @@ export class LogPane {
     this.isFollowing = false;
     this.lastScrollTop = 0;
     parent.append(h('section', { class: 'log' }, this.bar, this.text));
-    signal.addEventListener('abort', () => this.reading.abort());
+    signal.addEventListener('abort', () => {
+      this.reading.abort();
+      report(this, null);
+    });
     this.follow();
   }
 
-  /** @param {Build} build */
-  learn(build) {
-    this.build = build;
-    if (this.isFollowing && build.log.bytes - this.window.end > lagLimit) this.follow();
+  /** @param {LogSource} source */
+  learn(source) {
+    this.source = source;
+    if (this.isFollowing && source.bytes - this.window.end > lagLimit) this.follow();
     this.drawBar();
+  }
+
+  /** @private @param {string[]} more */
+  pathWith(...more) {
+    return [this.source.path, [...this.source.query, ...more].join('&')].filter(Boolean).join('?');
   }
 
   /** @private */
   follow() {
-    const from = Math.max(0, this.build.log.bytes - windowBytes);
+    const from = Math.max(0, this.source.bytes - windowBytes);
     this.show(from, Infinity, from > 0);
   }
 
@@ -74,8 +81,8 @@ export class LogPane {
 
   /** @private @param {number} to @param {AbortSignal} signal */
   async read(to, signal) {
-    const query = `from=${this.window.end}&follow=${Number(this.isFollowing)}`;
-    const { body } = await request(`${this.path}?${query}`, { signal });
+    const url = this.pathWith(`from=${this.window.end}`, `follow=${Number(this.isFollowing)}`);
+    const { body } = await request(url, { signal });
     const reader = /** @type {ReadableStream<Uint8Array>} */ (body).getReader();
     report(this, null);
     while (this.window.end < to) {
@@ -105,7 +112,7 @@ export class LogPane {
   /** @private */
   drawBar() {
     const { start, openLineStart, end } = this.window;
-    const total = Math.max(end, this.build.log.bytes);
+    const total = Math.max(end, this.source.bytes);
     const isAtEnd = this.isFollowing || end === total;
     const place = isAtEnd ? `last ${size(end - start)}` : `${size(end - start)} at ${size(start)}`;
     /** @type {(label: string, isUseful: boolean, work: () => unknown) => Content} */
@@ -123,7 +130,7 @@ export class LogPane {
         onclick: () => (this.isFollowing ? this.hold() : this.follow()),
       }, 'Follow'),
       h('button', {
-        onclick: action(() => download(this.path, `${this.build.job}-${this.build.number}.log`)),
+        onclick: action(() => download(this.pathWith(), this.source.fileName)),
       }, 'Download'));
   }
 }

@@ -7,7 +7,7 @@ export const prefix = String(find('a.brand').getAttribute('href')).slice(0, -1);
 /** @type {(job: string) => string} */
 export const jobUrl = (job) => `${prefix}/job/${encodeURIComponent(job)}/`;
 
-/** @type {(build: Build) => string} */
+/** @type {(build: Pick<Build, 'job' | 'number'>) => string} */
 export const buildUrl = (build) => `${jobUrl(build.job)}${build.number}/`;
 
 /** @type {(node: string) => string} */
@@ -19,18 +19,21 @@ export function go(url) {
   dispatchEvent(new Event('popstate'));
 }
 
+/** @type {(event: MouseEvent) => boolean} Any other is the browser's, to open a tab or a window. */
+export const isPlainClick = (event) => !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey);
+
 /** @type {(event: MouseEvent) => void} */
 export function followLink(event) {
   const link = event.target instanceof Element && event.target.closest('a');
-  if (link && !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey)) {
+  if (link && isPlainClick(event) && !event.defaultPrevented) {
     event.preventDefault();
-    go(link.href);
+    go(String(link.getAttribute('href')));
   }
 }
 
 /** @type {(event: KeyboardEvent) => void} Presses the control that names the key as its own. */
 export function pressShortcut(event) {
-  const isTyping = event.target instanceof Element && event.target.matches('input, textarea');
+  const isTyping = event.target instanceof Element && event.target.matches('input, select, textarea');
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
   const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`);
   if (control instanceof HTMLElement && !document.querySelector('dialog[open]')) {

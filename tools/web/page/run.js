@@ -1,37 +1,45 @@
 // Starts a build, after asking for its parameters.
-import { jobPath, post } from './api.js';
+import { jobPath, postOnce } from './api.js';
 import { openDialog } from './dialog.js';
 import { h } from './dom.js';
 import { buildUrl, go } from './navigation.js';
-import { may } from './session.js';
+import { mayRun } from './session.js';
 
-/** @type {(name: string, value: string) => HTMLInputElement | HTMLTextAreaElement} */
-function field(name, value) {
-  // An input would drop the line breaks.
-  const element = h(value.includes('\n') ? 'textarea' : 'input', { spellcheck: 'false' });
+/** @param {string} name @param {string} value @param {string[] | null} choices */
+function field(name, value, choices) {
+  const element = choices
+    // An earlier build's value may no longer be a choice, and must not change unnoticed.
+    ? h('select', {}, [...new Set([...choices, value])].map((each) => h('option', { value: each }, each)))
+    // An input would drop the line breaks.
+    : h(value.includes('\n') ? 'textarea' : 'input', { spellcheck: 'false' });
   return Object.assign(element, { id: `parameter-${name}`, value });
 }
 
-/** @type {(job: string, values: Record<string, string>) => void} */
-function ask(job, values) {
-  const fields = Object.entries(values).map(([name, value]) => ({ name, input: field(name, value) }));
+/** @type {(job: Job) => void} */
+function ask(job) {
+  const fields = Object.entries(job.parameters).map(([name, value]) => {
+    const { choices, description } = job.parameter_details[name] || {};
+    return { name, description, input: field(name, value, choices) };
+  });
+  const labels = fields.map(({ name, description, input }) =>
+    h('label', {}, name, input, !!description && h('span', { class: 'quiet prose' }, description)));
   const start = h('button', { class: 'primary', autofocus: fields.length === 0 }, 'Start build');
-  openDialog(`Run ${job}`, fields.map(({ name, input }) => h('label', {}, name, input)), start, async () => {
+  openDialog(`Run ${job.name}`, labels, start, async () => {
     const parameters = Object.fromEntries(fields.map(({ name, input }) => [name, input.value]));
-    go(buildUrl(await post(`${jobPath(job)}/builds`, { parameters })));
+    go(buildUrl(await postOnce(`${jobPath(job.name)}/builds`, { parameters })));
   });
 }
 
 /**
- * @param {Pick<Job, 'name' | 'parameters'>} job
+ * @param {Job} job
  * @param {{label?: string, isMain?: boolean}} options A view's main button has the shortcut.
  * @returns {Content}
  */
 export function runButton(job, { label = 'Run', isMain = false } = {}) {
-  return may('user') && h('button', {
+  return mayRun(job.name) && h('button', {
     class: isMain && 'primary',
     'aria-keyshortcuts': isMain && 'r',
     'aria-label': `${label} ${job.name}`,
-    onclick: () => ask(job.name, job.parameters),
+    onclick: () => ask(job),
   }, label);
 }

@@ -16,6 +16,11 @@ export function may(role) {
   return caller !== null && (caller.role === 'admin' || caller.role === role);
 }
 
+/** @type {(job: string) => boolean} Whether to offer to start, answer and cancel the job's builds. */
+export function mayRun(job) {
+  return caller !== null && may('user') && (!caller.jobs || caller.jobs.includes(job));
+}
+
 export function signOut() {
   forgetToken();
   caller = null;

@@ -2,7 +2,7 @@
 
 type Role = 'admin' | 'user' | 'viewer';
 
-interface Caller { name: string; role: Role }
+interface Caller { name: string; role: Role; jobs: string[] | null }
 
 interface Status {
   queued: number; running: number; queue_paused: boolean; store_trouble: string | null;
@@ -20,28 +20,55 @@ interface Agent {
 
 interface Job {
   name: string; enabled: boolean; labels: string; parameters: Record<string, string>;
-  steps: number; next_number: number;
+  steps: number; stages: string[]; next_number: number; description: string | null;
+  parameter_details: Record<string, { choices: string[] | null; description: string | null }>;
 }
 
-interface Step { sh?: string; git?: { url: string; ref: string }; java?: { main: string } }
+interface Step { name?: string; sh?: string; git?: { url: string; ref: string }; java?: { main: string } }
+
+interface Work { steps?: Step[]; finally?: Step[] }
 
 interface DefinedJob extends Job {
-  definition: { steps: Step[]; finally: Step[] }; definition_sha256: string;
+  definition: Work & { stages?: (Work & { name: string })[] }; definition_sha256: string;
 }
 
 interface Traffic { round_trips: number; bytes: number }
 
 interface StepRecord {
-  index: number; exit_code: number; duration_ms: number;
+  index: number; exit_code: number; duration_ms: number; name?: string;
   git?: { commit: string; branch: string };
   classes?: Traffic;
 }
 
+interface Log { policy: string; bytes: number; complete: boolean; trouble: string | null }
+
+interface TestCounts { total: number; passed: number; failed: number; skipped: number; duration_ms: number }
+
+interface TestCase {
+  stage: string; suite: string; class: string; name: string; result: string; duration_ms: number;
+  message: string | null; details: string | null; failing_since: number | null; flaky: boolean;
+}
+
+interface Attempt {
+  attempt: number; state: string; result: string | null; why: string | null; agent: string | null;
+  log: Log | null;
+}
+
+interface Stage {
+  name: string; state: string; result: string | null; why: string | null; agent: string | null;
+  attempt: number; attempts: Attempt[]; needs: string[]; matrix: Record<string, string>;
+  allow_failure: boolean; question: string | null; approval: { approved: boolean; by: string } | null;
+  lock: string | null; outputs: Record<string, string>; reused_from: number | null;
+  duration_ms: number | null; waited_ms: number | null; critical: boolean;
+  tests: TestCounts | null; steps: StepRecord[];
+}
+
+/** In a list, it comes without its stages. */
 interface Build {
   id: number; job: string; number: number; state: string; result: string | null;
   why: string | null; agent: string | null; cause: string; parameters: Record<string, string>;
   queued_at: string; started_at: string | null; duration_ms: number | null;
-  log: { policy: string; bytes: number; trouble: string | null };
+  log: Log; pipeline: boolean; stages: Stage[]; tests: TestCounts | null;
   tools: { name: string; sha256: string }[]; fetched: Traffic;
   steps: StepRecord[]; definition_sha256: string;
 }
@@ -53,7 +80,7 @@ interface Tool extends Supply { version: number }
 
 interface Mirror extends Supply { url: string; credentials: string | null; trouble: string | null }
 
-interface Artifact { path: string; escaped_path: string; size: number }
+interface Artifact { path: string; escaped_path: string; stage: string; size: number }
 
 interface Actor {
   id: string; kind: string; node: string; parent: string | null; doing: string;
@@ -62,6 +89,9 @@ interface Actor {
 }
 
 // The page's own.
+
+/** A build's log, or an attempt's. */
+interface LogSource { path: string; query: string[]; fileName: string; bytes: number }
 
 /** What an element may hold. A string is always text, and `false` and `null` are nothing. */
 type Content = Node | string | number | false | null | Content[];

@@ -9,6 +9,25 @@ const rowLimit = 1000;
 /** @type {(state: string) => Content} */
 export const badge = (state) => h('span', { class: 'badge', 'data-state': state }, state);
 
+/** @type {(state: string) => Content} A sign with a shape of its own, for those who can't tell the colours. */
+export const mark = (state) => h('span', { class: 'mark', 'data-state': state, role: 'img', 'aria-label': state });
+
+/** @type {(build: Build) => boolean} A list has no stages, but a question always comes first in `why`. */
+export const needsApproval = (build) =>
+  build.pipeline && !build.result && /^stage .+?: waiting for an approval: /s.test(build.why || '');
+
+/** @type {(build: Build) => Content} */
+export const buildBadge = (build) => badge(needsApproval(build) ? 'needs approval' : build.result || build.state);
+
+/** @type {(tests: TestCounts) => Content} */
+export function testCounts(tests) {
+  return /** @type {const} */ (['failed', 'passed', 'skipped']).map((result) => tests[result] > 0 &&
+    h('span', { class: 'count' }, mark(result), `${tests[result].toLocaleString()} ${result}`));
+}
+
+/** @type {(label: string, isOn: boolean, onclick: () => void) => Content} */
+export const toggle = (label, isOn, onclick) => h('button', { 'aria-pressed': String(isOn), onclick }, label);
+
 /** @type {(labels: string[]) => Content} */
 export const chips = (labels) => labels.map((label) => h('span', { class: 'chip' }, label));
 
@@ -76,8 +95,8 @@ export function timeTaken(build) {
 export function buildTable(builds, ifEmpty) {
   return table(builds, (build) => String(build.id), ifEmpty, [
     ['Build', (build) => h('a', { href: buildUrl(build) }, `${build.job} #${build.number}`), 'name'],
-    ['State', (build) => badge(build.result || build.state), 'fixed'],
-    ['Why', (build) => build.why, 'quiet optional'],
+    ['State', buildBadge, 'fixed'],
+    ['Why', (build) => h('span', { class: 'brief', title: build.why || false }, build.why), 'quiet optional'],
     ['Agent', (build) => build.agent, 'fixed optional'],
     ['Queued', (build) => moment(build.queued_at), 'fixed quiet optional'],
     ['Time', timeTaken, 'fixed number'],

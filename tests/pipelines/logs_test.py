@@ -64,7 +64,7 @@ class Logs(PipelineCase):
                              (plain, plain.count("\n")))
 
     def test_every_line_has_a_time_while_stages_are_followed(self) -> None:
-        build = self.start(*(stage(f"s{n}", "sleep 0.02") for n in range(5)))
+        build = self.start(*(stage(f"s{n}", "sleep 0.02") for n in range(40)))
         stamped = self.log(build, "--follow", "--timestamps")
         self.assertEqual([line for line in stamped.splitlines() if not STAMP.match(line)], [])
 

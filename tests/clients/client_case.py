@@ -40,6 +40,12 @@ class ClientCase(FarmCase):
         self.assertEqual(answer.status, 200, answer.body)
         return json.loads(answer.body)
 
+    def add_pipeline(self, name: str, *stages: object) -> str:
+        file = self.farm.folder / f"{name}.json"
+        file.write_text(json.dumps({"stages": stages}))
+        self.farm.cli("jobs", "add", file)
+        return name
+
     def start(self, job: str, **parameters: str) -> int:
         item = self.server.build_job(job, parameters)
         until(lambda: "executable" in self.server.get_queue_item(item), job, PATIENCE)

@@ -222,7 +222,8 @@ class ClientsTest(ClientCase):
         for path, word in [
             ("/job/any/config.xml", b"config.xml"),
             ("/pluginManager/api/json", b"plugins"),
-            ("/job/any/1/wfapi/describe", b"Jenkinsfiles"),
+            ("/scriptText", b"Jenkinsfiles"),
+            ("/job/any/1/execution/node/1/wfapi/log", b"--stage"),
         ]:
             for method in ["-XGET", "-XPOST"]:
                 answer = self.curl(path, method)

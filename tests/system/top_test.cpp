@@ -88,6 +88,34 @@ TEST_CASE_FIXTURE(InTerminal, "top shows the farm, follows a log, opens an actor
   see_restored(0);
 }
 
+TEST_CASE_FIXTURE(InTerminal,
+                  "top shows a pipeline's progress, its question and its stages' logs") {
+  add_agent("mule");
+  add_job("ship", R"({"stages": [
+      {"name": "build", "steps": [{"sh": "echo built"}]},
+      {"name": "deploy", "approval": "Really?", "steps": [{"sh": "echo deployed; sleep 600"}]}]})");
+  command({"run", "ship", "--detach"});
+  start_top();
+  see("asking 1/2");
+  see("deploy asks: Really?");
+
+  press({"s"});
+  see("waiting for an approval: Really?");
+  press({"Down", "Enter"});
+  see("ship 1 deploy asking");
+  command({"approve", "ship", "1", "deploy"});
+  see(" deployed\n");
+  press({"q"});
+  see("Stages of ship 1");
+  press({"q"});
+  see("running 1/2");
+  press({"Enter"});
+  see(" built\n");
+  see(" deployed\n");
+  command({"cancel", "ship", "1"});
+  see("ship 1 cancelled");
+}
+
 TEST_CASE_FIXTURE(InTerminal, "top obeys keys while the master hangs, and outlives its restart") {
   start_top();
   see("live");

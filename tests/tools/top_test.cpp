@@ -76,6 +76,32 @@ TEST_CASE("top ranks actors by their present rate, and a selection stays with it
   CHECK(pane.selected()->key == "old");
 }
 
+TEST_CASE("top asks for the stages of running pipelines in turn, the longest unheard first") {
+  Json builds = Json::array();
+  for (const char* job : {"a", "b", "c", "plain"}) {
+    builds.push_back({{"job", job}, {"number", 1}, {"state", "running"}, {"pipeline", true}});
+  }
+  builds.back()["pipeline"] = false;
+  Model model;
+  Clock::time_point now;
+  std::string turns;
+  for (int poll = 0; poll < 3; ++poll) {
+    for (const std::string& path : model.due_pipelines(builds, 2)) {
+      model.take_progress(path, Json::array(), now += 1s);
+      turns += path.at(std::string_view("/jobs/").size());
+    }
+  }
+  CHECK(turns == "abcabc");
+}
+
+TEST_CASE("top tells an unstable build from one that passed and one that failed") {
+  const auto tone_of = [](const char* result) {
+    return state_of({{"id", 1}, {"result", result}}).tone;
+  };
+  CHECK(tone_of("unstable") != tone_of("success"));
+  CHECK(tone_of("unstable") != tone_of("failure"));
+}
+
 TEST_CASE("top shows a log as a terminal would leave it, within bounds") {
   LogTail tail;
   for (const char byte : std::string("\x1b[1;31mred\x1b(B\x1b[m\r\n1%\r2%\n\x1b]0;title\aa\tb")) {
@@ -100,8 +126,8 @@ TEST_CASE_FIXTURE(InUtf8, "top fills a screen of any size exactly, whatever the 
     model.tables[builds_pane].rows = {
         {"path", std::vector<Cell>(model.tables[builds_pane].columns.size())}};
     Screen screen(model);
-    const std::string keys{up,    down,   left,  right, page_down, home, end, tab,
-                           enter, escape, erase, '/',   '4',       'z',  'r', '?'};
+    const std::string keys{up,     down,  left, right, page_down, home, end, tab, enter,
+                           escape, erase, '/',  '4',   'z',       'r',  '?', 's'};
     for (int turn = 0; turn < 12; ++turn) {
       screen.press(Key{*rc::gen::elementOf(keys)});
       const int width = *rc::gen::resize(100, rc::gen::inRange(1, 120));

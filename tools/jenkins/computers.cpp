@@ -49,11 +49,17 @@ Value Model::executor(const std::string& agent, std::size_t number) const {
 
 std::vector<std::pair<AgentView, Object>> Model::all_computers() const {
   const auto drained = farm_.drained_agents();
-  std::map<std::string, std::vector<BuildRecord>> running;
-  for (BuildRecord& record :
-       http::outlines(farm_, {.state = BuildState::running, .limit = unfinished_limit})) {
-    auto& oldest_first = running[record.agent()];
-    oldest_first.insert(oldest_first.begin(), std::move(record));
+  // A build is there once for each attempt that runs, as each has an executor.
+  std::map<std::string, List> running;
+  http::BuildCursor cursor(farm_, {.state = BuildState::running, .limit = unfinished_limit});
+  while (const auto record = cursor.next()) {
+    const Value shown = build(outline_of(*record));
+    for (const AttemptRecord& attempt : record->attempts) {
+      if (attempt.state == BuildState::running) {
+        List& oldest_first = running[attempt.agent];
+        oldest_first.insert(oldest_first.begin(), shown);
+      }
+    }
   }
   std::vector<std::pair<AgentView, Object>> all;
   for (const AgentView& agent : farm_.agents()) {
@@ -63,25 +69,23 @@ std::vector<std::pair<AgentView, Object>> Model::all_computers() const {
   return all;
 }
 
-Object Model::computer(const AgentView& agent, bool is_drained,
-                       const std::vector<BuildRecord>& running) const {
+Object Model::computer(const AgentView& agent, bool is_drained, const List& running) const {
   List labels{Object{"", {{"name", agent.name}}}};
   for (const std::string& label : agent.labels) {
     if (label != agent.name) {
       labels.emplace_back(Object{"", {{"name", label}}});
     }
   }
-  const auto executors = [this, running, count = std::size_t{agent.executors}] {
+  const auto executors = [running, count = std::size_t{agent.executors}] {
     List list;
     for (std::size_t number = 0; number < std::max(count, running.size()); ++number) {
       const bool is_idle = number >= running.size();
-      list.emplace_back(
-          Object{"",
-                 {{"number", number},
-                  {"idle", is_idle},
-                  {"likelyStuck", false},
-                  {"progress", -1},
-                  {"currentExecutable", is_idle ? Value() : build(running[number])}}});
+      list.emplace_back(Object{"",
+                               {{"number", number},
+                                {"idle", is_idle},
+                                {"likelyStuck", false},
+                                {"progress", -1},
+                                {"currentExecutable", is_idle ? Value() : running[number]}}});
     }
     return list;
   };

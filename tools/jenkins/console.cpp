@@ -59,7 +59,7 @@ ByteOffset end_of_text(const Farm& farm, const BuildRecord& build) {
   if (build.state == BuildState::finished || size == 0) {
     return ByteOffset{size};
   }
-  constexpr std::uint64_t tail_size = longest_character - 1;
+  const std::uint64_t tail_size = std::min(size, longest_character - 1);
   std::size_t held_back = 0;
   Excerpt(open_log(farm, build, ByteOffset{size - tail_size}), tail_size)
       .next([&](Result<Piece> tail) { held_back = unfinished_character(tail.value().bytes); });

@@ -29,6 +29,7 @@ struct Value {
   Value();  ///< Null.
   Value(bool truth);
   Value(std::integral auto number) : content(static_cast<std::int64_t>(number)) {}
+  Value(double number);
   Value(const char* text);
   Value(std::string text);
   Value(List list);
@@ -36,7 +37,7 @@ struct Value {
   Value(Object object);
   Value(std::invocable auto compute) : content(std::in_place_type<Lazy>, std::move(compute)) {}
 
-  std::variant<std::monostate, bool, std::int64_t, std::string, List, Sequence,
+  std::variant<std::monostate, bool, std::int64_t, double, std::string, List, Sequence,
                std::shared_ptr<const Object>, Lazy>
       content;
 };
@@ -54,8 +55,17 @@ struct Object {
   std::vector<Property> on_request;  ///< Shown only to a `tree`.
 };
 
+Value text_or_null(std::string_view text);
+inline std::int64_t milliseconds(Timestamp moment) { return moment.time_since_epoch().count(); }
+
+/// The memory that one answer may take.
+constexpr std::uint64_t answer_limit = 64 * mebibyte;
+
 /// Answers a request for `api/json` or `api/python`, and heeds its `tree`, `depth` and `pretty`.
 /// Throws Error if one is malformed, or picks too much.
 http::Response exported(const Value& value, const http::Request& request);
+/// The same for an answer of any length. The value is computed as the client reads, so it must own
+/// all that it needs.
+http::Response streamed(const Value& value, const http::Request& request);
 
 }  // namespace drover::jenkins

@@ -28,6 +28,9 @@ BuildRecord by_permalink(const Farm& farm, const std::string& job, const std::st
   return farm.build(job, build->name.number);
 }
 
+bool is_stable(const BuildRecord& build) { return result_name(build) == "SUCCESS"; }
+bool is_unstable(const BuildRecord& build) { return result_name(build) == "UNSTABLE"; }
+
 }  // namespace
 
 const std::vector<History::Permalink>& History::permalinks() {
@@ -35,12 +38,13 @@ const std::vector<History::Permalink>& History::permalinks() {
   static const std::vector<Permalink> all{
       {"lastBuild", [](Build) { return true; }},
       {"lastCompletedBuild", is_completed},
-      {"lastSuccessfulBuild", is_successful},
-      {"lastStableBuild", is_successful},
-      {"lastUnstableBuild", [](Build) { return false; }},
+      {"lastSuccessfulBuild", [](Build build) { return is_stable(build) || is_unstable(build); }},
+      {"lastStableBuild", is_stable},
+      {"lastUnstableBuild", is_unstable},
       {"lastFailedBuild", [](Build build) { return result_name(build) == "FAILURE"; }},
+      // To Jenkins, an unstable build is both successful and unsuccessful.
       {"lastUnsuccessfulBuild",
-       [](Build build) { return is_completed(build) && !is_successful(build); }}};
+       [](Build build) { return is_completed(build) && !is_stable(build); }}};
   return all;
 }
 
@@ -68,8 +72,8 @@ const BuildRecord* History::at(std::size_t index) {
     if (!build) {
       return nullptr;
     }
-    if (build->started_at) {
-      builds_.push_back(http::outline_of(std::move(*build)));
+    if (has_begun(*build)) {
+      builds_.push_back(outline_of(std::move(*build)));
     }
   }
   return &builds_[index];
@@ -88,28 +92,57 @@ const BuildRecord* History::oldest() {
   return builds_.empty() ? nullptr : &builds_.back();
 }
 
+std::size_t History::size() {
+  at(reach);
+  return builds_.size();
+}
+
 bool History::has_running() {
   at(0);
   return has_running_;
 }
 
-bool is_completed(const BuildRecord& build) {
-  return build.started_at && build.state == BuildState::finished;
+BuildRecord outline_of(BuildRecord build) {
+  if (build.has_stages) {
+    build.attempts = std::vector<AttemptRecord>();
+    build.stages = std::vector<StageView>();
+  }
+  return http::outline_of(std::move(build));
 }
 
-bool is_successful(const BuildRecord& build) { return result_name(build) == "SUCCESS"; }
+BuildRecord whole(const Farm& farm, const BuildRecord& outline) {
+  const auto found = result_of([&] { return farm.build(outline.name.job, outline.name.number); });
+  const bool is_gone = !found && found.error().kind() == Error::Kind::not_found;
+  return is_gone ? outline : found.value();
+}
+
+bool is_asking(const BuildRecord& build) {
+  return std::ranges::any_of(build.stages,
+                             [](const StageView& stage) { return !stage.question.empty(); });
+}
+
+bool has_begun(const BuildRecord& build) {
+  return build.started_at || is_asking(build) || !build.approvals.empty() ||
+         (build.outcome && has_passed(build.outcome->result));
+}
+
+bool is_completed(const BuildRecord& build) {
+  return build.state == BuildState::finished && has_begun(build);
+}
 
 std::string_view result_name(const BuildRecord& build) {
   if (build.state != BuildState::finished || !build.outcome) {
     return {};
   }
-  if (!build.started_at) {
-    return "NOT_BUILT";
-  }
-  switch (build.outcome->result) {
-    case BuildResult::unstable:
+  return has_begun(build) ? result_name(build.outcome->result) : "NOT_BUILT";
+}
+
+std::string_view result_name(BuildResult result) {
+  switch (result) {
     case BuildResult::success:
       return "SUCCESS";
+    case BuildResult::unstable:
+      return "UNSTABLE";
     case BuildResult::cancelled:
     case BuildResult::timeout:
       return "ABORTED";
@@ -125,7 +158,7 @@ BuildRecord build_named(const Farm& farm, const std::string& job, const std::str
     return by_permalink(farm, job, name);
   }
   BuildRecord build = farm.build(job, http::parse_number("a build's number", name));
-  if (build.state == BuildState::queued) {
+  if (build.state == BuildState::queued && !has_begun(build)) {
     throw Error(Error::Kind::not_found, fmt::format("{} has not started; it is queue item {}",
                                                     build.name.text(), to_number(build.id)));
   }

@@ -21,11 +21,12 @@ class History {
 
   History(const Farm& farm, const std::string& job);
 
-  /// Counts from the newest, and is null past the oldest. The records last as long as this does.
-  /// They lack their parameters and steps, which may be large.
+  /// Counts from the newest, and is null past the oldest. The records are outlines, and last as
+  /// long as this does.
   const BuildRecord* at(std::size_t index);
   const BuildRecord* latest(Condition holds);
   const BuildRecord* oldest();
+  std::size_t size();
   bool has_running();
 
  private:
@@ -44,13 +45,23 @@ class History {
   bool has_running_ = false;
 };
 
+/// Without what may be large: parameters and steps, and a pipeline's stages and attempts.
+BuildRecord outline_of(BuildRecord build);
+/// The reverse. It gives the outline back if retention has removed the build since.
+BuildRecord whole(const Farm& farm, const BuildRecord& outline);
+
+/// Whether a stage waits for an approval.
+bool is_asking(const BuildRecord& build);
+/// Whether a client should see a build, and not only a queue item. A pipeline may ask a question
+/// before any stage has started, or pass with all of them skipped.
+bool has_begun(const BuildRecord& build);
 /// Whether the build has run, and has its result.
 bool is_completed(const BuildRecord& build);
-bool is_successful(const BuildRecord& build);
-/// SUCCESS, FAILURE, ABORTED or NOT_BUILT. Empty until the build has finished.
+/// SUCCESS, UNSTABLE, FAILURE, ABORTED or NOT_BUILT. Empty until the build has finished.
 std::string_view result_name(const BuildRecord& build);
+std::string_view result_name(BuildResult result);
 
-/// By a number or a permalink. Throws Error if there is none, or it is still queued.
+/// By a number or a permalink. Throws Error if there is none, or it is only a queue item.
 BuildRecord build_named(const Farm& farm, const std::string& job, const std::string& name);
 /// A queue item's id is its build's. Throws Error if there is none.
 BuildRecord queue_item(const Farm& farm, BuildId id);

@@ -5,79 +5,23 @@
 #include <algorithm>
 #include <utility>
 
-#include "tools/http/routes/artifact_routes.hpp"
+#include "tools/jenkins/parameters.hpp"
 
 namespace drover::jenkins {
 namespace {
 
-Object cause_of(const Cause& cause) {
-  Object object{"hudson.model.Cause", {{"shortDescription", "Started by " + cause.text()}}};
-  if (cause.kind == Cause::Kind::upstream) {
-    object.brief.insert(object.brief.end(),
-                        {{"upstreamProject", cause.build.job},
-                         {"upstreamBuild", cause.build.number},
-                         {"upstreamUrl", "job/" + http::percent_encode(cause.build.job) + "/"}});
-  } else if (!cause.user.empty()) {
-    object.brief.insert(object.brief.end(), {{"userId", cause.user}, {"userName", cause.user}});
-  }
-  return object;
-}
-
 constexpr std::size_t listed_builds = 100;
-constexpr std::size_t builds_to_estimate_from = 3;
-
-std::int64_t milliseconds(Timestamp moment) { return moment.time_since_epoch().count(); }
-
-std::int64_t duration_of(const BuildRecord& build) {
-  return build.started_at && build.finished_at ? (*build.finished_at - *build.started_at).count()
-                                               : 0;
-}
-
-Value text_or_null(std::string_view text) {
-  return text.empty() ? Value() : Value(std::string(text));
-}
 
 std::string colour_of(const JobRecord& record, History& history) {
   const BuildRecord* last = history.latest(is_completed);
   const std::string_view result = last != nullptr ? result_name(*last) : "";
-  const std::string colour = !record.enabled       ? "disabled"
-                             : result == "SUCCESS" ? "blue"
-                             : result == "FAILURE" ? "red"
-                             : result == "ABORTED" ? "aborted"
-                                                   : "notbuilt";
+  const std::string colour = !record.enabled        ? "disabled"
+                             : result == "SUCCESS"  ? "blue"
+                             : result == "UNSTABLE" ? "yellow"
+                             : result == "FAILURE"  ? "red"
+                             : result == "ABORTED"  ? "aborted"
+                                                    : "notbuilt";
   return history.has_running() ? colour + "_anime" : colour;
-}
-
-Object parameter_value(const std::string& name, const std::string& value) {
-  return {"hudson.model.StringParameterValue", {{"name", name}, {"value", value}}};
-}
-
-/// Jenkins shows a job's parameters twice: as a property, and as an action.
-List parameter_definitions(const Job& job) {
-  List definitions;
-  for (const auto& [name, value] : job.default_parameters()) {
-    definitions.emplace_back(Object{"hudson.model.StringParameterDefinition",
-                                    {{"name", name},
-                                     {"type", "StringParameterDefinition"},
-                                     {"description", ""},
-                                     {"defaultParameterValue", parameter_value(name, value)}}});
-  }
-  return definitions.empty() ? List()
-                             : List{Object{"hudson.model.ParametersDefinitionProperty",
-                                           {{"parameterDefinitions", definitions}}}};
-}
-
-Object git_action(const StepRecord& step) {
-  const Object branch{"", {{"SHA1", step.commit}, {"name", step.branch}}};
-  const Object revision{"", {{"SHA1", step.commit}, {"branch", List{branch}}}};
-  return {"hudson.plugins.git.util.BuildData", {{"lastBuiltRevision", revision}}};
-}
-
-/// It lists no changes, but clients look for a commit only if its kind is git.
-Object change_set(const BuildRecord& build) {
-  const bool has_commit = std::ranges::any_of(
-      build.attempts.back().steps, [](const StepRecord& step) { return !step.commit.empty(); });
-  return {"", {{"items", List()}, {"kind", has_commit ? Value("git") : Value()}}};
 }
 
 }  // namespace
@@ -145,14 +89,15 @@ Object Model::job(const JobRecord& record, const AllJobs& all) const {
   const auto is_downstream = [name](const Job& other) {
     return std::ranges::count(other.triggers.after, name) > 0;
   };
-  Object object{"hudson.model.FreeStyleProject",
+  Object object{record.job.stages.empty() ? "hudson.model.FreeStyleProject"
+                                          : "org.jenkinsci.plugins.workflow.job.WorkflowJob",
                 {{"name", name},
                  {"url", job_url(name)},
                  {"color", [record, history] { return colour_of(record, *history); }}},
                 {{"displayName", name},
                  {"fullName", name},
                  {"fullDisplayName", name},
-                 {"description", ""},
+                 {"description", record.job.description},
                  {"buildable", record.enabled},
                  {"disabled", !record.enabled},
                  {"concurrentBuild", record.job.max_concurrent != 1U},
@@ -203,88 +148,6 @@ Value Model::builds_in(const SharedHistory& history, std::size_t limit) const {
   }};
 }
 
-// Builds
-
-Object Model::build(const BuildRecord& record) const {
-  const BuildName& name = record.name;
-  const bool is_building = record.state != BuildState::finished;
-  return {"hudson.model.FreeStyleBuild",
-          {{"number", name.number}, {"url", build_url(name)}},
-          {{"id", std::to_string(name.number)},
-           {"displayName", fmt::format("#{}", name.number)},
-           {"fullDisplayName", fmt::format("{} #{}", name.job, name.number)},
-           {"description", text_or_null(record.outcome ? record.outcome->why : "")},
-           {"queueId", to_number(record.id)},
-           {"building", is_building},
-           {"inProgress", is_building},
-           {"result", text_or_null(result_name(record))},
-           {"timestamp", milliseconds(record.started_at.value_or(record.queued_at))},
-           {"duration", duration_of(record)},
-           {"estimatedDuration", [this, name] { return estimate(name.job); }},
-           {"builtOn", record.agent()},
-           {"keepLog", false},
-           {"culprits", List()},
-           {"changeSet", [this, record] { return change_set(whole(record)); }},
-           {"actions", [this, record] { return actions(whole(record)); }},
-           {"artifacts", [this, record] { return artifacts(record); }}}};
-}
-
-/// The record may be an outline, and retention may have removed the build since.
-BuildRecord Model::whole(const BuildRecord& record) const {
-  const auto found = result_of([&] { return farm_.build(record.name.job, record.name.number); });
-  const bool is_gone = !found && found.error().kind() == Error::Kind::not_found;
-  return is_gone ? record : found.value();
-}
-
-List Model::actions(const BuildRecord& record) const {
-  List list;
-  List parameters;
-  for (const auto& [name, value] : record.parameters) {
-    parameters.emplace_back(parameter_value(name, value));
-  }
-  if (!parameters.empty()) {
-    list.emplace_back(Object{"hudson.model.ParametersAction", {{"parameters", parameters}}});
-  }
-  const Object cause = cause_of(record.cause);
-  list.emplace_back(Object{"hudson.model.CauseAction", {{"causes", List{cause}}}});
-  for (const StepRecord& step : record.attempts.back().steps) {
-    if (!step.commit.empty()) {
-      list.emplace_back(git_action(step));
-    }
-  }
-  return list;
-}
-
-Value Model::artifacts(const BuildRecord& record) const {
-  if (record.state != BuildState::finished) {
-    return List();
-  }
-  const auto archive =
-      std::make_shared<Archive>(http::archive_of(farm_, record, record.attempts.back()));
-  return Value::Sequence{[archive](std::size_t index) -> Value {
-    if (index >= archive->count()) {
-      return {};
-    }
-    const std::string path = archive->at(index).path;
-    const std::string name = path.substr(path.rfind('/') + 1);
-    return Object{"", {{"relativePath", path}, {"fileName", name}, {"displayPath", name}}};
-  }};
-}
-
-/// The mean of the latest builds that ran to their end, or -1.
-std::int64_t Model::estimate(const std::string& job) const {
-  std::int64_t total = 0;
-  std::int64_t count = 0;
-  for (const BuildRecord& build : farm_.builds(
-           {.job = job, .state = BuildState::finished, .limit = builds_to_estimate_from})) {
-    if (is_completed(build) && result_name(build) != "ABORTED") {
-      total += duration_of(build);
-      ++count;
-    }
-  }
-  return count > 0 ? total / count : -1;
-}
-
 // The queue
 
 Object Model::queue() const {
@@ -326,11 +189,11 @@ Object Model::item(const BuildRecord& record, const Value& task) const {
                  {"buildable", waits},
                  {"blocked", false},
                  {"stuck", false},
-                 {"cancelled", !waits && !record.started_at},
+                 {"cancelled", !waits && !has_begun(record)},
                  {"params", parameters},
                  {"actions", actions(record)},
                  {"task", task}}};
-  if (record.started_at) {  // Clients wait for the key to appear.
+  if (has_begun(record)) {  // Clients wait for the key to appear.
     object.brief.push_back({"executable", build(record)});
   }
   return object;

@@ -45,13 +45,10 @@ class Model {
   Value build_or_null(const BuildRecord* record) const;
   Value builds_in(const SharedHistory& history, std::size_t limit) const;
   Object item(const BuildRecord& record, const Value& task) const;
-  BuildRecord whole(const BuildRecord& record) const;
   List actions(const BuildRecord& record) const;
-  Value artifacts(const BuildRecord& record) const;
   std::int64_t estimate(const std::string& job) const;
   std::vector<std::pair<AgentView, Object>> all_computers() const;
-  Object computer(const AgentView& agent, bool is_drained,
-                  const std::vector<BuildRecord>& running) const;
+  Object computer(const AgentView& agent, bool is_drained, const List& running) const;
 
   const Farm& farm_;
   std::string url_;

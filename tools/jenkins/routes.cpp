@@ -9,6 +9,8 @@
 #include "tools/jenkins/console.hpp"
 #include "tools/jenkins/form.hpp"
 #include "tools/jenkins/model.hpp"
+#include "tools/jenkins/pipeline_routes.hpp"
+#include "tools/jenkins/test_report.hpp"
 
 namespace drover::jenkins {
 namespace {
@@ -142,6 +144,10 @@ Response show_build(const Model& model, const Request& request) {
   return exported(model.build(build_in(model, request)), request);
 }
 
+Response show_tests(const Model& model, const Request& request) {
+  return streamed(test_report(model.farm(), build_in(model, request)), request);
+}
+
 Response show_number(const Model& model, const Request& request) {
   return {.headers = {{"Content-Type", "text/plain"}},
           .body = std::to_string(build_in(model, request).name.number)};
@@ -244,12 +250,17 @@ void add_absences(std::vector<http::Route>& table) {
          {"/computer/doCreateItem", "/computer/{agent}/config.xml"});
   absent("drover runs no Jenkinsfiles and no Groovy; write the steps in a job file",
          {"/script", "/scriptText", "/computer/{agent}/scriptText",
-          "/pipeline-model-converter/{rest...}", "/job/{job}/wfapi", "/job/{job}/wfapi/{rest...}",
-          "/job/{job}/{number}/wfapi", "/job/{job}/{number}/wfapi/{rest...}"});
+          "/pipeline-model-converter/{rest...}"});
+  absent(
+      "drover's wfapi has describe, runs and pendingInputActions; `drover show` and "
+      "`drover logs --stage` tell more",
+      {"/job/{job}/wfapi/{rest...}", "/job/{job}/{number}/wfapi/{rest...}",
+       "/job/{job}/{number}/execution/{rest...}"});
+  absent("drover has a build's tests in one answer; ask for testReport/api/json",
+         {"/job/{job}/{number}/testReport/{rest...}"});
   absent("drover has no plugins; do their work in a step",
          {"/pluginManager", "/pluginManager/{rest...}", "/updateCenter/{rest...}",
-          "/blue/{rest...}", "/job/{job}/{number}/testReport/{rest...}",
-          "/job/{job}/{number}/injectedEnvVars/{rest...}"});
+          "/blue/{rest...}", "/job/{job}/{number}/injectedEnvVars/{rest...}"});
   absent("drover has no credentials store; use `drover secrets`", {"/credentials/{rest...}"});
   absent("drover has no views but \"all\"", {"/createView", "/view/{view}/config.xml"});
   absent("drover keeps logs as text; ask for progressiveText",
@@ -304,6 +315,7 @@ std::vector<http::Route> routes(const Farm& farm, const std::string& url) {
     {"POST", "/queue/item/{id}/cancelQueue",                user,   change,    to(cancel_item_in_path), form_limit, nullptr, http::Audit::record, http::JobLimit::by_handler},
 
     {"GET",  "/job/{job}/{number}/api/json",                viewer, slow_read, to(show_build)},
+    {"GET",  "/job/{job}/{number}/testReport/api/json",     viewer, slow_read, to(show_tests)},
     {"GET",  "/job/{job}/{number}/buildNumber",             viewer, read,      to(show_number)},
     {"GET",  "/job/{job}/{number}/consoleText",             viewer, read,      to(read_log)},
     {"GET",  "/job/{job}/{number}/logText/progressiveText", viewer, read,      to(read_more)},
@@ -323,6 +335,7 @@ std::vector<http::Route> routes(const Farm& farm, const std::string& url) {
   };
   // clang-format on
   add_python(table);
+  std::ranges::move(pipeline_routes(farm), back_inserter(table));
   add_absences(table);
   return table;
 }

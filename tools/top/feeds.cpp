@@ -13,6 +13,21 @@ using namespace std::chrono_literals;
 
 /// A log that is further ahead than this is joined near its end.
 constexpr std::uint64_t log_window = 256 * kibibyte;
+/// A list with every build's stages could be huge, so pipelines take turns.
+constexpr std::size_t pipelines_per_poll = 10;
+
+void poll_progress(cli::Remote& master, Shared& shared, const Json& builds) {
+  std::unique_lock lock(shared.mutex);
+  for (const std::string& path : shared.model.due_pipelines(builds, pipelines_per_poll)) {
+    lock.unlock();
+    const auto stages = result_of([&] { return master.get(path + "/stages"); });
+    lock.lock();
+    if (!stages) {  // The build may be gone. Any other trouble shows in the next request.
+      return;
+    }
+    shared.model.take_progress(path, stages.value(), Clock::now());
+  }
+}
 
 void poll_farm(cli::Remote& master, Shared& shared) {
   const auto polled = result_of([&] {
@@ -21,9 +36,10 @@ void poll_farm(cli::Remote& master, Shared& shared) {
     Json builds = Json::array();
     for (const std::string query :
          {"queued&limit=1000", "running&limit=1000", "finished&limit=20"}) {
-      const Json page = master.get("/builds?state=" + query);
+      const Json page = master.get("/builds?stages=0&state=" + query);
       builds.insert(builds.end(), page.begin(), page.end());
     }
+    poll_progress(master, shared, builds);
     const Json activity = master.get("/activity");
     const std::scoped_lock lock(shared.mutex);
     shared.model.take_farm(status, agents, builds, Clock::now());
@@ -47,6 +63,53 @@ void poll_actors(cli::Remote& master, Shared& shared) {
   shared.model.actors_trouble = polled ? "" : polled.error().what();
 }
 
+void poll_stages(cli::Remote& master, Shared& shared) {
+  std::unique_lock lock(shared.mutex);
+  std::optional<OpenStages>& open = shared.model.open_stages;
+  if (!open || shared.model.log) {
+    return;
+  }
+  const std::string path = open->path;
+  lock.unlock();
+  const auto stages = result_of([&] { return master.get(path + "/stages"); });
+  lock.lock();
+  if (open && open->path == path) {
+    open->trouble = stages ? "" : stages.error().what();
+    if (stages) {
+      shared.model.take_stages(stages.value());
+    }
+  }
+}
+
+/// How a log stands.
+struct LogSource {
+  Cell state;
+  std::uint64_t size = 0;
+  int attempt = 0;
+  std::string query;  ///< Picks it from among the build's.
+};
+
+LogSource source_of(const Json& build, const std::string& stage_name) {
+  if (stage_name.empty()) {
+    return {state_of(build), build.at("log").at("bytes").get<std::uint64_t>()};
+  }
+  LogSource source;
+  for (const Json& stage : build.at("stages")) {
+    if (stage.at("name") == stage_name) {
+      source.state = state_of_stage(stage);
+      for (const Json& attempt : stage.at("attempts")) {
+        if (!attempt.at("log").is_null()) {
+          source.size = attempt.at("log").at("bytes").get<std::uint64_t>();
+          source.attempt = attempt.at("attempt").get<int>();
+        }
+      }
+    }
+  }
+  source.query =
+      fmt::format("&stage={}&attempt={}", http::percent_encode(stage_name), source.attempt);
+  return source;
+}
+
 void poll_log(cli::Remote& master, Shared& shared) {
   std::unique_lock lock(shared.mutex);
   std::optional<OpenLog>& log = shared.model.log;
@@ -54,27 +117,36 @@ void poll_log(cli::Remote& master, Shared& shared) {
     return;
   }
   const std::string path = log->path;
-  const std::uint64_t offset = log->offset;
+  const std::string stage = log->stage;
+  const std::uint64_t last_offset = log->offset;
+  const int last_attempt = log->attempt;
   lock.unlock();
 
   std::string bytes;
+  std::uint64_t offset = last_offset;
   std::uint64_t end = offset;
+  int attempt = last_attempt;
   const auto state = result_of([&] {
-    const Json build = master.get(path);
-    if (const auto size = build.at("log").at("bytes").get<std::uint64_t>(); size > offset) {
-      end = size - std::min(size - offset, log_window);
-      master.download(fmt::format("{}/log?from={}", path, end), [&](std::string_view piece) {
+    const LogSource source = source_of(master.get(path), stage);
+    if (std::exchange(attempt, source.attempt) != source.attempt) {
+      offset = end = 0;
+    }
+    if (source.size > offset) {
+      end = source.size - std::min(source.size - offset, log_window);
+      const std::string target = fmt::format("{}/log?from={}{}", path, end, source.query);
+      master.download(target, [&](std::string_view piece) {
         end += piece.size();
         bytes += piece;
         bytes.erase(0, bytes.size() - std::min<std::size_t>(bytes.size(), log_window));
       });
     }
-    return state_of(build);
+    return source.state;
   });
 
   lock.lock();
-  if (!log || log->path != path || log->offset != offset) {  // The user has moved on.
-    return;
+  if (!log || log->path != path || log->stage != stage || log->offset != last_offset ||
+      log->attempt != last_attempt) {
+    return;  // The user has moved on.
   }
   log->state = state ? state.value() : Cell{state.error().what(), Tone::bad};
   if (const std::uint64_t gap = end - offset - bytes.size(); gap > 0) {
@@ -82,6 +154,7 @@ void poll_log(cli::Remote& master, Shared& shared) {
   }
   log->tail.append(bytes);
   log->offset = end;
+  log->attempt = attempt;
 }
 
 /// ncurses expects these on the thread that draws.
@@ -107,6 +180,7 @@ void start_feeds(const cli::Whereabouts& master, const std::shared_ptr<Shared>& 
   };
   repeat(poll_farm, 1s);
   repeat(poll_actors, 2s);
+  repeat(poll_stages, 500ms);
   repeat(poll_log, 250ms);
 }
 

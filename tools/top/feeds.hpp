@@ -1,5 +1,5 @@
-// Keeps a model fresh. The farm, the actors and the open log each have a thread, so that a slow
-// answer holds up neither the others nor the screen.
+// Keeps a model fresh. The farm, the actors, the open log and the open stages each have a
+// thread, so that a slow answer holds up neither the others nor the screen.
 #pragma once
 
 #include <memory>

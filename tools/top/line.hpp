@@ -10,7 +10,18 @@
 namespace drover::top {
 
 /// What text means. The terminal chooses its looks.
-enum class Tone : std::uint8_t { plain, faint, strong, accent, good, warning, bad, bar, selected };
+enum class Tone : std::uint8_t {
+  plain,
+  faint,
+  strong,
+  accent,
+  good,
+  warning,
+  bad,
+  question,
+  bar,
+  selected
+};
 
 struct Span {
   std::wstring text;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "config/units.hpp"
@@ -14,6 +15,7 @@ namespace {
 using cli::cell;
 
 constexpr bool number = true;
+constexpr std::size_t state_column = 1;
 
 Cell text_at(const Json& object, const char* key, Tone tone = Tone::plain) {
   return {cell(object.at(key)), tone};
@@ -36,6 +38,13 @@ Cell time_since(const Json& time) {
 
 Cell name_of_build(const Json& build) {
   return {cell(build.at("job")) + " " + cell(build.at("number")), Tone::strong};
+}
+
+Tone tone_of(const std::string& result) {
+  return result == "success"                            ? Tone::good
+         : result == "unstable"                         ? Tone::warning
+         : result == "cancelled" || result == "skipped" ? Tone::faint
+                                                        : Tone::bad;
 }
 
 Row agent_row(const Json& agent) {
@@ -69,6 +78,26 @@ Row queue_row(const Json& build) {
   return {cli::path_of(cli::name_in(build)),
           {name_of_build(build), time_since(build.at("queued_at")), text_at(build, "labels"),
            text_at(build, "why", Tone::warning)}};
+}
+
+Cell time_at(const Json& object, const char* key) {
+  return object.at(key).is_null() ? Cell{} : duration_of(Duration(object.at(key).get<long>()));
+}
+
+Row stage_row(const Json& stage, std::size_t index) {
+  const Json& tests = stage.at("tests");
+  const bool asks = !stage.at("question").is_null();
+  return {cell(stage.at("name")),
+          {{cell(stage.at("name")), Tone::strong, -static_cast<double>(index)},
+           state_of_stage(stage),
+           text_at(stage, "agent"),
+           time_at(stage, "duration_ms"),
+           time_at(stage, "waited_ms"),
+           tests.is_null() ? Cell{}
+                           : Cell{cell(tests.at("failed")) + "/" + cell(tests.at("total")),
+                                  tests.at("failed") == 0 ? Tone::plain : Tone::warning,
+                                  tests.at("failed").get<double>()},
+           text_at(stage, "why", asks ? Tone::question : Tone::plain)}};
 }
 
 Row actor_row(const Json& actor, std::optional<double> rate) {
@@ -109,6 +138,9 @@ Model::Model() {
   tables[actors_pane] = {"Actors", "No actor has answered.",
                          {{"ACTOR"}, {"MSG/S", number}, {"MAILBOX", number}, {"SLOWEST", number},
                           {"RESTARTS", number}, {"DOING"}}, 1};
+  stage_table = {"Stages", "",
+                 {{"STAGE"}, {"STATE"}, {"AGENT"}, {"TIME", number}, {"WAITED", number},
+                  {"FAILED", number}, {"NOTE"}}, 0};
   // clang-format on
 }
 
@@ -135,14 +167,70 @@ void Model::take_farm(const Json& status, const Json& agents, const Json& builds
   for (const Json& build : builds) {
     by_id[build.at("id").get<std::uint64_t>()] = &build;
   }
+  auto known = std::exchange(progress_, {});
   for (const auto& [id, build] : by_id) {
     if (build->at("state") == "queued") {
       tables[queue_pane].rows.push_back(queue_row(*build));
     } else {
-      tables[builds_pane].rows.push_back(build_row(*build));
+      Row& row = tables[builds_pane].rows.emplace_back(build_row(*build));
+      if (auto progress = known.extract(row.key); progress && build->at("state") == "running") {
+        progress.mapped().add_to(row);
+        progress_.insert(std::move(progress));
+      }
     }
   }
   heard_at = now;
+}
+
+std::vector<std::string> Model::due_pipelines(const Json& builds, std::size_t limit) const {
+  std::vector<std::string> paths;
+  for (const Json& build : builds) {
+    if (build.at("state") == "running" && build.value("pipeline", false)) {
+      paths.push_back(cli::path_of(cli::name_in(build)));
+    }
+  }
+  std::ranges::stable_sort(paths, {}, [this](const std::string& path) {
+    return progress_.contains(path) ? progress_.at(path).heard_at : Clock::time_point::min();
+  });
+  paths.resize(std::min(paths.size(), limit));
+  return paths;
+}
+
+void Model::take_progress(const std::string& path, const Json& stages, Clock::time_point now) {
+  Progress progress{.heard_at = now};
+  int finished = 0;
+  for (const Json& stage : stages) {
+    const std::string name = cell(stage.at("name"));
+    if (stage.at("state") == "finished") {
+      ++finished;
+    } else if (stage.at("state") == "running") {
+      progress.running += (progress.running.empty() ? "" : ", ") + name;
+    } else if (progress.question.empty() && !stage.at("question").is_null()) {
+      progress.question = name + " asks: " + cell(stage.at("question"));
+    }
+  }
+  progress.fraction = fmt::format("{}/{}", finished, stages.size());
+  progress_[path] = std::move(progress);
+}
+
+void Model::Progress::add_to(Row& row) const {
+  Cell& state = row.cells[state_column];
+  Cell& note = row.cells.back();
+  if (!question.empty()) {
+    state = {"asking", Tone::question, state.rank + 1};
+    note = note.tone == Tone::bad ? note : Cell{question, Tone::question};
+  }
+  state.text += " " + fraction;
+  if (!running.empty()) {
+    note.text += (note.text.empty() ? "running " : "; running ") + running;
+  }
+}
+
+void Model::take_stages(const Json& stages) {
+  stage_table.rows.clear();
+  for (const Json& stage : stages) {
+    stage_table.rows.push_back(stage_row(stage, stage_table.rows.size()));
+  }
 }
 
 void Model::take_activity(const Json& activity) {
@@ -200,11 +288,19 @@ Cell state_of(const Json& build) {
     return {cell(build.at("state")), Tone::accent, 1 + rank};
   }
   const std::string result = cell(build.at("result"));
-  return {result,
-          result == "success"     ? Tone::good
-          : result == "cancelled" ? Tone::faint
-                                  : Tone::bad,
-          rank};
+  return {result, tone_of(result), rank};
+}
+
+Cell state_of_stage(const Json& stage) {
+  if (!stage.at("question").is_null()) {
+    return {"asking", Tone::question, 2};
+  }
+  if (stage.at("result").is_null()) {
+    const bool runs = stage.at("state") == "running";
+    return {cell(stage.at("state")), runs ? Tone::accent : Tone::plain, runs ? 1.0 : 0.0};
+  }
+  const std::string result = cell(stage.at("result"));
+  return {result, tone_of(result), -1};
 }
 
 std::string describe_latency(double milliseconds) {

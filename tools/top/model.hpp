@@ -23,7 +23,8 @@ struct Cell {
 };
 
 struct Row {
-  std::string key;  ///< An agent's name, a build's path in the API, or an actor's id.
+  std::string
+      key;  ///< An agent's name, a build's path in the API, an actor's id or a stage's name.
   std::vector<Cell> cells;
 };
 
@@ -33,7 +34,7 @@ struct Column {
 };
 
 struct Table {
-  std::string_view title;
+  std::string title;
   std::string_view when_empty;
   std::vector<Column> columns;
   std::size_t usual_order = 0;
@@ -60,9 +61,17 @@ struct Summary {
 struct OpenLog {
   std::string path;
   std::string title;
-  Cell state;  ///< Or why the log can't be read.
+  std::string stage;  ///< Empty for the whole build's.
+  int attempt = 0;    ///< That stage's latest with a log.
+  Cell state;         ///< Or why the log can't be read.
   LogTail tail;
   std::uint64_t offset = 0;
+};
+
+struct OpenStages {
+  std::string path;
+  std::string title;
+  std::string trouble;  ///< Why they can't be read.
 };
 
 class Model {
@@ -72,6 +81,12 @@ class Model {
   Model();
 
   void take_farm(const Json& status, const Json& agents, const Json& builds, Clock::time_point now);
+  /// Of these builds, the running pipelines whose progress is the oldest, `limit` at most.
+  std::vector<std::string> due_pipelines(const Json& builds, std::size_t limit) const;
+  /// It shows from the next take_farm() on.
+  void take_progress(const std::string& path, const Json& stages, Clock::time_point now);
+  /// Those of the build that is open.
+  void take_stages(const Json& stages);
   void take_activity(const Json& activity);
   void take_actors(const Json& actors, Clock::time_point now);
 
@@ -87,6 +102,8 @@ class Model {
   Series sync_ms;
   Series commit_ms;
   std::optional<OpenLog> log;
+  std::optional<OpenStages> open_stages;
+  Table stage_table;
 
   std::optional<Clock::time_point> heard_at;
   std::string farm_trouble;    ///< Why the last poll failed.
@@ -101,6 +118,16 @@ class Model {
     std::string json;
   };
 
+  struct Progress {
+    std::string fraction;
+    std::string running;  ///< The names of those stages.
+    std::string question;
+    Clock::time_point heard_at;
+
+    void add_to(Row& row) const;
+  };
+
+  std::map<std::string, Progress> progress_;  ///< Of the pipelines that run, by their paths.
   std::optional<Counters> counters_;
   std::map<std::string, Actor> actors_;
   Clock::time_point actors_at_;
@@ -108,6 +135,7 @@ class Model {
 
 /// "running", or its result.
 Cell state_of(const Json& build);
+Cell state_of_stage(const Json& stage);
 std::string describe_latency(double milliseconds);
 
 }  // namespace drover::top

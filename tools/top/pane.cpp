@@ -95,7 +95,7 @@ Lines Pane::draw(int number, bool has_focus, int width, int height) {
   const std::vector shown(all.begin() + first_shown_, all.begin() + last);
 
   const Tone tone = has_focus ? Tone::accent : Tone::faint;
-  Line title(fmt::format("{} ", number), tone);
+  Line title(number == 0 ? "" : fmt::format("{} ", number), tone);
   title.add(table_->title, Tone::strong);
   title.add(count > room ? fmt::format(" {}-{} of {}", first_shown_ + 1, last, count) : "", tone);
   title.add(filter.empty() ? "" : " /" + filter, Tone::warning);

@@ -20,7 +20,7 @@ class Pane {
   /// Null if there are no rows.
   const Row* selected() const;
 
-  /// A title, a heading and rows: `height` lines.
+  /// A title, a heading and rows: `height` lines. `number` is the pane's key, or 0 for none.
   Lines draw(int number, bool has_focus, int width, int height);
 
   std::string filter;

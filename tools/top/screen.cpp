@@ -18,7 +18,8 @@ constexpr std::size_t filter_limit = 200;
 const Fields help{
     {"Tab, 1-4", "Go to another pane"},
     {"Up Down, k j", "Move; also PgUp, PgDn, Home or g, End or G"},
-    {"Enter", "Open a build's log, an actor, or an agent's actors"},
+    {"Enter", "Open a build's or a stage's log, an actor, or an agent's actors"},
+    {"s", "Show a build's stages"},
     {"Left Right, < >", "Sort by another column; in a log or an actor, scroll sideways"},
     {"r", "Reverse the order"},
     {"/", "Show only the rows that hold some text"},
@@ -55,7 +56,8 @@ std::vector<int> share(const std::vector<int>& wishes, int room) {
 
 }  // namespace
 
-Screen::Screen(Model& model) : model_(model), panes_(model.tables.begin(), model.tables.end()) {}
+Screen::Screen(Model& model)
+    : model_(model), panes_(model.tables.begin(), model.tables.end()), stages_(model.stage_table) {}
 
 bool Screen::press(Key key) {
   if (key == hang_up || (key == 'q' && page_ == Page::panes && !is_filtering_)) {
@@ -67,11 +69,13 @@ bool Screen::press(Key key) {
   }
   key = without_alias(key);
   if (key == '?') {
-    turn_to(page_ == Page::help ? Page::panes : Page::help);
+    page_ == Page::help ? go_back() : turn_to(Page::help);
   } else if (page_ == Page::panes) {
     press_in_panes(key);
-  } else if (key == escape || key == 'q') {
-    turn_to(Page::panes);
+  } else if (key == 'q' || (key == escape && (page_ != Page::stages || stages_.filter.empty()))) {
+    go_back();
+  } else if (page_ == Page::stages) {
+    press_in_table(key);
   } else if (key == left || key == right) {
     first_column_ = std::max(first_column_ + (key == left ? -20 : 20), 0);
   } else if (stride(key) != 0) {
@@ -82,7 +86,7 @@ bool Screen::press(Key key) {
 }
 
 void Screen::press_in_filter(Key key) {
-  std::string& filter = panes_[focus_].filter;
+  std::string& filter = pane().filter;
   is_filtering_ = key != enter && key != escape;
   if (key == escape) {
     filter.clear();
@@ -94,17 +98,25 @@ void Screen::press_in_filter(Key key) {
 }
 
 void Screen::press_in_panes(Key key) {
-  Pane& pane = panes_[focus_];
   if (key == tab || key == back_tab) {
     focus_ = (focus_ + (key == tab ? 1 : pane_count - 1)) % pane_count;
   } else if (key >= '1' && key <= '4') {
     focus_ = static_cast<std::size_t>(key - '1');
-  } else if (key == left || key == right) {
+  } else if (key == 'z') {
+    is_zoomed_ = !is_zoomed_;
+  } else if (key == 's') {
+    open_stages();
+  } else {
+    press_in_table(key);
+  }
+}
+
+void Screen::press_in_table(Key key) {
+  Pane& pane = this->pane();
+  if (key == left || key == right) {
     pane.shift_order(key == left ? -1 : 1);
   } else if (key == 'r') {
     pane.reverse();
-  } else if (key == 'z') {
-    is_zoomed_ = !is_zoomed_;
   } else if (key == '/' || key == escape) {
     pane.filter.clear();
     is_filtering_ = key == '/';
@@ -116,11 +128,15 @@ void Screen::press_in_panes(Key key) {
 }
 
 void Screen::open_selected() {
-  const Row* row = panes_[focus_].selected();
+  const Row* row = pane().selected();
   if (row == nullptr) {
     return;
   }
-  if (focus_ == agents_pane) {
+  if (page_ == Page::stages) {
+    const OpenStages& build = *model_.open_stages;
+    turn_to(Page::log);
+    model_.log = OpenLog{build.path, build.title + " " + row->key, row->key};
+  } else if (focus_ == agents_pane) {
     focus_ = actors_pane;
     panes_[focus_].filter = row->key + "/";
   } else if (focus_ == actors_pane) {
@@ -130,6 +146,24 @@ void Screen::open_selected() {
     turn_to(Page::log);
     model_.log = OpenLog{row->key, row->cells.front().text};
   }
+}
+
+void Screen::open_stages() {
+  const Row* row = pane().selected();
+  if (row != nullptr && (focus_ == builds_pane || focus_ == queue_pane)) {
+    turn_to(Page::stages);
+    model_.open_stages = OpenStages{row->key, row->cells.front().text};
+    model_.stage_table.title = "Stages of " + row->cells.front().text;
+    model_.stage_table.rows.clear();
+    stages_ = Pane(model_.stage_table);
+  }
+}
+
+void Screen::go_back() {
+  if (page_ == Page::stages) {
+    model_.open_stages.reset();
+  }
+  turn_to(model_.open_stages ? Page::stages : Page::panes);
 }
 
 void Screen::turn_to(Page page) {
@@ -155,9 +189,10 @@ Lines Screen::draw(int width, int height, Clock::time_point now) {
 
   const int room = std::max(height - static_cast<int>(lines.size()) - 1, least_pane_height);
   if (model_.heard_at || page_ == Page::help) {
-    append(lines, page_ == Page::panes ? draw_panes(width, room)
-                  : page_ == Page::log ? draw_log(width, room)
-                                       : draw_fields(width, room));
+    append(lines, page_ == Page::panes    ? draw_panes(width, room)
+                  : page_ == Page::stages ? draw_stages(width, room)
+                  : page_ == Page::log    ? draw_log(width, room)
+                                          : draw_fields(width, room));
   }
   lines.resize(static_cast<std::size_t>(std::max(height, 1)));
   lines.back() = draw_keys();
@@ -185,6 +220,15 @@ Lines Screen::draw_panes(int width, int height) {
            panes_[index].draw(static_cast<int>(index) + 1, index == focus_, width, heights[index]));
     append(lines, Lines(has_gaps ? 1 : 0));
   }
+  return lines;
+}
+
+Lines Screen::draw_stages(int width, int height) {
+  const std::string& trouble = model_.open_stages->trouble;
+  Lines lines(trouble.empty() ? 0 : 1, Line(" ").add(trouble, Tone::bad));
+  height -= static_cast<int>(lines.size());
+  page_height_ = std::max(height - 2, 1);
+  append(lines, stages_.draw(0, true, width, height));
   return lines;
 }
 
@@ -231,15 +275,18 @@ Lines Screen::draw_log(int width, int height) {
   return lines;
 }
 
-Line Screen::draw_keys() const {
-  static const Fields in_panes{{"Tab", "pane"}, {"Enter", "open"}, {"<>", "sort"}, {"/", "filter"},
+Line Screen::draw_keys() {
+  static const Fields in_panes{{"Tab", "pane"}, {"Enter", "open"}, {"s", "stages"}, {"/", "filter"},
                                {"z", "zoom"},   {"?", "help"},     {"q", "quit"}};
+  static const Fields in_stages{
+      {"Esc", "back"}, {"Enter", "log"}, {"<>", "sort"}, {"/", "filter"}, {"?", "help"}};
   static const Fields in_filter{{"Enter", "keep"}, {"Esc", "drop"}};
   static const Fields in_page{{"Esc", "back"}, {"Arrows", "scroll"}, {"?", "help"}};
-  Line line(is_filtering_ ? " /" + panes_[focus_].filter + "_  " : "", Tone::warning);
-  for (const auto& [key, deed] : is_filtering_          ? in_filter
-                                 : page_ == Page::panes ? in_panes
-                                                        : in_page) {
+  Line line(is_filtering_ ? " /" + pane().filter + "_  " : "", Tone::warning);
+  for (const auto& [key, deed] : is_filtering_           ? in_filter
+                                 : page_ == Page::panes  ? in_panes
+                                 : page_ == Page::stages ? in_stages
+                                                         : in_page) {
     line.add(" " + key + " ", Tone::bar).add(" " + deed + "  ");
   }
   return line;

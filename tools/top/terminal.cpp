@@ -32,15 +32,16 @@ struct Look {
 };
 
 /// For each Tone. Reversing, in place of a background, suits light and dark terminals alike.
-constexpr std::array<Look, 9> looks{{{-1, A_NORMAL, A_NORMAL},
-                                     {-1, A_DIM, A_DIM},
-                                     {-1, A_BOLD, A_BOLD},
-                                     {COLOR_CYAN, A_NORMAL, A_NORMAL},
-                                     {COLOR_GREEN, A_NORMAL, A_NORMAL},
-                                     {COLOR_YELLOW, A_NORMAL, A_NORMAL},
-                                     {COLOR_RED, A_BOLD, A_BOLD},
-                                     {COLOR_GREEN, A_REVERSE, A_BOLD | A_UNDERLINE},
-                                     {COLOR_CYAN, A_REVERSE, A_REVERSE}}};
+constexpr std::array<Look, 10> looks{{{-1, A_NORMAL, A_NORMAL},
+                                      {-1, A_DIM, A_DIM},
+                                      {-1, A_BOLD, A_BOLD},
+                                      {COLOR_CYAN, A_NORMAL, A_NORMAL},
+                                      {COLOR_GREEN, A_NORMAL, A_NORMAL},
+                                      {COLOR_YELLOW, A_NORMAL, A_NORMAL},
+                                      {COLOR_RED, A_BOLD, A_BOLD},
+                                      {COLOR_MAGENTA, A_BOLD, A_BOLD},
+                                      {COLOR_GREEN, A_REVERSE, A_BOLD | A_UNDERLINE},
+                                      {COLOR_CYAN, A_REVERSE, A_REVERSE}}};
 
 // A signal's handler can't call ncurses, so what it needs is made ready here.
 termios first_modes;

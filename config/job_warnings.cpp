@@ -52,6 +52,7 @@ class Examiner {
       work_ = &stage;
       stage_ = "stage " + stage.name + ": ";
       check_work();
+      check_order(stage);
     }
     return std::move(warnings_);
   }
@@ -68,6 +69,24 @@ class Examiner {
     for (std::size_t index = 0; index < work_->step_count(); ++index) {
       std::visit([&](const auto& step) { check_step(fmt::format("step {}", index + 1), step); },
                  work_->step(index).action);
+    }
+  }
+
+  void check_order(const Stage& stage) {
+    const Stage* before = &stage == job_.stages.data() ? nullptr : &stage - 1;
+    if (stage.run_on == RunOn::failure &&
+        (stage.needs ? stage.needs->empty() : before == nullptr)) {
+      warn("run_on", "it needs no stage that could fail, so it never runs");
+    }
+    if (stage.run_on == RunOn::success && !stage.needs && before != nullptr &&
+        before->run_on != RunOn::success) {
+      warn("needs",
+           fmt::format("it needs only {}, and so can run after an earlier stage has failed",
+                       before->name));
+    }
+    if (stage.fail_fast && stage.matrix.empty()) {
+      warn("fail_fast",
+           "it has no matrix; at the top of the job this would cancel the other stages");
     }
   }
 

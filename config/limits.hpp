@@ -26,7 +26,6 @@ constexpr std::size_t condition_depth = 32;
 constexpr std::size_t outputs_of_a_stage = 256;
 constexpr std::size_t output_bytes = 64 * kibibyte;
 constexpr std::size_t choices = 1000;
-constexpr std::size_t checkouts = 2000;  ///< Distinct repositories and refs in a build.
 
 constexpr std::size_t steps = 1000;  ///< In `steps`, and again in `finally`.
 

@@ -76,8 +76,9 @@ struct TokenRecord {
 
 struct FarmStatus {
   bool queue_paused = false;
-  std::size_t queued = 0;
+  std::size_t queued = 0;  ///< Builds, like the next.
   std::size_t running = 0;
+  std::size_t queued_attempts = 0;
   Duration still_for{};       ///< Since an attempt last started or ended, while any was queued.
   std::string store_trouble;  ///< Why state can't be committed just now. Usually empty.
 };

@@ -71,10 +71,12 @@ Samples by_agent(const Examination& farm, std::string_view kind, const std::stri
 }
 
 void add_builds(Page& page, const Examination& farm) {
-  page.add("queue_length", "Builds and stages that wait for an executor or a lock.",
-           farm.farm.queued);
+  page.add("queue_length", "Builds that wait.", farm.farm.queued);
+  page.add("stages_queued",
+           "Stages that wait for an executor or a lock; a build without stages is one.",
+           farm.farm.queued_attempts);
   page.add("queue_paused", "1 while the queue is paused.", farm.farm.queue_paused ? 1 : 0);
-  page.add("builds_running", "Builds and stages that have an executor.", farm.farm.running);
+  page.add("builds_running", "Builds that have started and not ended.", farm.farm.running);
   const auto by_result = [](const std::map<std::string, std::uint64_t>& counts) {
     Samples samples{counts.begin(), counts.end()};
     for (const std::string_view result : names(BuildResult{})) {

@@ -25,7 +25,7 @@ File lock_owner(const fs::path& workspace) {
 std::optional<std::vector<SetAside>> enter_shared_workspace(const Plan& plan, bool clean) {
   const File owner = lock_owner(plan.workspace);
   const std::string number = std::to_string(plan.assignment.name.number);
-  const bool is_own = read_file(owner.path()) == number;
+  const bool is_own = read_file(owner.path()) == number && fs::exists(plan.workspace);
   if (!is_own && plan.assignment.workspace.is_used) {
     return std::nullopt;
   }

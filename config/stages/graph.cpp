@@ -133,7 +133,8 @@ Graph::Indices Graph::resolve(const Node& node, const char* key,
   for (const std::string& name : names) {
     const auto found = result_of([&] { return find(expand_variables(name, node.matrix)); });
     if (!found) {
-      throw GraphFault(node.group, key, found.error().what());
+      throw GraphFault(node.group, key, found.error().what(),
+                       static_cast<std::size_t>(&name - names.data()));
     }
     all.insert(found.value().begin(), found.value().end());
   }
@@ -210,9 +211,7 @@ bool Graph::takes_input(Index taker, Index giver) const {
   if (node.inputs) {
     return std::ranges::binary_search(*node.inputs, giver);
   }
-  const bool has_them = node.shares_workspace && nodes_[giver].shares_workspace &&
-                        !(node.stage->clean && node.stage->own_keys.contains("clean"));
-  return node.ancestors[giver] && !has_them;
+  return node.ancestors[giver] && !(node.keeps_shared_files() && nodes_[giver].shares_workspace);
 }
 
 Job Graph::work_of(Index index, const Variables& variables) const {
@@ -228,8 +227,7 @@ Job Graph::work_of(Index index, const Variables& variables) const {
     }
     work.environment.insert(job_.environment.begin(), job_.environment.end());
   }
-  // The job's `clean` empties a shared workspace only once.
-  work.clean = stage.clean && (!node.shares_workspace || stage.own_keys.contains("clean"));
+  work.clean = stage.clean && !node.keeps_shared_files();
   return work;
 }
 

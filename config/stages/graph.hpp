@@ -15,11 +15,16 @@ namespace drover {
 /// A fault in how stages fit together, and where the job has it.
 class GraphFault : public Error {
  public:
-  GraphFault(std::size_t stage_index, std::string stage_key, const std::string& message)
-      : Error(Kind::invalid, message), stage(stage_index), key(std::move(stage_key)) {}
+  GraphFault(std::size_t stage_index, std::string stage_key, const std::string& message,
+             std::optional<std::size_t> list_item = {})
+      : Error(Kind::invalid, message),
+        stage(stage_index),
+        key(std::move(stage_key)),
+        item(list_item) {}
 
   std::size_t stage;
   std::string key;
+  std::optional<std::size_t> item;
 };
 
 class Graph {
@@ -41,6 +46,11 @@ class Graph {
     Condition when;
     bool shares_workspace = false;
     bool is_handed_on = false;  ///< It has artifacts, and another stage may take them.
+
+    /// The job's `clean` empties a shared workspace only once, and a stage's own each time.
+    bool keeps_shared_files() const {
+      return shares_workspace && !(stage->clean && stage->own_keys.contains("clean"));
+    }
   };
 
   /// Throws GraphFault.

@@ -57,13 +57,13 @@ class NodeCheck {
         require_references(stage_.approval, all_variables(), any_variable);
       }
     });
-    at("matrix", [&] { check_not_secret(names_in(node_.matrix)); });
+    at("matrix", [&] { check_own_names(names_in(node_.matrix)); });
     at("secrets", [&] {
       if (!stage_.secrets.empty()) {
         check_not_secret(all_variables());
       }
     });
-    at("outputs", [&] { check_not_secret({stage_.outputs.begin(), stage_.outputs.end()}); });
+    at("outputs", [&] { check_own_names({stage_.outputs.begin(), stage_.outputs.end()}); });
   }
 
  private:
@@ -125,8 +125,23 @@ class NodeCheck {
       if (std::ranges::count(stage_.secrets, name) > 0) {
         refuse(name + " is a secret, and a condition can't read one");
       }
+      if (!known.contains(name) &&
+          std::ranges::none_of(name, [](char letter) { return letter >= 'A' && letter <= 'Z'; })) {
+        refuse(fmt::format(R"(there is no variable {0}; if it is a text, write "{0}" in quotes)",
+                           name));
+      }
       require_known(name, known, any_variable);
     }
+  }
+
+  void check_own_names(const Names& names) const {
+    for (const char* name :
+         {"BUILD_NUMBER", "BUILD_URL", "JOB_NAME", "STAGE_NAME", "STAGE_OUTPUT", "WORKSPACE"}) {
+      if (names.contains(name)) {
+        refuse(fmt::format("drover sets {} itself; choose another name", name));
+      }
+    }
+    check_not_secret(names);
   }
 
   void check_not_secret(const Names& names) const {
@@ -160,7 +175,9 @@ void check_graph(const document::Field& root, const Job& job) {
   } catch (const GraphFault& fault) {
     const document::Field stage = root.require("stages").items(limits::stages).at(fault.stage);
     const auto inherited = fault.key == "labels" ? root.find(fault.key) : std::nullopt;
-    stage.find(fault.key).value_or(inherited.value_or(stage)).refuse(fault.what());
+    const document::Field place = stage.find(fault.key).value_or(inherited.value_or(stage));
+    (fault.item && place.is_list() ? place.items(limits::stages).at(*fault.item) : place)
+        .refuse(fault.what());
   }
 }
 

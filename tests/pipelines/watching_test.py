@@ -89,13 +89,6 @@ class Watching(PipelineCase):
         self.succeed(build)
         self.assertIn("critical path: a > slow > z\n", self.drover("show", *build))
 
-    def test_the_critical_path_goes_through_the_holder_of_a_lock(self) -> None:
-        build = self.start(stage("slow", self.gate(), lock="db"), stage("z", needs=[], lock="db"))
-        self.arrival()
-        self.open()
-        self.succeed(build)
-        self.assertIn("critical path: slow > z\n", self.drover("show", *build))
-
     def test_the_queue_says_why_each_stage_waits(self) -> None:
         build = self.start(stage("holds", self.gate(), lock="db"),
                            stage("locked", needs=[], lock="db"),

@@ -102,7 +102,7 @@ std::string table_of_steps(const Json& build) {
   add("", build.at("steps"));
   for (const Json& stage : build.value("pipeline", false) ? build.at("stages") : Json::array()) {
     if (stage.at("result") == "failure" || stage.at("result") == "timeout") {
-      add(cell(stage.at("name")) + " ", stage.at("steps"));
+      add(cell(stage.at("name")) + ", step ", stage.at("steps"));
     }
   }
   return has_any ? table.text() : "";
@@ -138,20 +138,22 @@ Table::Row build_row(const Json& build) {
           cell(build.at("why"))};
 }
 
-Table::Row queue_row(const Json& build) {
-  return {cell(build.at("job")), cell(build.at("number")), age_cell(build.at("queued_at")),
-          cell(build.at("why"))};
-}
-
-/// Has the build's `why` say what a stage of it waits for, if any does.
-bool note_waiting_stage(Json& build) {
-  for (const Json& stage : build.value("stages", Json::array())) {
+/// A row for the build, or for each stage of it that waits for an executor, a lock or a user.
+std::vector<Table::Row> queue_rows(const Json& build) {
+  std::vector<Table::Row> rows;
+  const auto add = [&](const std::string& why) {
+    rows.push_back(
+        {cell(build.at("job")), cell(build.at("number")), age_cell(build.at("queued_at")), why});
+  };
+  for (const Json& stage : build.value("pipeline", false) ? build.at("stages") : Json::array()) {
     if (stage.at("state") == "queued" || !stage.at("question").is_null()) {
-      build["why"] = fmt::format("stage {}: {}", cell(stage.at("name")), cell(stage.at("why")));
-      return true;
+      add(fmt::format("stage {}: {}", cell(stage.at("name")), cell(stage.at("why"))));
     }
   }
-  return false;
+  if (rows.empty() && build.at("state") == "queued") {
+    add(cell(build.at("why")));
+  }
+  return rows;
 }
 
 }  // namespace
@@ -242,15 +244,26 @@ int list_queue(const Arguments& arguments) {
   Remote master(arguments);
   Json builds = master.get_pages("/builds?state=queued&limit=1000", SIZE_MAX);
   for (Json& build : master.get_pages("/builds?state=running&limit=1000", SIZE_MAX)) {
-    if (note_waiting_stage(build)) {
+    if (!queue_rows(build).empty()) {
       builds.push_back(std::move(build));
     }
   }
   std::reverse(builds.begin(), builds.end());
-  if (!arguments.has("--json") && master.get("/status").at("queue_paused") == true) {
+  if (arguments.has("--json")) {
+    print_json(builds);
+    return 0;
+  }
+  if (master.get("/status").at("queue_paused") == true) {
     say("the queue is paused; `drover queue resume` starts it again");
   }
-  return print_listing(arguments, builds, {"JOB", "N", "QUEUED", "WHY"}, queue_row);
+  Table table({"JOB", "N", "QUEUED", "WHY"});
+  for (const Json& build : builds) {
+    for (Table::Row& row : queue_rows(build)) {
+      table.add(std::move(row));
+    }
+  }
+  print(table.text());
+  return 0;
 }
 
 }  // namespace drover::cli

@@ -12,13 +12,11 @@ namespace {
 
 constexpr std::size_t shown_failures = 10;
 constexpr std::size_t shown_message_bytes = 300;
+constexpr std::size_t shown_output_bytes = 60;
 
-std::string first_line_of(const std::string& message) {
+std::string first_line_of(const std::string& message, std::size_t most) {
   const std::string line = message.substr(0, message.find('\n'));
-  return line.size() > shown_message_bytes
-             ? line.substr(0, line.rfind(' ', shown_message_bytes)).substr(0, shown_message_bytes) +
-                   "..."
-             : line;
+  return line.size() > most ? line.substr(0, std::min(line.rfind(' ', most), most)) + "..." : line;
 }
 
 std::string note_on(const Json& stage) {
@@ -33,11 +31,11 @@ std::string note_on(const Json& stage) {
     notes.push_back("approved by " + cell(approval.at("by")));
   }
   if (stage.at("allow_failure") == true && stage.at("result") == "failure") {
-    notes.emplace_back("which is allowed");
+    notes.emplace_back("its failure is allowed");
   }
-  notes.push_back(variables_cell(stage.at("outputs")));
+  notes.push_back(first_line_of(variables_cell(stage.at("outputs")), shown_output_bytes));
   std::erase(notes, "");
-  return first_line_of(fmt::format("{}", fmt::join(notes, "; ")));
+  return first_line_of(fmt::format("{}", fmt::join(notes, "; ")), shown_message_bytes);
 }
 
 std::string critical_path_of(const Json& stages) {
@@ -83,7 +81,8 @@ std::string describe_failed_tests(Remote& master, const Json& build) {
                 since.is_null() || since == name.number ? "" : ", since build " + cell(since))) +
             "\n";
     if (!test.at("message").is_null()) {
-      text += "    " + printable(first_line_of(cell(test.at("message")))) + "\n";
+      text +=
+          "    " + printable(first_line_of(cell(test.at("message")), shown_message_bytes)) + "\n";
     }
   }
   if (counts.at("failed") > cases.size()) {

@@ -75,16 +75,17 @@ std::string table_of_parameters(const Job& job) {
   return says_more ? "\n" + table.text() : "";
 }
 
-std::string describe_work(const Job& job) {
+/// Its keys as they would be written, and then its steps.
+std::string describe_work(const Job& job, const Json& definition) {
   std::string text = job.stages.empty() ? "\n" + table_of_steps(job) : "";
-  for (const Stage& stage : job.stages) {
-    text +=
-        printable(fmt::format(
-                      "stage {}{}{}", stage.name,
-                      stage.needs ? fmt::format(", needs [{}]", fmt::join(*stage.needs, ", ")) : "",
-                      stage.when.empty() ? "" : ", when " + stage.when))
-            .insert(0, "\n") +
-        "\n" + table_of_steps(stage);
+  for (std::size_t index = 0; index < job.stages.size(); ++index) {
+    Table keys({"stage", job.stages[index].name});
+    for (const auto& [key, value] : definition.at("stages").at(index).items()) {
+      if (key != "name" && key != "steps" && key != "finally") {
+        keys.add({key, value.is_string() ? cell(value) : http::json_text(value)});
+      }
+    }
+    text += "\n" + keys.text() + table_of_steps(job.stages[index]);
   }
   return text;
 }
@@ -162,7 +163,8 @@ int show_job(const Arguments& arguments) {
   print(table.text() +
         (defined.description.empty() ? "" : "\n" + printable(defined.description) + "\n") +
         table_of_parameters(defined) +
-        table_of_triggers(defined.triggers, job.at("next_scheduled_at")) + describe_work(defined));
+        table_of_triggers(defined.triggers, job.at("next_scheduled_at")) +
+        describe_work(defined, job.at("definition")));
   return 0;
 }
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr Duration copy_patience = std::chrono::seconds(10);
 constexpr Duration long_silence = std::chrono::seconds(2);
-constexpr Duration look_interval = std::chrono::milliseconds(500);
+constexpr Duration look_interval = std::chrono::milliseconds(200);
 constexpr Duration longest_poll = std::chrono::milliseconds(200);
 
 }  // namespace

@@ -15,7 +15,7 @@ constexpr Duration restart_patience = std::chrono::minutes(15);
 /// After Interrupted, a call goes on where the last one stopped, unless it shows timestamps.
 class Follower {
  public:
-  /// Sees the build every second or two while its log is followed, and may show a line below that.
+  /// Sees the build now and then while its log is followed, and may show a line below that.
   class Watcher {
    public:
     virtual ~Watcher() = default;

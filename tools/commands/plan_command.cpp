@@ -93,9 +93,15 @@ Table::Row plan_row(const Json& stage) {
     notes.push_back(stage.at(key).is_null() ? "" : words + cell(stage.at(key)));
   }
   std::erase(notes, "");
-  std::set<std::string> needs;
+  std::map<std::string, std::vector<std::string>> by_matrix;
   for (const std::string name : stage.at("needs")) {
-    needs.insert(stage.at("needs").size() > 3 ? name.substr(0, name.find('[')) : name);
+    by_matrix[name.substr(0, name.find('['))].push_back(name);
+  }
+  std::vector<std::string> needs;
+  needs.reserve(by_matrix.size());
+  for (const auto& [matrix, names] : by_matrix) {
+    needs.push_back(names.size() == 1 ? names.front()
+                                      : fmt::format("{}[{} of them]", matrix, names.size()));
   }
   return {cell(stage.at("name")),
           stage.at("runs").is_null() ? "maybe"

@@ -8,6 +8,7 @@
 #include <thread>
 #include "config/document_file.hpp"
 #include "config/job_file.hpp"
+#include "config/stages/graph.hpp"
 #include "config/wording.hpp"
 #include "tools/cli/cells.hpp"
 #include "tools/commands/build_summary.hpp"
@@ -53,6 +54,15 @@ std::string new_idempotency_key() {
 /// By its spelling alone, so that a stray file never changes what a job's name means.
 bool names_a_file(const std::string& word) {
   return word.find('/') != std::string::npos || document::has_document_extension(word);
+}
+
+void check_approvals(const Arguments& arguments, const Job& job) {
+  const Graph graph(job);
+  for (const std::string& name : arguments.all("--approve")) {
+    if (graph[graph.find(name).front()].stage->approval.empty()) {
+      throw UsageError("--approve: stage " + wording::quote(name) + " asks for no approval");
+    }
+  }
 }
 
 /// An embedded farm ends with its one build, so any other would be killed soon after its start.
@@ -231,6 +241,11 @@ int run_build(const Arguments& arguments) {
   Remote master(*found);
   if (local) {
     local->upload_jars(master);
+  }
+  if (arguments.has("--approve")) {
+    check_approvals(arguments, local ? local->job()
+                                     : parse_definition(http::json_text(
+                                           master.get(path_of("jobs", *what)).at("definition"))));
   }
   StageWatch stages(master, embedded.has_value(), arguments.all("--approve"));
   Run run(master, local ? local->job().name : *what, std::move(submission), stages);

@@ -67,8 +67,14 @@ int list_tests(const Arguments& arguments) {
                note_on(test)});
   }
   print(cases.empty() ? "" : table.text() + "\n");
-  print(fmt::format("{} tests: {} passed, {} failed, {} skipped\n", cell(tests.at("total")),
-                    cell(tests.at("passed")), cell(tests.at("failed")), cell(tests.at("skipped"))));
+  print(fmt::format("{} test{}: {} passed, {} failed, {} skipped\n", cell(tests.at("total")),
+                    tests.at("total") == 1 ? "" : "s", cell(tests.at("passed")),
+                    cell(tests.at("failed")), cell(tests.at("skipped"))));
+  if (tests.at("total") == 0) {
+    const Json why = master.get(build_path_in(arguments)).at("why");
+    say(why.is_null() ? R"(a job names its reports with the key "tests")"
+                      : "the build says: " + cell(why));
+  }
   if (cases.size() > rows_limit) {
     say(fmt::format(
         "these are the first {}; --json gives all, and --failed, --flaky or --slowest fewer",

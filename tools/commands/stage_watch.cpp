@@ -1,6 +1,7 @@
 #include "tools/commands/stage_watch.hpp"
 
 #include <fmt/format.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <nlohmann/json.hpp>
 #include "tools/cli/cells.hpp"
 #include "tools/console/words.hpp"
+#include "tools/http/client/interrupts.hpp"
 
 namespace drover::cli {
 
@@ -73,6 +75,9 @@ void StageWatch::answer(const BuildName& build, const std::string& stage,
   }
   if (!is_given && is_terminal(STDIN_FILENO) && is_terminal(STDERR_FILENO)) {
     say(fmt::format("stage {} asks: {} [y/N]", stage, question));
+    for (pollfd input{STDIN_FILENO, POLLIN, 0}; ::poll(&input, 1, 0) <= 0;) {
+      pause_for(std::chrono::milliseconds(50));  // Which Ctrl-C interrupts.
+    }
     std::string reply;
     std::getline(std::cin, reply);
     is_given = reply == "y" || reply == "Y" || reply == "yes";

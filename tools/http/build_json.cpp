@@ -134,6 +134,8 @@ Json json_of(const BuildRecord& build, WithStages with_stages) {
       {"tools", tools},
       {"fetched", fetched},
       {"pipeline", build.has_stages},
+      {"asks", std::ranges::any_of(build.stages,
+                                   [](const StageView& stage) { return !stage.question.empty(); })},
       {"tests", tests_or_null(build.tests())},
       {"steps", build.has_stages || build.attempts.empty() ? Json::array()
                                                            : Json(build.attempts.back().steps)}};

@@ -31,8 +31,9 @@ Checkout::Checkout(GitStep step, const Environment& environment, const Variables
   File(step_folder_ / "script", O_WRONLY | O_CREAT | O_TRUNC, 0700).write(script);
 }
 
-std::string Checkout::key() const {
-  const Digest digest{sha256(step_.url + '\0' + step_.ref)};
+std::string Checkout::key(const std::optional<std::string>& result) const {
+  const std::string found = result ? result->substr(result->find(' ') + 1) : "origin/" + step_.ref;
+  const Digest digest{sha256(step_.url + '\0' + (found.empty() ? step_.ref : found))};
   return digest.hex().substr(0, 32);
 }
 

@@ -13,9 +13,9 @@ class Checkout {
   Checkout(GitStep step, const Environment& environment, const Variables& secrets,
            fs::path step_folder);
 
-  /// Names the repository and the ref.
-  std::string key() const;
-  const std::string& folder() const { return step_.folder; }
+  /// Names the repository and the ref, however that is spelt. Until there is a `result` it can only
+  /// guess that the ref is a branch.
+  std::string key(const std::optional<std::string>& result) const;
   /// With an earlier result() it checks that commit out, wherever the ref is by now.
   std::vector<std::string> command(const std::optional<std::string>& result) const;
   /// What the script has checked out: "COMMIT BRANCH".

@@ -14,9 +14,11 @@ constexpr Duration room_wait{5};
 
 Collection::Collection(const BuildFolder& folder, const Plan& plan, const Job& job,
                        BuildOutput& log, KeeperLoop& loop)
-    : folder_(folder), plan_(plan), job_(job), log_(log), loop_(loop) {
-  if (!job.tests.empty()) {
-    tests_.emplace(plan.workspace, job.tests, PackerPort{.breathe = [] {}});
+    : folder_(folder), plan_(plan), job_(job), log_(log), loop_(loop) {}
+
+void Collection::note_left_overs() {
+  if (!job_.tests.empty() && !tests_) {
+    tests_.emplace(plan_.workspace, job_.tests, PackerPort{.breathe = [] {}});
   }
 }
 
@@ -66,6 +68,7 @@ void Collection::collect_artifacts(ByteOffset& size) {
 
 CollectedTests Collection::collect_tests(ByteOffset& size) {
   SpoolWriter spool(folder_.spool_of(StreamKind::report), plan_.spool_limit);
+  note_left_overs();
   Masker masker(plan_.assignment.secrets);
   CollectedTests collected =
       tests_->collect([&](std::string_view text) { return masker.pass_whole(text); },

@@ -8,9 +8,11 @@ namespace drover {
 
 class Collection {
  public:
-  /// For before the steps, since it notes the test reports that are there already.
   Collection(const BuildFolder& folder, const Plan& plan, const Job& job, BuildOutput& log,
              KeeperLoop& loop);
+
+  /// The test reports that are there now won't count. Does nothing the second time.
+  void note_left_overs();
 
   // Each sets its stream's size, which stays zero if there is nothing. They wait while the spool is
   // full, and throw if the attempt is cancelled or its keeper must stop.

@@ -52,22 +52,11 @@ void Inputs::add(std::size_t input, const Artifact& artifact) {
   }
 }
 
-void Inputs::note_emptied(const fs::path& folder) {
-  std::string prefix;
-  for (const fs::path& segment : folder) {
-    prefix += segment == "." ? "" : segment.string() + "/";
-  }
-  due_.insert(prefix);
-}
-
 void Inputs::put() {
-  const std::set<std::string> due = std::exchange(due_, {});
+  const auto files = std::exchange(files_, {});
   std::map<std::size_t, std::vector<const Artifact*>> by_input;
-  for (const auto& entry : files_) {
-    if (std::ranges::any_of(
-            due, [&](const std::string& prefix) { return entry.first.starts_with(prefix); })) {
-      by_input[entry.second.input].push_back(&entry.second.artifact);
-    }
+  for (const auto& [path, source] : files) {
+    by_input[source.input].push_back(&source.artifact);
   }
   for (const auto& [input, artifacts] : by_input) {
     fs::create_directories(plan_.workspace);

@@ -1,8 +1,8 @@
 // Puts the artifacts of earlier stages into the workspace. Whatever is in their way is replaced,
 // and no link is followed.
 //
-// A git step deletes what its repository doesn't have. So inputs go in only when another kind of
-// step is about to start, and again where a later git step has been.
+// A git step would undo those that its repository tracks. So they go in after the git steps that a
+// stage begins with.
 #pragma once
 
 #include "actors/agent/keeper/loop.hpp"
@@ -17,9 +17,7 @@ class Inputs {
   /// they don't come, or two of them differ at one path.
   Inputs(const BuildFolder& folder, const Plan& plan, BuildOutput& output, KeeperLoop& loop);
 
-  /// `folder` is relative to the workspace.
-  void note_emptied(const fs::path& folder);
-  /// Writes those that are due.
+  /// Does nothing the second time.
   void put();
 
  private:
@@ -36,7 +34,6 @@ class Inputs {
   KeeperLoop& loop_;
   std::vector<std::string> archives_;
   std::map<std::string, Source> files_;
-  std::set<std::string> due_{""};  ///< How their paths begin.
 };
 
 }  // namespace drover

@@ -55,7 +55,7 @@ class Keeper {
     } else {
       run_steps();
       run_finally_steps();
-      must([&] { steps_->put_inputs(); });
+      must([&] { steps_->end_preparations(); });
     }
     close();
   }
@@ -90,8 +90,8 @@ class Keeper {
     if (!job_.tools.empty()) {
       output_.say(fmt::format("Setting up the tools: {}", fmt::join(job_.tools, ", ")));
     }
-    collection_.emplace(folder_, plan_, job_, output_, loop_);
-    steps_.emplace(Steps::Parts{folder_, plan_, job_, output_, processes_, loop_, progress_});
+    steps_.emplace(
+        Steps::Parts{folder_, plan_, job_, output_, processes_, loop_, collection_, progress_});
   }
 
   void run_steps() {
@@ -133,6 +133,10 @@ class Keeper {
     steps_.reset();
     if (!job_.leave_running) {
       loop_.end_processes();
+    }
+    if (is_shared() && !progress_.steps.empty()) {
+      // A step may have removed it, and the next stage must not take that for a loss.
+      result_of([&] { fs::create_directories(plan_.workspace); });
     }
     if (!job_.leave_running && !is_shared()) {
       const auto left =
@@ -199,7 +203,7 @@ class Keeper {
 
   void keep_artifacts() {
     if (const auto kept =
-            result_of([&] { collection_->collect_artifacts(progress_.artifacts_size); });
+            result_of([&] { collection_.collect_artifacts(progress_.artifacts_size); });
         !kept) {
       output_.say(fmt::format("No artifacts are kept: {}", kept.error().what()));
       throw Error(kept.error().kind(),
@@ -209,7 +213,7 @@ class Keeper {
 
   void keep_tests() {
     const auto collected =
-        result_of([&] { return collection_->collect_tests(progress_.report_size); });
+        result_of([&] { return collection_.collect_tests(progress_.report_size); });
     const auto [counts, fault] =
         collected ? collected.value()
                   : CollectedTests{.fault = fmt::format("cannot collect its tests: {}",
@@ -235,7 +239,7 @@ class Keeper {
   Reserve reserve_;
   KeeperLoop loop_;
   KeeperProgress progress_;
-  std::optional<Collection> collection_;
+  Collection collection_{folder_, plan_, job_, output_, loop_};
   std::optional<Steps> steps_;
 };
 

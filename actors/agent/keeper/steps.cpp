@@ -7,6 +7,7 @@
 
 #include "actors/agent/keeper/checkout.hpp"
 #include "actors/agent/secrets.hpp"
+#include "actors/agent/workspaces.hpp"
 #include "actors/jvm/launcher_protocol.hpp"
 #include "config/rules.hpp"
 #include "config/units.hpp"
@@ -29,6 +30,11 @@ Steps::Steps(const Parts& parts)
       supplies_(parts.folder, parts.plan, parts.job, parts.loop),
       inputs_(parts.folder, parts.plan, parts.output, parts.loop) {}
 
+void Steps::end_preparations() {
+  inputs_.put();
+  parts_.collection.note_left_overs();
+}
+
 std::string Steps::title_of(std::uint32_t index) const {
   const Job& job = parts_.job;
   const std::string& name = job.step(index).name;
@@ -38,14 +44,14 @@ std::string Steps::title_of(std::uint32_t index) const {
 }
 
 Outcome Steps::run(std::uint32_t index) {
-  const auto& [folder, plan, job, output, processes, loop, progress] = parts_;
+  const auto& [folder, plan, job, output, processes, loop, collection, progress] = parts_;
   const Step& step = job.step(index);
   const std::string title = title_of(index);
   StepRecord record{.index = index, .is_java = std::holds_alternative<JavaStep>(step.action)};
   auto started = Clock::now();
   const auto ran = result_of([&, this] {
     if (!std::holds_alternative<GitStep>(step.action)) {
-      put_inputs();
+      end_preparations();
     }
     if (!parts_.output.passed_limit()) {
       parts_.output.say(
@@ -158,25 +164,27 @@ bool Steps::execute(const GitStep& step, StepRecord& record) {
   const Plan& plan = parts_.plan;
   const Checkout checkout(step, expansions(plan, environment(record.index)),
                           plan.assignment.secrets, parts_.folder.step(record.index));
-  inputs_.note_emptied(folder_of(record.index) / checkout.folder());
   const auto has_succeeded = [&] {
     return parts_.processes.step_status() == 0 && !parts_.loop.interruption();
   };
-  std::optional<std::string> agreed = agreed_commit(checkout.key());
+  const std::optional<File> turn = await_turn_at_git();
+  std::optional<std::string> agreed = agreed_commit(checkout.key({}));
   if (!run_command(checkout.command(agreed), record.index)) {
     return false;
   }
   if (has_succeeded() && !agreed) {
-    const std::string own = parts_.progress.commits[checkout.key()] = checkout.result();
-    if (!plan.assignment.name.stage.empty()) {
+    const std::string own = checkout.result();
+    const std::string key = checkout.key(own);
+    parts_.progress.commits[key] = own;
+    agreed = agreed_commit(key);
+    if (!agreed && !plan.assignment.name.stage.empty()) {
       publish();
       parts_.loop.wait_until(
-          [&] { return (agreed = agreed_commit(checkout.key())) || parts_.loop.interruption(); });
+          [&] { return (agreed = agreed_commit(key)) || parts_.loop.interruption(); });
     }
     if (agreed && agreed != own) {
       parts_.output.collect();
-      parts_.output.say(
-          "Another stage of the build has checked out another commit, so taking that");
+      parts_.output.say("The ref has moved since the build first checked it out, so going back");
       run_command(checkout.command(agreed), record.index);
     }
   }
@@ -184,6 +192,18 @@ bool Steps::execute(const GitStep& step, StepRecord& record) {
     std::istringstream(agreed.value_or(checkout.result())) >> record.commit >> record.branch;
   }
   return true;
+}
+
+/// Stages that share a workspace would wreck each other's clone.
+std::optional<File> Steps::await_turn_at_git() {
+  if (parts_.plan.assignment.workspace.slot == 0) {
+    return std::nullopt;
+  }
+  File lock(temporary_folder_of(parts_.plan.workspace), O_RDONLY | O_DIRECTORY);
+  while (!lock.try_lock() && !parts_.loop.interruption()) {
+    parts_.loop.wait(std::chrono::milliseconds(20));
+  }
+  return lock;
 }
 
 std::optional<std::string> Steps::agreed_commit(const std::string& key) const {

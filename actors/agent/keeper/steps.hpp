@@ -1,6 +1,7 @@
 // Runs an attempt's steps, one at a time, and notes each in its progress.
 #pragma once
 
+#include "actors/agent/keeper/collection.hpp"
 #include "actors/agent/keeper/inputs.hpp"
 #include "actors/agent/keeper/loop.hpp"
 #include "actors/agent/keeper/supplies.hpp"
@@ -17,6 +18,7 @@ class Steps {
     BuildOutput& output;
     BuildProcesses& processes;
     KeeperLoop& loop;
+    Collection& collection;
     KeeperProgress& progress;
   };
 
@@ -25,8 +27,8 @@ class Steps {
   explicit Steps(const Parts& parts);
 
   Outcome run(std::uint32_t index);
-  /// For inputs that no step has needed yet.
-  void put_inputs() { inputs_.put(); }
+  /// What follows the git steps that they begin with. Does nothing the second time.
+  void end_preparations();
 
  private:
   std::string title_of(std::uint32_t index) const;
@@ -39,6 +41,7 @@ class Steps {
   bool execute(const GitStep& step, StepRecord& record);
   bool run_command(const std::vector<std::string>& arguments, std::uint32_t index);
 
+  std::optional<File> await_turn_at_git();
   /// "COMMIT BRANCH", or nothing while the build has none for the repository and ref.
   std::optional<std::string> agreed_commit(const std::string& key) const;
   void publish();

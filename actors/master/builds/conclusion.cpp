@@ -25,7 +25,7 @@ void Conclusion::note_progress(const Report& report, const Work& work) {
     step.name = step.index < work.step_count() ? work.step(step.index).name : "";
   }
   for (const auto& [key, commit] : report.commits) {
-    if (ending_.commits.size() < work.step_count() &&
+    if (ending_.commits.size() < work.steps_of_kind<GitStep>().size() &&
         key.size() + commit.size() <= 2 * git_name_limit) {
       ending_.commits.emplace(key, commit);
     }

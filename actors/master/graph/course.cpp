@@ -110,7 +110,7 @@ void Course::answer(const std::vector<Approval>& approvals) {
 
 void Course::agree_on(const Variables& commits) {
   for (const auto& entry : commits) {
-    if (build_.commits.size() < limits::checkouts && build_.commits.insert(entry).second) {
+    if (build_.commits.insert(entry).second) {
       has_changed_ = true;
     }
   }

@@ -19,22 +19,35 @@ std::string lock_of_build(const Graph& graph, const BuildRecord& build) {
   return expand_variables(graph.job().lock, build.parameters);
 }
 
+bool has_used_shared_workspace(const AttemptRecord& attempt) {
+  return attempt.workspace_slot != 0 && attempt.outcome && !attempt.steps.empty() &&
+         !attempt.reused_from;
+}
+
+/// Whether an earlier stage has put the giver's artifacts in the taker's workspace, and may have
+/// changed them since.
+bool has_input_already(const Standings& standings, Graph::Index taker, Graph::Index giver) {
+  const Graph& graph = standings.graph();
+  return graph[taker].keeps_shared_files() && !graph[taker].inputs &&
+         std::ranges::any_of(graph.order(), [&](Graph::Index earlier) {
+           const AttemptRecord* attempt = standings.last_attempt(earlier);
+           return graph[taker].ancestors[earlier] && attempt != nullptr &&
+                  has_used_shared_workspace(*attempt) && graph.takes_input(earlier, giver);
+         });
+}
+
 /// The attempts whose artifacts a stage takes.
 std::vector<const AttemptRecord*> givers_to(const Standings& standings, Graph::Index taker) {
   std::vector<const AttemptRecord*> givers;
   for (const Graph::Index giver : standings.graph().order()) {
     const AttemptRecord* attempt = standings.last_attempt(giver);
     if (attempt != nullptr && attempt->artifact_digest &&
-        standings.graph().takes_input(taker, giver)) {
+        standings.graph().takes_input(taker, giver) &&
+        !has_input_already(standings, taker, giver)) {
       givers.push_back(attempt);
     }
   }
   return givers;
-}
-
-bool has_used_shared_workspace(const AttemptRecord& attempt) {
-  return attempt.workspace_slot != 0 && attempt.outcome && !attempt.steps.empty() &&
-         !attempt.reused_from;
 }
 
 }  // namespace

@@ -47,6 +47,31 @@ Stages unsuccessful_stages(const Standings& earlier) {
   return failed.any() ? failed : unstable;
 }
 
+Stages with_descendants(const Graph& graph, const Stages& stages) {
+  return select(
+      graph, [&](Index index) { return stages[index] || (graph[index].ancestors & stages).any(); });
+}
+
+/// The shared workspace has gone, so the stages that filled it must do so again. So must those that
+/// lie between them and a stage that runs, or that would mix old files with new.
+Stages with_workspace_fillers(const Standings& earlier, Stages anew) {
+  const Graph& graph = earlier.graph();
+  for (Stages before; std::exchange(before, anew) != anew;) {
+    Stages needed;
+    Stages needed_in_workspace;
+    for (Index index = 0; index < graph.nodes().size(); ++index) {
+      if (anew[index] || earlier[index].kind == Standing::Kind::stopped) {
+        needed |= graph[index].ancestors;
+        needed_in_workspace |= graph[index].shares_workspace ? graph[index].ancestors : Stages();
+      }
+    }
+    anew |= needed_in_workspace &
+            select(graph, [&](Index index) { return graph[index].shares_workspace; });
+    anew |= needed & with_descendants(graph, anew);
+  }
+  return anew;
+}
+
 }  // namespace
 
 void take_over(const Standings& earlier, const Rerun& request, BuildRecord& again) {
@@ -57,16 +82,9 @@ void take_over(const Standings& earlier, const Rerun& request, BuildRecord& agai
   }
   const Stages asked =
       request.stage ? named_stages(earlier, *request.stage) : unsuccessful_stages(earlier);
-  const Stages anew = select(
-      graph, [&](Index index) { return asked[index] || (graph[index].ancestors & asked).any(); });
-  // The shared workspace has gone, so the stages that filled it must do so again.
-  Stages fillers;
+  const Stages anew = with_workspace_fillers(earlier, with_descendants(graph, asked));
   for (Index index = 0; index < graph.nodes().size(); ++index) {
-    const bool may_run = anew[index] || earlier[index].kind == Standing::Kind::stopped;
-    fillers |= may_run && graph[index].shares_workspace ? graph[index].ancestors : Stages();
-  }
-  for (Index index = 0; index < graph.nodes().size(); ++index) {
-    if (anew[index] || (fillers[index] && graph[index].shares_workspace)) {
+    if (anew[index]) {
       continue;
     }
     if (const AttemptRecord* last = earlier.last_attempt(index)) {

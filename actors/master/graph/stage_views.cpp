@@ -79,8 +79,14 @@ std::optional<Outcome> contribution_of(const Standings& standings, Index index) 
   if (!standing.result || standing.result == BuildResult::success) {
     return std::nullopt;
   }
-  const std::string why = fmt::format("stage {} {}: {}", standings.graph()[index].name,
-                                      verb_for(*standing.result), why_of(standings, index));
+  const std::string& name = standings.graph()[index].name;
+  const std::string own = why_of(standings, index);
+  const std::string why =
+      own.starts_with("cancelled") || own.starts_with("rejected")
+          ? fmt::format("stage {} was {}", name, own)
+      : own.starts_with("timed out")
+          ? fmt::format("stage {} {}", name, own)
+          : fmt::format("stage {} {}: {}", name, verb_for(*standing.result), own);
   if (standing.has_passed) {
     return Outcome::unstable(why);
   }

@@ -190,6 +190,7 @@ void BuildQueue::begin(Build& build) {
   build.has_begun = true;
   JobState& job = jobs_.at(build.ticket.name.job);
   ++job.begun;
+  ++begun_;
   locks_.hold(build.ticket);
   if (job.is_full()) {
     locks_.reconsider();
@@ -274,6 +275,7 @@ void BuildQueue::end_build(BuildId id) {
       locks_.reconsider();
     }
     --job.begun;
+    --begun_;
     locks_.release(build.ticket);
     rerank(job.rules.job);
   }

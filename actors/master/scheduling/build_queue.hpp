@@ -52,8 +52,7 @@ class BuildQueue {
   /// Empty if the attempt waits for nothing.
   std::string explain(AttemptId id) const;
   std::vector<AgentView> agents(Time now) const { return executors_.views(now); }
-  FarmStatus status() const { return {paused_, queued_.size(), running_.size()}; }
-  std::size_t open_builds() const { return builds_.size(); }
+  FarmStatus status() const { return {paused_, builds_.size() - begun_, begun_, queued_.size()}; }
 
  private:
   struct JobState {
@@ -93,6 +92,7 @@ class BuildQueue {
 
   bool paused_ = false;
   std::uint64_t turn_ = 0;
+  std::size_t begun_ = 0;
   Executors executors_;
   Lines lines_{executors_};
   Locks locks_;

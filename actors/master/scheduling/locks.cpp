@@ -118,9 +118,12 @@ std::string Locks::explain(AttemptId attempt) const {
   const std::string& lock = *waiter->second.obstacle;
   const Holder* holder = holder_of(lock);
   return fmt::format("waiting for the lock {}, which {}", wording::quote(lock),
-                     holder == nullptr      ? "a build that is ahead of it may still need"
-                     : held_.contains(lock) ? holder->build->name.text() + " holds"
-                                            : holder->build->name.text() + " gets first");
+                     holder == nullptr ? "a build that is ahead of it may still need"
+                     : held_.contains(lock)
+                         ? (holder->build == waiter->second.build ? "another of its stages"
+                                                                  : holder->build->name.text()) +
+                               " holds"
+                         : holder->build->name.text() + " gets first");
 }
 
 }  // namespace drover

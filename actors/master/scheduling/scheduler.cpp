@@ -102,7 +102,7 @@ class Scheduler : public StoreClient<SchedulerActor> {
     auto answer = promise<Result<BuildRecord>>();
     const FarmStatus farm = queue_.status();
     const std::string refusal =
-        farm.queued < queue_limit && queue_.open_builds() < queue_limit + farm.running
+        std::max(farm.queued, farm.queued_attempts) < queue_limit
             ? ""
             : fmt::format("the queue is at its limit of {} builds; try again later", queue_limit);
     commit(core_.store, Change{std::move(request), core_.context->settings.log_policy, refusal},
@@ -118,7 +118,7 @@ class Scheduler : public StoreClient<SchedulerActor> {
   }
 
   void enqueue(const Enqueue& order) {
-    last_move_ = queue_.status().queued == 0 ? now() : last_move_;
+    last_move_ = queue_.status().queued_attempts == 0 ? now() : last_move_;
     for (const Placement& placement : queue_.add(order)) {
       send(core_.master, placement);
     }
@@ -173,8 +173,9 @@ class Scheduler : public StoreClient<SchedulerActor> {
 
   FarmStatus farm_status() const {
     FarmStatus farm = queue_.status();
-    farm.still_for =
-        farm.queued > 0 ? std::chrono::duration_cast<Duration>(now() - last_move_) : Duration();
+    farm.still_for = farm.queued_attempts > 0
+                         ? std::chrono::duration_cast<Duration>(now() - last_move_)
+                         : Duration();
     return farm;
   }
 

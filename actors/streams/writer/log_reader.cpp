@@ -41,6 +41,8 @@ bool starts_line(const File& log, ByteOffset offset) {
   return offset == ByteOffset{} || log.read_at(to_number(offset) - 1, 1) == "\n";
 }
 
+void Timestamper::assume_start() { prefix_ = prefix_for({}); }
+
 std::string Timestamper::stamp(std::string_view bytes) {
   if (!marks_) {
     marks_ = LogIndex::read_marks(real_disk(), index_);

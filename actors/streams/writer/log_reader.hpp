@@ -20,6 +20,8 @@ class Timestamper {
       : index_(std::move(index)), offset_(from), starts_line_(starts_line) {}
 
   /// Takes the log's next bytes. Empty lines make the result sixteen times as long.
+  /// For an opening line that is served before the log has an index.
+  void assume_start();
   std::string stamp(std::string_view bytes);
 
  private:

@@ -7,7 +7,7 @@ import signal
 import sys
 from collections.abc import Callable, Mapping
 
-from . import artifacts, classes, limits, logs, maven, scale, slow_disk, soak, spawn
+from . import artifacts, classes, limits, logs, maven, pipelines, scale, slow_disk, soak, spawn
 
 BENCHMARKS: Mapping[str, Mapping[str, Callable[[], None]]] = {
     "artifacts": artifacts.PARTS,
@@ -16,6 +16,7 @@ BENCHMARKS: Mapping[str, Mapping[str, Callable[[], None]]] = {
     "limits": limits.PARTS,
     "logs": logs.PARTS,
     "maven": maven.PARTS,
+    "pipelines": pipelines.PARTS,
     "slow-disk": slow_disk.PARTS,
     "soak": soak.PARTS,
     "spawn": spawn.PARTS,

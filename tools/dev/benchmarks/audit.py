@@ -17,7 +17,7 @@ T = TypeVar("T")
 Output = Callable[[int], bytes]  # What the build of that number makes, unless it is ended early.
 
 PATIENCE = 300  # Seconds. Only a build or a master that is stuck takes so long.
-NOTE_START = 'echo "$JOB_NAME $BUILD_NUMBER" >>"$STARTS"'
+NOTE_START = 'echo "$JOB_NAME $BUILD_NUMBER $STAGE_NAME" >>"$STARTS"'
 OWN_LINE = re.compile(rb"\[drover\] .*\n")
 FINALLY = [{"sh": 'echo "$BUILD_RESULT"'}]
 
@@ -67,7 +67,8 @@ class Audit:
         keys |= job.keys
         if job.artifacts:
             keys["artifacts"] = list(job.artifacts)
-        self._jobs[self._farm.add_job(name, NOTE_START, *job.steps, **keys)] = job
+        steps = [NOTE_START, *job.steps] if job.steps else []
+        self._jobs[self._farm.add_job(name, *steps, **keys)] = job
 
     def submit(self, job: str, labels: str = "") -> Build:
         self.submitted[job] += 1
@@ -114,9 +115,10 @@ class Audit:
         numbers = {job["name"]: job["next_number"] - 1 for job in self._farm.api("jobs")}
         require(collections.Counter(numbers) == self.submitted, f"stray builds: {numbers}")
         notes = map(str.split, self._starts.read_text().splitlines())
-        starts = collections.Counter((job, int(number)) for job, number in notes)
-        require(max(starts.values()) == 1, f"builds ran twice: {starts.most_common(3)}")
-        require(self._ran <= set(starts), f"builds never ran: {self._ran - set(starts)}")
+        starts = collections.Counter(tuple(words) for words in notes)
+        require(max(starts.values()) == 1, f"attempts ran twice: {starts.most_common(3)}")
+        started = {(job, int(number)) for job, number, *_ in starts}
+        require(self._ran <= started, f"builds never ran: {self._ran - started}")
 
     def _check(self, build: Build, record: Any) -> None:
         job, result = self._jobs[build[0]], record["result"]
@@ -127,7 +129,6 @@ class Audit:
         status = record["log"]
         require(status["complete"] and status["durable_bytes"] == status["bytes"], record)
         require(len(log) == status["bytes"], f"{len(log)} bytes were served: {record}")
-        require(f"[drover] Finished: {result}".encode() in log[-1000:], (record, log[-1000:]))
         if build in self._followers:
             follower, seen = self._followers.pop(build)
             follower.join(PATIENCE)
@@ -135,12 +136,28 @@ class Audit:
             self.followed += 1
         self.bytes += len(log)
 
+        if record["pipeline"]:
+            self._check_pipeline(build, record, log)
+        else:
+            self._check_steps(build, record, log)
+
+    def _check_pipeline(self, build: Build, record: Any, log: bytes) -> None:
+        began = sum(attempt["log"] is not None
+                    for stage in record["stages"] for attempt in stage["attempts"])
+        require(log.count(b"[drover] Build ") == began, (record, log[-1000:]))
+        if record["result"] == "success":
+            self._ran.add(build)
+            require(printed(log, False) == self._jobs[build[0]].output(build[1]), record)
+
+    def _check_steps(self, build: Build, record: Any, log: bytes) -> None:
+        job, result = self._jobs[build[0]], record["result"]
+        require(f"[drover] Finished: {result}".encode() in log[-1000:], (record, log[-1000:]))
         steps, _, closing = log.partition(b"[drover] Starting finally step 1 (sh)\n")
         was_interrupted = result in ("cancelled", "timeout")
         output, expected = printed(steps, was_interrupted), job.output(build[1])
         is_right = expected.startswith(output) if was_interrupted else output == expected
         require(is_right, f"wrong output, {len(output)} bytes for {len(expected)}: {record}")
-        if not was_cancelled:
+        if build not in self._cancelled:
             require(printed(closing, False) == f"{result}\n".encode(), (record, closing))
         if not was_interrupted:
             self._ran.add(build)

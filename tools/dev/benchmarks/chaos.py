@@ -4,6 +4,7 @@ import os
 import time
 
 from .audit import Audit, Job
+from .audited_pipeline import pipeline
 from .farm import Farm
 from .measure import tabulate, until_none
 from .storm import AGENT_KILLS, CANCELS, CUT_LINKS, MASTER_KILLS, Storm
@@ -23,9 +24,10 @@ def run() -> None:
         storm = Storm(farm, seed, AGENTS, "--executors=8", outage=0.5)
         audit = Audit(farm, storm.cancelled)
         audit.add_job("chaos", Job([SCRIPT], lambda _: OUTPUT), keep={"builds": BUILDS})
+        audit.add_job("pipeline", pipeline(farm.folder), keep={"builds": BUILDS})
         with storm.raging(FAULTS):
-            for _ in range(BUILDS):
-                audit.submit("chaos")
+            for index in range(BUILDS):
+                audit.submit("chaos" if index % 3 else "pipeline")
                 time.sleep(SECONDS / BUILDS)
         audit.settle()
         until_none(storm.strays, "processes")

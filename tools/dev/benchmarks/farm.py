@@ -176,7 +176,7 @@ class Farm:
         """A step that is text is a script."""
         file = self.folder / f"{name}.json"
         written = [{"sh": step} if isinstance(step, str) else step for step in steps]
-        file.write_text(json.dumps({"steps": written, **keys}))
+        file.write_text(json.dumps({"steps": written, **keys} if written else keys))
         self.cli("jobs", "add", file)
         return name
 

@@ -166,6 +166,10 @@ JOBS = [
     Limit("a label expression", 4 * KIB, "4096", job(lambda n: {"labels": "a" * n}), 1_000_000),
     Limit("its nesting", 32, "32 deep", job(lambda n: {"labels": "!" * n + "a"}), 4000),
     Limit("steps", 1000, "1000", job(lambda n: {"steps": [STEP] * n}), 60_000),
+    Limit("stages", 1000, "1000", job_text("job.json", lambda n: json.dumps(
+        {"stages": [{"name": name, "steps": [STEP]} for name in names(n)]})), 20_000),
+    Limit("a matrix", 1000, "1000", job_text("job.json", lambda n: json.dumps(
+        {"stages": [{"name": "m", "steps": [STEP], "matrix": {"N": names(n)}}]})), 90_000),
     Limit("finally", 1000, "1000", job(lambda n: {"finally": [STEP] * n}), 60_000),
     Limit("parameters", 4096, "4096",
           job(lambda n: {"parameters": dict.fromkeys(names(n), "")}), 70_000),

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import time
 from collections.abc import Iterator, Mapping
 
@@ -94,7 +95,7 @@ class Soak:
             if len(kept) - min(KEEP, self.audit.submitted[job]) not in (0, 1):
                 yield f"{job} keeps {len(kept)} builds"
             files = farm.home.glob(f"builds/{job}/*")
-            yield from (file for file in files if file.name.partition(".")[0] not in kept)
+            yield from (file for file in files if re.split("[-.]", file.name)[0] not in kept)
 
 
 def run() -> None:

@@ -5,6 +5,7 @@ import random
 import subprocess
 
 from .audit import Job, Output
+from .audited_pipeline import pipeline
 from .farm import Farm
 from .java_tools import ANT
 
@@ -21,6 +22,7 @@ WEIGHTS = {
     "hanging": 10,
     "secret": 10,
     "artifacts": 10,
+    "pipeline": 8,
     "java": 1,
 }
 
@@ -66,5 +68,6 @@ def mixed_jobs(farm: Farm, seed: int) -> dict[str, Job]:
             keys={"clean": True},
             artifacts={"large": stretch(MIB), "small": lambda number: b"%d\n" % number},
         ),
+        "pipeline": pipeline(farm.folder),
         "java": ant_version(),
     }

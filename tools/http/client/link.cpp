@@ -14,7 +14,7 @@ namespace drover::http {
 namespace {
 
 constexpr Duration connect_time = std::chrono::seconds(10);
-constexpr Duration quiet_time = std::chrono::seconds(2);
+constexpr Duration quiet_time = std::chrono::milliseconds(250);
 
 /// A socket whose waits end in `timed_out`, or at a signal. Asio's own end in neither.
 struct PatientSocket : Socket {

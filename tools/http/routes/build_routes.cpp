@@ -41,10 +41,14 @@ std::string link_to_page(const BuildQuery& query, BuildId before, WithStages wit
                      with_stages == WithStages::yes ? "" : "&stages=0");
 }
 
+WithStages with_stages_in(const Request& request) {
+  return WithStages{!request.query.contains("stages") || switch_in(request, "stages")};
+}
+
 Response list_builds(const Farm& farm, const Request& request) {
   const BuildQuery query = build_query_in(request);
   Response response{.headers = {{"Content-Type", "application/json"}}, .body = "["};
-  const WithStages with_stages{!request.query.contains("stages") || switch_in(request, "stages")};
+  const WithStages with_stages = with_stages_in(request);
   BuildCursor cursor(farm, query);
   for (std::size_t count = 1; const auto build = cursor.next(); ++count) {
     response.body += (count == 1 ? "" : ",") + json_text(json_of(*build, with_stages));
@@ -58,7 +62,7 @@ Response list_builds(const Farm& farm, const Request& request) {
 }
 
 Response show_build(const Farm& farm, const Request& request) {
-  return json_response(json_of(build_in(farm, request)));
+  return json_response(json_of(build_in(farm, request), with_stages_in(request)));
 }
 
 Response list_stages(const Farm& farm, const Request& request) {

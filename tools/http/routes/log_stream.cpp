@@ -42,6 +42,9 @@ ByteOffset LogStream::start_of_last(std::uint64_t lines) const {
 void LogStream::next(Deliver deliver) {
   std::string bytes = first_block_.empty() ? read_block() : std::exchange(first_block_, {});
   if (timestamper_ && !bytes.empty()) {
+    if (to_number(extent_.readable) <= opening_line_.size()) {
+      timestamper_->assume_start();
+    }
     bytes = timestamper_->stamp(bytes);
   }
   const bool is_last = offset_ >= end_ && (!follow_ || extent_.is_final);

@@ -48,8 +48,8 @@ const AttemptRecord* logged_attempt_in(const Farm& farm, const Request& request,
   const StageView& stage = *stages.front();
   if (stages.size() > 1) {
     throw Error(Error::Kind::invalid,
-                fmt::format("that means {} stages, and each has its own log; name one, such as {}",
-                            stages.size(), wording::quote(stage.name)));
+                fmt::format("{} has {} such stages, each with its own log; name one, such as {}",
+                            build.name.text(), stages.size(), wording::quote(stage.name)));
   }
   const AttemptRecord* attempt = attempt_in(request, build, stage);
   if (attempt != nullptr && attempt->position) {

@@ -16,7 +16,7 @@ import { stageCards, stageTitle } from './stage.js';
 import { attemptOf, writtenName } from './stages.js';
 import { stepCard } from './steps.js';
 import { TestReport } from './test_report.js';
-import { buildBadge, card, facts, heading, moment, needsApproval, timeTaken, warning } from './widgets.js';
+import { buildBadge, card, facts, heading, moment, timeTaken, warning } from './widgets.js';
 
 /** @type {(build: Build, job: Job, stage: Stage | undefined) => Content} */
 function controlsOf(build, job, stage) {
@@ -92,7 +92,7 @@ function assemble(main, controls, first, job, signal) {
     render(controls, controlsOf(build, job, stage));
     render(asked, questions(build, stage));
     render(warnings,
-      [!needsApproval(build) && build.why, build.log.trouble].map((text) => warning(text && sentence(text))));
+      [!build.asks && build.why, build.log.trouble].map((text) => warning(text && sentence(text))));
     tests.learn(build);
     render(title, build.pipeline && stageTitle(build, stage, choice));
     log.learn(build, stage, attemptOf(stage, choice.attempt));

@@ -4,7 +4,7 @@ import { addSample, charts } from './charts.js';
 import { h, render } from './dom.js';
 import { action, poll } from './live.js';
 import { may } from './session.js';
-import { buildTable, card, heading, needsApproval, warning } from './widgets.js';
+import { buildTable, card, heading, warning } from './widgets.js';
 
 const shownLimit = 15;
 /** A build may wait for its approval while many newer ones start. */
@@ -50,9 +50,9 @@ export function farmView(main, signal) {
       get('/status', signal), get('/agents', signal),
       latest('running', searchLimit), latest('queued', searchLimit), latest('finished', shownLimit),
     ]);
-    const asking = [...running, ...queued].filter(needsApproval);
+    const asking = [...running, ...queued].filter((build) => build.asks);
     const others = [running, queued]
-      .flatMap((all) => all.filter((build) => !needsApproval(build)).slice(0, shownLimit));
+      .flatMap((all) => all.filter((build) => !build.asks).slice(0, shownLimit));
     render(controls, queueSwitch(status));
     render(top, summary(status, agents), asking.length > 0 && card('Waiting for an approval', buildTable(asking, '')));
     render(lists,

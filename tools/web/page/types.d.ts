@@ -68,7 +68,8 @@ interface Build {
   id: number; job: string; number: number; state: string; result: string | null;
   why: string | null; agent: string | null; cause: string; parameters: Record<string, string>;
   queued_at: string; started_at: string | null; duration_ms: number | null;
-  log: Log; pipeline: boolean; stages: Stage[]; tests: TestCounts | null;
+  log: Log; pipeline: boolean;
+  asks: boolean; stages: Stage[]; tests: TestCounts | null;
   tools: { name: string; sha256: string }[]; fetched: Traffic;
   steps: StepRecord[]; definition_sha256: string;
 }

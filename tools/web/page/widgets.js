@@ -12,12 +12,8 @@ export const badge = (state) => h('span', { class: 'badge', 'data-state': state 
 /** @type {(state: string) => Content} A sign with a shape of its own, for those who can't tell the colours. */
 export const mark = (state) => h('span', { class: 'mark', 'data-state': state, role: 'img', 'aria-label': state });
 
-/** @type {(build: Build) => boolean} A list has no stages, but a question always comes first in `why`. */
-export const needsApproval = (build) =>
-  build.pipeline && !build.result && /^stage .+?: waiting for an approval: /s.test(build.why || '');
-
 /** @type {(build: Build) => Content} */
-export const buildBadge = (build) => badge(needsApproval(build) ? 'needs approval' : build.result || build.state);
+export const buildBadge = (build) => badge(build.asks ? 'needs approval' : build.result || build.state);
 
 /** @type {(tests: TestCounts) => Content} */
 export function testCounts(tests) {

@@ -17,7 +17,8 @@ constexpr std::size_t name_length = 64;  ///< Of a job, an agent, a token or a l
 constexpr std::size_t label_expression_bytes = 4 * kibibyte;
 constexpr std::size_t label_expression_depth = 32;
 
-constexpr std::size_t stages = 1000;  ///< Counting each of a matrix.
+constexpr std::size_t stages = 1000;                  ///< Counting each of a matrix.
+constexpr std::size_t defaults_bytes = 4 * mebibyte;  ///< A job's keys, times its written stages.
 constexpr std::size_t matrix_axes = 16;
 constexpr std::size_t title_bytes = 128;  ///< A step's name, a lock, or a value in a matrix.
 constexpr std::size_t prose_bytes = 16 * kibibyte;  ///< A description, or an approval's question.

@@ -104,6 +104,16 @@ void check_title(std::string_view what, std::string_view title) {
   }
 }
 
+void check_glob(const std::string& glob) {
+  if (glob.empty() || glob.starts_with('/') || glob.find('\0') != std::string::npos ||
+      ("/" + glob + "/").find("/../") != std::string::npos) {
+    refuse(R"(a glob is a path inside the workspace, such as "target/*.jar")");
+  }
+  if (glob.size() > limits::path_bytes) {
+    refuse("a glob may have " + std::to_string(limits::path_bytes) + " bytes at most");
+  }
+}
+
 void check_choice(const std::string& name, const Parameter& parameter, const std::string& value) {
   const auto& choices = parameter.choices;
   if (!choices.empty() && std::ranges::count(choices, value) == 0) {

@@ -15,6 +15,7 @@ void check_title(std::string_view what, std::string_view title);
 void check_choice(const std::string& name, const Parameter& parameter, const std::string& value);
 /// For parameters and `env`: names, values, count and total size.
 void check_variables(std::string_view what, const Variables& variables);
+void check_glob(const std::string& glob);
 /// For one argument of a program.
 void check_argument(std::string_view argument);
 /// That an agent can lay it out below one folder, without leaving that folder or writing twice.

@@ -1,8 +1,8 @@
 #include "config/step_schema.hpp"
 
 #include <fmt/core.h>
-
 #include <fmt/format.h>
+
 #include "config/limits.hpp"
 #include "config/rules.hpp"
 #include "config/units.hpp"

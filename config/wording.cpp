@@ -134,4 +134,11 @@ std::string suggest(std::string_view wrong, const std::vector<std::string_view>&
   return advice;
 }
 
+std::string_view cut_text(std::string_view text, std::size_t limit) {
+  while (limit > 0 && limit < text.size() && (text[limit] & 0xc0) == 0x80) {
+    --limit;
+  }
+  return text.substr(0, limit);
+}
+
 }  // namespace drover::wording

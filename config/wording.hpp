@@ -13,6 +13,9 @@ bool is_utf8(std::string_view text);
 
 /// With \xNN for each byte that a terminal would obey or couldn't show.
 std::string escape(std::string_view text);
+/// At most `limit` bytes, and no part of a character.
+std::string_view cut_text(std::string_view text, std::size_t limit);
+
 /// Escaped, in quotes, and cut short if it is long.
 std::string quote(std::string_view text);
 

@@ -34,23 +34,13 @@ void check_any_step(const Field& field, const std::vector<Step>& steps) {
   }
 }
 
-void check_glob(const Field& field, const std::string& glob) {
-  if (glob.empty() || glob.starts_with('/') || glob.find('\0') != std::string::npos ||
-      ("/" + glob + "/").find("/../") != std::string::npos) {
-    field.refuse(R"(a glob is a path inside the workspace, such as "target/*.jar")");
-  }
-  if (glob.size() > limits::path_bytes) {
-    field.refuse("a glob may have " + std::to_string(limits::path_bytes) + " bytes at most");
-  }
-}
-
 }  // namespace
 
 Keys<Work> work_keys(JobForm form, WorkOwner owner) {
   Shape<Step> step = step_shape(form);
   step.schema = R"("$ref": "#/definitions/step")";
   const auto steps = list(step, limits::steps);
-  const auto globs = list(text().checked(check_glob), glob_limit);
+  const auto globs = list(text(check_glob), glob_limit);
   const auto labels = text([](const std::string& value) { LabelExpression::parse(value); });
   const bool is_job = owner == WorkOwner::job;
   // A stage's empty list overrides the job's, and so must be written.

@@ -161,4 +161,6 @@ struct AttemptRecord : Yield {
   }
 };
 
+TestCounts tests_of(const std::vector<const AttemptRecord*>& attempts);
+
 }  // namespace drover

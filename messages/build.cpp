@@ -82,9 +82,11 @@ std::vector<const AttemptRecord*> BuildRecord::latest_attempts() const {
   return latest;
 }
 
-TestCounts BuildRecord::tests() const {
+TestCounts BuildRecord::tests() const { return tests_of(latest_attempts()); }
+
+TestCounts tests_of(const std::vector<const AttemptRecord*>& attempts) {
   TestCounts counts;
-  for (const AttemptRecord* attempt : latest_attempts()) {
+  for (const AttemptRecord* attempt : attempts) {
     counts += attempt->tests;
   }
   return counts;

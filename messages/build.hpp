@@ -1,6 +1,7 @@
 // A build: one run of a job's definition, as the master records it.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -46,7 +47,8 @@ constexpr auto names(StageState) {
 /// How a stage stands. It follows from the definition and the attempts, and is never stored.
 struct StageView {
   std::string name;
-  std::vector<std::string> needs;
+  /// Those of one matrix share it, as it may be long. Null in a build without stages.
+  std::shared_ptr<const std::vector<std::string>> needs;
   Variables matrix;
   StageState state = StageState::waiting;
   std::optional<BuildResult> result;  ///< A finished stage that has none was skipped.

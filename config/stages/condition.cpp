@@ -4,9 +4,9 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-
 #include <functional>
 #include <utility>
+
 #include "config/glob.hpp"
 #include "config/limits.hpp"
 #include "config/wording.hpp"

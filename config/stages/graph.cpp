@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-
 #include <functional>
 #include <utility>
+
 #include "config/labels.hpp"
 #include "config/rules.hpp"
 #include "config/wording.hpp"
@@ -14,7 +14,6 @@ namespace drover {
 
 namespace {
 
-/// Before `exclude` has thinned them out.
 constexpr std::size_t combination_limit = 10 * limits::stages;
 
 void check_exclusions(std::size_t group, const Stage& stage) {
@@ -34,11 +33,6 @@ std::vector<Variables> combinations_of(std::size_t group, const Stage& stage) {
   check_exclusions(group, stage);
   std::vector<Variables> all(1);
   for (const Axis& axis : stage.matrix) {
-    if (all.size() * axis.values.size() > combination_limit) {
-      throw GraphFault(group, "matrix",
-                       fmt::format("it has more than {} combinations, and a job may have {} stages",
-                                   combination_limit, limits::stages));
-    }
     for (const Variables& shorter : std::exchange(all, {})) {
       for (const std::string& value : axis.values) {
         all.emplace_back(shorter).emplace(axis.name, value);
@@ -87,6 +81,17 @@ Graph::Graph(Job job) : job_(std::move(job)) {
 void Graph::add_nodes(std::size_t group, const Stage& stage) {
   if (by_name_.contains(stage.name)) {
     throw GraphFault(group, "name", "there is another stage " + wording::quote(stage.name));
+  }
+  std::size_t count = 1;
+  for (const Axis& axis : stage.matrix) {
+    count = std::min(count * axis.values.size(), combination_limit + 1);
+  }
+  combinations_ += count;
+  if (combinations_ > combination_limit) {
+    throw GraphFault(
+        group, "matrix",
+        fmt::format("the job's matrices have more than {} combinations, and it may have {} stages",
+                    combination_limit, limits::stages));
   }
   const Condition when = Condition::parse(stage.when);
   for (const Variables& combination : combinations_of(group, stage)) {
@@ -219,6 +224,11 @@ Job Graph::work_of(Index index, const Variables& variables) const {
   const Stage& stage = *node.stage;
   Job work{Work(stage), job_.name};
   work.labels.clear();
+  for (auto* globs : {&work.artifacts, &work.tests}) {
+    for (std::string& glob : *globs) {
+      glob = expand_variables(glob, node.matrix);
+    }
+  }
   if (stage.own_keys.contains("env")) {
     Variables outer = job_.environment;
     std::erase_if(outer, [&](const auto& entry) { return variables.contains(entry.first); });

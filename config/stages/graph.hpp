@@ -71,7 +71,8 @@ class Graph {
   /// Whether one stage's artifacts are put in another's workspace, unless they are there already.
   bool takes_input(Index taker, Index giver) const;
 
-  /// What an agent runs for a node: a job with only steps.
+  /// What an agent runs for a node: a job with only steps. Throws Error if its `env` grows too
+  /// long.
   Job work_of(Index index, const Variables& variables) const;
 
  private:
@@ -86,6 +87,7 @@ class Graph {
   std::vector<Node> nodes_;
   std::map<std::string, Indices> by_name_;
   Indices order_;
+  std::size_t combinations_ = 0;  ///< Before `exclude` has thinned them out.
 };
 
 /// A stage's `labels`, with the values of its matrix and the parameters. Throws Error if one of

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-
 #include <functional>
 #include <utility>
+
 #include "config/rules.hpp"
 #include "config/stages/graph.hpp"
 #include "config/wording.hpp"
@@ -51,6 +51,9 @@ class NodeCheck {
   void run() const {
     at("labels", [&] { check_labels(); });
     at("lock", [&] { check_lock(); });
+    at("clean", [&] { check_clean(); });
+    at("artifacts", [&] { check_globs(stage_.artifacts); });
+    at("tests", [&] { check_globs(stage_.tests); });
     at("when", [&] { check_condition(); });
     at("approval", [&] {
       if (!stage_.approval.empty()) {
@@ -102,11 +105,37 @@ class NodeCheck {
   void check_labels() const {
     if (stage_.labels.find("${") != std::string::npos) {
       require_references(stage_.labels, early_variables(), early_variable);
+      if (node_.shares_workspace &&
+          expand_variables(stage_.labels, node_.matrix) != stage_.labels) {
+        refuse(
+            "stages that share a workspace have one agent, so their labels can't vary with a "
+            "matrix; give that stage labels of its own");
+      }
       Variables values = node_.matrix;
       for (const auto& parameter : job_.parameters) {
         values.emplace(parameter.first, "any");  // Each build's own values are checked in turn.
       }
       expand_labels(stage_.labels, values);
+    }
+  }
+
+  void check_clean() const {
+    if (!node_.shares_workspace || node_.keeps_shared_files()) {
+      return;
+    }
+    const auto own = static_cast<Graph::Index>(&node_ - graph_.nodes().data());
+    for (const Graph::Index other : graph_.order()) {
+      if (other != own && graph_[other].shares_workspace && !node_.ancestors[other] &&
+          !graph_[other].ancestors[own]) {
+        refuse(fmt::format("it would empty the shared workspace while {} runs there",
+                           wording::quote(graph_[other].name)));
+      }
+    }
+  }
+
+  void check_globs(const std::vector<std::string>& globs) const {
+    for (const std::string& glob : globs) {
+      check_glob(expand_variables(glob, node_.matrix));
     }
   }
 

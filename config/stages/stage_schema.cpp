@@ -5,6 +5,7 @@
 #include "config/limits.hpp"
 #include "config/rules.hpp"
 #include "config/stages/condition.hpp"
+#include "config/units.hpp"
 #include "config/value_shapes.hpp"
 #include "config/wording.hpp"
 #include "config/work_schema.hpp"
@@ -112,6 +113,10 @@ Keys<Stage> stage_keys(JobForm form) {
   return keys;
 }
 
+std::size_t size_of_defaults(const Job& job) {
+  return write_job({Work(job)}).dump(-1, ' ', false, Json::error_handler_t::replace).size();
+}
+
 }  // namespace
 
 Key<Job> stages_key(JobForm form) {
@@ -119,7 +124,13 @@ Key<Job> stages_key(JobForm form) {
   const auto read = [each](const Field& field, Job& job) {
     Stage defaults{Work(job)};
     defaults.timeout.reset();
-    for (const Field& item : field.items(limits::stages)) {
+    const std::vector<Field> items = field.items(limits::stages);
+    if (items.size() * size_of_defaults(job) > limits::defaults_bytes) {
+      field.refuse("the job's own keys, repeated for each stage, would take more than " +
+                   describe_size(limits::defaults_bytes) +
+                   "; move the large ones into the stages that use them");
+    }
+    for (const Field& item : items) {
       Stage& stage = job.stages.emplace_back(defaults);
       each.read(item, stage);
       settle_secrets(item, job, stage);

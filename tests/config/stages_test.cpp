@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+
 #include "config/job_file.hpp"
 #include "config/rules.hpp"
 #include "config/stages/graph.hpp"
@@ -82,6 +83,15 @@ TEST_CASE("stages that don't fit together are refused with the line and the caus
     CHECK(fault == Mentions{words});
   }
   CHECK(fault_in({"a"}, "steps: [{sh: x}]") == Mentions{R"("steps" or "stages")"});
+  CHECK(fault_in({"a", "b, needs: [], clean: true"}, "workspace: shared") ==
+        Mentions{"while \"a\" runs"});
+  CHECK(fault_in({"a, matrix: {OS: [l, m]}"}, "workspace: shared\nlabels: ${OS}") ==
+        Mentions{"can't vary"});
+  CHECK(fault_in({"a, matrix: {D: ['..']}, tests: ['${D}/x']"}) ==
+        Mentions{"inside the workspace"});
+  CHECK(
+      fault_in(std::vector<std::string>(100, "a"), "env: {A: " + std::string(60'000, 'x') + "}") ==
+      Mentions{"repeated for each stage"});
   CHECK(fault_in({"a, lock: p"}, "lock: p") == Mentions{"holds this lock already"});
 }
 

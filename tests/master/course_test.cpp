@@ -3,9 +3,9 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <random>
 
-#include <algorithm>
 #include "actors/master/graph/orders.hpp"
 #include "actors/master/graph/rerun.hpp"
 #include "actors/master/graph/stage_views.hpp"
@@ -138,6 +138,33 @@ TEST_CASE("a stage fails by name if the outputs that it would see pass what a pr
   CHECK(build.why("f") == Mentions{"the limit is 256"});
 }
 
+TEST_CASE("no variable is long enough to keep a build from ending") {
+  const std::string long_text(70'000, 'x');
+  Played build(Played::job_of({"a, env: {B: '${A}${A}'}"}, "env: {A: " + long_text + "}"));
+  CHECK(build.why("a") == Mentions{"grows past"});
+  const Graph locked(Played::job_of({"a"}, "parameters: {P: x}\nlock: ${P}${P}"));
+  CHECK(ticket_for(locked, {.parameters = {{"P", long_text}}}).claims.lock.size() ==
+        limits::title_bytes);
+}
+
+TEST_CASE("allow_failure doesn't forgive the build's own timeout") {
+  Played build(Played::job_of({"a, allow_failure: true"}, "timeout: 1s"));
+  build.time_out();
+  build.go();
+  CHECK(build.build().outcome.value().result == timeout);
+}
+
+TEST_CASE("a retry of one stage doesn't start another that had been stopped") {
+  const Job job = Played::job_of({"a", "b, needs: [], approval: Go"});
+  Played first(job);
+  first.finish("a", success);
+  first.cancel("ops");
+  first.go();
+  BuildRecord record{.name = {"job", 2}, .has_stages = true};
+  take_over(first.standings(), {.stage = "a"}, record);
+  CHECK(Played(job, record).summary() == "queued cancelled");
+}
+
 TEST_CASE("a build keeps a million test cases, and says so of the stage that passes that") {
   Played build(Played::job_of({"a", "b", "c"}));
   build.finish("a", {{.tests = {.passed = test_case_limit - 1}}});
@@ -257,7 +284,7 @@ void check_rules(const Standings& standings, Graph::Index index) {
   const Standing& standing = standings[index];
   const auto has_failed_itself = [&](Graph::Index other) {
     return standings[other].result && has_failed(*standings[other].result) &&
-           !(standings.graph()[other].stage->allow_failure && standings[other].kind == Kind::ended);
+           !(standings.graph()[other].stage->allow_failure && standings[other].has_passed);
   };
   bool is_behind_failure = false;
   for (const Graph::Index other : standings.graph().order()) {

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+
 #include "actors/platform/diagnostics.hpp"
+#include "config/wording.hpp"
 #include "tools/cli/cells.hpp"
 
 namespace drover::cli {
@@ -16,7 +18,7 @@ constexpr std::size_t shown_output_bytes = 60;
 
 std::string first_line_of(const std::string& message, std::size_t most) {
   const std::string line = message.substr(0, message.find('\n'));
-  return line.size() > most ? line.substr(0, std::min(line.rfind(' ', most), most)) + "..." : line;
+  return line.size() > most ? std::string(wording::cut_text(line, most)) + "..." : line;
 }
 
 std::string note_on(const Json& stage) {
@@ -67,9 +69,11 @@ std::string describe_failed_tests(Remote& master, const Json& build) {
     return "";
   }
   const BuildName name = name_in(build);
+  const auto read = result_of([&] {
+    return master.get(fmt::format("{}/tests?failed=1&limit={}", path_of(name), shown_failures));
+  });
   const Json cases =
-      master.get(fmt::format("{}/tests?failed=1&limit={}", path_of(name), shown_failures))
-          .at("cases");
+      read ? read.value().at("cases") : Json::array();  // The counts are worth showing alone.
   std::string text =
       fmt::format("{} of {} tests failed:\n", cell(counts.at("failed")), cell(counts.at("total")));
   for (const Json& test : cases) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+
 #include "actors/master/graph/course.hpp"
 #include "actors/master/graph/stage_views.hpp"
 #include "config/rules.hpp"
@@ -76,7 +77,7 @@ Json plan_of(Course& course) {
                {"runs", condition.empty() ? Json(runs) : Json()},
                {"why", http::or_null(condition.empty() ? stage.why
                                                        : "it depends on an output: " + condition)},
-               {"needs", stage.needs},
+               {"needs", *stage.needs},
                {"labels", attempt != nullptr ? attempt->labels : ""},
                {"lock", http::or_null(attempt != nullptr ? attempt->lock : "")},
                {"round", nullptr},

@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 #include <random>
-
 #include <thread>
+
 #include "config/document_file.hpp"
 #include "config/job_file.hpp"
 #include "config/stages/graph.hpp"
@@ -159,8 +159,8 @@ class Run {
     }
     const Json build = follower_->follow(patience);
     stages_.hide();
-    const auto tests = result_of([&] { return describe_failed_tests(master_, build); });
-    for (const std::string& part : {tests ? tests.value() : "", describe_stages(build)}) {
+    for (const std::string& part :
+         {describe_failed_tests(master_, build), describe_stages(build)}) {
       std::fputs(part.empty() ? "" : ("\n" + part).c_str(), stderr);
     }
     if (build.at("result") != "success") {

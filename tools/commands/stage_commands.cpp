@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+
 #include "actors/platform/diagnostics.hpp"
 #include "tools/cli/cells.hpp"
 #include "tools/commands/build_summary.hpp"

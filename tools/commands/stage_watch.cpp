@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include <iostream>
-
 #include <nlohmann/json.hpp>
+
 #include "tools/cli/cells.hpp"
 #include "tools/console/words.hpp"
 #include "tools/http/client/interrupts.hpp"

@@ -2,8 +2,8 @@
 #include "messages/build_json.hpp"
 
 #include <algorithm>
-
 #include <nlohmann/json.hpp>
+
 #include "tools/http/json.hpp"
 
 namespace drover::http {
@@ -70,7 +70,7 @@ Json json_of(const BuildRecord& build, const StageView& stage) {
           {"agent", or_null(last.agent)},
           {"attempt", last.number},
           {"attempts", attempts},
-          {"needs", stage.needs},
+          {"needs", stage.needs ? Json(*stage.needs) : Json::array()},
           {"matrix", stage.matrix},
           {"allow_failure", stage.may_fail},
           {"question", or_null(stage.question)},

@@ -67,14 +67,6 @@ class Suites {
 
 double seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
 
-TestCounts counts_of(const std::vector<const AttemptRecord*>& attempts) {
-  TestCounts counts;
-  for (const AttemptRecord* attempt : attempts) {
-    counts += attempt->tests;
-  }
-  return counts;
-}
-
 Object case_of(const TestCase& test, std::uint64_t build_number) {
   const bool has_failed = test.result == TestResult::failed;
   const bool is_skipped = test.result == TestResult::skipped;
@@ -113,7 +105,7 @@ Object current_suite(const std::shared_ptr<Suites>& suites, std::uint64_t build_
 }  // namespace
 
 std::optional<Object> test_action(const Farm& farm, const BuildRecord& build) {
-  const TestCounts counts = counts_of(http::finished_attempts_in(farm, {}, build));
+  const TestCounts counts = tests_of(http::finished_attempts_in(farm, {}, build));
   if (counts.total() == 0) {
     return std::nullopt;
   }
@@ -126,7 +118,7 @@ std::optional<Object> test_action(const Farm& farm, const BuildRecord& build) {
 
 Object test_report(const Farm& farm, const BuildRecord& build) {
   const auto attempts = http::finished_attempts_in(farm, {}, build);
-  const TestCounts counts = counts_of(attempts);
+  const TestCounts counts = tests_of(attempts);
   if (counts.total() == 0) {
     throw Error(Error::Kind::not_found,
                 fmt::format("{} has no test results{}", build.name.text(),

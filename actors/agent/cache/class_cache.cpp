@@ -193,13 +193,6 @@ void ClassCache::end_supply(AttemptId attempt, const Report& report) {
   holder.tools->learn_classes(std::move(jars), [report, traffic] { report(traffic); });
 }
 
-void ClassCache::adopt(const fs::path& file, const std::function<void()>& then) {
-  blobs_.adopt(file, [this, then] {
-    trim_to(context_.limit);
-    then();
-  });
-}
-
 void ClassCache::receive(const JarOutline& message) {
   blobs_.receive(message);
   take_up_change(message.jar.digest);

@@ -60,7 +60,8 @@ class ClassCache {
   void await_inputs(const AwaitInputs& order, InputWait::Answer answer) {
     holders_[order.attempt].inputs.emplace(blobs_, order, std::move(answer));
   }
-  void adopt(const fs::path& file, const std::function<void()>& then);
+  /// It counts against the limit from the attempt's release on.
+  void adopt(const fs::path& file, const std::function<void()>& then) { blobs_.adopt(file, then); }
 
   void receive(const JarOutline& message);
   void receive(BlobBytes message) { blobs_.receive(std::move(message)); }

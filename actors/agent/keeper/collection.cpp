@@ -69,12 +69,10 @@ void Collection::collect_artifacts(ByteOffset& size) {
 CollectedTests Collection::collect_tests(ByteOffset& size) {
   SpoolWriter spool(folder_.spool_of(StreamKind::report), plan_.spool_limit);
   note_left_overs();
-  Masker masker(plan_.assignment.secrets);
   CollectedTests collected =
-      tests_->collect([&](std::string_view text) { return masker.pass_whole(text); },
+      tests_->collect([&](std::string_view text) { return log_.masked(text); },
                       port_to([&](std::string_view bytes) { write(spool, bytes); }));
   size = spool.end();
-  collected.fault = masker.pass_whole(collected.fault);
   return collected;
 }
 

@@ -55,7 +55,9 @@ class Keeper {
     } else {
       run_steps();
       run_finally_steps();
-      must([&] { steps_->end_preparations(); });
+      if (!loop_.is_overdue()) {
+        must([&] { steps_->end_preparations(); });
+      }
     }
     close();
   }
@@ -169,6 +171,7 @@ class Keeper {
 
   void finish_log() {
     Outcome& outcome = *progress_.outcome;
+    outcome.why = output_.masked(outcome.why);
     if (output_.waits_for_disk() && outcome.result != BuildResult::success) {
       outcome.why +=
           fmt::format("; its output waited for room on the full disk of agent {}", plan_.agent);

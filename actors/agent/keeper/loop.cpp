@@ -35,7 +35,9 @@ KeeperLoop::KeeperLoop(const BuildFolder& folder, const Plan& plan, const Job& j
       reserve_(reserve),
       control_(open_named_pipe(folder.control(), O_RDWR)) {
   keep_reserve();
-  renew_lease();
+  if (plan.assignment.lease != Duration()) {
+    lease_.emplace(plan.assignment.lease);
+  }
 }
 
 void KeeperLoop::wait_until(const std::function<bool()>& condition) {
@@ -59,7 +61,7 @@ void KeeperLoop::wait(Duration longest) {
   if (signals.revents != 0) {
     read_signals();
   }
-  if (control.revents != 0) {
+  if (control.revents != 0 || (lease_ && lease_->is_look_due())) {
     read_orders();
   }
   if (signals.revents != 0 || advice_.waiting) {
@@ -73,19 +75,21 @@ Duration KeeperLoop::patience() const {
   if (output_.is_stalled() || advice_.waiting) {
     return busy_wait;
   }
-  Duration longest = is_ending_ || !unwritten_news_.empty() ? 100ms : 60s;
-  for (const auto& end :
-       {deadline_, lease_end_, is_step_overdue() ? std::nullopt : step_deadline_}) {
+  Duration longest = is_ending_ || !unwritten_news_.empty() ? 100ms
+                     : lease_                               ? Lease::look_interval
+                                                            : 60s;
+  for (const auto& end : {deadline_, is_step_overdue() ? std::nullopt : step_deadline_}) {
     longest =
         end ? std::clamp(std::chrono::ceil<Duration>(*end - Clock::now()), 0ms, longest) : longest;
   }
   return longest;
 }
 
-void KeeperLoop::renew_lease() {
-  if (plan_.assignment.lease != Duration() && !has_lost_lease_) {
-    lease_end_ = Clock::now() + plan_.assignment.lease;
-  }
+void KeeperLoop::lose_lease(const std::string& why) {
+  lease_.reset();
+  has_lost_lease_ = true;
+  processes_.lose_patience();
+  interrupt(Outcome::lost(why + ", so its lock may have passed to another"));
 }
 
 void KeeperLoop::pump() {
@@ -185,8 +189,10 @@ void KeeperLoop::read_orders() {
     is_dismissed_ = true;
     output_.discard();
   }
-  if (orders.find(order_to_renew) != std::string::npos) {
-    renew_lease();
+  if (lease_ && is_dismissed_) {
+    lose_lease("the master has given it up");
+  } else if (lease_) {
+    lease_->note_look(std::ranges::count(orders, order_to_renew));
   }
   const auto by = read_file_if_exists(folder_.cancel());
   if ((by || orders.find(order_to_cancel) != std::string::npos) &&
@@ -205,13 +211,12 @@ void KeeperLoop::set_step_limit(std::optional<Duration> limit) {
 }
 
 void KeeperLoop::check_limits() {
-  if (lease_end_ && Clock::now() >= *lease_end_) {
-    lease_end_.reset();
-    has_lost_lease_ = true;
-    processes_.lose_patience();
-    interrupt(Outcome::lost(fmt::format(
-        "agent {} had not heard from the master for {}, so its lock may have passed to another",
-        plan_.agent, describe_duration(plan_.assignment.lease))));
+  if (lease_ && lease_->has_run_out()) {
+    read_orders();
+  }
+  if (lease_ && lease_->has_run_out()) {
+    lose_lease(fmt::format("agent {} had not heard from the master for {}", plan_.agent,
+                           describe_duration(plan_.assignment.lease)));
   }
   if (deadline_ && Clock::now() >= *deadline_) {
     deadline_.reset();

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "actors/agent/build_folder.hpp"
+#include "actors/agent/keeper/lease.hpp"
 #include "actors/agent/keeper/output.hpp"
 #include "actors/agent/keeper/processes.hpp"
 #include "actors/agent/keeper/reserve.hpp"
@@ -60,7 +61,7 @@ class KeeperLoop {
   void pump();
   /// Half of it may go to the `finally` steps, and the other half holds the output on its way.
   void keep_reserve();
-  void renew_lease();
+  void lose_lease(const std::string& why);
   void write_news();
   void read_signals();
   Outcome stopped_outcome() const;
@@ -82,7 +83,7 @@ class KeeperLoop {
   Duration time_limit_{};
   std::optional<Clock::time_point> deadline_;
   std::optional<Clock::time_point> step_deadline_;
-  std::optional<Clock::time_point> lease_end_;
+  std::optional<Lease> lease_;
   bool has_lost_lease_ = false;
   bool is_in_finally_ = false;
   bool has_timed_out_ = false;

@@ -88,7 +88,7 @@ std::string_view BuildOutput::within_limit(std::string_view bytes) {
 }
 
 void BuildOutput::say(const std::string& text) {
-  add_line("[drover] " + printable(text.substr(0, own_line_limit)) + "\n");
+  add_line("[drover] " + printable(masked(text).substr(0, own_line_limit)) + "\n");
 }
 
 void BuildOutput::add_line(const std::string& line) {

@@ -33,6 +33,8 @@ class BuildOutput {
   void collect();
   /// Adds a line that starts with "[drover] ".
   void say(const std::string& text);
+  /// For drover's own words, which may repeat a path that holds a secret.
+  std::string masked(std::string_view text) { return own_masker_.pass_whole(text); }
   void add_line(const std::string& line);
 
   /// Whether output has been cut off at the job's limit.
@@ -53,6 +55,7 @@ class BuildOutput {
   SpoolWriter spool_;
   std::uint64_t log_limit_;
   Masker masker_;
+  Masker own_masker_ = masker_;
   Pipe pipe_ = make_pipe();
   std::vector<char> block_;
   std::size_t pipe_size_;

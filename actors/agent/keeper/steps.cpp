@@ -44,46 +44,36 @@ std::string Steps::title_of(std::uint32_t index) const {
 }
 
 Outcome Steps::run(std::uint32_t index) {
-  const auto& [folder, plan, job, output, processes, loop, collection, progress] = parts_;
-  const Step& step = job.step(index);
-  const std::string title = title_of(index);
+  const Step& step = parts_.job.step(index);
+  KeeperLoop& loop = parts_.loop;
   StepRecord record{.index = index, .is_java = std::holds_alternative<JavaStep>(step.action)};
   auto started = Clock::now();
-  const auto ran = result_of([&, this] {
-    if (!std::holds_alternative<GitStep>(step.action)) {
-      end_preparations();
-    }
-    if (!parts_.output.passed_limit()) {
-      parts_.output.say(
-          fmt::format("Starting {} ({})", title,
-                      std::visit([](const auto& action) { return kind_of(action); }, step.action)));
-    }
+  const auto ran = result_of([&] {
+    begin(index);
     started = Clock::now();
-    fs::create_directory(parts_.folder.step(index));
-    parts_.progress.current = index;
-    publish();
-    parts_.loop.set_step_limit(step.timeout);
     return std::visit([&, this](const auto& action) { return this->execute(action, record); },
                       step.action);
   });
-  const bool is_late = loop.is_step_overdue() && !processes.step_status();
   loop.set_step_limit({});
-  output.collect();
+  parts_.output.collect();
   loop.check_limits();
-  if (loop.interruption() || is_late || !ran) {
+  if (loop.interruption() || is_late_ || !ran) {
     loop.end_processes();
   }
-  record.exit_code = ran && ran.value() ? processes.step_status().value_or(exit_fault) : exit_fault;
+  record.exit_code =
+      ran && ran.value() ? parts_.processes.step_status().value_or(exit_fault) : exit_fault;
   record.duration = std::chrono::duration_cast<Duration>(Clock::now() - started);
-  progress.steps.push_back(record);
-  progress.current.reset();
+  parts_.progress.steps.push_back(record);
+  parts_.progress.current.reset();
+  const std::string title = title_of(index);
   if (loop.interruption()) {
     return *loop.interruption();
   }
   if (!ran) {
-    return Outcome::fault(fmt::format("{} could not run: {}", title, ran.error().what()));
+    return Outcome::fault(
+        parts_.output.masked(fmt::format("{} could not run: {}", title, ran.error().what())));
   }
-  if (is_late) {
+  if (is_late_) {
     return Outcome::timeout(
         fmt::format("{} timed out after {}", title, describe_duration(step.timeout.value())));
   }
@@ -92,6 +82,23 @@ Outcome Steps::run(std::uint32_t index) {
             fmt::format("{} exited with {}", title, record.exit_code)};
   }
   return {};
+}
+
+void Steps::begin(std::uint32_t index) {
+  const Step& step = parts_.job.step(index);
+  is_late_ = false;
+  if (!std::holds_alternative<GitStep>(step.action)) {
+    end_preparations();
+  }
+  if (!parts_.output.passed_limit()) {
+    parts_.output.say(
+        fmt::format("Starting {} ({})", title_of(index),
+                    std::visit([](const auto& action) { return kind_of(action); }, step.action)));
+  }
+  fs::create_directory(parts_.folder.step(index));
+  parts_.progress.current = index;
+  publish();
+  parts_.loop.set_step_limit(step.timeout);
 }
 
 Environment Steps::environment(std::uint32_t index) const {
@@ -107,9 +114,19 @@ fs::path Steps::folder_of(std::uint32_t index) const {
   return folder.empty() ? fs::path() : folder_below_workspace(folder, environment(index));
 }
 
-bool Steps::run_command(const std::vector<std::string>& arguments, std::uint32_t index) {
+void Steps::wait_until(const std::function<bool()>& condition) {
   KeeperLoop& loop = parts_.loop;
-  if (loop.interruption()) {
+  loop.wait_until([&] {
+    if (condition() || loop.interruption()) {
+      return true;
+    }
+    is_late_ = loop.is_step_overdue();
+    return is_late_;
+  });
+}
+
+bool Steps::run_command(const std::vector<std::string>& arguments, std::uint32_t index) {
+  if (parts_.loop.interruption() || is_late_) {
     return false;
   }
   const fs::path folder = parts_.plan.workspace / folder_of(index);
@@ -125,9 +142,7 @@ bool Steps::run_command(const std::vector<std::string>& arguments, std::uint32_t
                                .folder = folder,
                                .output = sink.fd(),
                                .errors = sink.fd()});
-  loop.wait_until([&] {
-    return parts_.processes.step_status() || loop.interruption() || loop.is_step_overdue();
-  });
+  wait_until([&] { return parts_.processes.step_status().has_value(); });
   return true;
 }
 
@@ -179,8 +194,7 @@ bool Steps::execute(const GitStep& step, StepRecord& record) {
     agreed = agreed_commit(key);
     if (!agreed && !plan.assignment.name.stage.empty()) {
       publish();
-      parts_.loop.wait_until(
-          [&] { return (agreed = agreed_commit(key)) || parts_.loop.interruption(); });
+      wait_until([&] { return (agreed = agreed_commit(key)).has_value(); });
     }
     if (agreed && agreed != own) {
       parts_.output.collect();
@@ -200,8 +214,9 @@ std::optional<File> Steps::await_turn_at_git() {
     return std::nullopt;
   }
   File lock(temporary_folder_of(parts_.plan.workspace), O_RDONLY | O_DIRECTORY);
-  while (!lock.try_lock() && !parts_.loop.interruption()) {
+  while (!lock.try_lock() && !parts_.loop.interruption() && !is_late_) {
     parts_.loop.wait(std::chrono::milliseconds(20));
+    is_late_ = parts_.loop.is_step_overdue();
   }
   return lock;
 }

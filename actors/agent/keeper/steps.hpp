@@ -31,6 +31,9 @@ class Steps {
   void end_preparations();
 
  private:
+  void begin(std::uint32_t index);
+  /// Also returns when the step is interrupted, or its time is up.
+  void wait_until(const std::function<bool()>& condition);
   std::string title_of(std::uint32_t index) const;
   Environment environment(std::uint32_t index) const;
   fs::path folder_of(std::uint32_t index) const;
@@ -49,6 +52,7 @@ class Steps {
   Parts parts_;
   BuildSupplies supplies_;
   Inputs inputs_;
+  bool is_late_ = false;  ///< The current step has passed its own timeout.
 };
 
 }  // namespace drover

@@ -175,7 +175,8 @@ class Runner : public Actor<RunnerActor> {
     cache_ = cache;
     prepared_.reset();
     awaits_cache_ = false;
-    if (const auto class_paths = job_.class_paths(); !class_paths.empty() || needs_supplies()) {
+    if (const auto class_paths = job_.class_paths();
+        !class_paths.empty() || needs_supplies() || plan_.assignment.is_handed_on) {
       send(cache_, HoldBlobs{id(), class_paths, plan_.assignment.tools});
     }
     supply();

@@ -164,6 +164,7 @@ class Attempt : public Actor<AttemptActor> {
     if (phase_ == Phase::running) {
       conclusion_.note_progress(report, order_.work);
       if (report.ended) {
+        send(core_.scheduler, ExecutorFreed{id()});
         end(report);
       } else {
         send(build_, AttemptStatus{id(), conclusion_.steps().size(), conclusion_.commits()});
@@ -173,6 +174,7 @@ class Attempt : public Actor<AttemptActor> {
     }
   }
 
+  /// Its lock stays held until the loss is committed, as after a crash it could yet be sent.
   void abandon(const std::string& why) {
     if (phase_ == Phase::running) {
       end({.outcome = Outcome::lost(why + "; the log may be incomplete")});
@@ -190,7 +192,6 @@ class Attempt : public Actor<AttemptActor> {
   void end(const Report& report) {
     phase_ = Phase::sealing;
     conclusion_.note_end(report, order_.assignment.outputs);
-    send(core_.scheduler, ExecutorFreed{id()});
     seal();
   }
 

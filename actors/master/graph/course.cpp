@@ -150,8 +150,11 @@ void Course::add_attempt(Graph::Index index) {
     attempt.labels = labels_of(*graph_, build_, index);
     attempt.lock = lock_of(*graph_, build_, index);
     if (build_.has_stages) {
-      check_variables("its parameters and the outputs that it sees",
-                      standings_.variables_of(index));
+      const Variables variables = standings_.variables_of(index);
+      check_variables("its parameters and the outputs that it sees", variables);
+      if (node.stage->own_keys.contains("env")) {
+        check_variables("env", graph_->work_of(index, variables).environment);
+      }
     }
   });
   changed_attempts_.insert(build_.attempts.size());

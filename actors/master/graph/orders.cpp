@@ -4,6 +4,7 @@
 
 #include "config/job_file.hpp"
 #include "config/rules.hpp"
+#include "config/wording.hpp"
 
 namespace drover {
 
@@ -15,8 +16,16 @@ Variables early_variables(const Graph::Node& node, const BuildRecord& build) {
   return variables;
 }
 
+/// Names that differ only past the limit mean one lock, which errs on the safe side.
+std::string expand_lock(const std::string& lock, Variables variables) {
+  for (auto& [name, value] : variables) {
+    value = value.substr(0, limits::title_bytes);
+  }
+  return std::string(wording::cut_text(expand_variables(lock, variables), limits::title_bytes));
+}
+
 std::string lock_of_build(const Graph& graph, const BuildRecord& build) {
-  return expand_variables(graph.job().lock, build.parameters);
+  return graph.job().lock.empty() ? "" : expand_lock(graph.job().lock, build.parameters);
 }
 
 bool has_used_shared_workspace(const AttemptRecord& attempt) {
@@ -64,7 +73,7 @@ std::string lock_of(const Graph& graph, const BuildRecord& build, Graph::Index i
   if (node.stage->lock.empty()) {
     return "";
   }
-  const std::string lock = expand_variables(node.stage->lock, early_variables(node, build));
+  const std::string lock = expand_lock(node.stage->lock, early_variables(node, build));
   return lock == lock_of_build(graph, build) ? "" : lock;
 }
 

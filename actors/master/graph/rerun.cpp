@@ -1,8 +1,11 @@
 #include "actors/master/graph/rerun.hpp"
 
 #include <fmt/format.h>
+
 #include <functional>
 #include <utility>
+
+#include "actors/master/graph/stage_views.hpp"
 
 namespace drover {
 
@@ -60,7 +63,7 @@ Stages with_workspace_fillers(const Standings& earlier, Stages anew) {
     Stages needed;
     Stages needed_in_workspace;
     for (Index index = 0; index < graph.nodes().size(); ++index) {
-      if (anew[index] || earlier[index].kind == Standing::Kind::stopped) {
+      if (anew[index]) {
         needed |= graph[index].ancestors;
         needed_in_workspace |= graph[index].shares_workspace ? graph[index].ancestors : Stages();
       }
@@ -90,8 +93,12 @@ void take_over(const Standings& earlier, const Rerun& request, BuildRecord& agai
     if (const AttemptRecord* last = earlier.last_attempt(index)) {
       again.attempts.push_back(*last);
       again.attempts.back().reused_from = last->reused_from.value_or(build.name.number);
+    } else if (earlier[index].kind == Standing::Kind::stopped) {  // Or nothing would stop it now.
+      AttemptRecord& attempt = again.attempts.emplace_back(
+          AttemptRecord{.stage = graph[index].name, .reused_from = build.name.number});
+      attempt.finish(build.name, stopped_by(earlier.stopper(index)));
     }
-    if (earlier[index].approval && earlier[index].kind != Standing::Kind::stopped) {
+    if (earlier[index].approval) {
       again.approvals.push_back(build.approvals[*earlier[index].approval]);
     }
   }

@@ -82,10 +82,8 @@ std::optional<Outcome> contribution_of(const Standings& standings, Index index) 
   const std::string& name = standings.graph()[index].name;
   const std::string own = why_of(standings, index);
   const std::string why =
-      own.starts_with("cancelled") || own.starts_with("rejected")
-          ? fmt::format("stage {} was {}", name, own)
-      : own.starts_with("timed out")
-          ? fmt::format("stage {} {}", name, own)
+      standing.result == BuildResult::cancelled || standing.result == BuildResult::timeout
+          ? fmt::format("stage {}: {}", name, own)  // It says which.
           : fmt::format("stage {} {}: {}", name, verb_for(*standing.result), own);
   if (standing.has_passed) {
     return Outcome::unstable(why);
@@ -95,6 +93,15 @@ std::optional<Outcome> contribution_of(const Standings& standings, Index index) 
                  : standing.result == BuildResult::timeout ? exit_timeout
                                                            : exit_cancelled,
                  why};
+}
+
+std::shared_ptr<const std::vector<std::string>> names_of(const Graph& graph,
+                                                         const Graph::Indices& stages) {
+  auto names = std::make_shared<std::vector<std::string>>();
+  for (const Index index : stages) {
+    names->push_back(graph[index].name);
+  }
+  return names;
 }
 
 void add_attempts(const BuildRecord& build, StageView& view) {
@@ -173,9 +180,9 @@ std::vector<StageView> views_of(const Standings& standings) {
                   .why = why_of(standings, index),
                   .question = standing.kind == asking ? question_of(standings, index) : "",
                   .attempts = standing.attempts});
-    for (const Index need : *node.needs) {
-      view.needs.push_back(standings.graph()[need].name);
-    }
+    view.needs = index > 0 && node.needs == standings.graph()[index - 1].needs
+                     ? views[index - 1].needs
+                     : names_of(standings.graph(), *node.needs);
     add_attempts(standings.build(), view);
   }
   add_times(standings, views);

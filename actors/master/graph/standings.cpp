@@ -1,9 +1,9 @@
 #include "actors/master/graph/standings.hpp"
 
 #include <algorithm>
-
 #include <functional>
 #include <utility>
+
 #include "config/rules.hpp"
 #include "config/units.hpp"
 
@@ -81,7 +81,7 @@ bool Standings::may_try_again(Index index) const {
 }
 
 std::string Standings::stopper(Index index) const {
-  // Nothing else ends a build before its stages have settled.
+  // A build that has ended with a stage unsettled was cancelled, or else caught by a backup.
   const char* otherwise = build_.outcome ? "the restoring of a backup" : "";
   if (build_.has_timed_out) {
     return "the build's timeout of " + describe_duration(graph_.job().timeout.value());
@@ -157,8 +157,9 @@ void Standings::settle(Index index, const Needs& needs) {
                                                                        : BuildResult::cancelled;
   }
   const bool is_failed = standing.result && has_failed(*standing.result);
-  const bool is_forgiven =
-      is_failed && graph_[index].stage->allow_failure && standing.kind == ended;
+  const bool is_forgiven = is_failed && graph_[index].stage->allow_failure &&
+                           standing.kind == ended &&
+                           !(build_.has_timed_out && standing.result == BuildResult::timeout);
   standing.has_passed = standing.result ? has_passed(*standing.result) || is_forgiven
                                         : standing.kind == skipped_by_when || !needs.not_passed;
   standing.has_failure = needs.has_failure || (is_failed && !is_forgiven);
@@ -188,7 +189,7 @@ Variables Standings::all_variables_of(Index index) const {
   Variables variables = variables_of(index);
   variables.insert(
       {{"JOB_NAME", build_.name.job}, {"BUILD_NUMBER", std::to_string(build_.name.number)}});
-  result_of([&] {  // If a value grows too long, the stage's first step says so.
+  result_of([&] {  // If a value grows too long, the stage fails when it is due.
     Variables own = graph_.work_of(index, variables).environment;
     for (auto& [name, value] : own) {
       value = expand_variables(value, variables);

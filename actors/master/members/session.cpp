@@ -60,7 +60,7 @@ class Session : public StoreClient<SessionActor> {
                     [this](Arrival& arrival) { connect(std::move(arrival.link)); },
                     [this](Expect& expected) { expect(std::move(expected)); },
                     [this](Release request) { release(request.attempt, request.has_run); },
-                    [this](const FreeWorkspace& order) { send(agent_, order); },
+                    [this](const FreeWorkspace& order) { free_workspace(order); },
                     [this](const Dismiss& order) { dismiss(order); },
                     [this](InspectAgent) { return survey(); });
   }
@@ -136,6 +136,9 @@ class Session : public StoreClient<SessionActor> {
     for (const auto& [attempt, verdict] : reconciler_.greet(presence_.ledger, hello.attempts)) {
       act(attempt, verdict);
     }
+    for (const auto& [place, order] : std::exchange(unfreed_, {})) {
+      send(agent_, order);
+    }
     send(core_.scheduler, presence_);
     ping();
   }
@@ -164,6 +167,14 @@ class Session : public StoreClient<SessionActor> {
     forbid_writers_of(id);
     const Expect& attempt = attempts_[id] = std::move(expected);
     act(id, reconciler_.expect(id, attempt.ledger, attempt.is_first));
+  }
+
+  void free_workspace(const FreeWorkspace& order) {
+    if (agent_) {
+      send(agent_, order);
+    } else {
+      unfreed_[{order.build.job, order.slot}] = order;
+    }
   }
 
   void release(AttemptId id, bool has_run) {
@@ -249,7 +260,7 @@ class Session : public StoreClient<SessionActor> {
       const Duration lease = attempt.order.assignment.lease;
       if (now() - offline_since_ > (lease == Duration() ? grace : lease + lease_margin)) {
         send(attempt.attempt, Abandon{id, fmt::format("agent {} was away for more than {}", name(),
-                                                      describe_duration(grace))});
+                                                      describe_duration(std::max(grace, lease)))});
       }
     }
     if (presence_.once && attempts_.empty() &&
@@ -315,6 +326,7 @@ class Session : public StoreClient<SessionActor> {
   HelloCheck hello_check_;
   Reconciler reconciler_;
   std::map<AttemptId, Expect> attempts_;
+  std::map<std::pair<std::string, std::uint32_t>, FreeWorkspace> unfreed_;  ///< Until it connects.
   PrefetchActor prefetch_;
   std::shared_ptr<AgentLink> link_;
   AgentActor agent_;  ///< Set from its Hello until its link closes.

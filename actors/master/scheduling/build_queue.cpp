@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <utility>
+
 #include "config/units.hpp"
 
 namespace drover {
@@ -20,7 +21,7 @@ void BuildQueue::put_job(const JobRules& rules) {
   job.rules = rules;
   rerank(rules.job);
   if (job.takes_builds() != took_builds) {
-    locks_.reconsider();
+    locks_.reconsider(job.rules.job);
   }
 }
 
@@ -193,7 +194,7 @@ void BuildQueue::begin(Build& build) {
   ++begun_;
   locks_.hold(build.ticket);
   if (job.is_full()) {
-    locks_.reconsider();
+    locks_.reconsider(job.rules.job);
   }
   line_up_anew(build);
   rerank(job.rules.job);
@@ -272,7 +273,7 @@ void BuildQueue::end_build(BuildId id) {
   }
   if (JobState& job = jobs_.at(build.ticket.name.job); build.has_begun) {
     if (job.is_full()) {
-      locks_.reconsider();
+      locks_.reconsider(job.rules.job);
     }
     --job.begun;
     --begun_;

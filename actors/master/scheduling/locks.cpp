@@ -3,14 +3,15 @@
 #include <fmt/format.h>
 
 #include <set>
-
 #include <utility>
+
 #include "config/wording.hpp"
 
 namespace drover {
 
 void Locks::wait(AttemptId attempt, const BuildTicket& build, const std::string& lock) {
   waiters_[attempt] = {&build, lock};
+  ++waiters_by_job_[build.name.job];
   if (attempt <= reviewed_) {
     reconsider();
   }
@@ -21,7 +22,11 @@ void Locks::leave(AttemptId attempt) {
   if (held) {
     held_.erase(held.mapped());
   }
-  if (waiters_.erase(attempt) > 0 || held) {
+  const auto waiter = waiters_.extract(attempt);
+  if (waiter && --waiters_by_job_.at(waiter.mapped().build->name.job) == 0) {
+    waiters_by_job_.erase(waiter.mapped().build->name.job);
+  }
+  if (waiter || held) {
     promised_.clear();
     reconsider();
   }

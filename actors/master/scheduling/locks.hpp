@@ -27,8 +27,12 @@ class Locks {
   void hold(const BuildTicket& build);
   void release(const BuildTicket& build);
 
-  /// Call this when the answers of `may_start` have changed.
-  void reconsider() { reviewed_ = {}; }
+  /// Call this when the answers of `may_start` have changed for a job's builds.
+  void reconsider(const std::string& job) {
+    if (waiters_by_job_.contains(job)) {
+      reconsider();
+    }
+  }
 
   /// Tells `decide` of each attempt that has got all its promises, or has lost one.
   void review(const std::function<bool(BuildId)>& may_start,
@@ -51,12 +55,14 @@ class Locks {
     const std::string* obstacle = nullptr;
   };
 
+  void reconsider() { reviewed_ = {}; }
   const Holder* holder_of(const std::string& lock) const;
   /// The first lock that it can't be promised, or null.
   const std::string* promise(AttemptId attempt, const Waiter& waiter);
   bool could_deadlock(const Claims& claims) const;
 
   std::map<AttemptId, Waiter> waiters_;
+  std::map<std::string, std::size_t> waiters_by_job_;
   Holders held_;
   std::map<AttemptId, Holders::iterator> held_by_attempts_;
   Holders promised_;

@@ -179,10 +179,12 @@ std::vector<OpenBuild> open_builds(Sql& sql) {
           "IS NULL",
       {}, [&](Row& row) {
         OpenBuild build{read_queued(sql, row), row.number<bool>()};
-        if (row.number<bool>() && build.has_begun) {
+        const bool has_stages = row.number<bool>();
+        const bool has_answers = row.number<bool>();
+        if (has_stages && build.has_begun) {
           build.shared_workspace = placement_in_shared_workspace(sql, build.queued.build.id);
         }
-        build.needs_actor = row.number<bool>() || build.has_begun || build.queued.attempts.empty();
+        build.needs_actor = has_answers || build.has_begun || build.queued.attempts.empty();
         return build;
       });
 }

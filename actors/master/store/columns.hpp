@@ -2,6 +2,7 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
+
 #include "actors/master/store/sql.hpp"
 #include "messages/build_json.hpp"
 

@@ -107,6 +107,7 @@ void repeat_if_asked(Sql& sql, BuildRecord& lost, LogPolicy default_policy) {
       lost.retries < graph->job().retries_when_lost) {
     BuildRecord repeat = repeat_of(lost, {.kind = Cause::Kind::retry, .build = lost.name});
     ++repeat.retries;
+    repeat.commits = lost.cause.kind == Cause::Kind::rerun ? lost.commits : Variables();
     lost.outcome->why += fmt::format("; build {} repeats it",
                                      launch(sql, graph, repeat, default_policy).build.name.number);
   }

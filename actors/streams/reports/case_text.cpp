@@ -16,22 +16,15 @@ std::string CaseText::masked(const Mask& mask) const {
   if (room() == 0) {
     // What was kept may end in half a secret, and masks that shorten the text could draw that in
     // under the limit. So only what stems from before the limit stays.
-    const std::string start = mask(cut_text(kept_, limit_));
+    const std::string start = mask(wording::cut_text(kept_, limit_));
     const auto shared = std::ranges::mismatch(text, start).in1 - text.begin();
-    text.resize(cut_text(text, static_cast<std::size_t>(shared)).size());
+    text.resize(wording::cut_text(text, static_cast<std::size_t>(shared)).size());
   }
   if (!wording::is_utf8(text)) {  // A binary secret has matched a part of a character.
     text = wording::escape(text);
   }
-  text.resize(cut_text(text, limit_).size());
+  text.resize(wording::cut_text(text, limit_).size());
   return text;
-}
-
-std::string_view cut_text(std::string_view text, std::size_t limit) {
-  while (limit > 0 && limit < text.size() && (text[limit] & 0xc0) == 0x80) {
-    --limit;
-  }
-  return text.substr(0, limit);
 }
 
 std::string_view trim_text(std::string_view text) {

@@ -31,8 +31,6 @@ class CaseText {
   std::string kept_;
 };
 
-/// At most `limit` bytes, and no part of a character.
-std::string_view cut_text(std::string_view text, std::size_t limit);
 /// Without white space at either end.
 std::string_view trim_text(std::string_view text);
 

@@ -38,9 +38,9 @@ std::optional<Finder> finder_in(const fs::path& workspace) {
   }
 }
 
-class Collection {
+class Gathering {
  public:
-  Collection(const std::set<Stamp>& left_over, const Mask& mask, const PackerPort& port)
+  Gathering(const std::set<Stamp>& left_over, const Mask& mask, const PackerPort& port)
       : left_over_(left_over), mask_(mask), port_(port), writer_(port.write) {}
 
   void read_all(const Finder& finder, const std::vector<std::string>& globs) {
@@ -200,7 +200,7 @@ TestCollector::TestCollector(const fs::path& workspace, std::vector<std::string>
 }
 
 CollectedTests TestCollector::collect(const Mask& mask, const PackerPort& port) {
-  Collection collection(left_over_, mask, port);
+  Gathering collection(left_over_, mask, port);
   if (const auto finder = finder_in(workspace_)) {
     collection.read_all(*finder, globs_);
   }

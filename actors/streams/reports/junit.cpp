@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "actors/streams/reports/format.hpp"
+#include "config/wording.hpp"
 
 namespace drover {
 namespace {
@@ -20,7 +21,7 @@ Verdict verdict_of(std::string_view element) {
                                                                 : Verdict::none;
 }
 
-TestResult result_of(Verdict verdict) {
+TestResult test_result_of(Verdict verdict) {
   return verdict >= Verdict::failed_again ? TestResult::failed
          : verdict == Verdict::skipped    ? TestResult::skipped
                                           : TestResult::passed;
@@ -121,15 +122,16 @@ class Reader : public xml::Handler {
 
   TestCase finish(OpenCase& open) const {
     TestCase test = std::move(open.test);
-    test.result = std::max(test.result, result_of(open.verdict));
+    test.result = std::max(test.result, test_result_of(open.verdict));
     test.is_flaky = test.result == TestResult::passed && open.verdict == Verdict::flaky;
     test.details = trim_text(open.details.masked(mask_));
     test.message = trim_text(open.message.masked(mask_));
     if (test.message.empty()) {
       const auto line = std::string_view(test.details).substr(0, test.details.find('\n'));
-      test.message = line.empty()
-                         ? open.type.masked(mask_)
-                         : std::string(trim_text(cut_text(line, test_report::message_limit)));
+      test.message =
+          line.empty()
+              ? open.type.masked(mask_)
+              : std::string(trim_text(wording::cut_text(line, test_report::message_limit)));
     }
     return test;
   }

@@ -207,7 +207,8 @@ class LogWriter : public Actor<LogWriterActor> {
   void report_changes() {
     const LogStatus status = state_.status();
     if (!status.trouble.empty() && status.trouble != reported_trouble_) {
-      report_warning("the {} of {} is held up: {}", is_log() ? "log" : "artifact archive",
+      report_warning("the {} of {} is held up: {}",
+                     stream_ == StreamKind::artifacts ? "artifact archive" : name_of(stream_),
                      attempt_.text(), status.trouble);
     }
     reported_trouble_ = status.trouble;

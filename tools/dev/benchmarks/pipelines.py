@@ -57,7 +57,7 @@ def graph() -> None:
                 job = farm.add_job("graph", stages=stages_of(count))
                 before, start = cpu_seconds(farm.master.pid), time.monotonic()
                 for _ in range(3000 // count):
-                    farm.finish(farm.submit(job))
+                    farm.cli("run", job)
                 cpu, took = cpu_seconds(farm.master.pid) - before, time.monotonic() - start
                 row(title, count, f"{cpu / 3:.2f}", f"{took / 3:.1f}",
                     f"{peak_mib(farm.master.pid):.0f}")

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <deque>
 #include <nlohmann/json.hpp>
 
-#include <deque>
 #include "config/wording.hpp"
 #include "tools/http/json.hpp"
 #include "tools/http/routes/build_routes.hpp"

@@ -40,7 +40,7 @@ BuildRecord outline_of(BuildRecord build) {
     attempt.outputs.clear();
   }
   for (StageView& stage : build.stages) {
-    stage.needs = std::vector<std::string>();
+    stage.needs.reset();
   }
   return build;
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+
 #include "tools/http/json.hpp"
 #include "tools/http/routes/build_routes.hpp"
 #include "tools/http/routes/stage_choice.hpp"
@@ -105,14 +106,10 @@ Selection selection_in(const Request& request) {
 Response list_tests(const Farm& farm, const Request& request) {
   const BuildRecord build = build_in(farm, request);
   const auto attempts = finished_attempts_in(farm, request, build);
-  TestCounts counts;
-  for (const AttemptRecord* attempt : attempts) {
-    counts += attempt->tests;
-  }
   const auto only = switch_in(request, "failed") ? TestReport::Only::failed : TestReport::Only::all;
   return {.headers = {{"Content-Type", "application/json"}},
-          .stream = std::make_shared<CaseStream>(TestCursor(farm, build, attempts, only), counts,
-                                                 selection_in(request))};
+          .stream = std::make_shared<CaseStream>(TestCursor(farm, build, attempts, only),
+                                                 tests_of(attempts), selection_in(request))};
 }
 
 }  // namespace

@@ -141,6 +141,18 @@ class Locks(PipelineCase):
         self.assertEqual(self.end(holder)["result"], "lost")
         self.assertFalse(is_alive(step))
 
+    def test_the_steps_of_a_removed_agent_are_gone_before_the_lock_is_free(self) -> None:
+        self.start_agent("removed")
+        self.start(stage("a", self.gate(), last=self.gate("finally"), lock=self.lock,
+                         labels="removed"))
+        following = self.start(stage("next", f"! grep -s 'State:.[^Z]' /proc/{self.arrival()}/status"
+                                     f" /proc/$(cat {self.folder}/finally.pid || echo 0)/status"
+                                     " | grep .", lock=self.lock, labels="a2"))
+        self.reach(following, "next", "queued", "lock")
+        self.drover("agents", "remove", "removed")
+        self.drover("run", self.job(stage("last", lock=self.lock)))  # Outwaits the lease.
+        self.succeed(following)
+
     def test_no_stage_runs_twice_or_shares_a_lock_while_the_master_keeps_dying(self) -> None:
         build = self.start(stage("t", self.note(), self.alone(), lock=self.lock,
                                  matrix={"N": list(range(20))}))

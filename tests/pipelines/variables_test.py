@@ -120,6 +120,12 @@ class Variables(PipelineCase):
                           outputs=["V", "W"], secrets=["PEM"]))
         self.assertEqual(self.files_with("of-the-key"), [])
 
+    def test_a_secret_in_the_name_of_a_folder_is_not_stored(self) -> None:
+        self.secret("PLACE", "../hidden-place")
+        record = self.build(stage("a", {"sh": "true", "folder": "${PLACE}"}, secrets=["PLACE"]))
+        self.assertEqual(record["result"], "failure")
+        self.assertEqual(self.files_with("hidden-place"), [])
+
     def test_a_folder_that_is_missing_is_made_or_named(self) -> None:
         record = self.build(stage("a", {"sh": self.note("${PWD##*/}"), "folder": "absent"}))
         self.assertIn("absent", record["why"] or self.notes())

@@ -5,25 +5,13 @@ import urllib.error
 import urllib.request
 
 from benchmarks.measure import until
-from browser import PATIENCE, Browser
-from farm_case import FarmCase, main
+from browser import PATIENCE
+from farm_case import main
+from page_case import MARKUP, PageCase
 from selenium.webdriver import Keys
 
-MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 
-
-class PageTest(FarmCase):
-    page: Browser
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        super().setUpClass()
-        cls.page = Browser(cls.farm.url, cls.farm.folder)
-        cls.addClassCleanup(cls.page.driver.quit)
-
-    def tearDown(self) -> None:
-        self.assertEqual(self.page.faults(), [])
-
+class PageTest(PageCase):
     def status_of(self, path: str) -> int:
         try:
             with urllib.request.urlopen(self.page.site + path) as response:

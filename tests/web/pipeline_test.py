@@ -6,11 +6,11 @@ from typing import Any
 from urllib.parse import quote
 
 from benchmarks.measure import until
-from browser import PATIENCE, Browser
-from farm_case import FarmCase, main
+from browser import PATIENCE
+from farm_case import main
+from page_case import MARKUP, PageCase
 from selenium.webdriver import Keys
 
-MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 ODD = "a/b &#<b>?+%"
 
 # The master gets the next POST, and the page never hears of it.
@@ -26,18 +26,10 @@ def stage(name: str, script: str = "true", **keys: object) -> dict[str, object]:
     return {"name": name, "steps": [{"name": f"do {name}", "sh": script}], **keys}
 
 
-class PipelineTest(FarmCase):
-    page: Browser
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        super().setUpClass()
-        cls.page = Browser(cls.farm.url, cls.farm.folder)
-        cls.addClassCleanup(cls.page.driver.quit)
-
+class PipelineTest(PageCase):
     def tearDown(self) -> None:
         self.assertEqual(self.page.evaluate("document.querySelector('main img, main b')"), None)
-        self.assertEqual(self.page.faults(), [])
+        super().tearDown()
 
     def start(self, job: str, *stages: object, **keys: object) -> None:
         file = self.farm.folder / f"{job}.json"

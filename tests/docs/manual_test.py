@@ -133,7 +133,8 @@ class ManualTest(unittest.TestCase):
         files = []
         for page in set(PAGES) - {TUTORIAL}:  # Its jobs are run.
             for index, (language, text) in enumerate(blocks(page)):
-                is_job = re.search(r'^steps:|"steps":', text, re.MULTILINE) and '"id":' not in text
+                is_answer = '"id":' in text or '"state":' in text
+                is_job = re.search(r'^(steps|stages):|"steps":', text, re.M) and not is_answer
                 if is_job and language in ("json", "jsonc", "yaml"):
                     files.append(folder / f"{page.stem}-{index}.{language}")
                     files[-1].write_text(text, "utf-8")

@@ -59,10 +59,17 @@ TEST_CASE("every route refuses the roles below its own, and only those") {
   }
   const std::set<std::string> changes_below_admin{"/api/v1/jobs/{job}/builds",
                                                   "/api/v1/jobs/{job}/builds/{number}/cancel",
+                                                  "/api/v1/jobs/{job}/builds/{number}/retry",
+                                                  "/api/v1/jobs/{job}/builds/{number}/approve",
+                                                  "/api/v1/jobs/{job}/builds/{number}/reject",
                                                   "/api/v1/agents/{agent}/enrol",
                                                   "/job/{job}/build",
                                                   "/job/{job}/buildWithParameters",
                                                   "/job/{job}/{number}/stop",
+                                                  "/job/{job}/{number}/wfapi/inputSubmit",
+                                                  "/job/{job}/{number}/input/{stage}/proceed",
+                                                  "/job/{job}/{number}/input/{stage}/proceedEmpty",
+                                                  "/job/{job}/{number}/input/{stage}/abort",
                                                   "/queue/cancelItem",
                                                   "/queue/item/{id}/cancelQueue"};
   const std::set<std::string> posts_that_read{"/api/v1/downloads",

@@ -81,7 +81,6 @@ TEST_CASE("only a live master's endpoints count, and a home has one master") {
 TEST_CASE("a build's JSON says why it waits, and has a result only once it has finished") {
   BuildRecord build{.name = {"a", 3}, .waiting_for = "no agent \xff"};
   build.queued_at = Timestamp(Duration(86'400'007));
-  build.outcome = Outcome::lost("the agent has gone");
   build.attempts = {{{.log = {.readable = ByteOffset{9}}}}};
   build.attempts[0].position = 0;
   auto json = http::parse_json(http::json_text(http::json_of(build)));
@@ -91,10 +90,11 @@ TEST_CASE("a build's JSON says why it waits, and has a result only once it has f
   CHECK(json["log"]["bytes"] == 9);
 
   build.state = BuildState::finished;
+  build.outcome = build.attempts[0].outcome = Outcome::lost("the agent has gone");
   json = http::json_of(build);
   CHECK(json["why"] == "the agent has gone");
   CHECK(json["log"]["complete"] == false);
-  build.outcome = Outcome{};
+  build.outcome = build.attempts[0].outcome = Outcome{};
   CHECK(http::json_of(build)["log"]["complete"] == true);
 }
 

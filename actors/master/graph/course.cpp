@@ -88,7 +88,10 @@ void Course::end(AttemptId id, Ending ending) {
 
 void Course::finish(std::size_t index, Outcome outcome) {
   changed_attempts_.insert(index);
-  if (build_.has_timed_out && outcome.result == BuildResult::cancelled) {
+  // A stage that may fail stays cancelled, or the build's timeout would be forgiven as its own.
+  const Graph::Node& node = (*graph_)[graph_->find(build_.attempts[index].stage).front()];
+  if (build_.has_timed_out && outcome.result == BuildResult::cancelled &&
+      !node.stage->allow_failure) {
     outcome = Outcome::timeout(outcome.why);
   }
   build_.attempts[index].finish(build_.name, std::move(outcome));

@@ -156,7 +156,11 @@ Outcome outcome_of(const Standings& standings) {
   Outcome worst;
   std::optional<Outcome> first_failure;
   for (Index index = 0; index < standings.graph().nodes().size(); ++index) {
-    const Outcome own = contribution_of(standings, index).value_or(Outcome{});
+    Outcome own = contribution_of(standings, index).value_or(Outcome{});
+    if (standings.build().has_timed_out && own.result == BuildResult::cancelled &&
+        standings[index].kind == ended && standings.graph()[index].stage->allow_failure) {
+      own = Outcome::timeout(own.why);
+    }
     worst = severity(own.result) > severity(worst.result) ? own : worst;
     first_failure = !first_failure && has_failed(own.result) ? own : first_failure;
   }

@@ -157,9 +157,8 @@ void Standings::settle(Index index, const Needs& needs) {
                                                                        : BuildResult::cancelled;
   }
   const bool is_failed = standing.result && has_failed(*standing.result);
-  const bool is_forgiven = is_failed && graph_[index].stage->allow_failure &&
-                           standing.kind == ended &&
-                           !(build_.has_timed_out && standing.result == BuildResult::timeout);
+  const bool is_forgiven =
+      is_failed && graph_[index].stage->allow_failure && standing.kind == ended;
   standing.has_passed = standing.result ? has_passed(*standing.result) || is_forgiven
                                         : standing.kind == skipped_by_when || !needs.not_passed;
   standing.has_failure = needs.has_failure || (is_failed && !is_forgiven);

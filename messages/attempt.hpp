@@ -153,6 +153,8 @@ struct AttemptRecord : Yield {
   std::optional<Timestamp> finished_at;
   std::optional<Outcome> outcome;
   std::string waiting_for;  ///< Why an unfinished one gets no further. Never stored.
+  /// The attempt for whose agent this new one is reserved. Only a change has it.
+  std::optional<AttemptId> heir_of;
 
   void finish(const BuildName& build, Outcome end);
 

@@ -109,7 +109,7 @@ struct Abandon {
   std::string why;
 };
 
-/// The agent left before it heard of the attempt, which may go back to the queue.
+/// The agent never heard of the attempt, which may go back to the queue.
 struct Unsent {
   AttemptId attempt{};
 };

@@ -62,20 +62,6 @@ struct BuildTicket {
   Claims claims;
 };
 
-struct QueuedAttempt {
-  AttemptId id{};
-  std::string labels;
-  std::string lock;
-  bool shares_workspace = false;
-  std::string preferred_agent;  ///< It has the attempt's inputs.
-};
-
-/// Attempts of one build that can start. Those that the scheduler knows already change nothing.
-struct Enqueue {
-  BuildTicket build;
-  std::vector<QueuedAttempt> attempts;
-};
-
 /// An attempt and the agent that it goes to.
 struct Placement {
   AttemptId id{};
@@ -86,11 +72,36 @@ struct Placement {
   Digest fingerprint;  ///< The agent's. Its name may pass to another.
   std::string lock;
   std::uint32_t workspace_slot = 0;  ///< See SharedWorkspace.
+  bool is_reserved = false;  ///< It was committed ahead, so the attempt may be sent at once.
+
+  bool operator==(const Placement&) const = default;
 
   static Placement of(const BuildRecord& build, const AttemptRecord& attempt) {
     return {attempt.id,     build.id,          build.name,   attempt.agent,
             attempt.ledger, attempt.agent_key, attempt.lock, attempt.workspace_slot};
   }
+  /// Of an attempt that has no lock, and takes the place of an earlier one.
+  static Placement after(const BuildRecord& build, const AttemptRecord& earlier, AttemptId heir) {
+    Placement placement = of(build, earlier);
+    placement.id = heir;
+    placement.lock.clear();
+    return placement;
+  }
+};
+
+struct QueuedAttempt {
+  AttemptId id{};
+  std::string labels;
+  std::string lock;
+  bool shares_workspace = false;
+  std::string preferred_agent;           ///< It has the attempt's inputs.
+  std::optional<Placement> reservation;  ///< It was committed with the attempt.
+};
+
+/// Attempts of one build that can start. Those that the scheduler knows already change nothing.
+struct Enqueue {
+  BuildTicket build;
+  std::vector<QueuedAttempt> attempts;
 };
 
 /// An unfinished build, as the store has it.

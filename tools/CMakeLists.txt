@@ -4,7 +4,8 @@ target_sources(drover_tools PRIVATE
   commands/agent_command.cpp commands/artifacts_command.cpp commands/backup_commands.cpp
   commands/build_commands.cpp commands/build_summary.cpp
   commands/cache_command.cpp commands/command_table.cpp
-  commands/doctor_command.cpp commands/embedded_farm.cpp commands/farm_commands.cpp
+  commands/doctor_command.cpp commands/embedded_farm.cpp commands/enrolment.cpp
+  commands/farm_commands.cpp
   commands/follower.cpp commands/installed_tools.cpp commands/job_file_commands.cpp
   commands/local_job.cpp commands/master_command.cpp commands/named_by_jobs.cpp
   commands/operands.cpp commands/plan_command.cpp commands/run_command.cpp
@@ -29,3 +30,5 @@ add_dependencies(drover drover-keeper)
 
 add_library(slow_sync MODULE dev/benchmarks/slow_sync.cpp)
 set_target_properties(slow_sync PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_executable(swarm dev/benchmarks/swarm.cpp)
+target_link_libraries(swarm PRIVATE drover_tools)

@@ -51,6 +51,8 @@ struct Examination {
   std::vector<ExaminedActor> actors;
   Latencies::Reading log_syncs;
   Latencies::Reading commits;
+  std::uint64_t barriers = 0;
+  std::uint64_t reserved_starts = 0;
   std::uint64_t log_bytes = 0;
   std::uint64_t unsynced_log_bytes = 0;
   std::map<std::string, std::uint64_t> results;

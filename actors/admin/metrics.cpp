@@ -109,6 +109,10 @@ void add_disk(Page& page, const Examination& farm) {
            by_agent(farm, "log-shipper", "spool_bytes"));
   page.add("log_sync_duration_seconds", "Syncs of logs.", farm.log_syncs);
   page.add("store_commit_duration_seconds", "Group commits of state.", farm.commits);
+  page.add("sync_barriers_total", "Syncs that all waiting streams shared, on a slow disk.",
+           farm.barriers);
+  page.add("reserved_starts_total", "Starts that waited for no commit, on a slow disk.",
+           farm.reserved_starts);
   page.add("disk_free_bytes", "Room on the disk of the master's home.", farm.free_bytes);
 }
 

@@ -61,11 +61,7 @@ std::size_t BlobStore::collect(const std::set<Digest>& needed, Timestamp now) {
   return count;
 }
 
-void BlobStore::sync() const {
-  if (::syncfs(File(folder_, O_RDONLY | O_DIRECTORY).fd()) != 0) {
-    throw_errno("cannot sync " + folder_.string());
-  }
-}
+void BlobStore::sync() const { sync_file_system(folder_); }
 
 std::optional<BlobStore::Stamp> BlobStore::stamp_of(const Digest& digest) const {
   struct stat status {};

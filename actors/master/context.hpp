@@ -1,6 +1,7 @@
 // What the master's actors share besides messages. All of it is thread-safe, and outlives them.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -32,6 +33,7 @@ struct MasterContext {
   std::shared_ptr<Library> library;
   std::shared_ptr<SshClient> ssh;
   std::shared_ptr<Graphs> graphs;
+  std::function<bool()> is_disk_slow = [] { return false; };
 
   /// Blocks, unless the graph has been in use.
   std::shared_ptr<const Graph> graph_of(const BuildRecord& build) const;

@@ -46,6 +46,7 @@ class Master : public StoreClient<MasterActor> {
     rely_on(core_.store);
     supervise([this] { return spawn_mirrors(below(), core_); });
     // Through the store, so that it comes after any commit that an earlier store had begun.
+    insist(core_.store, store::StartReserved{core_.context->settings.log_policy}, [](Done) {});
     insist(core_.store, store::TakeSnapshot{},
            [this](const Snapshot& snapshot) { restore(snapshot); });
   }

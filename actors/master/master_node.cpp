@@ -49,10 +49,11 @@ struct MasterNode::Parts {
                 home.authority,
                 std::make_shared<LogStore>(home.folder / "builds",
                                            home.staging_folder(settings.staging),
-                                           settings.staging_quota),
+                                           settings.staging_quota, real_disk(), is_disk_slow),
                 std::make_shared<Library>(home.folder / "jars"),
                 std::make_shared<SshClient>(home.folder / "ssh"),
-                std::make_shared<Graphs>()} {}
+                std::make_shared<Graphs>(),
+                is_disk_slow} {}
 
   ~Parts() {
     listener.reset();
@@ -61,6 +62,7 @@ struct MasterNode::Parts {
   }
 
   MasterHome home;
+  std::function<bool()> is_disk_slow = [this] { return home.database.is_slow(); };
   Credentials credentials;
   Pool commits{1};
   std::optional<Runtime> runtime;

@@ -172,6 +172,12 @@ void replace_file_durably(const fs::path& path, std::string_view content, mode_t
   sync_folder(fs::absolute(path).parent_path());
 }
 
+void sync_file_system(const fs::path& folder) {
+  if (::syncfs(File(folder, O_RDONLY | O_DIRECTORY).fd()) != 0) {
+    throw_errno("cannot sync " + folder.string());
+  }
+}
+
 void sync_folder(const fs::path& folder) {
   if (::fsync(File(folder, O_RDONLY | O_DIRECTORY).fd()) != 0) {
     throw_errno("cannot sync " + folder.string());

@@ -73,6 +73,8 @@ void replace_file(const fs::path& path, std::string_view content, mode_t mode = 
 void replace_file_durably(const fs::path& path, std::string_view content, mode_t mode = 0644);
 
 void sync_folder(const fs::path& folder);
+/// All of the file system that holds the folder, with whatever other programs have written.
+void sync_file_system(const fs::path& folder);
 /// Creates a folder and its missing parents, so that they survive a power cut.
 void create_folder_durably(const fs::path& folder, mode_t mode = 0755);
 /// Removes a tree even if it holds read-only folders, as builds leave them. Follows no link.

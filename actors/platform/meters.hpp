@@ -58,7 +58,9 @@ struct Meters {
   std::atomic<std::uint64_t> log_bytes = 0;
   std::atomic<std::uint64_t> unsynced_log_bytes = 0;
   Latencies log_syncs;
+  std::atomic<std::uint64_t> barriers = 0;
   Latencies commits;
+  std::atomic<std::uint64_t> reserved_starts = 0;
   Tally results;
   Tally stage_results;
 };

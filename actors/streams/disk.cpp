@@ -1,6 +1,8 @@
 #include "actors/streams/disk.hpp"
 
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -28,11 +30,19 @@ class RealFile final : public DiskFile {
   void sync() override {
     const std::uint64_t size = file_.size();
     file_.sync();
-    // A huge log would push everything else out of the page cache. Followers want only its tail.
-    if (size > cached_tail) {
-      ::posix_fadvise(file_.fd(), 0, static_cast<off_t>(size - cached_tail), POSIX_FADV_DONTNEED);
-    }
+    keep_only_tail(size);
   }
+
+  /// The first call reports the file's own write errors, and the second fails once the file system
+  /// has shut itself down, after which syncfs succeeds without writing.
+  void confirm_sync() override {
+    if (::sync_file_range(file_.fd(), 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE) != 0 ||
+        ::futimens(file_.fd(), nullptr) != 0) {
+      throw_errno("cannot sync " + file_.path().string());
+    }
+    keep_only_tail(file_.size());
+  }
+
   bool try_lock() override { return file_.try_lock(); }
 
   bool is_deleted() override {
@@ -44,6 +54,13 @@ class RealFile final : public DiskFile {
   }
 
  private:
+  /// A huge log would push everything else out of the page cache. Followers want only its tail.
+  void keep_only_tail(std::uint64_t size) const {
+    if (size > cached_tail) {
+      ::posix_fadvise(file_.fd(), 0, static_cast<off_t>(size - cached_tail), POSIX_FADV_DONTNEED);
+    }
+  }
+
   File file_;
 };
 
@@ -81,6 +98,18 @@ class RealDisk final : public Disk {
   }
 
   void sync_folder(const fs::path& folder) override { drover::sync_folder(folder); }
+  void sync_all(const fs::path& folder) override { sync_file_system(folder); }
+
+  /// Elsewhere, as under FUSE, syncfs may return before anything is durable.
+  bool is_synced_with(const fs::path& folder, const fs::path& other) override {
+    struct statfs kind {};
+    struct stat first {};
+    struct stat second {};
+    return ::statfs(folder.c_str(), &kind) == 0 && ::stat(folder.c_str(), &first) == 0 &&
+           ::stat(other.c_str(), &second) == 0 && first.st_dev == second.st_dev &&
+           (kind.f_type == EXT4_SUPER_MAGIC || kind.f_type == XFS_SUPER_MAGIC ||
+            kind.f_type == BTRFS_SUPER_MAGIC || kind.f_type == OVERLAYFS_SUPER_MAGIC);
+  }
 
   std::vector<std::string> list(const fs::path& folder) override {
     std::vector<std::string> names;

@@ -21,6 +21,8 @@ class DiskFile {
   virtual void resize(std::uint64_t size) = 0;
   /// A sync that fails may have dropped whatever was written since the last good one.
   virtual void sync() = 0;
+  /// After Disk::sync_all(), which is silent about single files: throws if this one has failed.
+  virtual void confirm_sync() = 0;
   /// Takes an exclusive lock that lasts until the file is closed. False if another holds it.
   virtual bool try_lock() = 0;
   virtual bool is_deleted() = 0;
@@ -39,6 +41,10 @@ class Disk {
   /// For places that all users share, such as /dev/shm: refuses a folder that another has made.
   virtual void make_private_folder(const fs::path& folder) = 0;
   virtual void sync_folder(const fs::path& folder) = 0;
+  /// Syncs every file and folder of the file system that holds `folder`.
+  virtual void sync_all(const fs::path& folder) = 0;
+  /// Whether sync_all(folder) is known to make what is in `other` durable.
+  virtual bool is_synced_with(const fs::path& folder, const fs::path& other) = 0;
   /// The names in a folder, in any order. A missing folder has none.
   virtual std::vector<std::string> list(const fs::path& folder) = 0;
   /// Removes a file or a whole folder, if it exists.

@@ -150,7 +150,8 @@ TEST_CASE_FIXTURE(Master, "a new connection replaces a half-open one at once") {
   CHECK(ask<AgentList>(queue(), GetAgents{}).agents.at(0).state == AgentState::online);
 }
 
-TEST_CASE_FIXTURE(Master, "an assignment is repeated only to the ledger that never had it") {
+TEST_CASE_FIXTURE(Master,
+                  "an attempt is placed again only if its ledger shows that it never came") {
   const AttemptId id = submit();
   connect({}, "first");
   CHECK(assigned.size() == 2);
@@ -174,14 +175,52 @@ TEST_CASE_FIXTURE(Master, "a build goes back to the queue if its agent leaves be
   CHECK(assigned.size() == 1);
 }
 
-TEST_CASE_FIXTURE(Master,
-                  "a build stays its agent's if it was announced again before the refusal") {
-  const AttemptId id = submit();
-  crash("master/log-writer/job#1");
-  REQUIRE(assigned.size() == 2);
-  send(node.directory.find<AttemptActor>("master/attempt/job#1"), Unsent{AttemptId{1}});
-  CHECK(forgotten.empty());
-  CHECK(stored(id).state == BuildState::running);
+/// The second build is reserved, and the first has just freed the executor.
+struct SlowMaster : Master {
+  SlowMaster() {
+    is_slow = true;
+    const AttemptId first = submit();
+    second = submit();
+    advance(100ms);
+    syncs.held = true;
+    say(Report{.attempt = first, .ended = true});
+  }
+
+  AttemptId second{};
+};
+
+TEST_CASE_FIXTURE(SlowMaster, "a reserved build is sent ahead of its commit, and only once") {
+  CHECK(assigned.at(1).assignment.id == second);
+  CHECK(stored(second).state == BuildState::queued);
+  syncs.clear();
+  syncs.held = false;
+  crash("master/store");
+  advance(1s);
+  CHECK(stored(second).state == BuildState::running);
+  SUBCASE("the agent has it") {
+    connect({AttemptId{1}, second});
+    CHECK(forgotten.empty());
+    CHECK(stored(second).state == BuildState::running);
+  }
+  SUBCASE("the agent never got it") {
+    connect({AttemptId{1}});
+    CHECK(stored(second).state == BuildState::queued);
+  }
+  SUBCASE("nobody can tell") {
+    connect({}, "second");
+    CHECK(stored(second).outcome.value().result == BuildResult::lost);
+  }
+}
+
+TEST_CASE_FIXTURE(SlowMaster, "a reserved build that is cancelled never starts") {
+  syncs.held = false;
+  const AttemptId third = submit();
+  advance(100ms);
+  REQUIRE(state_of("master/scheduler").at("reserved") == 1);
+  CHECK(ask<Result<Done>>(queue(), CancelBuild{{"job", 3}, "ops"}));
+  CHECK(stored(third).outcome.value().result == BuildResult::cancelled);
+  say(Report{.attempt = second, .ended = true});
+  CHECK(assigned.size() == 2);
 }
 
 TEST_CASE_FIXTURE(Master, "a build outlives the crash of any of the master's actors") {

@@ -60,6 +60,7 @@ struct MasterDisk {
     });
   }
 
+  bool is_slow = false;
   Scratch scratch;
   MasterHome home{scratch / "home"};
 };
@@ -85,7 +86,8 @@ struct RunningMaster : MasterMemory, TestNode {
         std::make_shared<LogStore>(disk.scratch / "builds", disk.scratch / "staging", mebibyte),
         std::make_shared<Library>(disk.scratch / "jars"),
         nullptr,
-        std::make_shared<Graphs>()});
+        std::make_shared<Graphs>(),
+        [&disk] { return disk.is_slow; }});
     master = spawn_master(root(), *context);
   }
 

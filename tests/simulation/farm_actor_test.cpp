@@ -8,6 +8,8 @@
 
 #include "actors/master/store/attempt_table.hpp"
 #include "actors/master/store/queries.hpp"
+#include "actors/master/store/reservation_table.hpp"
+#include "actors/platform/meters.hpp"
 #include "tests/master/running_master.hpp"
 #include "tests/simulation/simulated_agent.hpp"
 #include "tests/simulation/simulated_jobs.hpp"
@@ -25,6 +27,7 @@ class Simulation {
  public:
   Simulation(std::uint64_t seed, Tally& tally, const AgentHome& home)
       : random_(seed), tally_(tally), home_(home) {
+    disk_.is_slow = toss();
     start_agent();
   }
 
@@ -35,6 +38,7 @@ class Simulation {
       check_locks();
     }
     settle();
+    tally_["reserved start"] += static_cast<int>(meters().reserved_starts.exchange(0));
   }
 
  private:
@@ -142,20 +146,23 @@ class Simulation {
   // Users.
 
   void submit() {
-    spawn_function(master_->node.system, [this, scheduler = master_->queue(),
-                                          &job = test::simulated_jobs()[below(3)]](
-                                             caf::event_based_actor* self) {
-      if (scheduler) {
-        self->request(scheduler, caf::infinite, Submission{job.name, job})
-            .then([this](Result<BuildRecord>& build) { accepted_.push_back(build.value().id); },
-                  [](caf::error&) {});
-      }
-    });
+    spawn_function(
+        master_->node.system,
+        [this, scheduler = master_->queue(),
+         &job = test::simulated_jobs()[disk_.is_slow && toss() ? 0 : below(3)]](
+            caf::event_based_actor* self) {
+          if (scheduler) {
+            self->request(scheduler, caf::infinite, Submission{job.name, job})
+                .then([this](Result<BuildRecord>& build) { accepted_.push_back(build.value().id); },
+                      [](caf::error&) {});
+          }
+        });
   }
 
   void cancel() {
-    if (const auto builds = running(); !builds.empty() && master_->queue()) {
-      caf::anon_send(master_->queue(), CancelBuild{builds[below(builds.size())].name, "ops"});
+    if (const auto builds = toss() ? running() : reserved(); !builds.empty() && master_->queue()) {
+      const BuildName name = disk_.stored(builds[below(builds.size())].id).name;
+      caf::anon_send(master_->queue(), CancelBuild{name, "ops"});
     }
   }
 
@@ -203,6 +210,7 @@ class Simulation {
 
   void crash_master() {
     tally_["master crash under a build"] += running().empty() ? 0 : 1;
+    tally_["master crash under a reservation"] += reserved().empty() ? 0 : 1;
     cut();
     wires_.clear();
     master_.emplace(disk_);
@@ -382,6 +390,8 @@ class Simulation {
     return disk_.home.database.read(store::FindAttempt{id}).value();
   }
   std::vector<Placement> running() { return disk_.home.database.read(running_attempts); }
+  std::vector<Placement> reserved() { return disk_.home.database.read(list_reservations); }
+
   std::size_t below(std::size_t limit) { return random_() % limit; }
   bool toss() { return below(2) == 0; }
 
@@ -422,7 +432,8 @@ TEST_CASE(
        {"success", "timeout", "retried stage", "finished pipeline", "held lock", "cancelled",
         "lost", "lost to the grace period", "order lost in flight", "news lost in flight",
         "master crash under a build", "agent crash under a build", "crash of attempt",
-        "crash of build", "crash of runner", "crash of uplink"}) {
+        "crash of build", "crash of runner", "crash of uplink", "reserved start",
+        "master crash under a reservation"}) {
     CHECK_MESSAGE(tally[event] >= 10, "the schedules hardly reach: " << event);
   }
 }

@@ -55,11 +55,13 @@ class FakeDisk::Handle final : public DiskFile {
 
   void sync() override {
     ++disk_.sync_counts[path_];
-    const auto dirty = std::exchange(inode_->dirty, {});
-    disk_.call(Call::sync, path_);
-    inode_->stored.resize(size());
-    for (const auto& [offset, count] : dirty) {
-      put(inode_->stored, offset, part(inode_->cached, offset, count));
+    disk_.write_back(path_, *inode_);
+    confirm_sync();
+  }
+
+  void confirm_sync() override {
+    if (std::exchange(inode_->has_unreported_failure, false)) {
+      throw std::system_error(EIO, std::generic_category(), path_);
     }
   }
 
@@ -91,6 +93,29 @@ void FakeDisk::call(Call kind, const std::string& path) const {
   }
 }
 
+void FakeDisk::write_back(const std::string& path, Inode& inode) {
+  const auto dirty = std::exchange(inode.dirty, {});
+  if (fails && fails(Call::sync, path)) {
+    inode.has_unreported_failure = true;
+    return;
+  }
+  inode.stored.resize(inode.cached.size());
+  for (const auto& [offset, count] : dirty) {
+    put(inode.stored, offset, part(inode.cached, offset, count));
+  }
+}
+
+void FakeDisk::sync_all(const fs::path& folder) {
+  ++sync_counts["all"];
+  call(Call::sync_folder, folder.string());
+  for (const auto& [path, inode] : inodes_) {
+    if (path.starts_with(folder.string() + "/")) {
+      inode->is_named_durably = true;
+      write_back(path, *inode);
+    }
+  }
+}
+
 void FakeDisk::lose_power() {
   ++boots_;
   std::map<std::string, std::shared_ptr<Inode>> left;
@@ -117,6 +142,7 @@ void FakeDisk::scramble(Inode& inode) {
   inode.stored.resize(size);
   inode.cached = inode.stored;
   inode.is_named_durably = true;
+  inode.has_unreported_failure = false;
 }
 
 const std::string* FakeDisk::content(const fs::path& file) const {

@@ -35,6 +35,9 @@ class FakeDisk final : public Disk {
   bool make_folder(const fs::path& folder) override;
   void make_private_folder(const fs::path& folder) override { make_folder(folder); }
   void sync_folder(const fs::path& folder) override;
+  /// A file that fails here keeps that to itself, until it is synced or confirmed.
+  void sync_all(const fs::path& folder) override;
+  bool is_synced_with(const fs::path&, const fs::path&) override { return true; }
   std::vector<std::string> list(const fs::path& folder) override;
   void remove(const fs::path& path) override;
   std::uint64_t free_bytes(const fs::path&) override { return free; }
@@ -48,10 +51,12 @@ class FakeDisk final : public Disk {
     bool is_named_durably = false;
     bool is_deleted = false;
     bool is_locked = false;
+    bool has_unreported_failure = false;
   };
   class Handle;
 
   void call(Call kind, const std::string& path) const;
+  void write_back(const std::string& path, Inode& inode);
   void scramble(Inode& inode);
 
   std::map<std::string, std::shared_ptr<Inode>> inodes_;

@@ -27,7 +27,7 @@ TEST_CASE("a log stays whole under any schedule of crashes, power cuts and faili
   for (const std::string event :
        {"reconnection", "writer crash", "master killed", "power cut", "staging wiped",
         "shipper crash", "silent loss", "agent gone", "agent power cut", "failed sync",
-        "failed call", "early flush", "moved to batched", "mark"}) {
+        "failed call", "early flush", "moved to batched", "mark", "barrier"}) {
     CHECK_MESSAGE(tally[event] >= 100, "the schedules hardly reach: " << event);
   }
 }

@@ -76,6 +76,11 @@ int fsync(int fd) {
   return fails_to_sync(fd) ? -1 : next(fd);
 }
 
+int syncfs(int fd) noexcept {
+  static auto* const next = real<int(int)>("syncfs");
+  return fails_to_sync(fd) ? -1 : next(fd);
+}
+
 int fdatasync(int fd) {
   static auto* const next = real<decltype(fdatasync)>("fdatasync");
   return fails_to_sync(fd) ? -1 : next(fd);

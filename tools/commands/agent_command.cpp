@@ -12,12 +12,12 @@
 #include "actors/node/tls/token.hpp"
 #include "actors/platform/process.hpp"
 #include "actors/platform/watcher.hpp"
-#include "config/limits.hpp"
 #include "config/rules.hpp"
 #include "tools/cli/homes.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/commands/diagnostics_settings.hpp"
+#include "tools/commands/enrolment.hpp"
 #include "tools/commands/operands.hpp"
 #include "tools/http/client/interrupts.hpp"
 
@@ -78,56 +78,6 @@ Enrolment enrolment_in(Settings& given) {
   given.take("master", enrolment.master, http::Url::parse, spell_if_set<http::Url>);
   given.take("token-file", enrolment.token_file);
   return enrolment;
-}
-
-Membership enrol_with(const Whereabouts& master, const std::string& name,
-                      const std::string& request, bool has_own_way) {
-  Remote remote(master);
-  const Json answer = Backoff(limits::duration).persist([&] {
-    if (!has_own_way) {
-      const auto cluster = remote.get("/cluster").at("cluster").get<std::string>();
-      check_cluster_in_reach(master.url, Address::parse(cluster));
-    }
-    return remote.post(path_of("agents", name) + "/enrol", {{"request", request}});
-  });
-  Membership membership{answer.at("certificate").get<std::string>(),
-                        answer.at("authority").get<std::string>(),
-                        Address::parse(answer.at("cluster").get<std::string>()), master.url.text()};
-  if (authority_pinned_by(master.token) != fingerprint_of(membership.authority)) {
-    throw Error(Error::Kind::unauthorised,
-                fmt::format("the server at {} is not the master that issued this token; check both",
-                            master.url.text()));
-  }
-  if (membership.cluster.is_wildcard()) {
-    membership.cluster.host = master.url.address.host;
-  }
-  return membership;
-}
-
-Address ask_for_cluster(const http::Url& url, const Digest& authority) {
-  // The token is no master's. It only says which authority to expect.
-  http::Client client(url, make_token(authority), std::chrono::seconds(8));
-  const Json answer = http::parse_json(client.send("GET", "/api/v1/signpost").body);
-  if (answer.at("authority") != authority.hex()) {
-    throw Error(
-        Error::Kind::unauthorised,
-        fmt::format("the master at {} is not the one that this agent enrolled with; correct "
-                    "--master, or give the agent a new --home",
-                    url.text()));
-  }
-  Address cluster = Address::parse(answer.at("cluster").get<std::string>());
-  check_cluster_in_reach(url, cluster);
-  if (cluster.is_wildcard()) {
-    cluster.host = url.address.host;
-  }
-  return cluster;
-}
-
-Signpost signpost_at(const std::optional<http::Url>& url) {
-  if (!url) {
-    return {};
-  }
-  return {url->text(), std::bind_front(ask_for_cluster, *url)};
 }
 
 /// Returns once the agent has stopped: with the master's program, if that is to take over.

@@ -43,9 +43,7 @@ Restoration fill(const Home& home, BackupReader& reader, bool has_run_since) {
       fs::rename(entry, home.path() / entry.filename());
     }
   }
-  if (::syncfs(File(home.path(), O_RDONLY | O_DIRECTORY).fd()) != 0) {
-    throw_errno("cannot sync " + home.path().string());
-  }
+  sync_file_system(home.path());
   replace_file_durably(home / "format", read_file(draft / "format"));
   return restoration;
 }

@@ -67,11 +67,7 @@ class Attempt : public Actor<AttemptActor> {
   Behavior behavior() override {
     return handlers([this](const Report& report) { take(report); },
                     [this](const Abandon& news) { abandon(news.why); },
-                    [this](Unsent) {
-                      if (announcements_ == 1) {  // Or else the session may have sent a later one.
-                        close(Unsent{id()});
-                      }
-                    },
+                    [this](Unsent) { close(Unsent{id()}); },
                     [this](const UseSession& news) {
                       session_ = news.session;
                       announce();
@@ -145,7 +141,6 @@ class Attempt : public Actor<AttemptActor> {
       return;
     }
     if (session_) {
-      ++announcements_;
       send(session_, Expect{handle(),
                             {order_.assignment, writers_, order_.cancelled_by},
                             grant_for(order_, *core_.context->logs),
@@ -306,7 +301,6 @@ class Attempt : public Actor<AttemptActor> {
   Writers writers_;
   std::vector<StreamKind> unsealed_;
   Phase phase_ = Phase::assigning;
-  std::uint64_t announcements_ = 0;
   Conclusion conclusion_;
   std::map<std::uint64_t, Follower> followers_;
   std::uint64_t last_follower_ = 0;

@@ -2,7 +2,8 @@
 //
 // Whatever happens goes into the Course at once, and what that changes is committed in order. The
 // effects wait for the commit: an attempt is queued, sent or let go only once the store has that.
-// So a restarted actor needs nothing but the stored record.
+// So a restarted actor needs nothing but the stored record. A reservation stands for the commit of
+// a start.
 #include <fmt/format.h>
 
 #include "actors/master/graph/course.hpp"
@@ -51,6 +52,9 @@ class Build : public StoreClient<BuildActor> {
         taking<Conclude>([this](const Conclude& news) {
           if (close(news.attempt)) {
             course_->end(news.attempt, news.ending);
+            if (core_.context->is_disk_slow()) {
+              course_->hand_over(news.attempt);
+            }
           }
         }),
         taking<Unsent>([this](Unsent news) {
@@ -151,6 +155,12 @@ class Build : public StoreClient<BuildActor> {
   void start(const Placement& placement) {
     if (is_in(BuildState::queued, placement.id) && !children_.contains(placement.id)) {
       course_->start(placement);
+      if (placement.is_reserved) {
+        advance();  // The store gets it first, so a restarted actor finds the attempt running.
+        adopt(*course_->find(placement.id), true);
+        answer_followers();
+        ++meters().reserved_starts;
+      }
     } else if (is_in(BuildState::finished, placement.id)) {
       send(core_.scheduler, ExecutorFreed{placement.id, false});
     }
@@ -197,7 +207,9 @@ class Build : public StoreClient<BuildActor> {
     for (const AttemptRecord& attempt : stored) {
       course_->note_id(attempt);
       if (attempt.state == BuildState::running) {
-        adopt(attempt, true);
+        if (!children_.contains(attempt.id)) {
+          adopt(attempt, true);
+        }
         continue;
       }
       if (const auto child = children_.extract(attempt.id)) {
@@ -222,6 +234,10 @@ class Build : public StoreClient<BuildActor> {
     for (const AttemptRecord& attempt : attempts) {
       if (attempt.state == BuildState::queued && is_in(BuildState::queued, attempt.id)) {
         entries.push_back(queue_entry_for(course_->standings(), attempt));
+        if (attempt.heir_of) {
+          entries.back().reservation =
+              Placement::after(record(), *course_->find(*attempt.heir_of), attempt.id);
+        }
       }
     }
     if (!entries.empty()) {

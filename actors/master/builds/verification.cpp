@@ -3,6 +3,8 @@
 #include "actors/master/store/database.hpp"
 #include "actors/master/store/queries.hpp"
 #include "actors/streams/artifacts/archive.hpp"
+#include "actors/streams/artifacts/paths.hpp"
+#include "actors/streams/reports/format.hpp"
 #include "actors/streams/reports/report.hpp"
 #include "actors/streams/writer/log_store.hpp"
 
@@ -10,7 +12,7 @@ namespace drover {
 
 Verdict verify_streams(const MasterContext& context, const AttemptOrder& order,
                        const Conclusion& conclusion) {
-  const LogStore& files = *context.logs;
+  LogStore& files = *context.logs;
   const AttemptName& name = order.assignment.name;
   Verdict verdict;
   const auto settle = [&](StreamKind kind, const std::function<void(const fs::path&)>& verify) {
@@ -26,6 +28,7 @@ Verdict verify_streams(const MasterContext& context, const AttemptOrder& order,
   if (!order.work.artifacts.empty()) {
     settle(StreamKind::artifacts, [&](const fs::path& file) {
       verdict.artifact_digest = verify_archive(file, order.assignment.is_handed_on);
+      files.sync_beside(contents_beside(file));
     });
   }
   if (!order.work.tests.empty()) {
@@ -34,6 +37,7 @@ Verdict verify_streams(const MasterContext& context, const AttemptOrder& order,
       verdict.tests = verify_report(
           file, name.number,
           previous ? std::optional(files.file_of(*previous, StreamKind::report)) : std::nullopt);
+      files.sync_beside(failures_beside(file));
     });
   }
   return verdict;

@@ -164,6 +164,17 @@ void Course::add_attempt(Graph::Index index) {
   build_.attempts.push_back(std::move(attempt));
   if (!prepared) {
     finish(build_.attempts.size() - 1, Outcome::fault(prepared.error().what()));
+  } else if (handed_over_) {
+    choose_heir(build_.attempts.back());
+  }
+}
+
+void Course::choose_heir(AttemptRecord& attempt) {
+  const AttemptRecord& earlier = *find(*handed_over_);
+  if (earlier.outcome->result != BuildResult::lost && attempt.lock.empty() &&
+      attempt.labels == earlier.labels && attempt.shares_workspace == earlier.shares_workspace) {
+    attempt.heir_of = std::exchange(handed_over_, std::nullopt);
+    attempt.position = ++last_position_;  // It names files that may exist before the next commit.
   }
 }
 
@@ -172,6 +183,7 @@ void Course::advance() {
     return;
   }
   queue_what_is_due();
+  handed_over_.reset();
   if (standings_.open().empty()) {
     if (began_ && build_.started_at) {
       follow_clock(
@@ -193,6 +205,7 @@ std::optional<BuildRecord> Course::take_change() {
   build_.attempts = std::move(all);
   for (const std::size_t index : std::exchange(changed_attempts_, {})) {
     changed.attempts.push_back(build_.attempts[index]);
+    build_.attempts[index].heir_of.reset();
   }
   return changed;
 }

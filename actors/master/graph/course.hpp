@@ -27,9 +27,11 @@ class Course {
 
   // The attempt must be queued for the first, and running for the second.
   void start(const Placement& placement);
-  /// Takes back an assignment that was never sent.
+  /// Takes back an assignment that never reached its agent.
   void requeue(AttemptId id);
   void end(AttemptId id, Ending ending);
+  /// The first attempt that the next advance() adds, and that fits this one's agent, is its heir.
+  void hand_over(AttemptId ended) { handed_over_ = ended; }
 
   void cancel(const std::string& by);
   void time_out();
@@ -50,6 +52,7 @@ class Course {
  private:
   AttemptRecord& change(AttemptId id);
   void add_attempt(Graph::Index index);
+  void choose_heir(AttemptRecord& attempt);
   void finish(std::size_t attempt, Outcome outcome);
 
   std::shared_ptr<const Graph> graph_;
@@ -59,6 +62,7 @@ class Course {
   std::uint32_t last_position_ = 0;
   /// By a clock that nobody sets. Known only to the owner that started the build.
   std::optional<std::chrono::steady_clock::time_point> began_;
+  std::optional<AttemptId> handed_over_;
   bool has_changed_ = false;
   std::set<std::size_t> changed_attempts_;
 };

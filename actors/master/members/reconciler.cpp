@@ -14,7 +14,7 @@ Reconciler::Verdicts Reconciler::greet(const std::string& ledger,
       verdicts[attempt] = Verdict::forget;
     }
   }
-  for (const auto& entry : expected_) {
+  for (const auto& entry : std::map(expected_)) {
     verdicts[entry.first] = judge(entry.first);
   }
   return verdicts;
@@ -25,6 +25,9 @@ Reconciler::Verdict Reconciler::expect(AttemptId attempt, const std::string& led
   awaited_.erase(attempt);
   if (is_first && ledger_ != ledger) {
     return Verdict::requeue;
+  }
+  if (is_first) {
+    held_.insert(attempt);
   }
   expected_[attempt] = ledger;
   return judge(attempt);
@@ -40,11 +43,14 @@ Reconciler::Verdict Reconciler::judge(AttemptId attempt) {
   if (!ledger_) {
     return Verdict::wait;
   }
-  if (!held_.contains(attempt) && expected_.at(attempt) != *ledger_) {
+  if (held_.contains(attempt)) {
+    return Verdict::assign;
+  }
+  if (expected_.at(attempt) != *ledger_) {
     return Verdict::lost;
   }
-  held_.insert(attempt);
-  return Verdict::assign;
+  expected_.erase(attempt);
+  return Verdict::requeue;
 }
 
 }  // namespace drover

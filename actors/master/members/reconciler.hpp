@@ -1,7 +1,8 @@
 // Reconciles the attempts that the master expects on an agent with those that the agent holds.
 //
 // This one comparison covers crashes, restarts and cut links alike. It never lets an attempt start
-// twice: an assignment is repeated only where the agent holds it already, or provably never had it.
+// twice: an assignment is repeated only where the agent holds it already, and the attempt is queued
+// again only where the agent provably never had it.
 #pragma once
 
 #include <map>
@@ -20,7 +21,7 @@ class Reconciler {
     wait,     ///< Nothing to do until the agent connects.
     assign,   ///< Send the assignment.
     forget,   ///< Tell the agent to end and forget the attempt.
-    requeue,  ///< It was never sent, and the agent has gone.
+    requeue,  ///< It never reached the agent, and now never will.
     lost,     ///< It may have started, and the agent has no record of it.
   };
   using Verdicts = std::map<AttemptId, Verdict>;

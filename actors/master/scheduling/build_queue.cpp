@@ -88,6 +88,9 @@ std::vector<Placement> BuildQueue::add(const Enqueue& order) {
       placed.push_back(running->second);
     } else if (build.attempts.insert(attempt.id).second) {
       queued_.emplace(attempt.id, Queued{attempt, &build});
+      if (attempt.reservation) {
+        reservations_.adopt(*attempt.reservation);
+      }
       if (attempt.lock.empty() && build.ticket.claims.lock.empty()) {
         line_up(attempt.id);
       } else {
@@ -99,7 +102,7 @@ std::vector<Placement> BuildQueue::add(const Enqueue& order) {
 }
 
 void BuildQueue::line_up(AttemptId id) {
-  const auto& [entry, build] = queued_.at(id);
+  const auto& [entry, build, passed_over_at] = queued_.at(id);
   Demand demand{entry.labels};
   if (const auto shared = workspaces_.find(build->ticket.id);
       entry.shares_workspace && shared != workspaces_.end()) {
@@ -128,7 +131,7 @@ void BuildQueue::rerank(const std::string& name) {
   }
 }
 
-std::optional<Placement> BuildQueue::next() {
+std::optional<Placement> BuildQueue::next(Time now) {
   locks_.review(
       [this](BuildId id) {
         const Build& build = builds_.at(id);
@@ -139,19 +142,75 @@ std::optional<Placement> BuildQueue::next() {
   if (!id) {
     return std::nullopt;
   }
-  const auto [entry, build] = queued_.extract(*id).mapped();
-  const BuildTicket& ticket = build->ticket;
+  Placement placement = choose(*id, now);
+  queued_.erase(placement.id);
+  lines_.remove(placement.id);
+  locks_.leave(placement.id);
+  occupy(placement, now);
+  placement.is_reserved = reservations_.covers(placement);
+  reservations_.forget(placement.id);
+  return placement;
+}
+
+Placement BuildQueue::choose(AttemptId first, Time now) {
+  auto& [entry, build, passed_over_at] = queued_.at(first);
+  const JobRules& rules = jobs_.at(build->ticket.name.job).rules;
+  const Placement* reserved = reservations_.find(first);
+  const bool has_inputs = !entry.preferred_agent.empty();
   const Presence& agent =
       executors_
-          .best(*lines_.demand_of(*id), jobs_.at(ticket.name.job).rules, entry.preferred_agent)
+          .best(*lines_.demand_of(first), rules,
+                reserved == nullptr || has_inputs ? entry.preferred_agent : reserved->agent)
           ->presence;
-  Placement placement{*id,          ticket.id,         ticket.name, agent.agent,
-                      agent.ledger, agent.fingerprint, entry.lock};
-  placement.workspace_slot = entry.shares_workspace ? slot_for(placement) : 0;
-  lines_.remove(*id);
-  locks_.leave(*id);
-  occupy(placement);
+  if (reserved != nullptr && reserved->agent != agent.agent && prospect(first, agent.agent) &&
+      now - passed_over_at.value_or(now) < horizon) {
+    for (const AttemptId own : reservations_.committed_on(agent.agent)) {
+      if (const auto instead = prospect(own, agent.agent);
+          instead && jobs_.at(instead->name.job).rules.priority == rules.priority) {
+        passed_over_at = passed_over_at.value_or(now);
+        return *instead;
+      }
+    }
+  }
+  return placement_on(agent, first);
+}
+
+Placement BuildQueue::placement_on(const Presence& agent, AttemptId id) const {
+  const Queued& queued = queued_.at(id);
+  const BuildTicket& ticket = queued.build->ticket;
+  Placement placement{id,           ticket.id,         ticket.name,      agent.agent,
+                      agent.ledger, agent.fingerprint, queued.entry.lock};
+  placement.workspace_slot = queued.entry.shares_workspace ? slot_for(placement) : 0;
   return placement;
+}
+
+/// After a crash it would count as running, so it must claim nothing that another may hold then.
+std::optional<Placement> BuildQueue::prospect(AttemptId id, const std::string& name) const {
+  const Demand* demand = lines_.demand_of(id);
+  const Executors::Agent* agent = executors_.find(name);
+  if (paused_ || demand == nullptr || agent == nullptr || agent->presence.once ||
+      !agent->is_open_to(*demand) || !agent->matches(*demand)) {
+    return std::nullopt;
+  }
+  const Queued& queued = queued_.at(id);
+  const JobRules& rules = jobs_.at(queued.build->ticket.name.job).rules;
+  return rules.enabled && !rules.max_concurrent && queued.build->ticket.claims == Claims() &&
+                 queued.entry.lock.empty()
+             ? std::optional(placement_on(agent->presence, id))
+             : std::nullopt;
+}
+
+Duration BuildQueue::usual_time(const std::string& job) const {
+  return jobs_.at(job).last_time.value_or(last_time_);
+}
+
+std::vector<std::pair<BuildQueue::Time, std::string>> BuildQueue::expected_ends() const {
+  std::vector<std::pair<Time, std::string>> ends;
+  ends.reserve(running_.size());
+  for (const auto& [id, running] : running_) {
+    ends.emplace_back(running.since + usual_time(running.name.job), running.agent);
+  }
+  return ends;
 }
 
 /// The build's own, or else the lowest that is free, since that has the most recent files.
@@ -200,8 +259,8 @@ void BuildQueue::begin(Build& build) {
   rerank(job.rules.job);
 }
 
-void BuildQueue::occupy(const Placement& placement) {
-  running_.emplace(placement.id, placement);
+void BuildQueue::occupy(const Placement& placement, Time now) {
+  running_.emplace(placement.id, Running{placement, now});
   Build& build = builds_.at(placement.build);
   build.attempts.insert(placement.id);
   JobState& job = jobs_.at(placement.name.job);
@@ -223,8 +282,9 @@ void BuildQueue::occupy(const Placement& placement) {
   }
 }
 
-void BuildQueue::vacate(AttemptId id, bool has_run) {
+void BuildQueue::vacate(AttemptId id, bool has_run, Time now) {
   locks_.leave(id);
+  reservations_.forget(id);
   if (const auto queued = queued_.extract(id)) {
     lines_.remove(id);
     queued.mapped().build->attempts.erase(id);
@@ -232,6 +292,10 @@ void BuildQueue::vacate(AttemptId id, bool has_run) {
     Build& build = builds_.at(running.mapped().build);
     build.attempts.erase(id);
     release_executor(running.mapped(), has_run);
+    if (has_run) {
+      jobs_.at(build.ticket.name.job).last_time = last_time_ =
+          std::chrono::duration_cast<Duration>(now - running.mapped().since);
+    }
     if (build.ticket.claims.is_one_attempt) {
       end_build(build.ticket.id);
     }
@@ -267,6 +331,7 @@ void BuildQueue::end_build(BuildId id) {
     locks_.leave(attempt);
     lines_.remove(attempt);
     queued_.erase(attempt);
+    reservations_.forget(attempt);
     if (const auto running = running_.extract(attempt)) {
       release_executor(running.mapped(), false);
     }

@@ -49,6 +49,9 @@ class Executors {
 
   /// Null if there is none.
   Agent* find(const std::string& name);
+  const Agent* find(const std::string& name) const {
+    return const_cast<Executors&>(*this).find(name);
+  }
   /// Null also if the name has passed to another.
   Agent* find(const std::string& name, const Digest& fingerprint);
   const Agent* find(const std::string& name, const Digest& fingerprint) const;

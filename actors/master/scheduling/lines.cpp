@@ -91,6 +91,27 @@ std::optional<Ranking::Place> Lines::first_for_freed_agents() {
   return best;
 }
 
+std::vector<AttemptId> Lines::upcoming(std::size_t count) const {
+  std::set<Ranking::Place> heads;
+  for (const Ranking* ranking : {&untried_, &tried_}) {
+    ranking->first([&, taken = std::size_t{0}](AttemptId head) mutable {
+      heads.emplace(ranks_.at(std::get<0>(attempts_.at(head)->first)), head);
+      return ++taken >= count;
+    });
+  }
+  std::vector<AttemptId> order;
+  while (!heads.empty() && order.size() < count) {
+    auto [rank, attempt] = heads.extract(heads.begin()).value();
+    order.push_back(attempt);
+    const std::set<AttemptId>& line = attempts_.at(attempt)->second.attempts;
+    if (const auto next = line.upper_bound(attempt); next != line.end()) {
+      ++std::get<1>(*rank);  // Its group has one more running.
+      heads.emplace(rank, *next);
+    }
+  }
+  return order;
+}
+
 const Demand* Lines::demand_of(AttemptId attempt) const {
   const auto found = attempts_.find(attempt);
   return found == attempts_.end() ? nullptr : &found->second->second.demand;

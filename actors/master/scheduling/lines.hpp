@@ -5,6 +5,7 @@
 // the cost of a start doesn't grow with what waits.
 #pragma once
 
+#include <vector>
 #include "actors/master/scheduling/executors.hpp"
 #include "actors/master/scheduling/ranking.hpp"
 
@@ -29,6 +30,8 @@ class Lines {
 
   /// The first attempt that some agent takes now.
   std::optional<AttemptId> next();
+  /// The order in which the first attempts would go to agents that took any.
+  std::vector<AttemptId> upcoming(std::size_t count) const;
   /// Null if it isn't here.
   const Demand* demand_of(AttemptId attempt) const;
 

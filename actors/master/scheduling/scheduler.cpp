@@ -5,6 +5,7 @@
 
 #include "actors/master/master_actors.hpp"
 #include "actors/master/scheduling/build_queue.hpp"
+#include "actors/master/scheduling/forecast.hpp"
 
 namespace drover {
 namespace {
@@ -12,6 +13,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t queue_limit = 100'000;
+/// A burst of changes gets one forecast.
+constexpr Duration forecast_delay = 10ms;
 
 class Scheduler : public StoreClient<SchedulerActor> {
  public:
@@ -25,6 +28,7 @@ class Scheduler : public StoreClient<SchedulerActor> {
            queue_.stranded(now(), core_.context->settings.grace)) {
         send(find_actor<BuildActor>("build", build.text()), Abandon{attempt, why});
       }
+      look_ahead();
     });
   }
 
@@ -64,7 +68,7 @@ class Scheduler : public StoreClient<SchedulerActor> {
         },
         [this](const Enqueue& order) { enqueue(order); },
         [this](ExecutorFreed news) {
-          queue_.vacate(news.attempt, news.has_run);
+          queue_.vacate(news.attempt, news.has_run, now());
           last_move_ = now();
           dispatch();
         },
@@ -93,7 +97,7 @@ class Scheduler : public StoreClient<SchedulerActor> {
       queue_.restore(build);
     }
     for (const Placement& placement : snapshot.running) {
-      queue_.occupy(placement);
+      queue_.occupy(placement, now());
     }
   }
 
@@ -123,9 +127,13 @@ class Scheduler : public StoreClient<SchedulerActor> {
       send(core_.master, placement);
     }
     if (order.attempts.empty()) {  // No placement will wake it.
-      ask(core_.master, BuildKey{order.build.id, order.build.name}, [](const AwakeBuild&) {});
+      wake({order.build.id, order.build.name});
     }
     dispatch();
+  }
+
+  void wake(const BuildKey& build) {
+    ask(core_.master, build, [](const AwakeBuild&) {});
   }
 
   // A build's actor that starts after the next two commits reads what they did from the store.
@@ -137,6 +145,9 @@ class Scheduler : public StoreClient<SchedulerActor> {
       }
       send(find_actor<BuildActor>("build", build.name.text()),
            CancelBuild{build.name, build.cancelled_by});
+      if (build.state == BuildState::queued) {  // It is reserved, and only its actor can end it.
+        wake({build.id, build.name});
+      }
     });
   }
 
@@ -157,10 +168,32 @@ class Scheduler : public StoreClient<SchedulerActor> {
   }
 
   void dispatch() {
-    while (const auto placement = queue_.next()) {
+    while (const auto placement = queue_.next(now())) {
       last_move_ = now();
       send(core_.master, *placement);
     }
+    look_ahead();
+  }
+
+  /// One forecast and its commit at a time, and only while the disk makes that worth it.
+  void look_ahead() {
+    const bool is_wanted = queue_.status().queued_attempts > 0 && core_.context->is_disk_slow();
+    if ((!is_wanted && queue_.reservations().size() == 0) || std::exchange(is_reserving_, true)) {
+      return;
+    }
+    after(forecast_delay, [this, is_wanted] {
+      auto change = queue_.reservations().change_to(is_wanted ? forecast_starts(queue_, now())
+                                                              : std::vector<Placement>());
+      is_reserving_ = change.has_value();
+      if (change) {
+        insist(core_.store, store::Reserve{std::move(change->made), std::move(change->dropped)},
+               [this](Done) {
+                 queue_.reservations().note_committed();
+                 is_reserving_ = false;
+                 look_ahead();
+               });
+      }
+    });
   }
 
   Explanations explain(const Explain& request) const {
@@ -187,12 +220,16 @@ class Scheduler : public StoreClient<SchedulerActor> {
 
   nlohmann::json state() const override {
     const FarmStatus farm = queue_.status();
-    return {{"paused", farm.queue_paused}, {"queued", farm.queued}, {"running", farm.running}};
+    return {{"paused", farm.queue_paused},
+            {"queued", farm.queued},
+            {"running", farm.running},
+            {"reserved", queue_.reservations().size()}};
   }
 
   Core core_;
   BuildQueue queue_;
   Time last_move_ = now();
+  bool is_reserving_ = false;
 };
 
 }  // namespace

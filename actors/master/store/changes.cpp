@@ -9,6 +9,7 @@
 #include "actors/master/store/job_table.hpp"
 #include "actors/master/store/life_cycle.hpp"
 #include "actors/master/store/mirror_table.hpp"
+#include "actors/master/store/reservation_table.hpp"
 #include "actors/master/store/retention.hpp"
 #include "actors/master/store/secret_table.hpp"
 #include "actors/master/store/token_table.hpp"
@@ -57,6 +58,17 @@ Acceptance AcceptRerun::operator()(Sql& sql) const {
 BuildRecord CancelBuild::operator()(Sql& sql) const { return cancel_build(sql, build, by); }
 BuildName AnswerStages::operator()(Sql& sql) const { return answer_stages(sql, build, approvals); }
 Saved SaveBuild::operator()(Sql& sql) const { return save_build(sql, change, default_policy); }
+
+void Reserve::operator()(Sql& sql) const {
+  for (const AttemptId attempt : dropped) {
+    delete_reservation(sql, attempt);
+  }
+  for (const Placement& placement : made) {
+    put_reservation(sql, placement);
+  }
+}
+
+void StartReserved::operator()(Sql& sql) const { start_reserved(sql, default_policy); }
 
 void DeleteBuilds::operator()(Sql& sql) const {
   delete_builds(sql, builds);

@@ -38,6 +38,8 @@ struct AcceptRerun {
 struct CancelBuild { BuildName build; std::string by; BuildRecord operator()(Sql& sql) const; };
 struct AnswerStages { BuildId build{}; std::vector<Approval> approvals; BuildName operator()(Sql& sql) const; };
 struct SaveBuild { BuildRecord change; LogPolicy default_policy{}; Saved operator()(Sql& sql) const; };
+struct Reserve { std::vector<Placement> made; std::vector<AttemptId> dropped; void operator()(Sql& sql) const; };
+struct StartReserved { LogPolicy default_policy{}; void operator()(Sql& sql) const; };
 /// With the definitions that nothing needs any more.
 struct DeleteBuilds { std::vector<ExpiredBuild> builds; void operator()(Sql& sql) const; };
 

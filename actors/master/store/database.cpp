@@ -1,5 +1,6 @@
 #include "actors/master/store/database.hpp"
 
+#include <algorithm>
 #include "actors/master/store/schema.hpp"
 #include "actors/platform/meters.hpp"
 
@@ -7,6 +8,7 @@ namespace drover {
 
 constexpr std::size_t idle_reader_limit = 16;
 constexpr std::size_t deferred_limit = 10'000;
+constexpr Duration slow_commit{30};
 
 Database::Database(fs::path file) : file_(std::move(file)), writer_(std::make_unique<Sql>(file_)) {
   migrate(*writer_);
@@ -41,7 +43,9 @@ std::vector<Result<Done>> Database::commit(const std::vector<Change>& changes) {
     writer_->run("COMMIT");
     forget_deferred(taken.size());
     if (writer_->number("SELECT total_changes()") != written_before) {
-      meters().commits.add(std::chrono::steady_clock::now() - began);
+      const auto took = std::chrono::steady_clock::now() - began;
+      meters().commits.add(took);
+      slowness_ = std::clamp(slowness_ + (took > slow_commit ? 1 : -1), 0, 4);
       set_trouble("");
     }
     return results;

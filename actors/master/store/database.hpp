@@ -2,6 +2,7 @@
 // wait for it. Thread-safe; commits and reads block.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -72,6 +73,8 @@ class Database {
 
   /// Why the latest commit failed. Empty if it didn't.
   std::string trouble() const;
+  /// Whether the latest commits have been slow enough that it pays to work around the disk.
+  bool is_slow() const { return slowness_ >= 2; }
 
  private:
   struct Deferred {
@@ -92,6 +95,7 @@ class Database {
   std::vector<std::unique_ptr<Sql>> idle_readers_;
   std::vector<Deferred> deferred_;
   std::string trouble_;
+  std::atomic<int> slowness_ = 0;  ///< Each slow commit adds one, and each quick one takes one off.
 };
 
 }  // namespace drover

@@ -13,6 +13,7 @@
 #include "actors/master/store/build_table.hpp"
 #include "actors/master/store/job_table.hpp"
 #include "actors/master/store/mirror_table.hpp"
+#include "actors/master/store/reservation_table.hpp"
 #include "actors/master/store/secret_table.hpp"
 #include "actors/master/store/tool_table.hpp"
 #include "actors/master/store/trigger_table.hpp"
@@ -212,7 +213,8 @@ BuildRecord cancel_build(Sql& sql, const BuildName& name, const std::string& by)
     build.cancelled_by = by.empty() ? "an operator" : by;
     sql.run("UPDATE builds SET cancelled_by = ? WHERE id = ?", {build.cancelled_by, build.id});
   }
-  if (build.state == BuildState::queued) {
+  const auto may_have_begun = [&](const AttemptRecord& own) { return is_reserved(sql, own.id); };
+  if (build.state == BuildState::queued && std::ranges::none_of(build.attempts, may_have_begun)) {
     end_from_outside(sql, build, stopped_by(build.cancelled_by));
   }
   return build;
@@ -240,6 +242,11 @@ Saved save_build(Sql& sql, BuildRecord change, LogPolicy default_policy) {
   }
   for (AttemptRecord& attempt : change.attempts) {
     save_attempt(sql, change.id, attempt);
+    if (attempt.heir_of &&
+        !put_reservation(sql, Placement::after(change, find_attempt(sql, *attempt.heir_of).value(),
+                                               attempt.id))) {
+      attempt.heir_of.reset();
+    }
     // In the same change, so that no crash can give a disposable agent a second build.
     if (attempt.outcome && !attempt.agent.empty() && attempt.workspace_slot == 0) {
       delete_disposable_agent(sql, attempt.agent, attempt.agent_key);
@@ -264,6 +271,15 @@ Saved save_build(Sql& sql, BuildRecord change, LogPolicy default_policy) {
   return {
       .attempts = std::move(change.attempts),
       .follow_ups = has_follow_ups ? queued_follow_ups(sql, change.name) : std::vector<Enqueue>()};
+}
+
+void start_reserved(Sql& sql, LogPolicy default_policy) {
+  for (const Placement& placement : list_reservations(sql)) {
+    const BuildRecord build = find_build(sql, placement.build).value();
+    Course course(graph_of(sql, build.definition), build, default_policy);
+    course.start(placement);
+    save_build(sql, course.take_change().value(), default_policy);
+  }
 }
 
 void end_after_restore(Sql& sql, BuildId id) {

@@ -281,6 +281,18 @@ CREATE TABLE approvals (
 CREATE TRIGGER pipeline_deleted AFTER DELETE ON builds WHEN old.has_stages BEGIN
   DELETE FROM approvals WHERE build = old.id;
 END;
+)",
+                                R"(
+CREATE TABLE reservations (
+  attempt INTEGER PRIMARY KEY,
+  agent TEXT NOT NULL,
+  agent_key TEXT NOT NULL,
+  ledger TEXT NOT NULL,
+  workspace_slot INTEGER NOT NULL
+);
+CREATE TRIGGER attempt_saved AFTER UPDATE OF state ON attempts BEGIN
+  DELETE FROM reservations WHERE attempt = new.id;
+END;
 )"};
 
 }  // namespace

@@ -92,7 +92,7 @@ std::optional<Digest> verify_archive(const fs::path& file, bool needs_digest) {
     previous = artifact.path;
     offset = artifact.offset + artifact.size + archive::sum_size;
   }
-  replace_file_durably(contents_beside(file), contents);
+  replace_file(contents_beside(file), contents);
   return needs_digest ? std::optional(whole.get()) : std::nullopt;
 }
 

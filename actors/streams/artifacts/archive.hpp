@@ -9,7 +9,7 @@
 namespace drover {
 
 /// Checks every path, limit and sum in an archive that an agent has sent, and then writes its table
-/// of contents durably. Throws Error for a fault in the archive, and std::system_error for one of
+/// of contents, unsynced. Throws Error for a fault in the archive, and std::system_error for one of
 /// the disk.
 /// The digest of the whole file is what names it as a blob.
 std::optional<Digest> verify_archive(const fs::path& file, bool needs_digest = false);

@@ -73,9 +73,7 @@ TestCounts verify_report(const fs::path& file, std::uint64_t build_number,
   const File draft(failures_beside(file).string() + ".new", O_WRONLY | O_CREAT | O_TRUNC);
   try {
     const TestCounts counts = list_failures(*cases, build_number, earlier, draft);
-    draft.sync();
     fs::rename(draft.path(), failures_beside(file));
-    sync_folder(fs::absolute(file).parent_path());
     return counts;
   } catch (...) {
     boost::system::error_code ignored;

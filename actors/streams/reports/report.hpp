@@ -8,7 +8,7 @@
 
 namespace drover {
 
-/// Checks a report and durably writes its list of failures. `previous` is the same stage's report
+/// Checks a report and writes its list of failures, unsynced. `previous` is the same stage's report
 /// in the latest earlier build that had one, and may have gone. Safe to repeat. Throws Error for a
 /// fault in the report, and std::system_error for one of the disk.
 TestCounts verify_report(const fs::path& file, std::uint64_t build_number,

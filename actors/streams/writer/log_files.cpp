@@ -55,16 +55,6 @@ WriteReport LogFiles::perform(const WriteOrder& order) {
   return {};
 }
 
-std::vector<std::function<void()>> LogFiles::syncs() const {
-  std::vector<std::function<void()>> calls{[this] { home_.file->sync(); }};
-  for (const FolderEntry& entry : home_.entries) {
-    if (!entry.folder->covers(entry.ticket)) {
-      calls.emplace_back([entry] { entry.folder->cover(entry.ticket); });
-    }
-  }
-  return calls;
-}
-
 WriteReport LogFiles::open() {
   LogStore::HomeFile home = store_->open_home(attempt_, kind_);
   if (!home.file->try_lock()) {

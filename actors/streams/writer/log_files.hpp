@@ -23,9 +23,8 @@ class LogFiles {
   /// Blocks.
   WriteReport perform(const WriteOrder& order);
 
-  /// The blocking calls that together make what is at home durable. They are independent, so that
-  /// a slow disk is waited for only once. They must not outlive this object.
-  std::vector<std::function<void()>> syncs() const;
+  /// As LogStore::syncs_of. They must not outlive this object.
+  std::vector<std::function<void()>> syncs() const { return store_->syncs_of(home_); }
 
  private:
   WriteReport open();

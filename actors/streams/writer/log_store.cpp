@@ -14,12 +14,16 @@ constexpr std::size_t remembered_folder_limit = 4096;
 
 }  // namespace
 
-LogStore::LogStore(fs::path builds, fs::path staging, std::uint64_t staging_quota, Disk& disk)
+LogStore::LogStore(fs::path builds, fs::path staging, std::uint64_t staging_quota, Disk& disk,
+                   std::function<bool()> is_slow, Executor* barrier_thread)
     : disk_(disk),
       builds_(std::move(builds)),
       staging_(std::move(staging)),
       above_builds_(std::make_shared<FolderSync>(disk, fs::absolute(builds_).parent_path())),
-      staging_quota_(staging_quota) {
+      staging_quota_(staging_quota),
+      is_slow_(std::move(is_slow)),
+      barrier_([this] { disk_.sync_all(builds_); },
+               barrier_thread != nullptr ? *barrier_thread : barrier_thread_) {
   // A staging folder that doesn't work must not stop the master: its logs move to `batched`.
   result_of([&] { disk_.remove(staging_); });
 }
@@ -60,7 +64,47 @@ LogStore::HomeFile LogStore::open_home(const AttemptName& attempt, StreamKind ki
   const Folder builds = make_folder(builds_, above_builds_);
   const Folder job = make_folder(builds_ / attempt.job, builds.content);
   auto file = disk_.open(file_of(attempt, kind));
-  return {std::move(file), {builds.entry, job.entry, {job.content, job.content->ticket()}}};
+  return {std::move(file),
+          {builds.entry, job.entry, {job.content, job.content->ticket()}},
+          disk_.is_synced_with(builds_, builds_ / attempt.job)};
+}
+
+std::vector<std::function<void()>> LogStore::syncs_of(const HomeFile& home) {
+  DiskFile* file = home.file.get();
+  std::vector<Barrier::Task> alone{[file] { file->sync(); }};
+  std::vector<Barrier::Task> calls;
+  for (const FolderEntry& entry : home.entries) {
+    if (!entry.folder->covers(entry.ticket)) {
+      // The folder above may be on another file system, which the barrier doesn't reach.
+      (entry.folder == above_builds_ ? calls : alone).emplace_back([entry] {
+        entry.folder->cover(entry.ticket);
+      });
+    }
+  }
+  if (const auto ticket = home.is_behind_barrier && is_slow_() ? barrier_.ticket() : std::nullopt) {
+    calls.emplace_back([this, file, alone, ticket] {
+      barrier_.cover(
+          *ticket, [&] { file->confirm_sync(); },
+          [&] {
+            for (const auto& call : alone) {
+              call();
+            }
+          });
+    });
+  } else {
+    calls.insert(calls.begin(), alone.begin(), alone.end());
+  }
+  return calls;
+}
+
+void LogStore::sync_beside(const fs::path& file) {
+  const fs::path folder = file.parent_path();
+  const auto names = std::make_shared<FolderSync>(disk_, folder);
+  const HomeFile home{
+      disk_.open(file), {{names, names->ticket()}}, disk_.is_synced_with(builds_, folder)};
+  for (const auto& call : syncs_of(home)) {
+    call();
+  }
 }
 
 LogStore::Folder LogStore::make_folder(const fs::path& path,

@@ -2,8 +2,10 @@
 // the memory for bytes on their way to a disk. Thread-safe.
 #pragma once
 
+#include <functional>
 #include <map>
 
+#include "actors/streams/writer/barrier.hpp"
 #include "actors/streams/writer/folder_sync.hpp"
 #include "actors/streams/writer/quota.hpp"
 #include "messages/attempt.hpp"
@@ -17,8 +19,10 @@ constexpr std::uint64_t log_limit_slack = 64 * kibibyte;
 class LogStore {
  public:
   /// `staging` is this master's alone, and is emptied. Both folders are made when needed.
-  LogStore(fs::path builds, fs::path staging, std::uint64_t staging_quota,
-           Disk& disk = real_disk());
+  /// While `is_slow` says so, syncs go through a Barrier. Tests may give that a thread of theirs.
+  LogStore(
+      fs::path builds, fs::path staging, std::uint64_t staging_quota, Disk& disk = real_disk(),
+      std::function<bool()> is_slow = [] { return false; }, Executor* barrier_thread = nullptr);
   ~LogStore();
 
   /// BUILDS/JOB/STEM.log, STEM.artifacts or STEM.report
@@ -34,9 +38,15 @@ class LogStore {
   struct HomeFile {
     std::unique_ptr<DiskFile> file;
     std::vector<FolderEntry> entries;  ///< All that lead to it.
+    bool is_behind_barrier = false;
   };
   /// Opens file_of(attempt), and makes it and its folders if need be. Blocks, but never on a sync.
   HomeFile open_home(const AttemptName& attempt, StreamKind kind);
+  /// The blocking calls that together make what the file has now durable. They are independent, so
+  /// that a slow disk is waited for only once. They must outlive neither the file nor this store.
+  std::vector<std::function<void()>> syncs_of(const HomeFile& home);
+  /// Makes a new file beside the streams durable, with its name. Blocks.
+  void sync_beside(const fs::path& file);
 
   Disk& disk() const { return disk_; }
   Quota& staging_quota() { return staging_quota_; }
@@ -62,6 +72,10 @@ class LogStore {
   Quota artifact_windows_{16 * mebibyte};
   std::mutex mutex_;
   std::map<std::string, Folder> folders_;
+
+  const std::function<bool()> is_slow_;
+  Barrier barrier_;
+  Pool barrier_thread_{1};
 };
 
 }  // namespace drover

@@ -7,7 +7,8 @@ import signal
 import sys
 from collections.abc import Callable, Mapping
 
-from . import artifacts, classes, limits, logs, maven, pipelines, scale, slow_disk, soak, spawn
+from . import (artifacts, classes, limits, logs, maven, pipelines, scale, slow_disk, soak, spawn,
+               swarm)
 
 BENCHMARKS: Mapping[str, Mapping[str, Callable[[], None]]] = {
     "artifacts": artifacts.PARTS,
@@ -20,6 +21,7 @@ BENCHMARKS: Mapping[str, Mapping[str, Callable[[], None]]] = {
     "slow-disk": slow_disk.PARTS,
     "soak": soak.PARTS,
     "spawn": spawn.PARTS,
+    "swarm": swarm.PARTS,
 }
 
 

@@ -5,7 +5,7 @@ import time
 
 from .audit import Audit, Job
 from .audited_pipeline import pipeline
-from .farm import Farm
+from .disks import chosen_disk
 from .measure import tabulate, until_none
 from .storm import AGENT_KILLS, CANCELS, CUT_LINKS, MASTER_KILLS, Storm
 
@@ -20,7 +20,7 @@ for part in $(seq 0 9); do seq $((part * 1000 + 1)) $((part * 1000 + 1000)); sle
 
 def run() -> None:
     seed = int(os.environ.get("SEED", "1"))
-    with Farm() as farm:
+    with chosen_disk() as disk, disk.farm(agents_in="/var/tmp") as farm:
         storm = Storm(farm, seed, AGENTS, "--executors=8", outage=0.5)
         audit = Audit(farm, storm.cancelled)
         audit.add_job("chaos", Job([SCRIPT], lambda _: OUTPUT), keep={"builds": BUILDS})

@@ -57,7 +57,7 @@ def end_children() -> None:
 
 
 class Farm:
-    """Only one may be open at a time, because closing it ends every child of this process."""
+    """Closing one ends every child of this process, and so any other farm too."""
 
     def __init__(
         self,
@@ -66,7 +66,9 @@ class Farm:
         agents_in: str = "/var/tmp",
         variables: Mapping[str, str] | None = None,
         host: str = "127.0.0.1",
+        program: Path = PROGRAM,
     ) -> None:
+        self._program = program
         self._options, self._variables = options, variables or {}
         self._stack = contextlib.ExitStack()
         self._connections = threading.local()
@@ -92,7 +94,9 @@ class Farm:
     def url(self) -> str:
         return f"http://{self.http}"
 
-    def _start(self, name: str, command: Sequence[object], variables: Mapping[str, str]) -> Process:
+    def start(
+        self, name: str, command: Sequence[object], variables: Mapping[str, str] | None = None
+    ) -> Process:
         """Linux shares the cores among sessions, so each process gets one, as a service does."""
         with open(self.folder / f"{name}.out", "ab") as output:
             return subprocess.Popen(
@@ -100,7 +104,7 @@ class Farm:
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                env={**ENVIRONMENT, **variables},
+                env={**ENVIRONMENT, **(variables or {})},
                 start_new_session=True,
             )
 
@@ -110,8 +114,8 @@ class Farm:
         ready.unlink(missing_ok=True)
         places = ["--home", self.home, "--staging", self.staging]
         ports = ["--http", self.http, "--cluster", self.cluster]
-        command = [PROGRAM, "master", *places, *ports, *self._options]
-        self.master = self._start("master", command, self._variables)
+        command = [self._program, "master", *places, *ports, *self._options]
+        self.master = self.start("master", command, self._variables)
         until(lambda: ready.exists() or self.master.poll() is not None, "the master")
         require(ready.exists(), (self.folder / "master.out").read_text())
         endpoints = json.loads(ready.read_text())
@@ -124,7 +128,7 @@ class Farm:
     def start_agent(self, name: str, *options: str, prefix: Sequence[str] = ()) -> Process:
         joining = ["--master", self.url, "--token-file", self.folder / "join.token"]
         own = ["--home", self.folder / name, "--name", name]
-        return self._start(name, [*prefix, PROGRAM, "agent", *joining, *own, *options], {})
+        return self.start(name, [*prefix, self._program, "agent", *joining, *own, *options])
 
     def add_agents(self, names: Sequence[str], *options: str) -> list[Process]:
         agents = [self.start_agent(name, *options) for name in names]
@@ -134,13 +138,16 @@ class Farm:
     def online(self) -> set[str]:
         return {agent["name"] for agent in self.api("agents") if agent["state"] == "online"}
 
-    def cli(self, *arguments: object, given: bytes = b"") -> bytes:
-        done = subprocess.run(
-            [PROGRAM, *map(str, arguments)],
+    def attempt(self, *arguments: object, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        return subprocess.run(
+            [self._program, *map(str, arguments)],
             env={**ENVIRONMENT, "DROVER_HOME": str(self.home)},
             input=given,
             capture_output=True,
         )
+
+    def cli(self, *arguments: object, given: bytes = b"") -> bytes:
+        done = self.attempt(*arguments, given=given)
         require(done.returncode == 0, (arguments, done.stdout[-1000:], done.stderr))
         return done.stdout
 

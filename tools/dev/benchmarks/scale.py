@@ -2,13 +2,14 @@
 
 import concurrent.futures
 import contextlib
+import os
 import sqlite3
 import statistics
 import time
 from pathlib import Path
 
-from . import chaos
-from .farm import Farm
+from . import chaos, growth
+from .farm import PROGRAM, Farm
 from .measure import cpu_seconds, heading, peak_mib, percentile, require, row, timed, until
 
 BUILDS, QUEUED, HISTORY = 1500, 10_000, 1_000_000
@@ -17,12 +18,18 @@ RATE_COLUMNS = "empty builds", "a second", "master CPU, ms a build", "master's p
 
 
 def latency() -> None:
+    """OTHER names a second program, such as an earlier release's. The two then take turns."""
+    programs = [PROGRAM, *map(Path, filter(None, [os.environ.get("OTHER")]))]
+    with contextlib.ExitStack() as stack:
+        farms = [stack.enter_context(Farm(program=program)) for program in programs]
+        for farm in farms:
+            farm.add_agents(["a"])
+        rounds = [[1000 * timed(lambda: farm.cli("run", "--", "true")) for farm in farms]
+                  for _ in range(300)]
     heading("`drover run -- true`", "median, ms", "p90, ms", "longest, ms")
-    with Farm() as farm:
-        farm.add_agents(["a"])
-        runs = [1000 * timed(lambda: farm.cli("run", "--", "true")) for _ in range(100)]
-    figures = statistics.median(runs), percentile(runs, 0.9), max(runs)
-    row(f"{len(runs)} in a row", *(f"{figure:.0f}" for figure in figures))
+    for title, runs in zip(("this program", "the other"), zip(*rounds)):
+        figures = statistics.median(runs), percentile(runs, 0.9), max(runs)
+        row(title, *(f"{figure:.1f}" for figure in figures))
 
 
 def submit_many(farm: Farm, job: str, count: int) -> None:
@@ -131,10 +138,12 @@ def actor_tree(farm: Farm) -> None:
 
 
 def restart(farm: Farm) -> None:
+    count = len(farm.online())
     heading(
         "master killed, and down for",
         "serves after, s",
-        f"all {AGENTS} back after, s",
+        f"all {count:,} back after, s",
+        "master CPU, s",
         "API median and longest, ms",
         "master's peak MiB",
     )
@@ -149,18 +158,20 @@ def restart(farm: Farm) -> None:
             asked = time.monotonic()
             online = farm.online()
             answers.append(1000 * (time.monotonic() - asked))
-            time.sleep(0.1)
-            return len(online) == AGENTS
+            time.sleep(0.25)
+            return len(online) == count
 
         until(all_are_back, "the agents")
         row(
             f"{pause} s",
             f"{serving:.2f}",
             f"{time.monotonic() - start:.1f}",
+            f"{cpu_seconds(farm.master.pid):.1f}",
             f"{statistics.median(answers):.0f}, {max(answers):.0f}",
             f"{peak_mib(farm.master.pid):.0f}",
         )
     farm.finish(farm.submit(farm.add_job("after", "true")))
 
 
-PARTS = {"latency": latency, "throughput": throughput, "agents": agents, "chaos": chaos.run}
+PARTS = {"latency": latency, "throughput": throughput, "agents": agents, "growth": growth.run,
+         "chaos": chaos.run}

@@ -1,4 +1,4 @@
-"""Fifty agents and 200 chatty builds, with the master's home on a ramdisk and on slow disks."""
+"""Three kinds of work, with the master's home on a ramdisk and on slow disks."""
 
 import functools
 import re
@@ -9,10 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from http.client import HTTPResponse
 
-from .farm import PROGRAM, Build, Farm, scratch
+from .disks import disk_named
+from .farm import Build, Farm
 from .measure import heading, peak_mib, percentile, require, row, timed
-
-AGENTS, BUILDS = 50, 200
 
 # 10 s at 200 kB/s. Each burst ends with the time at which it was printed.
 CHATTER = r"""#!/usr/bin/perl
@@ -22,11 +21,32 @@ for (1 .. 100) { print(('.' x 99 . "\n") x 200, '@', time, "\n"); sleep 0.1 }
 """
 
 
+@dataclass(frozen=True)
+class Work:
+    title: str
+    agents: int
+    builds: int
+    script: str
+    stages: int = 0
+    least_bytes: int = 1
+
+    def add_to(self, farm: Farm, policy: str) -> str:
+        steps = [{"sh": self.script}]
+        stages = [{"name": f"s{number}", "steps": steps} for number in range(self.stages)]
+        body = {"stages": stages} if stages else {"steps": steps}
+        return farm.add_job("load", log={"policy": policy}, keep={"builds": self.builds}, **body)
+
+
+LONG = Work("200 builds of 10 s on 50 agents", 50, 200, CHATTER, least_bytes=2_000_000)
+SHORT = Work("160 builds of 0.5 s on 4 agents", 4, 160, "sleep 0.5")
+PIPELINES = Work("50 pipelines of six 5 s stages", 50, 50, "seq 20000; sleep 5", 6, 600_000)
+
+
 @dataclass
 class Figures:
     seconds: float
     api_ms: float
-    line_ms: float
+    line_ms: float | None
     syncs: float
     master_mib: float
 
@@ -44,73 +64,65 @@ def follow_lines(farm: Farm, builds: list[Build], delays: list[float]) -> None:
         delays.extend(line_delays(farm.follow(build)))
 
 
-def run(policy: str, disk: str) -> Figures:
-    with scratch("/dev/shm") as folder:
-        tally = folder / "syncs"
-        tally.touch()
-        slow = {"LD_PRELOAD": str(PROGRAM.with_name("libslow_sync.so")), "SYNC_TALLY": str(tally)}
-        if disk == "serial":
-            slow["SYNC_SERIALLY"] = "1"
-        # Real agents have a disk each. Here they would all wait for one journal.
-        with Farm(
-            home_in="/dev/shm" if disk == "ram" else "/var/tmp",
-            agents_in="/dev/shm",
-            variables={} if disk == "ram" else slow,
-        ) as farm:
-            farm.add_agents([f"a{number}" for number in range(AGENTS)])
-            job = farm.add_job("load", CHATTER, log={"policy": policy})
-            start, syncs_before = time.monotonic(), tally.stat().st_size
-            with ThreadPoolExecutor(AGENTS) as pool:
-                builds = sorted(pool.map(farm.submit, [job] * BUILDS))
-            delays: list[float] = []
-            followers = [
-                threading.Thread(target=follow_lines, args=(farm, builds[first::AGENTS], delays))
-                for first in (5, 25, 45)
-            ]
-            for follower in followers:
-                follower.start()
-            waits = []
-            for build in builds:
-                while farm.show(build)["state"] != "finished":
-                    waits.append(timed(lambda: farm.show(build)))
-                    time.sleep(0.02)
-            seconds, syncs = time.monotonic() - start, tally.stat().st_size - syncs_before
-            for follower in followers:
-                follower.join()
-            require(syncs > 0 or disk == "ram", "the shim slowed no sync")
-            require(all(farm.finish(build)["log"]["bytes"] > 2e6 for build in builds), "short logs")
-            return Figures(
-                seconds,
-                percentile(waits, 0.99) * 1000,
-                percentile(delays, 0.99) * 1000,
-                syncs / BUILDS,
-                peak_mib(farm.master.pid),
-            )
-
-
 @functools.cache
-def on_ramdisk() -> Figures:
-    return run("staged", "ram")
+def run(work: Work, disk_name: str, policy: str) -> Figures:
+    with disk_named(disk_name) as disk, disk.farm() as farm:
+        farm.add_agents([f"a{number}" for number in range(work.agents)])
+        job = work.add_to(farm, policy)
+
+        start, syncs_before = time.monotonic(), disk.syncs()
+        with ThreadPoolExecutor(work.builds) as pool:
+            builds = sorted(pool.map(farm.submit, [job] * work.builds))
+        delays: list[float] = []
+        followers = [
+            threading.Thread(target=follow_lines, args=(farm, builds[first::work.agents], delays))
+            for first in (5, 25, 45) if work is LONG
+        ]
+        for follower in followers:
+            follower.start()
+        waits = []
+        for build in builds:
+            while farm.show(build)["state"] != "finished":
+                waits.append(timed(lambda: farm.show(build)))
+                time.sleep(0.02)
+        seconds, syncs = time.monotonic() - start, disk.syncs() - syncs_before
+
+        for follower in followers:
+            follower.join()
+        require(syncs > 0 or disk_name == "ramdisk", "no sync was slowed")
+        require(all(farm.finish(build)["log"]["bytes"] >= work.least_bytes for build in builds),
+                "short logs")
+        return Figures(
+            seconds,
+            percentile(waits, 0.99) * 1000,
+            percentile(delays, 0.99) * 1000 if delays else None,
+            syncs / work.builds,
+            peak_mib(farm.master.pid),
+        )
 
 
-def compare(disk: str, policies: list[str]) -> None:
-    heading("disk", "policy", "seconds", "times the ramdisk's", "API p99, ms",
+def compare(work: Work, *cases: tuple[str, str]) -> None:
+    """Each case is a disk and a log policy."""
+    heading(work.title, "policy", "seconds", "times the ramdisk's", "API p99, ms",
             "line to follower p99, ms", "syncs a build", "master's peak MiB")
-    for name, policy in [("ramdisk", "staged")] + [(disk, policy) for policy in policies]:
-        figures = on_ramdisk() if name == "ramdisk" else run(policy, disk)
+    for disk, policy in ("ramdisk", "batched"), *cases:
+        figures = run(work, disk, policy)
         row(
-            name,
+            disk,
             f"`{policy}`",
             f"{figures.seconds:.1f}",
-            f"{figures.seconds / on_ramdisk().seconds:.2f}",
+            f"{figures.seconds / run(work, 'ramdisk', 'batched').seconds:.2f}",
             f"{figures.api_ms:.1f}",
-            f"{figures.line_ms:.0f}",
-            "" if name == "ramdisk" else f"{figures.syncs:.1f}",
+            "" if figures.line_ms is None else f"{figures.line_ms:.0f}",
+            "" if disk == "ramdisk" else f"{figures.syncs:.1f}",
             f"{figures.master_mib:.0f}",
         )
 
 
+DISKS = ("slow", "batched"), ("serial", "batched"), ("device", "batched")
 PARTS = {
-    "slow": lambda: compare("slow", ["staged", "batched", "durable"]),
-    "serial": lambda: compare("serial", ["staged", "batched"]),
+    "long": lambda: compare(LONG, *DISKS),
+    "policies": lambda: compare(LONG, ("serial", "staged"), ("serial", "durable")),
+    "short": lambda: compare(SHORT, *DISKS),
+    "pipelines": lambda: compare(PIPELINES, *DISKS),
 }

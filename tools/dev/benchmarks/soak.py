@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Mapping
 
 from .audit import Audit
+from .disks import chosen_disk
 from .farm import Farm
 from .footprint import Holdings, least_held, require_flat
 from .measure import tabulate, until_none
@@ -100,7 +101,7 @@ class Soak:
 
 def run() -> None:
     minutes, seed = float(os.environ.get("MINUTES", "30")), int(os.environ.get("SEED", "1"))
-    with Farm() as farm:
+    with chosen_disk() as disk, disk.farm(agents_in="/var/tmp") as farm:
         soak = Soak(farm, seed)
         soak.warm_up()
         # Only a process that lives long can show a leak, so the master is killed only at first.

@@ -22,6 +22,8 @@ Examination examine(const Farm& farm, const fs::path& home) {
           .actors{actors.begin(), actors.end()},
           .log_syncs = meters().log_syncs.read(),
           .commits = meters().commits.read(),
+          .barriers = meters().barriers,
+          .reserved_starts = meters().reserved_starts,
           .log_bytes = meters().log_bytes,
           .unsynced_log_bytes = meters().unsynced_log_bytes,
           .results = meters().results.read(),

@@ -1,0 +1,52 @@
+"""Thousands of real agents in a few processes, on one master. AGENTS says how many."""
+
+import os
+import time
+
+from .farm import PROGRAM, Farm
+from .measure import cpu_seconds, heading, peak_mib, require, row, timed, until
+from .scale import IDLE_SECONDS, RATE_COLUMNS, measure_rate, restart
+
+AGENTS_A_PROCESS = 500
+
+
+def run() -> None:
+    count = int(os.environ.get("AGENTS", "5000"))
+    with Farm(agents_in="/dev/shm") as farm:
+        def join(first: int) -> int:
+            more = min(AGENTS_A_PROCESS, count - first)
+            process = farm.start(f"swarm{first}", [
+                PROGRAM.with_name("swarm"), farm.url, farm.folder / "join.token", farm.folder,
+                first, more])
+
+            def are_online() -> bool:
+                require(process.poll() is None, (farm.folder / f"swarm{first}.out").read_text()[-999:])
+                time.sleep(0.3)
+                return len(farm.online()) == first + more
+
+            until(are_online, "the agents")
+            return process.pid
+
+        swarms = list(map(join, range(0, count, AGENTS_A_PROCESS)))
+        time.sleep(5)  # The last agents are still settling.
+        pids = [farm.master.pid, *swarms]
+        before = list(map(cpu_seconds, pids))
+        seconds = timed(lambda: time.sleep(IDLE_SECONDS))
+        cores = [(cpu_seconds(pid) - used) / seconds for pid, used in zip(pids, before)]
+        require(len(farm.online()) == count, "idle agents went offline")
+        heading(f"{count:,} idle agents", "cores", "peak MiB")
+        row("the master", f"{cores[0]:.3f}", f"{peak_mib(pids[0]):.0f}")
+        row("all agents", f"{sum(cores[1:]):.3f}", f"{sum(map(peak_mib, swarms)):.0f}")
+        print()
+        heading("command", "seconds", "master's peak MiB")
+        for command in "agents", "doctor", "actors":
+            seconds = timed(lambda: farm.attempt(command))
+            row(f"`drover {command}`", f"{seconds:.2f}", f"{peak_mib(pids[0]):.0f}")
+        print()
+        heading(*RATE_COLUMNS)
+        measure_rate(farm, f"on {count:,} agents")
+        print()
+        restart(farm)
+
+
+PARTS = {"swarm": run}

@@ -1,5 +1,6 @@
 #include "actors/master/master_node.hpp"
 
+#include "actors/master/builds/tails.hpp"
 #include "actors/master/graph/graphs.hpp"
 #include "actors/master/master_actors.hpp"
 #include "actors/master/master_home.hpp"
@@ -40,20 +41,22 @@ struct MasterNode::Parts {
       : home(settings.home),
         credentials(home.authority.issue_to_master(host_names(settings))),
         runtime(std::in_place, "master", fingerprint_of(credentials.certificate)),
-        context{settings,
-                url,
-                settings.cluster,
-                runtime->node(),
-                home.database,
-                commits,
-                home.authority,
-                std::make_shared<LogStore>(home.folder / "builds",
-                                           home.staging_folder(settings.staging),
-                                           settings.staging_quota, real_disk(), is_disk_slow),
-                std::make_shared<Library>(home.folder / "jars"),
-                std::make_shared<SshClient>(home.folder / "ssh"),
-                std::make_shared<Graphs>(),
-                is_disk_slow} {}
+        context{
+            settings,
+            url,
+            settings.cluster,
+            runtime->node(),
+            home.database,
+            commits,
+            home.authority,
+            std::make_shared<LogStore>(
+                home.folder / "builds", home.staging_folder(settings.staging),
+                settings.staging_quota, real_disk(),
+                SlowDiskAids{is_disk_slow, std::bind_front(keep_tail, std::ref(home.database))}),
+            std::make_shared<Library>(home.folder / "jars"),
+            std::make_shared<SshClient>(home.folder / "ssh"),
+            std::make_shared<Graphs>(),
+            is_disk_slow} {}
 
   ~Parts() {
     listener.reset();
@@ -77,6 +80,7 @@ MasterNode::MasterNode(const MasterSettings& settings, const std::string& url)
     : parts_(std::make_unique<Parts>(settings, url)) {
   Node& node = parts_->context.node;
   const auto master = [&node] { return node.directory.find<MasterActor>(root_id); };
+  replay_tails(parts_->home.database, *parts_->context.logs);
   // This comes first, as the actors read its address.
   parts_->listener.emplace(
       node.system, parts_->credentials, settings.cluster,

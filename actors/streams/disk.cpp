@@ -35,7 +35,7 @@ class RealFile final : public DiskFile {
 
   /// The first call reports the file's own write errors, and the second fails once the file system
   /// has shut itself down, after which syncfs succeeds without writing.
-  void confirm_sync() override {
+  void check_writes() override {
     if (::sync_file_range(file_.fd(), 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE) != 0 ||
         ::futimens(file_.fd(), nullptr) != 0) {
       throw_errno("cannot sync " + file_.path().string());

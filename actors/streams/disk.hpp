@@ -21,8 +21,8 @@ class DiskFile {
   virtual void resize(std::uint64_t size) = 0;
   /// A sync that fails may have dropped whatever was written since the last good one.
   virtual void sync() = 0;
-  /// After Disk::sync_all(), which is silent about single files: throws if this one has failed.
-  virtual void confirm_sync() = 0;
+  /// Throws if the disk has dropped any of what was written, of which Disk::sync_all() is silent.
+  virtual void check_writes() = 0;
   /// Takes an exclusive lock that lasts until the file is closed. False if another holds it.
   virtual bool try_lock() = 0;
   virtual bool is_deleted() = 0;

@@ -81,7 +81,7 @@ TEST_CASE("a barrier that is slower than a file's own sync is left, and then res
 
 TEST_CASE("behind the barrier, only the log whose bytes the disk has dropped fails") {
   test::FakeDisk disk;
-  LogStore store("/home/builds", "/ram/staging", 0, disk, [] { return true; });
+  LogStore store("/home/builds", "/ram/staging", 0, disk, {.is_slow = [] { return true; }});
   const auto sound = store.open_home({"job", 1}, StreamKind::log);
   const auto failing = store.open_home({"job", 2}, StreamKind::log);
   sound.file->write_at(0, "one");

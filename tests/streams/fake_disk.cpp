@@ -56,10 +56,10 @@ class FakeDisk::Handle final : public DiskFile {
   void sync() override {
     ++disk_.sync_counts[path_];
     disk_.write_back(path_, *inode_);
-    confirm_sync();
+    check_writes();
   }
 
-  void confirm_sync() override {
+  void check_writes() override {
     if (std::exchange(inode_->has_unreported_failure, false)) {
       throw std::system_error(EIO, std::generic_category(), path_);
     }

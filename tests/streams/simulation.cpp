@@ -241,14 +241,14 @@ void Simulation::inject_fault() {
 
 void Simulation::start_master() {
   // A store that can't empty its staging folder must cope with what is left there.
-  store_ = std::make_shared<LogStore>(
-      "/home/builds", "/ram/staging", staging_quota_, master_disk_,
-      [this] {
-        const bool is_slow = below(2) == 0;
-        tally_["barrier"] += is_slow ? 1 : 0;
-        return is_slow;
-      },
-      &at_once);
+  store_ = std::make_shared<LogStore>("/home/builds", "/ram/staging", staging_quota_, master_disk_,
+                                      SlowDiskAids{.is_slow =
+                                                       [this] {
+                                                         const bool is_slow = below(2) == 0;
+                                                         tally_["barrier"] += is_slow ? 1 : 0;
+                                                         return is_slow;
+                                                       },
+                                                   .barrier_thread = &at_once});
   start_writer();
 }
 

@@ -1,7 +1,9 @@
-// The janitor actor: retention, in the background. It deletes files before their records, so that
-// it frees a full disk, and a crash between the two leaves nothing that isn't found again.
+// The janitor actor: retention, and the last syncs of logs, in the background. It deletes files
+// before their records, so that it frees a full disk, and a crash between the two leaves nothing
+// that isn't found again.
 
 #include "actors/master/backup/home_state.hpp"
+#include "actors/master/builds/tails.hpp"
 #include "actors/master/master_actors.hpp"
 #include "actors/master/store/queries.hpp"
 #include "actors/platform/diagnostics.hpp"
@@ -16,6 +18,8 @@ using namespace std::chrono_literals;
 constexpr Duration sweep_interval = 2s;
 /// Finding the blobs that are needed means reading every definition.
 constexpr Duration blob_interval = 5min;
+/// Seldom enough that its syncs hardly delay a commit.
+constexpr Duration settling_interval = 10s;
 constexpr std::size_t batch_size = 1000;
 
 struct Litter {
@@ -25,7 +29,7 @@ struct Litter {
   std::shared_ptr<File> lock;  ///< Keeps a backup waiting until their records are gone too.
 };
 
-/// Null while a backup, or the janitor's other task, has it.
+/// Null while a backup, or another of the janitor's tasks, has it.
 std::shared_ptr<File> lock_history(const MasterContext& context) {
   const auto lock = std::make_shared<File>(history_lock(context.settings.home));
   return lock->try_lock() ? lock : nullptr;
@@ -66,6 +70,7 @@ class Janitor : public StoreClient<AnyActor> {
   Janitor(Self self, Core core) : StoreClient(self), core_(std::move(core)) {
     rest();
     after(sweep_interval, [this] { collect_blobs(); });
+    after(settling_interval, [this] { settle_logs(); });
   }
 
   Behavior behavior() override { return handlers(); }
@@ -117,6 +122,26 @@ class Janitor : public StoreClient<AnyActor> {
           }
           after(count && !count.value() ? sweep_interval / 4 : blob_interval,
                 [this] { collect_blobs(); });
+        });
+  }
+
+  void settle_logs() {
+    offload(
+        node().syncs,
+        [context = core_.context] {
+          const auto lock = lock_history(*context);
+          if (lock) {
+            settle_tails(context->database, *context->logs);
+          }
+          return lock != nullptr;
+        },
+        [this](const Result<bool>& had_turn) {
+          if (!had_turn) {
+            report_warning("cannot sync finished logs, so the store keeps their ends: {}",
+                           had_turn.error().what());
+          }
+          after(had_turn && !had_turn.value() ? sweep_interval / 3 : settling_interval,
+                [this] { settle_logs(); });
         });
   }
 

@@ -19,7 +19,7 @@ class BuildQueue {
  public:
   using Time = Executors::Time;
 
-  /// How far ahead builds are reserved, and for how long one may be passed over for that.
+  /// How far ahead builds are reserved at least, and for how long one may be passed over for that.
   static constexpr Duration horizon{2500};
 
   /// A queued attempt whose build's workspace has gone with its agent.

@@ -9,6 +9,7 @@ namespace {
 
 /// A shorter build counts as this long, which bounds the reservations for one executor.
 constexpr Duration shortest_run{100};
+constexpr Duration longest_horizon = std::chrono::seconds(10);
 constexpr std::size_t reservation_limit = 2000;
 /// How many builds are tried on an agent that matches none of them.
 constexpr std::size_t search_limit = 64;
@@ -28,8 +29,10 @@ std::optional<Placement> take_first_for(const std::string& agent, std::list<Atte
 
 }  // namespace
 
-std::vector<Placement> forecast_starts(const BuildQueue& queue, BuildQueue::Time now) {
-  constexpr Duration horizon = BuildQueue::horizon;
+std::vector<Placement> forecast_starts(const BuildQueue& queue, BuildQueue::Time now,
+                                       Duration commit_time) {
+  // A forecast may wait for two commits, and must last until the next has waited for two more.
+  const Duration horizon = std::clamp(4 * commit_time, BuildQueue::horizon, longest_horizon);
   std::multimap<BuildQueue::Time, std::string> openings;
   for (auto& [end, agent] : queue.expected_ends()) {
     if (std::chrono::abs(end - now) <= horizon) {
@@ -39,8 +42,9 @@ std::vector<Placement> forecast_starts(const BuildQueue& queue, BuildQueue::Time
 
   std::map<std::string, std::list<AttemptId>> reserved;
   std::list<AttemptId> unreserved;
-  for (const AttemptId attempt : queue.upcoming(std::min(
-           reservation_limit, openings.size() * std::size_t{horizon / shortest_run + 1}))) {
+  for (const AttemptId attempt : queue.upcoming(
+           std::min(reservation_limit,
+                    openings.size() * static_cast<std::size_t>(horizon / shortest_run + 1)))) {
     const Placement* reservation = queue.reservations().find(attempt);
     (reservation != nullptr ? reserved[reservation->agent] : unreserved).push_back(attempt);
   }

@@ -8,7 +8,9 @@
 
 namespace drover {
 
-/// Keeps to the present reservations where it can.
-std::vector<Placement> forecast_starts(const BuildQueue& queue, BuildQueue::Time now);
+/// Looks further ahead the longer a commit may take. Keeps to the present reservations where it
+/// can.
+std::vector<Placement> forecast_starts(const BuildQueue& queue, BuildQueue::Time now,
+                                       Duration commit_time = {});
 
 }  // namespace drover

@@ -6,6 +6,7 @@
 #include "actors/master/master_actors.hpp"
 #include "actors/master/scheduling/build_queue.hpp"
 #include "actors/master/scheduling/forecast.hpp"
+#include "actors/platform/meters.hpp"
 
 namespace drover {
 namespace {
@@ -182,8 +183,10 @@ class Scheduler : public StoreClient<SchedulerActor> {
       return;
     }
     after(forecast_delay, [this, is_wanted] {
-      auto change = queue_.reservations().change_to(is_wanted ? forecast_starts(queue_, now())
-                                                              : std::vector<Placement>());
+      const auto commit_time =
+          std::chrono::duration_cast<Duration>(meters().commits.read().recent_longest);
+      auto change = queue_.reservations().change_to(
+          is_wanted ? forecast_starts(queue_, now(), commit_time) : std::vector<Placement>());
       is_reserving_ = change.has_value();
       if (change) {
         insist(core_.store, store::Reserve{std::move(change->made), std::move(change->dropped)},

@@ -12,6 +12,7 @@
 #include "actors/master/store/reservation_table.hpp"
 #include "actors/master/store/retention.hpp"
 #include "actors/master/store/secret_table.hpp"
+#include "actors/master/store/tail_table.hpp"
 #include "actors/master/store/token_table.hpp"
 #include "actors/master/store/tool_table.hpp"
 #include "actors/master/store/trigger_table.hpp"
@@ -69,6 +70,14 @@ void Reserve::operator()(Sql& sql) const {
 }
 
 void StartReserved::operator()(Sql& sql) const { start_reserved(sql, default_policy); }
+
+void PutTail::operator()(Sql& sql) const { put_tail(sql, tail); }
+
+void DeleteTails::operator()(Sql& sql) const {
+  for (const AttemptName& attempt : attempts) {
+    delete_tail(sql, attempt);
+  }
+}
 
 void DeleteBuilds::operator()(Sql& sql) const {
   delete_builds(sql, builds);

@@ -4,6 +4,7 @@
 
 #include "actors/master/store/values.hpp"
 #include "actors/platform/file.hpp"
+#include "actors/streams/writer/log_tail.hpp"
 #include "messages/audit.hpp"
 #include "messages/mirror.hpp"
 #include "messages/spawn.hpp"
@@ -40,6 +41,8 @@ struct AnswerStages { BuildId build{}; std::vector<Approval> approvals; BuildNam
 struct SaveBuild { BuildRecord change; LogPolicy default_policy{}; Saved operator()(Sql& sql) const; };
 struct Reserve { std::vector<Placement> made; std::vector<AttemptId> dropped; void operator()(Sql& sql) const; };
 struct StartReserved { LogPolicy default_policy{}; void operator()(Sql& sql) const; };
+struct PutTail { LogTail tail; void operator()(Sql& sql) const; };
+struct DeleteTails { std::vector<AttemptName> attempts; void operator()(Sql& sql) const; };
 /// With the definitions that nothing needs any more.
 struct DeleteBuilds { std::vector<ExpiredBuild> builds; void operator()(Sql& sql) const; };
 

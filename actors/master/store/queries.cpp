@@ -9,6 +9,7 @@
 #include "actors/master/store/mirror_table.hpp"
 #include "actors/master/store/retention.hpp"
 #include "actors/master/store/secret_table.hpp"
+#include "actors/master/store/tail_table.hpp"
 #include "actors/master/store/token_table.hpp"
 #include "actors/master/store/tool_table.hpp"
 #include "actors/master/store/trigger_table.hpp"
@@ -66,6 +67,9 @@ std::set<std::string> FinishedFiles::operator()(Sql& sql) const {
   }
   return stems;
 }
+
+std::size_t CountTails::operator()(Sql& sql) const { return count_tails(sql); }
+std::vector<LogTail> ListEndedTails::operator()(Sql& sql) const { return ended_tails(sql); }
 
 std::vector<ExpiredBuild> ExpiredBuilds::operator()(Sql& sql) const {
   return expired_builds(sql, history_limit, now, limit);

@@ -6,6 +6,7 @@
 
 #include "actors/master/store/values.hpp"
 #include "actors/platform/file.hpp"
+#include "actors/streams/writer/log_tail.hpp"
 #include "messages/audit.hpp"
 #include "messages/mirror.hpp"
 #include "messages/spawn.hpp"
@@ -42,6 +43,9 @@ struct IsUnfinished { BuildId build{}; bool operator()(Sql& sql) const; };
 /// The stems of the files that the job's finished attempts have.
 struct FinishedFiles { std::string job; std::set<std::string> operator()(Sql& sql) const; };
 
+struct CountTails { std::size_t operator()(Sql& sql) const; };
+/// As ended_tails() in tail_table.hpp.
+struct ListEndedTails { std::vector<LogTail> operator()(Sql& sql) const; };
 /// As expired_builds() in retention.hpp.
 struct ExpiredBuilds {
   std::uint64_t history_limit = 0;

@@ -293,6 +293,16 @@ CREATE TABLE reservations (
 CREATE TRIGGER attempt_saved AFTER UPDATE OF state ON attempts BEGIN
   DELETE FROM reservations WHERE attempt = new.id;
 END;
+
+CREATE TABLE tails (
+  job TEXT NOT NULL,
+  number INTEGER NOT NULL,
+  position INTEGER NOT NULL,
+  start INTEGER NOT NULL,
+  size INTEGER NOT NULL,
+  packed BLOB NOT NULL,  -- The log's bytes from `start` to its `size`, as one zstd frame.
+  UNIQUE (job, number, position)
+);
 )"};
 
 }  // namespace

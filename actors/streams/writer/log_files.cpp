@@ -1,5 +1,6 @@
 #include "actors/streams/writer/log_files.hpp"
 
+#include "actors/platform/compression.hpp"
 #include "messages/result.hpp"
 
 namespace drover {
@@ -53,6 +54,13 @@ WriteReport LogFiles::perform(const WriteOrder& order) {
       break;
   }
   return {};
+}
+
+bool LogFiles::hand_over_tail(ByteOffset from, ByteOffset size) const {
+  const std::string bytes = home_.file->read_at(to_number(from), size - from);
+  home_.file->check_writes();
+  return bytes.size() == size - from &&
+         store_->aids().keep_tail({attempt_, from, size, compress(bytes)});
 }
 
 WriteReport LogFiles::open() {

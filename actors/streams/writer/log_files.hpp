@@ -25,6 +25,8 @@ class LogFiles {
 
   /// As LogStore::syncs_of. They must not outlive this object.
   std::vector<std::function<void()>> syncs() const { return store_->syncs_of(home_); }
+  /// In place of the last sync. False if the store won't take it. Blocks, and fails as a sync does.
+  bool hand_over_tail(ByteOffset from, ByteOffset size) const;
 
  private:
   WriteReport open();

@@ -15,15 +15,15 @@ constexpr std::size_t remembered_folder_limit = 4096;
 }  // namespace
 
 LogStore::LogStore(fs::path builds, fs::path staging, std::uint64_t staging_quota, Disk& disk,
-                   std::function<bool()> is_slow, Executor* barrier_thread)
+                   SlowDiskAids aids)
     : disk_(disk),
       builds_(std::move(builds)),
       staging_(std::move(staging)),
       above_builds_(std::make_shared<FolderSync>(disk, fs::absolute(builds_).parent_path())),
       staging_quota_(staging_quota),
-      is_slow_(std::move(is_slow)),
+      aids_(std::move(aids)),
       barrier_([this] { disk_.sync_all(builds_); },
-               barrier_thread != nullptr ? *barrier_thread : barrier_thread_) {
+               aids_.barrier_thread != nullptr ? *aids_.barrier_thread : barrier_thread_) {
   // A staging folder that doesn't work must not stop the master: its logs move to `batched`.
   result_of([&] { disk_.remove(staging_); });
 }
@@ -81,10 +81,11 @@ std::vector<std::function<void()>> LogStore::syncs_of(const HomeFile& home) {
       });
     }
   }
-  if (const auto ticket = home.is_behind_barrier && is_slow_() ? barrier_.ticket() : std::nullopt) {
+  if (const auto ticket =
+          home.is_behind_barrier && aids_.is_slow() ? barrier_.ticket() : std::nullopt) {
     calls.emplace_back([this, file, alone, ticket] {
       barrier_.cover(
-          *ticket, [&] { file->confirm_sync(); },
+          *ticket, [&] { file->check_writes(); },
           [&] {
             for (const auto& call : alone) {
               call();

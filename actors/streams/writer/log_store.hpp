@@ -7,6 +7,7 @@
 
 #include "actors/streams/writer/barrier.hpp"
 #include "actors/streams/writer/folder_sync.hpp"
+#include "actors/streams/writer/log_tail.hpp"
 #include "actors/streams/writer/quota.hpp"
 #include "messages/attempt.hpp"
 #include "messages/stream.hpp"
@@ -16,13 +17,19 @@ namespace drover {
 /// How far past a job's log limit the keeper's own closing lines may go.
 constexpr std::uint64_t log_limit_slack = 64 * kibibyte;
 
+/// What stands in for each stream's own syncs, while the disk is slow.
+struct SlowDiskAids {
+  std::function<bool()> is_slow = [] { return false; };
+  /// Promises that the tail is durable before its attempt's result is. False if it won't. Blocks.
+  std::function<bool(const LogTail&)> keep_tail = [](const LogTail&) { return false; };
+  Executor* barrier_thread = nullptr;  ///< For tests.
+};
+
 class LogStore {
  public:
   /// `staging` is this master's alone, and is emptied. Both folders are made when needed.
-  /// While `is_slow` says so, syncs go through a Barrier. Tests may give that a thread of theirs.
-  LogStore(
-      fs::path builds, fs::path staging, std::uint64_t staging_quota, Disk& disk = real_disk(),
-      std::function<bool()> is_slow = [] { return false; }, Executor* barrier_thread = nullptr);
+  LogStore(fs::path builds, fs::path staging, std::uint64_t staging_quota, Disk& disk = real_disk(),
+           SlowDiskAids aids = {});
   ~LogStore();
 
   /// BUILDS/JOB/STEM.log, STEM.artifacts or STEM.report
@@ -48,6 +55,7 @@ class LogStore {
   /// Makes a new file beside the streams durable, with its name. Blocks.
   void sync_beside(const fs::path& file);
 
+  const SlowDiskAids& aids() const { return aids_; }
   Disk& disk() const { return disk_; }
   Quota& staging_quota() { return staging_quota_; }
   /// What the writers' windows may take between them, beyond the least that each one has.
@@ -73,7 +81,7 @@ class LogStore {
   std::mutex mutex_;
   std::map<std::string, Folder> folders_;
 
-  const std::function<bool()> is_slow_;
+  const SlowDiskAids aids_;
   Barrier barrier_;
   Pool barrier_thread_{1};
 };

@@ -92,7 +92,7 @@ class LogWriter : public Actor<LogWriterActor> {
       write(std::move(*order));
     }
     if (state_.begin_sync(time)) {
-      sync();
+      may_hand_over_tail() ? hand_over_tail() : sync();
     }
     for (const auto& message : state_.next_messages(time)) {
       std::visit([this](const auto& content) { send(shipper_, content); }, message);
@@ -117,6 +117,27 @@ class LogWriter : public Actor<LogWriterActor> {
         threads, [files = files_, order = std::move(order)] { return files->perform(order); },
         [this](const Result<WriteReport>& report) {
           state_.order_ended(report, now());
+          advance();
+        });
+  }
+
+  /// A durable log's followers may see only what is synced.
+  bool may_hand_over_tail() const {
+    return is_log() && state_.status().policy != LogPolicy::durable && state_.is_syncing_tail() &&
+           store_->aids().is_slow();
+  }
+
+  void hand_over_tail() {
+    offload(
+        node().syncs,
+        [files = files_, from = state_.status().durable, size = state_.written()] {
+          return files->hand_over_tail(from, size);
+        },
+        [this](const Result<bool>& is_taken) {
+          if (is_taken && !is_taken.value()) {
+            return sync();
+          }
+          is_taken ? state_.tail_handed_over() : state_.sync_ended(is_taken.error(), now());
           advance();
         });
   }

@@ -1,4 +1,5 @@
 #include "actors/streams/writer/writer_state.hpp"
+#include "actors/streams/writer/log_tail.hpp"
 
 #include <algorithm>
 
@@ -49,7 +50,8 @@ bool WriterState::has_all() const {
 
 bool WriterState::is_sealed() const {
   return has_all() && place_ == Place::home && !order_ && !sync_ && !must_unstage_ &&
-         is_length_synced_ && recorded_ == inbox_.received() && home_extent_ <= recorded_;
+         (has_handed_over_tail_ ||
+          (is_length_synced_ && recorded_ == inbox_.received() && home_extent_ <= recorded_));
 }
 
 std::optional<WriteOrder> WriterState::next_order(SteadyTime now) {
@@ -162,7 +164,7 @@ void WriterState::apply(const RunningOrder& order, const WriteReport& report, St
 bool WriterState::wants_sync(SteadyTime now) const {
   // The last sync waits for the last write, so that it is the only one to be waited for.
   if (has_all()) {
-    return written_ == inbox_.received() && home_extent_ <= written_ &&
+    return written_ == inbox_.received() && home_extent_ <= written_ && !has_handed_over_tail_ &&
            (durable_ < written_ || !is_length_synced_);
   }
   if (written_ <= durable_) {
@@ -200,6 +202,17 @@ void WriterState::sync_ended(const Result<Done>& outcome, SteadyTime now) {
   }
   step_to(durable_);
   back_off(now);
+}
+
+bool WriterState::is_syncing_tail() const {
+  return has_all() && sync_ == inbox_.received() && home_extent_ <= written_ &&
+         durable_ < written_ && written_ - durable_ <= LogTail::limit;
+}
+
+void WriterState::tail_handed_over() {
+  sync_.reset();
+  sync_trouble_.clear();
+  has_handed_over_tail_ = true;
 }
 
 void WriterState::step_to(ByteOffset offset) {
@@ -267,7 +280,7 @@ std::optional<SteadyTime> WriterState::next_deadline(SteadyTime now) const {
 }
 
 LogStatus WriterState::status() const {
-  LogStatus status{policy_, readable(), durable_};
+  LogStatus status{policy_, readable(), has_handed_over_tail_ ? written_ : durable_};
   const std::string size = std::to_string(to_number(inbox_.received()));
   if (!sync_trouble_.empty()) {
     status.trouble = sync_trouble_;

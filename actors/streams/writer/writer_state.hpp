@@ -42,6 +42,11 @@ class WriterState {
   /// Whether to sync now. At most one is out at a time. Answer it with sync_ended().
   bool begin_sync(SteadyTime now);
   void sync_ended(const Result<Done>& outcome, SteadyTime now);
+  /// Whether the sync that is out is the last, and for no more than a LogTail holds.
+  bool is_syncing_tail() const;
+  /// Answers it instead: the tail will be durable with the attempt's result. That seals the log,
+  /// but the shipper is not told, since it must keep the bytes until then.
+  void tail_handed_over();
   std::vector<Message> next_messages(SteadyTime now);
   std::optional<SteadyTime> next_deadline(SteadyTime now) const;
 
@@ -95,6 +100,7 @@ class WriterState {
   std::optional<ByteOffset> sync_;  ///< How far the running sync reaches.
   std::optional<SteadyTime> unsynced_since_;
   bool is_length_synced_ = false;
+  bool has_handed_over_tail_ = false;
   bool must_unstage_ = false;
   bool must_check_staging_ = false;
 

@@ -1,6 +1,7 @@
 #include "actors/admin/inspector.hpp"
 
 #include <algorithm>
+#include <deque>
 
 namespace drover {
 namespace {
@@ -10,6 +11,9 @@ using namespace std::chrono_literals;
 constexpr Duration patience_with_actors = 1s;
 /// Longer, so that an agent with a stuck actor of its own still answers in time.
 constexpr Duration patience_with_agents = 1500ms;
+
+/// In a large farm, more at once would spend their patience waiting for each other.
+constexpr std::size_t questions_at_once = 512;
 
 ActorStatus unanswered(ActorStatus status) {
   status.answered = false;
@@ -38,7 +42,8 @@ class Inspector : public Actor<InspectorActor> {
   struct Round {
     caf::typed_response_promise<Inspection> answer;
     std::vector<ActorStatus> actors;
-    std::size_t awaited = 1;  ///< The one stands for begin(), which is still asking.
+    std::deque<std::function<void(const std::shared_ptr<Round>&)>> unasked;
+    std::size_t awaited = 0;
   };
   using SharedRound = std::shared_ptr<Round>;
 
@@ -51,15 +56,18 @@ class Inspector : public Actor<InspectorActor> {
     const std::string sessions = actor_id(node().name, "session") + "/";
     for (const Directory::Entry& entry : node().directory.entries()) {
       if (wanted(node().name)) {
-        ask_actor(round, entry);
+        round->unasked.emplace_back(
+            [this, entry](const SharedRound& own) { ask_actor(own, entry); });
       }
       if (request.agents && entry.status.id.starts_with(sessions)) {
         if (const std::string agent = entry.status.id.substr(sessions.size()); wanted(agent)) {
-          ask_agent(round, caf::actor_cast<AgentInspector>(entry.actor), agent);
+          round->unasked.emplace_back([this, session = entry.actor, agent](const SharedRound& own) {
+            ask_agent(own, caf::actor_cast<AgentInspector>(session), agent);
+          });
         }
       }
     }
-    gather(*round, {});
+    go_on(round);
   }
 
   void ask_actor(const SharedRound& round, const Directory::Entry& entry) {
@@ -69,13 +77,13 @@ class Inspector : public Actor<InspectorActor> {
     }
     ++round->awaited;
     self_.request(entry.actor, patience_with_actors, GetStatus{})
-        .then([this, round](ActorStatus& status) { gather(*round, {std::move(status)}); },
+        .then([this, round](ActorStatus& status) { gather(round, {std::move(status)}); },
               [this, round, id = entry.status.id](const caf::error&) {
                 const ActorStatus listed = node().directory.entry(id).status;
                 if (listed.id == id) {
                   round->actors.push_back(unanswered(listed));
                 }
-                gather(*round, {});
+                gather(round, {});
               });
   }
 
@@ -91,16 +99,25 @@ class Inspector : public Actor<InspectorActor> {
               if (found.actors.empty()) {
                 found.actors.push_back(silent_agent(name));
               }
-              gather(*round, std::move(found.actors));
+              gather(round, std::move(found.actors));
             },
-            [this, round, name](const caf::error&) { gather(*round, {silent_agent(name)}); });
+            [this, round, name](const caf::error&) { gather(round, {silent_agent(name)}); });
   }
 
-  void gather(Round& round, std::vector<ActorStatus> actors) {
-    std::ranges::move(actors, std::back_inserter(round.actors));
-    if (--round.awaited == 0) {
-      std::ranges::sort(round.actors, {}, &ActorStatus::id);
-      round.answer.deliver(Inspection{std::move(round.actors)});
+  void gather(const SharedRound& round, std::vector<ActorStatus> actors) {
+    std::ranges::move(actors, std::back_inserter(round->actors));
+    --round->awaited;
+    go_on(round);
+  }
+
+  void go_on(const SharedRound& round) {
+    for (; !round->unasked.empty() && round->awaited < questions_at_once;
+         round->unasked.pop_front()) {
+      round->unasked.front()(round);
+    }
+    if (round->awaited == 0) {
+      std::ranges::sort(round->actors, {}, &ActorStatus::id);
+      round->answer.deliver(Inspection{std::move(round->actors)});
       ++finished_;
     }
   }

@@ -68,7 +68,11 @@ JobRecord Farm::job(const std::string& name) const {
 }
 
 std::vector<ActorStatus> Farm::actors(const std::optional<std::string>& node) const {
-  return call<Inspection>(find<InspectorActor>(context_, "inspector"), Inspect{true, node}).actors;
+  constexpr Duration survey_patience =
+      std::chrono::seconds(45);  // For the largest farm, all silent.
+  return call<Inspection>(find<InspectorActor>(context_, "inspector"), Inspect{true, node},
+                          survey_patience)
+      .actors;
 }
 
 ActorStatus Farm::cache(const std::string& agent) const {

@@ -9,6 +9,7 @@ void Directory::add(const ActorStatus& identity, AnyActor actor) {
     ++place->second.status.restarts;
   }
   place->second.actor = std::move(actor);
+  crashed_.erase(identity.id);
 }
 
 void Directory::remove(const std::string& id, caf::actor_id actor, const std::string& crash) {
@@ -22,9 +23,10 @@ void Directory::remove(const std::string& id, caf::actor_id actor, const std::st
   } else {
     found->second.actor = nullptr;
     found->second.status.last_crash = crash;
+    crashed_.insert(id);
   }
-  std::erase_if(entries_, [&](const auto& child) {
-    return !child.second.actor && child.second.status.parent == id;
+  std::erase_if(crashed_, [&](const std::string& child) {
+    return entries_.at(child).status.parent == id && entries_.erase(child) > 0;
   });
 }
 

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,7 @@ class Directory {
  private:
   mutable std::mutex mutex_;
   std::map<std::string, Entry> entries_;
+  std::set<std::string> crashed_;  ///< Those that have no actor.
 };
 
 std::string actor_id(const std::string& node, const std::string& kind,

@@ -27,6 +27,10 @@ constexpr std::size_t remote_threads = 64;
 /// How long a stop waits for actors that it can't end, because the directory doesn't list them.
 constexpr Duration stop_patience = 5s;
 
+/// A crowd of empty agents can keep every core of the master busy, and logs must not wait for that.
+/// On an agent it is the build that waits for blobs.
+int blob_niceness_on(const std::string& node) { return node == "master" ? 10 : 0; }
+
 void prepare_process() {
   std::signal(SIGPIPE, SIG_IGN);
   // By default each thread gets an arena that keeps what it frees, and a buffer of a log chunk's
@@ -91,7 +95,9 @@ void stop_roots(const Directory& directory, std::set<caf::actor_id>& told) {
 
 struct Runtime::Parts {
   Parts(const std::string& name, const Digest& fingerprint)
-      : config(fingerprint),
+      : blob_io(io_threads, blob_niceness_on(name)),
+        blob_work(blob_work_threads, blob_niceness_on(name)),
+        config(fingerprint),
         node{name, system, directory, io, syncs, blob_io, blob_work, remote, watcher} {}
 
   // What CAF still holds as it ends may refer to these, so they outlive it.
@@ -99,8 +105,8 @@ struct Runtime::Parts {
   Watcher watcher;
   Pool io{io_threads};
   Pool syncs{sync_threads};
-  Pool blob_io{io_threads};
-  Pool blob_work{blob_work_threads};
+  Pool blob_io;
+  Pool blob_work;
   Pool remote{remote_threads};
   Config config;
   caf::actor_system system{config};

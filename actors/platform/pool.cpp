@@ -1,7 +1,10 @@
 #include "actors/platform/pool.hpp"
 
+#include <unistd.h>
+
 #include <chrono>
 #include <system_error>
+#include <tuple>
 #include <utility>
 
 namespace drover {
@@ -43,6 +46,7 @@ void Pool::stop() {
 }
 
 void Pool::work(Threads::iterator self) {
+  std::ignore = ::nice(niceness_);  // On Linux it holds for this thread alone.
   std::unique_lock lock(mutex_);
   while (true) {
     ++idle_;

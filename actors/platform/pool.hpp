@@ -20,7 +20,9 @@ class Executor {
 /// The queue is bounded by its users: each keeps only a few tasks outstanding.
 class Pool final : public Executor {
  public:
-  explicit Pool(std::size_t max_threads) : max_threads_(max_threads) {}
+  /// Threads and processes that its tasks start inherit `niceness`.
+  explicit Pool(std::size_t max_threads, int niceness = 0)
+      : max_threads_(max_threads), niceness_(niceness) {}
   ~Pool() override { stop(); }
 
   void post(std::function<void()> task) override;
@@ -32,6 +34,7 @@ class Pool final : public Executor {
   void work(Threads::iterator self);
 
   const std::size_t max_threads_;
+  const int niceness_;
   std::mutex mutex_;
   std::condition_variable posted_;
   std::condition_variable retired_;

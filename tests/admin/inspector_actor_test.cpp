@@ -67,6 +67,19 @@ struct InspectedNode : test::TestNode {
   InspectorActor inspector = spawn_inspector(root());
 };
 
+TEST_CASE_FIXTURE(InspectedNode,
+                  "in a large farm, each agent's time to answer begins in its turn") {
+  for (int number = 0; number < 600; ++number) {
+    add_session("hung-" + std::to_string(number));
+  }
+  add_session("online");
+  const auto found = request<Inspection>(inspector, Inspect{.agents = true});
+  CHECK(asked < 600);
+  advance(std::chrono::seconds(4));
+  CHECK(asked == 601);
+  CHECK(outline(found->value()).ends_with("online/agent online/runner/1"));
+}
+
 TEST_CASE_FIXTURE(InspectedNode, "the inspector lists what each actor of its node says") {
   add_session("online");
   const auto found = ask<Inspection>(inspector, Inspect{});

@@ -23,7 +23,7 @@ class MovedMaster(unittest.TestCase):
         agent, = self.farm.add_agents(["a"])
         agent.kill()
         until(lambda: not self.farm.online(), "the agent's end")
-        self.farm._start("a", [PROGRAM, "agent", "--home", self.farm.folder / "a"], {})
+        self.farm.launch("a", [PROGRAM, "agent", "--home", self.farm.folder / "a"], {})
         until(lambda: "a" in self.farm.online(), "the agent")
         self.assertEqual(self.farm.online(), {"a"})
 

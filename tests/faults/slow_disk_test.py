@@ -1,7 +1,9 @@
 """On a slow disk the master shares syncs and commits ahead, and keeps every promise meanwhile."""
 
+import contextlib
 import os
 import re
+import sqlite3
 import subprocess
 import sys
 import unittest
@@ -57,6 +59,26 @@ class SlowDisk(unittest.TestCase):
             self.assertIn(NUMBERS, self.farm.cli("logs", *build))
             artifact = self.farm.get("jobs/%s/builds/%d/artifacts/out" % build)
             self.assertEqual(artifact.read(), NUMBERS)
+
+    def tails(self) -> int:
+        with contextlib.closing(sqlite3.connect(self.farm.home / "state.db")) as store:
+            return int(store.execute("SELECT count(*) FROM tails").fetchone()[0])
+
+    def test_a_log_is_whole_with_its_tail_in_the_store_and_once_that_has_gone(self) -> None:
+        self.farm.add_agents(["a"])
+        build = self.farm.submit(self.farm.add_job("job", "seq 5000"))
+        self.farm.finish(build)
+        log = self.farm.cli("logs", *build)
+        self.assertIn(NUMBERS, log)
+        self.farm.kill_master()
+        self.assertEqual(self.tails(), 1)
+        file = self.farm.home / "builds/job/1.log"
+        file.unlink()  # The worst that a power cut can do.
+        self.farm.start_master()
+        self.assertEqual(self.farm.cli("logs", *build), log)
+        until(lambda: self.tails() == 0, "the janitor", 60)
+        self.lose_power()
+        self.assertEqual(file.read_bytes(), log)
 
     def test_what_is_sent_ahead_of_its_commit_runs_once_through_power_cuts(self) -> None:
         self.farm.add_agents(["a", "b"])

@@ -145,9 +145,9 @@ class Locks(PipelineCase):
         self.start_agent("removed")
         self.start(stage("a", self.gate(), last=self.gate("finally"), lock=self.lock,
                          labels="removed"))
-        following = self.start(stage("next", f"! grep -s 'State:.[^Z]' /proc/{self.arrival()}/status"
-                                     f" /proc/$(cat {self.folder}/finally.pid || echo 0)/status"
-                                     " | grep .", lock=self.lock, labels="a2"))
+        pids = f"{self.arrival()} $(cat {self.folder}/finally.pid || true)"
+        script = f"! (for p in {pids}; do cat /proc/$p/status || :; done | grep 'State:.[^Z]')"
+        following = self.start(stage("next", script, lock=self.lock, labels="a2"))
         self.reach(following, "next", "queued", "lock")
         self.drover("agents", "remove", "removed")
         self.drover("run", self.job(stage("last", lock=self.lock)))  # Outwaits the lease.

@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "actors/platform/compression.hpp"
 #include "actors/streams/spool/spool_writer.hpp"
 #include "actors/streams/stream_actors.hpp"
 #include "actors/streams/writer/log_reader.hpp"
@@ -105,6 +106,34 @@ TEST_CASE_FIXTURE(Pipeline, "a printed line reaches a follower at once, though s
   print("second\n");
   CHECK(follower->value().readable == ByteOffset{13});
   CHECK(read_file(follower->value().file) == printed);
+}
+
+TEST_CASE_FIXTURE(Pipeline,
+                  "on a slow disk a short end goes to the store, and the agent keeps it") {
+  std::vector<LogTail> tails;
+  bool has_room = true;
+  const SlowDiskAids aids{[] { return true; },
+                          [&](const LogTail& tail) {
+                            tails.push_back(tail);
+                            return has_room;
+                          }};
+  store = std::make_shared<LogStore>("/home/builds", "/ram/staging", mebibyte, fake_disk, aids);
+  start(LogPolicy::batched);
+  print("synced\n");
+  advance(16s);
+  print("tail\n");
+  SUBCASE("short") {
+    check_sealed_whole();
+    CHECK(tails.at(0).from == ByteOffset{7});
+    CHECK(decompress(tails.at(0).packed, LogTail::limit) == "tail\n");
+    CHECK(state_of(shipper_id)["durable_bytes"] == 7);
+    CHECK(sync_count() == 1);
+    return;
+  }
+  SUBCASE("long") { print(std::string(LogTail::limit, 'x')); }
+  SUBCASE("the store is full") { has_room = false; }
+  check_sealed_whole();
+  CHECK(*fake_disk.synced_content(store->file_of(build)) == printed);
 }
 
 TEST_CASE_FIXTURE(Pipeline, "a follower of a quiet log is answered after a few seconds") {

@@ -53,7 +53,7 @@ class ProxyTest(unittest.TestCase):
         cls.enterClassContext(cls.farm).http = direct
         folder = cls.farm.folder
         (folder / "nginx.conf").write_text(CONFIGURATION.format(port=port, master=cls.farm.url))
-        cls.farm._start("nginx", ["/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf"], {})
+        cls.farm.launch("nginx", ["/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf"], {})
         until((folder / "nginx.pid").exists, "nginx")
         cls.farm.add_job("made", "head -c 5000000 /dev/urandom >out; echo done", artifacts=["out"])
         for _ in range(3):

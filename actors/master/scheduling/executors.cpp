@@ -73,9 +73,14 @@ const Executors::Agent* Executors::best(const Demand& demand, const JobRules& jo
                       agent.busy);
   };
   const Agent* found = nullptr;
+  decltype(rank(*found)) least;
   for (const auto& [name, agent] : agents_) {
-    if (agent.takes(demand) && (found == nullptr || rank(agent) < rank(*found))) {
+    if (!agent.takes(demand)) {
+      continue;
+    }
+    if (const auto own = rank(agent); found == nullptr || own < least) {
       found = &agent;
+      least = own;
     }
   }
   return found;

@@ -8,20 +8,18 @@ import dataclasses
 import multiprocessing
 import os
 import shutil
-import threading
-import time
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import geometric_mean
 
+from . import crowd
 from .java_runs import JavaFarm, Run, copy_and_run, run_locally
-from .java_tools import GROOVY, MAVEN, TOOLS, Tool
+from .java_tools import MAVEN, TOOLS, Tool
 from .links import Delayed, Link, Relayed
-from .measure import heading, peak_mib, percentile, require, row
+from .measure import heading, require, row
 from .plot import plot_ratios
-from .slow_disk import follow_lines
 
 WAYS = LOCAL, COPY, OFF, HINTS, FIRST, KNOWN, WARM = (
     "local java -cp",
@@ -32,12 +30,6 @@ WAYS = LOCAL, COPY, OFF, HINTS, FIRST, KNOWN, WARM = (
     "empty agent, known tool",
     "warm agent",
 )
-CROWD = 50
-TICKER = r"""#!/usr/bin/perl
-use Time::HiRes qw(time sleep);
-$| = 1;
-until (-e $ENV{DONE}) { print('@', time, "\n"); sleep 0.1 }
-"""
 
 
 class Comparison:
@@ -192,53 +184,10 @@ def changed() -> None:
         print(f"\nThe changed jar is {Path(core).name}, of {os.path.getsize(core) / 1e6:.2f} MB.")
 
 
-def watch_sessions(farm: JavaFarm, agents: Sequence[str]) -> float:
-    """Returns the longest silence that the master saw until the agents were idle, in seconds."""
-    silence = 0.0
-    while any(one["busy"] for one in farm.api("agents") if one["name"] in agents):
-        for session in farm.states("session"):
-            require(session["online"] and session["reconnections"] == 0, session)
-            silence = max(silence, session["last_heartbeat_ms_ago"] / 1000)
-        time.sleep(0.5)
-    return silence
-
-
-def crowd() -> None:
-    """One more agent prints the time ten times a second, to a follower."""
-    with JavaFarm(Relayed(50)) as farm:
-        farm.add_tool(GROOVY)
-        bystander, *agents = farm.empty_agents(1 + CROWD)
-        done = farm.folder / "done"
-        ticker = farm.submit(farm.add_job("ticker", TICKER, env={"DONE": str(done)}), bystander)
-        delays: list[float] = []
-        follower = threading.Thread(target=follow_lines, args=(farm, [ticker], delays), daemon=True)
-        follower.start()
-        start = time.monotonic()
-        with ThreadPoolExecutor(CROWD) as pool:
-            builds = list(pool.map(farm.start, [GROOVY] * CROWD, agents))
-        silence = watch_sessions(farm, agents)
-        for build in builds:
-            farm.outcome(GROOVY, build)
-        seconds = time.monotonic() - start
-        done.touch()
-        follower.join()
-        heading("empty agents", "seconds", "jars", "analyses", "master's peak MiB",
-                "line to follower: median and longest, ms", "longest silence of an agent, s")
-        row(
-            f"{CROWD}, running Groovy",
-            f"{seconds:.0f}",
-            len({jar.resolve() for jar in GROOVY.jars()}),
-            max(prefetch["analyses"] for prefetch in farm.states("prefetch")),
-            f"{peak_mib(farm.master.pid):.0f}",
-            f"{percentile(delays, 0.5) * 1000:.0f}, {max(delays) * 1000:.0f}",
-            f"{silence:.1f}",
-        )
-
-
 PARTS = {
     "far": far,
     "distance": distance,
     "changed": changed,
-    "crowd": crowd,
+    "crowd": crowd.run,
     "namespaces": namespaces,
 }

@@ -94,7 +94,7 @@ class Farm:
     def url(self) -> str:
         return f"http://{self.http}"
 
-    def start(
+    def launch(
         self, name: str, command: Sequence[object], variables: Mapping[str, str] | None = None
     ) -> Process:
         """Linux shares the cores among sessions, so each process gets one, as a service does."""
@@ -115,7 +115,7 @@ class Farm:
         places = ["--home", self.home, "--staging", self.staging]
         ports = ["--http", self.http, "--cluster", self.cluster]
         command = [self._program, "master", *places, *ports, *self._options]
-        self.master = self.start("master", command, self._variables)
+        self.master = self.launch("master", command, self._variables)
         until(lambda: ready.exists() or self.master.poll() is not None, "the master")
         require(ready.exists(), (self.folder / "master.out").read_text())
         endpoints = json.loads(ready.read_text())
@@ -128,7 +128,7 @@ class Farm:
     def start_agent(self, name: str, *options: str, prefix: Sequence[str] = ()) -> Process:
         joining = ["--master", self.url, "--token-file", self.folder / "join.token"]
         own = ["--home", self.folder / name, "--name", name]
-        return self.start(name, [*prefix, self._program, "agent", *joining, *own, *options])
+        return self.launch(name, [*prefix, self._program, "agent", *joining, *own, *options])
 
     def add_agents(self, names: Sequence[str], *options: str) -> list[Process]:
         agents = [self.start_agent(name, *options) for name in names]

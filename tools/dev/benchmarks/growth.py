@@ -35,7 +35,7 @@ def add_jars(farm: Farm, count: int) -> float:
 
 def compare(title: str, work: Callable[[int], float], few: int) -> None:
     rounds = [(work(few), work(10 * few)) for _ in range(ROUNDS)]
-    small, large = map(statistics.median, zip(*rounds))
+    small, large = (statistics.median(times[side] for times in rounds) for side in (0, 1))
     row(title, f"{few:,}: {small:.3f}", f"{10 * few:,}: {large:.3f}", f"{large / small:.1f}")
 
 

@@ -1,25 +1,21 @@
 """Plain `mvn` on far agents that have only a JDK, against an installed Maven that is offline."""
 
 import collections
-import multiprocessing
-import os
 import shutil
 import subprocess
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
-from urllib.request import Request, urlopen
 
-from .classes import CROWD, TICKER
+from .crowd import CROWD, bystander, lateness
 from .farm import Build, scratch
 from .java_runs import JavaFarm, Run
 from .java_tools import MAVEN
 from .links import Relayed
-from .measure import heading, peak_mib, percentile, require, row, timed
+from .measure import heading, peak_mib, require, row, timed
 from .relay import Relay
-from .slow_disk import line_delays
 from .upstream import DEBIAN, Upstream
 
 ROUND_TRIP_MS = 50
@@ -102,44 +98,23 @@ def far() -> None:
         row(way, f"{seconds:.2f}", f"{seconds / local:.2f}", *traffic)
 
 
-def delays_of(log_url: str, token: str) -> list[float]:
-    """For a process of its own, where the relays' threads can't hold it up."""
-    os.setsid()
-    log = urlopen(Request(log_url, headers={"Authorization": f"Bearer {token}"}))
-    return list(line_delays(log))
-
-
 def crowd_of(title: str, script: str, **keys: object) -> None:
-    """One more agent prints the time ten times a second, to a follower.
-
-    It and the master keep off the crowd's disk, as they would on machines of their own.
-    """
-    apart = multiprocessing.get_context("spawn")
-    with MavenFarm(home_in="/dev/shm") as farm, ProcessPoolExecutor(1, apart) as follower:
+    """The master keeps off the crowd's disk, as it would on a machine of its own."""
+    with MavenFarm(home_in="/dev/shm") as farm:
         farm.equip(Upstream())
         farm.add_maven_job("crowd", script, **keys)
-        (farm.folder / "near").symlink_to(farm.home.parent / "near")
-        (farm.home.parent / "near").mkdir()
-        farm.add_agents(["near"])
         teacher, *agents = farm.empty_agents(1 + CROWD)
         farm.finish(farm.begin("crowd", teacher))
         farm.retire(teacher)
-        done = farm.folder / "done"
-        farm.submit(farm.add_job("ticker", TICKER, env={"DONE": str(done)}), "near")
-        log_url = f"{farm.url}/api/v1/jobs/ticker/builds/1/log?follow=1"
-        following = follower.submit(delays_of, log_url, farm.token)
-        start = time.monotonic()
-        with ThreadPoolExecutor(CROWD) as pool:
-            builds = list(pool.map(farm.begin, ["crowd"] * CROWD, agents))
-        for build in builds:
-            farm.follow(build).read()
-            farm.finish(build)
-        seconds = time.monotonic() - start
-        done.touch()
-        delays = following.result()
-        lateness = [percentile(delays, 0.5), percentile(delays, 0.99), max(delays)]
-        row(title, f"{seconds:.0f}", f"{peak_mib(farm.master.pid):.0f}",
-            ", ".join(f"{delay * 1000:.0f}" for delay in lateness))
+        with bystander(farm) as delays:
+            start = time.monotonic()
+            with ThreadPoolExecutor(CROWD) as pool:
+                builds = list(pool.map(farm.begin, ["crowd"] * CROWD, agents))
+            for build in builds:
+                farm.follow(build).read()
+                farm.finish(build)
+            seconds = time.monotonic() - start
+        row(title, f"{seconds:.0f}", f"{peak_mib(farm.master.pid):.0f}", lateness(delays))
 
 
 def crowd() -> None:

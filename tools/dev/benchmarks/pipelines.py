@@ -49,7 +49,8 @@ def hand_over() -> None:
 
 
 def graph() -> None:
-    heading("graph", "stages", "master's CPU for each, ms", "time for each, ms", "master's peak MiB")
+    heading("graph", "stages", "master's CPU for each, ms", "time for each, ms",
+            "master's peak MiB")
     for title, stages_of in ("a chain", chain), ("two matrices", two_matrices):
         for count in 100, 1000:
             with Farm() as farm:

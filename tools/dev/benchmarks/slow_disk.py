@@ -33,7 +33,7 @@ class Work:
     def add_to(self, farm: Farm, policy: str) -> str:
         steps = [{"sh": self.script}]
         stages = [{"name": f"s{number}", "steps": steps} for number in range(self.stages)]
-        body = {"stages": stages} if stages else {"steps": steps}
+        body: dict[str, object] = {"stages": stages} if stages else {"steps": steps}
         return farm.add_job("load", log={"policy": policy}, keep={"builds": self.builds}, **body)
 
 

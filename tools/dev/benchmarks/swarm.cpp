@@ -3,6 +3,7 @@
 //
 //   swarm URL TOKEN_FILE FOLDER FIRST COUNT
 
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -18,7 +19,16 @@
 namespace drover::cli {
 namespace {
 
+/// Since 6.17, Linux gives a process a few slots for each core, which thousands of threads
+/// overfill.
+void widen_futex_table() {
+  constexpr int futex_hash = 78;
+  constexpr unsigned long set_slots = 1;
+  ::prctl(futex_hash, set_slots, 16384UL, 0UL, 0UL);
+}
+
 void run_swarm(const std::vector<std::string>& words) {
+  widen_futex_table();
   raise_open_file_limit();
   const Whereabouts master{http::Url::parse(words.at(1)), read_token_file(words.at(2))};
   const auto enrol = [&](const std::string& name, const std::string& request) {

@@ -15,12 +15,13 @@ def run() -> None:
     with Farm(agents_in="/dev/shm") as farm:
         def join(first: int) -> int:
             more = min(AGENTS_A_PROCESS, count - first)
-            process = farm.start(f"swarm{first}", [
+            process = farm.launch(f"swarm{first}", [
                 PROGRAM.with_name("swarm"), farm.url, farm.folder / "join.token", farm.folder,
                 first, more])
+            output = farm.folder / f"swarm{first}.out"
 
             def are_online() -> bool:
-                require(process.poll() is None, (farm.folder / f"swarm{first}.out").read_text()[-999:])
+                require(process.poll() is None, output.read_text()[-1000:])
                 time.sleep(0.3)
                 return len(farm.online()) == first + more
 

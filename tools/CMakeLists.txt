@@ -26,7 +26,7 @@ add_subdirectory(web)
 
 add_executable(drover commands/main.cpp)
 # The loader looks for each symbol in this order, and these have most. It shortens every command.
-target_link_libraries(drover PRIVATE -lstdc++ -lc ${CAF_CORE_LIBRARY} ${CAF_IO_LIBRARY} drover_tools)
+target_link_libraries(drover PRIVATE -lstdc++ ${CAF_CORE_LIBRARY} ${CAF_IO_LIBRARY} drover_tools)
 add_dependencies(drover drover-keeper)
 
 add_library(slow_sync MODULE dev/benchmarks/slow_sync.cpp)

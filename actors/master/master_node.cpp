@@ -1,5 +1,8 @@
 #include "actors/master/master_node.hpp"
 
+#include <atomic>
+#include <thread>
+
 #include "actors/master/builds/tails.hpp"
 #include "actors/master/graph/graphs.hpp"
 #include "actors/master/master_actors.hpp"
@@ -59,13 +62,26 @@ struct MasterNode::Parts {
             is_disk_slow} {}
 
   ~Parts() {
+    result_of([this] { give_up_reservations(); });
     listener.reset();
     commits.stop();
     runtime.reset();  // The actors use the context, so they go first.
   }
 
+  /// Or a reboot of their agents, while the master is down, would lose builds that never began.
+  void give_up_reservations() {
+    using namespace std::chrono_literals;
+    is_stopping = true;
+    const auto deadline = std::chrono::steady_clock::now() + 5s;
+    while (home.database.read(store::HasReservations{}) &&
+           std::chrono::steady_clock::now() < deadline) {
+      std::this_thread::sleep_for(20ms);
+    }
+  }
+
   MasterHome home;
-  std::function<bool()> is_disk_slow = [this] { return home.database.is_slow(); };
+  std::atomic<bool> is_stopping = false;
+  std::function<bool()> is_disk_slow = [this] { return !is_stopping && home.database.is_slow(); };
   Credentials credentials;
   Pool commits{1};
   std::optional<Runtime> runtime;

@@ -36,7 +36,7 @@ class RealFile final : public DiskFile {
   /// The first call reports the file's own write errors, and the second fails once the file system
   /// has shut itself down, after which syncfs succeeds without writing.
   void check_writes() override {
-    if (::sync_file_range(file_.fd(), 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE) != 0 ||
+    if (::sync_file_range(file_.fd(), 0, 0, SYNC_FILE_RANGE_WAIT_AFTER) != 0 ||
         ::futimens(file_.fd(), nullptr) != 0) {
       throw_errno("cannot sync " + file_.path().string());
     }
@@ -100,7 +100,7 @@ class RealDisk final : public Disk {
   void sync_folder(const fs::path& folder) override { drover::sync_folder(folder); }
   void sync_all(const fs::path& folder) override { sync_file_system(folder); }
 
-  /// Elsewhere, as under FUSE, syncfs may return before anything is durable.
+  /// Under FUSE, syncfs may return before anything is durable, and an overlay hides write errors.
   bool is_synced_with(const fs::path& folder, const fs::path& other) override {
     struct statfs kind {};
     struct stat first {};
@@ -108,7 +108,7 @@ class RealDisk final : public Disk {
     return ::statfs(folder.c_str(), &kind) == 0 && ::stat(folder.c_str(), &first) == 0 &&
            ::stat(other.c_str(), &second) == 0 && first.st_dev == second.st_dev &&
            (kind.f_type == EXT4_SUPER_MAGIC || kind.f_type == XFS_SUPER_MAGIC ||
-            kind.f_type == BTRFS_SUPER_MAGIC || kind.f_type == OVERLAYFS_SUPER_MAGIC);
+            kind.f_type == BTRFS_SUPER_MAGIC);
   }
 
   std::vector<std::string> list(const fs::path& folder) override {

@@ -60,9 +60,9 @@ class SlowDisk(unittest.TestCase):
             artifact = self.farm.get("jobs/%s/builds/%d/artifacts/out" % build)
             self.assertEqual(artifact.read(), NUMBERS)
 
-    def tails(self) -> int:
+    def rows(self, table: str) -> int:
         with contextlib.closing(sqlite3.connect(self.farm.home / "state.db")) as store:
-            return int(store.execute("SELECT count(*) FROM tails").fetchone()[0])
+            return int(store.execute(f"SELECT count(*) FROM {table}").fetchone()[0])
 
     def test_a_log_is_whole_with_its_tail_in_the_store_and_once_that_has_gone(self) -> None:
         self.farm.add_agents(["a"])
@@ -71,14 +71,22 @@ class SlowDisk(unittest.TestCase):
         log = self.farm.cli("logs", *build)
         self.assertIn(NUMBERS, log)
         self.farm.kill_master()
-        self.assertEqual(self.tails(), 1)
+        self.assertEqual(self.rows("tails"), 1)
         file = self.farm.home / "builds/job/1.log"
         file.unlink()  # The worst that a power cut can do.
         self.farm.start_master()
         self.assertEqual(self.farm.cli("logs", *build), log)
-        until(lambda: self.tails() == 0, "the janitor", 60)
+        until(lambda: self.rows("tails") == 0, "the janitor", 60)
         self.lose_power()
         self.assertEqual(file.read_bytes(), log)
+
+    def test_a_master_that_is_stopped_leaves_no_queued_build_in_doubt(self) -> None:
+        self.farm.add_agents(["a"])
+        self.submit(self.farm.add_job("job", "sleep 0.5"), 20)
+        until(lambda: self.rows("reservations") > 1, "reservations", 60)
+        self.farm.master.terminate()
+        self.farm.master.wait()
+        self.assertEqual(self.rows("reservations"), 0)
 
     def test_what_is_sent_ahead_of_its_commit_runs_once_through_power_cuts(self) -> None:
         self.farm.add_agents(["a", "b"])

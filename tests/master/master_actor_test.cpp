@@ -160,6 +160,14 @@ TEST_CASE_FIXTURE(Master,
   CHECK(stored(id).outcome.value().result == BuildResult::lost);
 }
 
+TEST_CASE_FIXTURE(Master, "a second Hello on one connection is not believed") {
+  const AttemptId id = submit();
+  say(Hello{.executors = 1, .ledger = "first"});
+  CHECK(!link->is_open);
+  CHECK(assigned.size() == 1);
+  CHECK(stored(id).state == BuildState::running);
+}
+
 TEST_CASE_FIXTURE(Master, "a build goes back to the queue if its agent leaves before it is sent") {
   link->close();
   const AttemptId id = submit();

@@ -29,6 +29,9 @@ class Simulation {
       : random_(seed), tally_(tally), home_(home) {
     disk_.is_slow = toss();
     start_agent();
+    if (disk_.is_slow && toss()) {
+      begin_with_backlog();
+    }
   }
 
   void run() {
@@ -60,6 +63,7 @@ class Simulation {
         {4, &Simulation::cut},
         {8, &Simulation::crash_actor},
         {1, &Simulation::crash_master},
+        {6, &Simulation::crash_master_under_reservation},
         {1, &Simulation::crash_agent},
         {1, &Simulation::reboot_agent},
         {1, &Simulation::stay_away},
@@ -73,6 +77,17 @@ class Simulation {
       lot -= per_mille;
     }
     handle_message();
+  }
+
+  /// Few schedules would otherwise get as far as a reservation.
+  void begin_with_backlog() {
+    deliver_all();
+    for (int count = 0; count < 6; ++count) {
+      submit();
+    }
+    deliver_all();
+    pass_time();
+    deliver_all();
   }
 
   // Progress.
@@ -210,10 +225,16 @@ class Simulation {
 
   void crash_master() {
     tally_["master crash under a build"] += running().empty() ? 0 : 1;
-    tally_["master crash under a reservation"] += reserved().empty() ? 0 : 1;
     cut();
     wires_.clear();
     master_.emplace(disk_);
+  }
+
+  void crash_master_under_reservation() {
+    if (!reserved().empty()) {
+      ++tally_["master crash under a reservation"];
+      crash_master();
+    }
   }
 
   void end_agent() {

@@ -25,7 +25,7 @@ bool is_needed(const LogTail& tail) { return tail.size != ByteOffset{}; }
 }  // namespace
 
 bool keep_tail(Database& database, const LogTail& tail) {
-  return database.read(store::CountTails{}) < tail_limit &&
+  return database.read(store::CountTails{}) + database.deferred_count() < tail_limit &&
          result_of([&] { database.defer(store::PutTail{tail}, patience); });
 }
 

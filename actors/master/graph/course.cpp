@@ -171,7 +171,12 @@ void Course::add_attempt(Graph::Index index) {
 
 void Course::choose_heir(AttemptRecord& attempt) {
   const AttemptRecord& earlier = *find(*handed_over_);
-  if (earlier.outcome->result != BuildResult::lost && attempt.lock.empty() &&
+  // Followers wait at its position in the log, so no other stage may be able to start before it.
+  const auto may_start = [&](Graph::Index index) {
+    return standings_[index].kind != Standing::Kind::waiting;
+  };
+  if (std::ranges::count_if(standings_.open(), may_start) == 1 &&
+      earlier.outcome->result != BuildResult::lost && attempt.lock.empty() &&
       attempt.labels == earlier.labels && attempt.shares_workspace == earlier.shares_workspace) {
     attempt.heir_of = std::exchange(handed_over_, std::nullopt);
     attempt.position = ++last_position_;  // It names files that may exist before the next commit.

@@ -30,7 +30,7 @@ class Course {
   /// Takes back an assignment that never reached its agent.
   void requeue(AttemptId id);
   void end(AttemptId id, Ending ending);
-  /// The first attempt that the next advance() adds, and that fits this one's agent, is its heir.
+  /// If the next advance() leaves just one stage to run, and it fits this agent, that is the heir.
   void hand_over(AttemptId ended) { handed_over_ = ended; }
 
   void cancel(const std::string& by);

@@ -113,6 +113,9 @@ class Session : public StoreClient<SessionActor> {
     if (!link_ || leaving_) {
       return;
     }
+    if (agent_) {  // The first was an earlier connection's, and assignments may have crossed this.
+      return disconnect("it has said hello twice");
+    }
     const Presence offered{.agent = name(),
                            .online = true,
                            .labels = hello.labels,

@@ -53,9 +53,10 @@ bool Reservations::covers(const Placement& placement) const {
   return committed_on(placement.agent).contains(placement.id) && *find(placement.id) == placement;
 }
 
-std::set<AttemptId> Reservations::committed_on(const std::string& agent) const {
+const std::set<AttemptId>& Reservations::committed_on(const std::string& agent) const {
+  static const std::set<AttemptId> none;
   const auto found = committed_.find(agent);
-  return found == committed_.end() ? std::set<AttemptId>() : found->second;
+  return found == committed_.end() ? none : found->second;
 }
 
 }  // namespace drover

@@ -39,7 +39,7 @@ class Reservations {
   const Placement* find(AttemptId attempt) const;
   /// Whether just this placement is committed.
   bool covers(const Placement& placement) const;
-  std::set<AttemptId> committed_on(const std::string& agent) const;
+  const std::set<AttemptId>& committed_on(const std::string& agent) const;
   std::size_t size() const { return all_.size(); }
 
  private:

@@ -66,6 +66,11 @@ void Database::defer(Change change, Duration patience) {
   deferred_.push_back({std::move(change), std::chrono::steady_clock::now() + patience});
 }
 
+std::size_t Database::deferred_count() const {
+  const std::lock_guard lock(mutex_);
+  return deferred_.size();
+}
+
 bool Database::hurry() {
   const std::lock_guard lock(mutex_);
   for (Deferred& deferred : deferred_) {

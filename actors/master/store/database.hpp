@@ -64,6 +64,7 @@ class Database {
   void defer(Change change, Duration patience);
   /// Ends the patience of what is deferred. False if nothing is.
   bool hurry();
+  std::size_t deferred_count() const;
 
   /// Answers one of queries.hpp, from what is committed.
   template <class Query>

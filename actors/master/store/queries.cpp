@@ -7,6 +7,7 @@
 #include "actors/master/store/host_table.hpp"
 #include "actors/master/store/job_table.hpp"
 #include "actors/master/store/mirror_table.hpp"
+#include "actors/master/store/reservation_table.hpp"
 #include "actors/master/store/retention.hpp"
 #include "actors/master/store/secret_table.hpp"
 #include "actors/master/store/tail_table.hpp"
@@ -67,6 +68,8 @@ std::set<std::string> FinishedFiles::operator()(Sql& sql) const {
   }
   return stems;
 }
+
+bool HasReservations::operator()(Sql& sql) const { return !list_reservations(sql).empty(); }
 
 std::size_t CountTails::operator()(Sql& sql) const { return count_tails(sql); }
 std::vector<LogTail> ListEndedTails::operator()(Sql& sql) const { return ended_tails(sql); }

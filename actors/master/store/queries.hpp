@@ -43,6 +43,7 @@ struct IsUnfinished { BuildId build{}; bool operator()(Sql& sql) const; };
 /// The stems of the files that the job's finished attempts have.
 struct FinishedFiles { std::string job; std::set<std::string> operator()(Sql& sql) const; };
 
+struct HasReservations { bool operator()(Sql& sql) const; };
 struct CountTails { std::size_t operator()(Sql& sql) const; };
 /// As ended_tails() in tail_table.hpp.
 struct ListEndedTails { std::vector<LogTail> operator()(Sql& sql) const; };

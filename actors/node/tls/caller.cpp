@@ -12,11 +12,15 @@ using Clock = std::chrono::steady_clock;
 
 Caller::Caller(const Credentials& credentials, Address master, const std::atomic<bool>* stopping)
     : context_(TlsContext::Side::agent, credentials),
+      certificate_(credentials.certificate),
       master_(std::move(master)),
       stopping_(stopping) {}
 
 void Caller::redirect(const Credentials& credentials, Address master) {
-  context_ = TlsContext(TlsContext::Side::agent, credentials);
+  if (credentials.certificate != certificate_) {  // To read a key costs more than a handshake.
+    context_ = TlsContext(TlsContext::Side::agent, credentials);
+    certificate_ = credentials.certificate;
+  }
   if (master != master_) {
     master_ = std::move(master);
     lookup_ = {};

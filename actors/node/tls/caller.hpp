@@ -57,6 +57,7 @@ class Caller {
   void check(Time deadline) const;
 
   TlsContext context_;
+  std::string certificate_;
   Address master_;
   std::future<std::vector<Endpoint>> lookup_;
   std::string master_version_;

@@ -122,6 +122,15 @@ TEST_CASE_FIXTURE(Port, "a crowd of agents larger than the cap waits its turn") 
   }
 }
 
+TEST_CASE_FIXTURE(Port, "a caller whose turn has come stays for its greeting, past its deadline") {
+  const auto deadline = within(2s);
+  acceptor.emplace(master_keys, loopback, [&](TlsSocket socket) {
+    std::this_thread::sleep_until(deadline + 500ms);
+    socket.write(greeting);
+  });
+  CHECK_NOTHROW(Caller(agent_keys, acceptor->address()).call(deadline));
+}
+
 TEST_CASE_FIXTURE(Port, "a silent client is dropped at the deadline") {
   open({.deadline = 20ms});
   const Fd silent = connect_plainly();

@@ -56,7 +56,8 @@ bool Acceptor::turn() {
   const bool accepting = Clock::now() >= paused_until_;
   std::vector<pollfd> watched{{stop_.get(), POLLIN}, {accepting ? port_.get() : -1, POLLIN}};
   for (const Handshake& handshake : handshakes_) {
-    watched.push_back({handshake.socket.fd(), handshake.socket.awaited()});
+    watched.push_back(
+        {handshake.socket.fd(), static_cast<short>(handshake.socket.awaited() | POLLRDHUP)});
   }
   ::poll(watched.data(), watched.size(), milliseconds_to_wait(accepting));
   if (watched[0].revents != 0) {
@@ -65,7 +66,9 @@ bool Acceptor::turn() {
   const auto now = Clock::now();
   auto result = watched.begin() + 2;
   for (auto handshake = handshakes_.begin(); handshake != handshakes_.end(); ++result) {
-    const bool over = (result->revents != 0 && advance(handshake->socket)) ||
+    // Work for callers who have given up would keep those behind them waiting until they do too.
+    const bool over = (result->revents & POLLRDHUP) != 0 ||
+                      (result->revents != 0 && advance(handshake->socket)) ||
                       now >= handshake->began + limits_.deadline;
     handshake = over ? handshakes_.erase(handshake) : std::next(handshake);
   }

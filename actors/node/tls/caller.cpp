@@ -58,7 +58,7 @@ std::vector<Endpoint> Caller::look_up(Time deadline) {
 }
 
 TlsSocket Caller::connect_to_any(const std::vector<Endpoint>& endpoints, Purpose purpose,
-                                 Time deadline) const {
+                                 Time deadline) {
   for (auto endpoint = endpoints.begin();; ++endpoint) {
     // Each gets a share of the time, so that one that swallows packets doesn't hide the others.
     const auto left = endpoints.end() - endpoint;
@@ -72,7 +72,8 @@ TlsSocket Caller::connect_to_any(const std::vector<Endpoint>& endpoints, Purpose
   }
 }
 
-TlsSocket Caller::connect(const Endpoint& endpoint, Purpose purpose, Time deadline) const {
+TlsSocket Caller::connect(const Endpoint& endpoint, Purpose purpose, Time deadline) {
+  served_until_ = {};
   Fd plain = begin_connecting(endpoint);
   await(plain.get(), POLLOUT, deadline);
   finish_connecting(plain);
@@ -80,8 +81,11 @@ TlsSocket Caller::connect(const Endpoint& endpoint, Purpose purpose, Time deadli
   if (purpose == Purpose::errand) {
     socket.announce_errand();
   }
-  while (!socket.shake_hands()) {
+  for (bool is_first = true; !socket.shake_hands(); is_first = false) {
     await(socket.fd(), socket.awaited(), deadline);
+    if (is_first) {
+      served_until_ = Clock::now() + serving_time;
+    }
   }
   return socket;
 }
@@ -109,7 +113,7 @@ void Caller::check(Time deadline) const {
   if (aborted_ || (stopping_ != nullptr && *stopping_)) {
     throw Error(Error::Kind::unavailable, "this agent is stopping");
   }
-  if (Clock::now() >= deadline) {
+  if (Clock::now() >= std::max(deadline, served_until_)) {
     throw Error(Error::Kind::unavailable, "it did not answer in time");
   }
 }

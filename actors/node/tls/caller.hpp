@@ -46,12 +46,15 @@ class Caller {
   /// Any shorter, and the wakeups of hundreds of callers starve a master on the same machine.
   static constexpr Duration slice{200};
 
+  /// Once the master has begun to answer, it gets so long whatever the deadline. In a crowd,
+  /// callers would otherwise leave just as their turn comes, and none would get in.
+  static constexpr Duration serving_time{5000};
+
   enum class Purpose { session, errand };
 
   std::vector<Endpoint> look_up(Time deadline);
-  TlsSocket connect(const Endpoint& endpoint, Purpose purpose, Time deadline) const;
-  TlsSocket connect_to_any(const std::vector<Endpoint>& endpoints, Purpose purpose,
-                           Time deadline) const;
+  TlsSocket connect(const Endpoint& endpoint, Purpose purpose, Time deadline);
+  TlsSocket connect_to_any(const std::vector<Endpoint>& endpoints, Purpose purpose, Time deadline);
   std::string read_line(TlsSocket& socket, Time deadline) const;
   void await(int socket, short event, Time deadline) const;
   void check(Time deadline) const;
@@ -61,6 +64,7 @@ class Caller {
   Address master_;
   std::future<std::vector<Endpoint>> lookup_;
   std::string master_version_;
+  Time served_until_;
   std::atomic<bool> aborted_ = false;
   const std::atomic<bool>* stopping_;
 };

@@ -78,13 +78,24 @@ std::string to_pem(const X509_REQ& request) {
   return write([&](BIO* sink) { return PEM_write_bio_X509_REQ(sink, &request); });
 }
 
-Digest fingerprint(const EVP_PKEY* key) {
-  const int size = key == nullptr ? 0 : i2d_PUBKEY(key, nullptr);
+namespace {
+
+template <class Key>
+Digest digest_of(const Key* key, int (*encode)(const Key*, unsigned char**)) {
+  const int size = key == nullptr ? 0 : encode(key, nullptr);
   require(size > 0, "read a public key");
   std::string encoded(static_cast<std::size_t>(size), '\0');
   auto* cursor = reinterpret_cast<unsigned char*>(encoded.data());
-  i2d_PUBKEY(key, &cursor);
+  encode(key, &cursor);
   return {sha256(encoded)};
+}
+
+}  // namespace
+
+Digest fingerprint(const EVP_PKEY* key) { return digest_of(key, i2d_PUBKEY); }
+
+Digest fingerprint(const X509* certificate) {
+  return digest_of(X509_get_X509_PUBKEY(certificate), i2d_X509_PUBKEY);
 }
 
 }  // namespace drover::openssl

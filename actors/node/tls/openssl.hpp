@@ -41,5 +41,7 @@ std::string to_pem(const X509_REQ& request);
 
 /// The SHA-256 of the public key, in the form that certificates carry it.
 Digest fingerprint(const EVP_PKEY* key);
+/// The same of a certificate's key, from its bytes: to encode a key costs more than a handshake.
+Digest fingerprint(const X509* certificate);
 
 }  // namespace drover::openssl

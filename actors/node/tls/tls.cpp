@@ -127,7 +127,7 @@ Peer TlsSocket::peer() const {
   const X509* certificate = SSL_get0_peer_certificate(session_.get());
   require(certificate != nullptr, "find the peer's certificate");
   return {.name = common_name(certificate),
-          .fingerprint = openssl::fingerprint(X509_get0_pubkey(certificate)),
+          .fingerprint = openssl::fingerprint(certificate),
           .address = remote_.text()};
 }
 

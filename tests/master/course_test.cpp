@@ -147,6 +147,28 @@ TEST_CASE("no variable is long enough to keep a build from ending") {
         limits::title_bytes);
 }
 
+TEST_CASE("a stage is the heir of an agent only if it fits it, and nothing else can start") {
+  const auto has_heir = [](std::vector<std::string> stages, BuildResult result = success) {
+    stages.insert(stages.begin(), "a");
+    Played build(Played::job_of(stages));
+    const AttemptId first = build.build().attempts.at(0).id;
+    build.start({.id = first, .agent = "a"});
+    build.end(first, {.outcome = {result}});
+    build.hand_over(first);
+    build.advance();
+    const AttemptRecord next = build.take_change().value().attempts.at(1);
+    CHECK(next.position.has_value() == next.heir_of.has_value());
+    return next.heir_of == first;
+  };
+  CHECK(has_heir({"b", "c"}));
+  CHECK(has_heir({"b, run_on: always"}, failure));
+  CHECK(!has_heir({"b, run_on: always"}, lost));
+  CHECK(!has_heir({"b, labels: other"}));
+  CHECK(!has_heir({"b, lock: db"}));
+  CHECK(!has_heir({"b", "c, needs: [a]"}));
+  CHECK(!has_heir({"b", "c, needs: [], approval: Go"}));
+}
+
 TEST_CASE("allow_failure doesn't forgive the build's own timeout") {
   Played build(Played::job_of({"a, allow_failure: true"}, "timeout: 1s"));
   build.time_out();

@@ -58,7 +58,7 @@ std::string critical_path_of(const Json& stages) {
 }  // namespace
 
 std::string name_of_test(const Json& test) {
-  const std::string group = cell(test.at(test.at("class") == "" ? "suite" : "class"));
+  const std::string group = cell(test.at(test.value("class", "").empty() ? "suite" : "class"));
   const std::string name = cell(test.at("name"));
   return group.empty() || group == name ? name : group + "." + name;
 }

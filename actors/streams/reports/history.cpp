@@ -14,7 +14,7 @@ void for_each_failure(const fs::path& file, Visit visit) {
       visit(take_failure(*failures));
     }
   } catch (const Error&) {
-    // One damaged file must not spoil the builds around it.
+    return;  // One damaged file must not spoil the builds around it.
   }
 }
 
@@ -30,7 +30,7 @@ void for_each_head(const fs::path& file, Visit visit) {
       visit(head);
     }
   } catch (const Error&) {
-    // As above.
+    return;  // As above.
   }
 }
 

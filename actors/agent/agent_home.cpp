@@ -9,6 +9,7 @@
 
 #include "actors/agent/workspaces.hpp"
 #include "actors/platform/hash.hpp"
+#include "actors/platform/watcher.hpp"
 #include "config/rules.hpp"
 #include "config/units.hpp"
 
@@ -26,6 +27,22 @@ std::string read_or_make(const fs::path& file, Make make) {
   std::string content = make();
   replace_file_durably(file, content, 0600);
   return content;
+}
+
+/// An agent that died just after recording an attempt has started no keeper. Without the record,
+/// the master queues the attempt again.
+void drop_if_unbegun(const BuildFolder& folder) {
+  const auto has_begun = [&] {
+    return fs::exists(folder.spool()) || fs::exists(folder.progress());
+  };
+  const auto has_keeper = [&] {
+    char news = 0;
+    return ::read(open_named_pipe(folder.wake(), O_RDONLY).get(), &news, 1) != 0;
+  };
+  // A keeper may have begun and ended between the first two looks.
+  if (!has_begun() && !has_keeper() && !has_begun()) {
+    remove_tree(folder.path());
+  }
 }
 
 }  // namespace
@@ -90,10 +107,17 @@ Holdings AgentHome::holdings() const {
   struct stat status {};
   ::stat(file.c_str(), &status);
   Holdings holdings{fmt::format("{}/{}/{}", name, boot_id(), status.st_ino)};
-  for (const auto& entry : fs::directory_iterator(home_ / "builds")) {
-    if (const auto number = std::strtoull(entry.path().filename().c_str(), nullptr, 10)) {
+  for (const fs::path& entry :
+       std::vector<fs::path>(fs::directory_iterator(home_ / "builds"), {})) {
+    if (const auto number = std::strtoull(entry.filename().c_str(), nullptr, 10)) {
       const AttemptId id{number};
-      holdings.attempts.push_back(build(id).read_plan().value_or(Plan{{id, {"unknown", number}}}));
+      const auto plan = build(id).read_plan();
+      if (plan) {
+        result_of([&] { drop_if_unbegun(build(id)); });
+      }
+      if (fs::exists(entry)) {
+        holdings.attempts.push_back(plan.value_or(Plan{{id, {"unknown", number}}}));
+      }
     }
   }
   return holdings;

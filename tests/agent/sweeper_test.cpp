@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "actors/agent/workspaces.hpp"
+#include "actors/platform/watcher.hpp"
 #include "tests/support/paths.hpp"
 
 namespace drover {
@@ -63,6 +64,20 @@ TEST_CASE_FIXTURE(Swept, "fresh workspaces go too, but only while the disk is in
   remove("first");
   fs::remove(scratch / "home/builds");
   CHECK(choose().empty());
+}
+
+TEST_CASE("a starting agent drops the record of an attempt whose keeper never began") {
+  const test::Scratch scratch;
+  const AgentHome home(scratch / "home");
+  const BuildFolder folder = home.build(AttemptId{7});
+  fs::create_directories(folder.path());
+  folder.write_plan({{AttemptId{7}, {"job", 1}}});
+  Fd keepers_end;
+  std::size_t held = 1;
+  SUBCASE("no keeper") { held = 0; }
+  SUBCASE("one that is just starting") { keepers_end = open_named_pipe(folder.wake(), O_RDWR); }
+  SUBCASE("one that has begun") { fs::create_directory(folder.spool()); }
+  CHECK(home.holdings().attempts.size() == held);
 }
 
 }  // namespace

@@ -91,13 +91,13 @@ class KeeperProcesses final : public Keepers {
       return {open_named_pipe(folder.wake(), O_RDONLY), 0,
               folder.read_plan().value_or(plan).workspace};
     }
-    sync_folder(folder.path().parent_path());
     if (usable_workspace(plan.workspace, true) != plan.workspace) {
       plan.workspace =
           usable_workspace(plan.workspace, plan.assignment.workspace.starts_clean ||
                                                parse_definition(plan.assignment.definition).clean);
     }
     folder.write_plan(plan);
+    sync_folder(folder.path().parent_path());
     if (!cancelled_by.empty()) {
       cancel(plan.assignment.id, cancelled_by);
     }

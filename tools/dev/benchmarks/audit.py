@@ -151,6 +151,9 @@ class Audit:
 
     def _check_steps(self, build: Build, record: Any, log: bytes) -> None:
         job, result = self._jobs[build[0]], record["result"]
+        if record["agent"] is None:  # It was cancelled on its way to an agent.
+            require(result == "cancelled" and log.count(b"\n") == 1, (record, log))
+            return
         require(f"[drover] Finished: {result}".encode() in log[-1000:], (record, log[-1000:]))
         steps, _, closing = log.partition(b"[drover] Starting finally step 1 (sh)\n")
         was_interrupted = result in ("cancelled", "timeout")

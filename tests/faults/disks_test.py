@@ -7,17 +7,15 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import unittest
 from pathlib import Path
 from typing import Any
 
 from benchmarks.farm import Build, Farm
 from benchmarks.measure import until
-from farm_case import main
+from farm_case import IS_ISOLATED, isolate, main
 
 NOBODY = 65534
-IS_ISOLATED = "DROVER_TEST_ISOLATED" in os.environ
 
 
 @unittest.skipUnless(IS_ISOLATED, "it takes root to mount, and to act as another user")
@@ -131,7 +129,5 @@ class FullDisk(DiskCase):
 
 
 if __name__ == "__main__":
-    if not IS_ISOLATED and subprocess.run(["unshare", "--mount", "true"]).returncode == 0:
-        os.environ["DROVER_TEST_ISOLATED"] = ""
-        os.execvp("unshare", ["unshare", "--mount", sys.executable, "-B", *sys.argv])
+    isolate()
     main()

@@ -4,8 +4,6 @@ import contextlib
 import os
 import re
 import sqlite3
-import subprocess
-import sys
 import unittest
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
@@ -13,9 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from benchmarks.disks import Ext4, slowed
 from benchmarks.farm import Build, scratch
 from benchmarks.measure import until
-from farm_case import main
+from farm_case import IS_ISOLATED, isolate, main
 
-IS_ISOLATED = "DROVER_TEST_ISOLATED" in os.environ
 NUMBERS = "".join(f"{number}\n" for number in range(1, 5001)).encode()
 
 
@@ -107,8 +104,6 @@ class SlowDisk(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    if (not IS_ISOLATED and os.path.exists("/dev/loop-control")
-            and subprocess.run(["unshare", "--mount", "true"]).returncode == 0):
-        os.environ["DROVER_TEST_ISOLATED"] = ""
-        os.execvp("unshare", ["unshare", "--mount", sys.executable, "-B", *sys.argv])
+    if os.path.exists("/dev/loop-control"):
+        isolate()
     main()

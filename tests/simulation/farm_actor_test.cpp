@@ -6,12 +6,9 @@
 #include <cstdlib>
 #include <random>
 
-#include "actors/master/store/attempt_table.hpp"
 #include "actors/master/store/queries.hpp"
-#include "actors/master/store/reservation_table.hpp"
 #include "actors/platform/meters.hpp"
-#include "tests/master/running_master.hpp"
-#include "tests/simulation/simulated_agent.hpp"
+#include "tests/simulation/audited_farm.hpp"
 #include "tests/simulation/simulated_jobs.hpp"
 #include "tests/simulation/simulated_wire.hpp"
 
@@ -21,12 +18,10 @@ namespace {
 /// Enough for every actor that has crashed to be back, and for the agent to connect.
 constexpr Duration restart_time = std::chrono::seconds(16);
 
-using Tally = std::map<std::string, int>;
-
-class Simulation {
+class Simulation : test::AuditedFarm {
  public:
-  Simulation(std::uint64_t seed, Tally& tally, const AgentHome& home)
-      : random_(seed), tally_(tally), home_(home) {
+  Simulation(std::uint64_t seed, test::Tally& tally, const AgentHome& home)
+      : AuditedFarm(tally), random_(seed), home_(home) {
     disk_.is_slow = toss();
     start_agent();
     if (disk_.is_slow && toss()) {
@@ -276,41 +271,7 @@ class Simulation {
     }
   }
 
-  // The promises.
-
-  /// Judges each result as soon as it is committed.
-  void audit() {
-    for (const AttemptId id : disk_.home.database.read([](Sql& sql) {
-           return sql.all("SELECT id FROM attempts WHERE state = 'finished'", {},
-                          [](Row& row) { return row.number<AttemptId>(); });
-         })) {
-      if (!audited_.insert(id).second) {
-        continue;
-      }
-      const AttemptRecord attempt = stored(id);
-      const Outcome& outcome = attempt.outcome.value();
-      ++tally_[std::string(name_of(outcome.result))];
-      tally_["retried stage"] += attempt.number > 1 ? 1 : 0;
-      if (outcome.result == BuildResult::lost) {
-        insist(attempt.ledger != keepers_.ledger() || outcome.why == "its lease ran out", id,
-               "is lost, though its ledger is unchanged");
-      } else if (outcome.result == BuildResult::cancelled) {
-        insist(!disk_.stored(id).cancelled_by.empty() || attempt.stage.starts_with("B["), id,
-               "is cancelled, though nobody asked");
-      } else {
-        insist(keepers_.starts(id) == 1, id, "has a result, though it never started");
-      }
-    }
-  }
-
-  void check_locks() {
-    const auto running = keepers_.running();
-    for (const auto& [lock, holders] : test::lock_holders(running)) {
-      ++tally_["held lock"];
-      insist(holders.size() == 1, running.front().id,
-             "runs while the lock " + lock + " has two holders");
-    }
-  }
+  // The end.
 
   /// The faults end, and everything must come right long before any timeout.
   void settle() {
@@ -376,56 +337,11 @@ class Simulation {
     }
   }
 
-  template <class Id>
-  void insist(bool holds, Id id, const std::string& complaint) {
-    if (!holds) {
-      throw std::runtime_error((std::is_same_v<Id, BuildId> ? "build " : "attempt ") +
-                               std::to_string(to_number(id)) + " " + complaint +
-                               describe(*master_) + describe(*agent_));
-    }
-  }
-
-  std::string describe_waits() {
-    std::string text;
-    for (const OpenBuild& build : disk_.home.database.read(open_builds)) {
-      for (const QueuedAttempt& attempt : build.queued.attempts) {
-        text += "\n" + stored(attempt.id).name_in(build.queued.build.name).text() + ": " +
-                master_->ask<Explanations>(master_->queue(), Explain{{attempt.id}}).reasons.at(0);
-      }
-    }
-    return text;
-  }
-
-  static std::string describe(test::TestNode& node) {
-    std::string text;
-    for (const Directory::Entry& entry : node.node.directory.entries()) {
-      const auto status =
-          entry.actor ? *node.request<ActorStatus>(entry.actor, GetStatus{}) : std::nullopt;
-      text += "\n" + entry.status.id + " (" + std::to_string(entry.status.restarts) +
-              " restarts): " + (status ? status->doing : "down");
-    }
-    return text;
-  }
-
-  AttemptRecord stored(AttemptId id) {
-    return disk_.home.database.read(store::FindAttempt{id}).value();
-  }
-  std::vector<Placement> running() { return disk_.home.database.read(running_attempts); }
-  std::vector<Placement> reserved() { return disk_.home.database.read(list_reservations); }
-
   std::size_t below(std::size_t limit) { return random_() % limit; }
   bool toss() { return below(2) == 0; }
 
   std::mt19937_64 random_;
-  Tally& tally_;
   const AgentHome& home_;
-  test::SimulatedKeepers keepers_;
-  std::vector<BuildId> accepted_;
-  std::set<AttemptId> audited_;
-  test::MasterDisk disk_;
-  std::optional<test::RunningMaster> master_{std::in_place, disk_};
-  std::optional<test::RunningAgent> agent_;
-  std::vector<test::Wire> wires_;  ///< All since the master started. The last is the agent's.
 };
 
 std::uint64_t setting(const char* name, std::uint64_t usual) {
@@ -439,7 +355,7 @@ TEST_CASE(
   constexpr std::uint64_t usual_count = 500;
   const std::uint64_t first = setting("DROVER_SEED", 0);
   const std::uint64_t count = setting("DROVER_SCHEDULES", usual_count);
-  Tally tally;
+  test::Tally tally;
   const test::Scratch scratch;
   const AgentHome home(scratch / "agent");
   for (std::uint64_t seed = first; seed < first + count; ++seed) {

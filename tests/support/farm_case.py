@@ -1,8 +1,13 @@
 """What the tests in Python share: one real master and agent for all of a class's tests."""
 
+import os
+import subprocess
+import sys
 import unittest
 
 from benchmarks.farm import Farm
+
+IS_ISOLATED = "DROVER_TEST_ISOLATED" in os.environ
 
 
 class FarmCase(unittest.TestCase):
@@ -27,3 +32,10 @@ class FarmCase(unittest.TestCase):
 
 def main() -> None:
     unittest.main(warnings="ignore")  # The farm reaps its processes behind Popen's back.
+
+
+def isolate() -> None:
+    """Starts the script again in a mount namespace of its own, if it may have one."""
+    if not IS_ISOLATED and subprocess.run(["unshare", "--mount", "true"]).returncode == 0:
+        os.environ["DROVER_TEST_ISOLATED"] = ""
+        os.execvp("unshare", ["unshare", "--mount", sys.executable, "-B", *sys.argv])

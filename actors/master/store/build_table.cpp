@@ -172,22 +172,21 @@ std::vector<BuildRecord> list_builds(Sql& sql, const BuildQuery& query) {
 }
 
 std::vector<OpenBuild> open_builds(Sql& sql) {
-  return sql.all(
-      select_tickets +
-          ", state = 'running', has_stages, cancelled_by != '' OR has_stages AND EXISTS (SELECT 1 "
-          "FROM "
-          "approvals WHERE build = id) FROM builds INDEXED BY unfinished_builds WHERE finished_at "
-          "IS NULL",
-      {}, [&](Row& row) {
-        OpenBuild build{read_queued(sql, row), row.number<bool>()};
-        const bool has_stages = row.number<bool>();
-        const bool has_news = row.number<bool>();
-        if (has_stages && build.has_begun) {
-          build.shared_workspace = placement_in_shared_workspace(sql, build.queued.build.id);
-        }
-        build.needs_actor = has_news || build.has_begun || build.queued.attempts.empty();
-        return build;
-      });
+  return sql.all(select_tickets +
+                     ", state = 'running', has_stages, cancelled_by != '' OR "
+                     "has_stages AND EXISTS (SELECT 1 FROM approvals WHERE build = id) "
+                     "FROM builds INDEXED BY unfinished_builds WHERE finished_at IS NULL",
+                 {}, [&](Row& row) {
+                   OpenBuild build{read_queued(sql, row), row.number<bool>()};
+                   const bool has_stages = row.number<bool>();
+                   const bool has_news = row.number<bool>();
+                   if (has_stages && build.has_begun) {
+                     build.shared_workspace =
+                         placement_in_shared_workspace(sql, build.queued.build.id);
+                   }
+                   build.needs_actor = has_news || build.has_begun || build.queued.attempts.empty();
+                   return build;
+                 });
 }
 
 std::vector<Enqueue> queued_follow_ups(Sql& sql, const BuildName& build) {

@@ -61,12 +61,16 @@ void LogStore::remove_stream(const AttemptName& attempt, StreamKind kind) const 
 }
 
 LogStore::HomeFile LogStore::open_home(const AttemptName& attempt, StreamKind kind) {
+  return open_in_job_folder(file_of(attempt, kind));
+}
+
+LogStore::HomeFile LogStore::open_in_job_folder(const fs::path& path) {
   const Folder builds = make_folder(builds_, above_builds_);
-  const Folder job = make_folder(builds_ / attempt.job, builds.content);
-  auto file = disk_.open(file_of(attempt, kind));
+  const Folder job = make_folder(path.parent_path(), builds.content);
+  auto file = disk_.open(path);
   return {std::move(file),
           {builds.entry, job.entry, {job.content, job.content->ticket()}},
-          disk_.is_synced_with(builds_, builds_ / attempt.job)};
+          disk_.is_synced_with(builds_, path.parent_path())};
 }
 
 std::vector<std::function<void()>> LogStore::syncs_of(const HomeFile& home) {
@@ -99,10 +103,7 @@ std::vector<std::function<void()>> LogStore::syncs_of(const HomeFile& home) {
 }
 
 void LogStore::sync_beside(const fs::path& file) {
-  const fs::path folder = file.parent_path();
-  const auto names = std::make_shared<FolderSync>(disk_, folder);
-  const HomeFile home{
-      disk_.open(file), {{names, names->ticket()}}, disk_.is_synced_with(builds_, folder)};
+  const HomeFile home = open_in_job_folder(file);
   for (const auto& call : syncs_of(home)) {
     call();
   }

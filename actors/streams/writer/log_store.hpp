@@ -69,6 +69,7 @@ class LogStore {
     std::shared_ptr<FolderSync> content;
     FolderEntry entry;
   };
+  HomeFile open_in_job_folder(const fs::path& path);
   Folder make_folder(const fs::path& path, const std::shared_ptr<FolderSync>& parent);
 
   Disk& disk_;

@@ -6,6 +6,7 @@ import os
 import sqlite3
 import statistics
 import time
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from . import chaos, growth
@@ -100,22 +101,27 @@ def throughput() -> None:
             require(farm.show(build)["result"] == "success", "the history has changed")
 
 
+def measure_idle(farm: Farm, count: int, pids: list[int], whose: str,
+                 combine: Callable[[Iterable[float]], float]) -> None:
+    """`combine` makes one figure of the peaks of the agents' processes, and `whose` names it."""
+    everyone = [farm.master.pid, *pids]
+    before = [cpu_seconds(pid) for pid in everyone]
+    seconds = timed(lambda: time.sleep(IDLE_SECONDS))
+    cores = [(cpu_seconds(pid) - used) / seconds for pid, used in zip(everyone, before)]
+    require(len(farm.online()) == count, "idle agents went offline")
+    heading(f"{count:,} idle agents", "cores", f"peak MiB {whose}")
+    row("the master", f"{cores[0]:.3f}", f"{peak_mib(farm.master.pid):.0f}")
+    row("all agents", f"{sum(cores[1:]):.3f}", f"{combine(map(peak_mib, pids)):.0f}")
+
+
 def agents() -> None:
     """One farm is idle, then busy, then loses its master, because enrolling it takes long."""
     with Farm() as farm:
         processes = []
         for first in range(0, AGENTS, 50):
             processes += farm.add_agents([f"a{index}" for index in range(first, first + 50)])
-        pids = [process.pid for process in (farm.master, *processes)]
-
         time.sleep(2)  # The last agents are still settling.
-        before = [cpu_seconds(pid) for pid in pids]
-        seconds = timed(lambda: time.sleep(IDLE_SECONDS))
-        cores = [(cpu_seconds(pid) - used) / seconds for pid, used in zip(pids, before)]
-        require(len(farm.online()) == AGENTS, "idle agents went offline")
-        heading(f"{AGENTS} idle agents", "cores", "peak MiB of one process")
-        row("the master", f"{cores[0]:.3f}", f"{peak_mib(pids[0]):.0f}")
-        row("all agents", f"{sum(cores[1:]):.3f}", f"{max(map(peak_mib, pids[1:])):.0f}")
+        measure_idle(farm, AGENTS, [process.pid for process in processes], "of one process", max)
         print()
         actor_tree(farm)
         print()

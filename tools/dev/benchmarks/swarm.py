@@ -4,8 +4,8 @@ import os
 import time
 
 from .farm import PROGRAM, Farm
-from .measure import cpu_seconds, heading, peak_mib, require, row, timed, until
-from .scale import IDLE_SECONDS, RATE_COLUMNS, measure_rate, restart
+from .measure import heading, peak_mib, require, row, timed, until
+from .scale import RATE_COLUMNS, measure_idle, measure_rate, restart
 
 AGENTS_A_PROCESS = 500
 
@@ -30,19 +30,12 @@ def run() -> None:
 
         swarms = list(map(join, range(0, count, AGENTS_A_PROCESS)))
         time.sleep(5)  # The last agents are still settling.
-        pids = [farm.master.pid, *swarms]
-        before = list(map(cpu_seconds, pids))
-        seconds = timed(lambda: time.sleep(IDLE_SECONDS))
-        cores = [(cpu_seconds(pid) - used) / seconds for pid, used in zip(pids, before)]
-        require(len(farm.online()) == count, "idle agents went offline")
-        heading(f"{count:,} idle agents", "cores", "peak MiB")
-        row("the master", f"{cores[0]:.3f}", f"{peak_mib(pids[0]):.0f}")
-        row("all agents", f"{sum(cores[1:]):.3f}", f"{sum(map(peak_mib, swarms)):.0f}")
+        measure_idle(farm, count, swarms, "in all", sum)
         print()
         heading("command", "seconds", "master's peak MiB")
         for command in "agents", "doctor", "actors":
             seconds = timed(lambda: farm.attempt(command))
-            row(f"`drover {command}`", f"{seconds:.2f}", f"{peak_mib(pids[0]):.0f}")
+            row(f"`drover {command}`", f"{seconds:.2f}", f"{peak_mib(farm.master.pid):.0f}")
         print()
         heading(*RATE_COLUMNS)
         measure_rate(farm, f"on {count:,} agents")

@@ -81,11 +81,12 @@ TlsSocket Caller::connect(const Endpoint& endpoint, Purpose purpose, Time deadli
   if (purpose == Purpose::errand) {
     socket.announce_errand();
   }
-  for (bool is_first = true; !socket.shake_hands(); is_first = false) {
+  if (!socket.shake_hands()) {
     await(socket.fd(), socket.awaited(), deadline);
-    if (is_first) {
-      served_until_ = Clock::now() + serving_time;
-    }
+  }
+  served_until_ = Clock::now() + serving_time;
+  while (!socket.shake_hands()) {
+    await(socket.fd(), socket.awaited(), deadline);
   }
   return socket;
 }

@@ -17,7 +17,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t scheduler_threads = 2;
 constexpr std::size_t io_threads = 8;
 constexpr std::size_t sync_threads = 64;
 /// Most of these wait, for a download or for another's hash.
@@ -26,6 +25,9 @@ constexpr std::size_t blob_work_threads = 512;
 constexpr std::size_t remote_threads = 64;
 /// How long a stop waits for actors that it can't end, because the directory doesn't list them.
 constexpr Duration stop_patience = 5s;
+
+/// An agent's actors have little to do, and no handler waits.
+std::size_t actor_threads_on(const std::string& node) { return node == "master" ? 2 : 1; }
 
 /// A crowd of empty agents can keep every core of the master busy, and logs must not wait for that.
 /// On an agent it is the build that waits for blobs.
@@ -65,10 +67,10 @@ class NodeIdentity final : public caf::actor_system::module {
 };
 
 struct Config : caf::actor_system_config {
-  explicit Config(const Digest& fingerprint) {
+  Config(const std::string& name, const Digest& fingerprint) {
     // CAF's default scheduler polls, which costs an idle node 1% of a core.
     set("scheduler.policy", caf::atom("sharing"));
-    set("scheduler.max-threads", scheduler_threads);
+    set("scheduler.max-threads", actor_threads_on(name));
     // With no workers, BASP has handled a frame by the time that the scribe reads the next.
     set("middleman.workers", 0);
     set("middleman.attach-utility-actors", true);
@@ -97,7 +99,7 @@ struct Runtime::Parts {
   Parts(const std::string& name, const Digest& fingerprint)
       : blob_io(io_threads, blob_niceness_on(name)),
         blob_work(blob_work_threads, blob_niceness_on(name)),
-        config(fingerprint),
+        config(name, fingerprint),
         node{name, system, directory, io, syncs, blob_io, blob_work, remote, watcher} {}
 
   // What CAF still holds as it ends may refer to these, so they outlive it.
@@ -120,6 +122,8 @@ Runtime::Runtime(const std::string& name, const Digest& fingerprint) {
   // Through these a peer could spawn actors here, and read the configuration.
   parts_->system.registry().erase(caf::atom("SpawnServ"));
   parts_->system.registry().erase(caf::atom("ConfigServ"));
+  // Nothing prints through CAF, whose printer has a thread of its own.
+  caf::anon_send_exit(parts_->system.scheduler().printer(), caf::exit_reason::user_shutdown);
 }
 
 Runtime::~Runtime() {

@@ -23,7 +23,8 @@ struct ErrandSite : FarmKeys {
             limits) {}
 
   TlsSocket call(const Credentials& keys) const {
-    return Caller(keys, acceptor.address()).call_for_errand(std::chrono::steady_clock::now() + 60s);
+    return Caller(keys, acceptor.address(), never)
+        .call_for_errand(std::chrono::steady_clock::now() + 60s);
   }
 
   std::string ask(const Credentials& keys, const std::string& request,
@@ -35,7 +36,7 @@ struct ErrandSite : FarmKeys {
     return answer;
   }
 
-  std::atomic<bool> never = false;
+  StopSignal never;
   ErrandServer errands;
   Acceptor acceptor{master_keys, {"127.0.0.1", 0}, [this](TlsSocket socket) {
                       errands.serve(std::move(socket));

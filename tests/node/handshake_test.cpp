@@ -34,7 +34,7 @@ struct Port : FarmKeys {
   }
 
   TlsSocket call(const Credentials& credentials) {
-    return Caller(credentials, acceptor->address()).call(within(60s));
+    return Caller(credentials, acceptor->address(), stopping).call(within(60s));
   }
 
   Fd connect_plainly() const {
@@ -49,6 +49,7 @@ struct Port : FarmKeys {
   }
 
   std::string greeting = welcoming_greeting();
+  StopSignal stopping;
   std::mutex mutex;
   std::vector<Peer> peers;
   std::optional<Acceptor> acceptor;
@@ -122,13 +123,13 @@ TEST_CASE_FIXTURE(Port, "a crowd of agents larger than the cap waits its turn") 
   }
 }
 
-TEST_CASE_FIXTURE(Port, "a caller whose turn has come stays for its greeting, past its deadline") {
+TEST_CASE_FIXTURE(Port, "a caller that is connected stays for its greeting, past its deadline") {
   const auto deadline = within(2s);
   acceptor.emplace(master_keys, loopback, [&](TlsSocket socket) {
     std::this_thread::sleep_until(deadline + 500ms);
     socket.write(greeting);
   });
-  CHECK_NOTHROW(Caller(agent_keys, acceptor->address()).call(deadline));
+  CHECK_NOTHROW(Caller(agent_keys, acceptor->address(), stopping, 1h).call(deadline));
 }
 
 TEST_CASE_FIXTURE(Port, "a silent client is dropped at the deadline") {
@@ -179,14 +180,15 @@ TEST_CASE_FIXTURE(Port, "a busy port is named, and is free again as soon as its 
 
 TEST_CASE_FIXTURE(Port, "a call to a port that never answers ends at its deadline, or on abort") {
   const Fd mute = listen_on(loopback);
-  Caller caller(agent_keys, local_address(mute));
   SUBCASE("deadline") {
+    Caller caller(agent_keys, local_address(mute), stopping, 20ms);
     CHECK(fails_with(unavailable, "in time", [&] { caller.call(within(20ms)); }));
   }
   SUBCASE("abort") {
+    Caller caller(agent_keys, local_address(mute), stopping);
     auto waiting = std::async(std::launch::async, [&] { caller.call(within(1h)); });
     CHECK(eventually([&] { return is_ready(mute.get(), POLLIN); }));
-    caller.abort();
+    stopping.raise();
     CHECK(fails_with(unavailable, "stopping", [&] { waiting.get(); }));
     CHECK(fails_with(unavailable, "stopping", [&] { caller.call(within(1h)); }));
   }

@@ -93,7 +93,7 @@ TEST_CASE_FIXTURE(Farm, "an agent gives up on a master of another protocol and a
   const Authority authority = Authority::load(read_file(home() / "authority.pem"));
   const Acceptor newer_master(
       authority.issue_to_master({}), {"127.0.0.1", 0}, [](TlsSocket socket) {
-        const std::atomic<bool> never = false;
+        StopSignal never;
         Errand call(std::move(socket), std::chrono::seconds(60), never);
         const bool wants_manifest = call.socket().is_errand() && call.read_line() == "manifest";
         call.write(wants_manifest ? "ok 24\ndrover-bundle 1 vax 9.0\n" : "drover 9999 ok\n");

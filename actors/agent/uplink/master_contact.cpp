@@ -107,7 +107,7 @@ void MasterContact::renew_certificate() {
 
 void MasterContact::ask(const std::string& request, std::uint64_t limit,
                         const Errand::Sink& sink) const {
-  Caller caller(credentials(), master(), &aborted_);
+  Caller caller(credentials(), master(), aborted_);
   Errand(caller.call_for_errand(std::chrono::steady_clock::now() + connect_patience),
          answer_patience, aborted_)
       .ask(request, limit, sink);

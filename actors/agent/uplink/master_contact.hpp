@@ -6,6 +6,7 @@
 
 #include "actors/agent/agent_home.hpp"
 #include "actors/agent/uplink/programs.hpp"
+#include "actors/platform/stop_signal.hpp"
 
 namespace drover {
 
@@ -30,7 +31,7 @@ class MasterContact {
   /// Asks for a new certificate, and keeps it if the master thinks that one is due.
   void renew_certificate();
   /// Ends every errand, now and from now on.
-  void abort() { aborted_ = true; }
+  void abort() { aborted_.raise(); }
 
  private:
   void ask(const std::string& request, std::uint64_t limit, const Errand::Sink& sink) const;
@@ -45,7 +46,7 @@ class MasterContact {
   fs::path connect_file_;
   mutable std::mutex mutex_;
   Credentials credentials_;
-  std::atomic<bool> aborted_ = false;
+  StopSignal aborted_;
 };
 
 }  // namespace drover

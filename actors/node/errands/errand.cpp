@@ -1,7 +1,5 @@
 #include "actors/node/errands/errand.hpp"
 
-#include <poll.h>
-
 #include <charconv>
 
 #include "actors/platform/diagnostics.hpp"
@@ -12,12 +10,10 @@ namespace {
 constexpr std::chrono::minutes longest_errand{10};
 constexpr std::size_t line_limit = 1024;
 constexpr std::size_t record_size = 16384;
-/// How often a wait looks whether to stop.
-constexpr int slice_milliseconds = 200;
 
 }  // namespace
 
-Errand::Errand(TlsSocket socket, Duration patience, const std::atomic<bool>& stopping)
+Errand::Errand(TlsSocket socket, Duration patience, const StopSignal& stopping)
     : socket_(std::move(socket)),
       patience_(patience),
       deadline_(Clock::now() + longest_errand),
@@ -68,15 +64,14 @@ void Errand::write(std::string_view bytes) {
 
 std::size_t Errand::persist(const std::function<std::size_t()>& move) {
   const auto due = std::min(deadline_, Clock::now() + patience_);
-  while (!stopping_ && Clock::now() < due) {
+  while (!stopping_.is_raised() && Clock::now() < due) {
     if (const std::size_t count = move()) {
       return count;
     }
-    pollfd watched{socket_.fd(), socket_.awaited()};
-    ::poll(&watched, 1, slice_milliseconds);
+    stopping_.await(socket_.fd(), socket_.awaited(), due);
   }
   throw Error(Error::Kind::unavailable,
-              stopping_ ? "this node is stopping" : "it did not answer in time");
+              stopping_.is_raised() ? "this node is stopping" : "it did not answer in time");
 }
 
 }  // namespace drover

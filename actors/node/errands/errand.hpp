@@ -13,20 +13,20 @@
 //     failed REASON
 #pragma once
 
-#include <atomic>
 #include <functional>
 
 #include "actors/node/tls/tls.hpp"
+#include "actors/platform/stop_signal.hpp"
 
 namespace drover {
 
 /// Either end of an errand. Every call blocks, and throws Error if the peer stalls for longer than
-/// `patience`, if the whole takes ten minutes, or once `stopping` is set.
+/// `patience`, if the whole takes ten minutes, or once `stopping` is raised.
 class Errand {
  public:
   using Sink = std::function<void(std::string_view)>;
 
-  Errand(TlsSocket socket, Duration patience, const std::atomic<bool>& stopping);
+  Errand(TlsSocket socket, Duration patience, const StopSignal& stopping);
 
   /// The agent's part. A refusal is `forbidden`, and an answer past `limit` is `too_large`.
   void ask(const std::string& request, std::uint64_t limit, const Sink& sink);
@@ -45,7 +45,7 @@ class Errand {
   TlsSocket socket_;
   Duration patience_;
   Clock::time_point deadline_;
-  const std::atomic<bool>& stopping_;
+  const StopSignal& stopping_;
 };
 
 }  // namespace drover

@@ -26,7 +26,7 @@ class ErrandServer {
 
   ErrandServer(const Bundle& bundle, const Authority& authority, IsMember is_member,
                ErrandLimits limits = {});
-  ~ErrandServer() { stopping_ = true; }
+  ~ErrandServer() { stopping_.raise(); }
 
   /// Returns at once. Any thread may call it.
   void serve(TlsSocket socket);
@@ -38,7 +38,7 @@ class ErrandServer {
   const Authority& authority_;
   IsMember is_member_;
   ErrandLimits limits_;
-  std::atomic<bool> stopping_ = false;
+  StopSignal stopping_;
   std::mutex mutex_;
   std::multiset<Digest> callers_;
   Pool workers_;  ///< Last, so that it stops first.

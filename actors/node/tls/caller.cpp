@@ -10,11 +10,13 @@ namespace drover {
 
 using Clock = std::chrono::steady_clock;
 
-Caller::Caller(const Credentials& credentials, Address master, const std::atomic<bool>* stopping)
+Caller::Caller(const Credentials& credentials, Address master, const StopSignal& stopping,
+               Duration patience)
     : context_(TlsContext::Side::agent, credentials),
       certificate_(credentials.certificate),
       master_(std::move(master)),
-      stopping_(stopping) {}
+      stopping_(stopping),
+      patience_(patience) {}
 
 void Caller::redirect(const Credentials& credentials, Address master) {
   if (credentials.certificate != certificate_) {  // To read a key costs more than a handshake.
@@ -45,6 +47,9 @@ TlsSocket Caller::call_for_errand(Time deadline) {
 }
 
 std::vector<Endpoint> Caller::look_up(Time deadline) {
+  if (is_numeric(master_)) {
+    return resolve(master_);
+  }
   // A lookup can't be interrupted, so it has a thread of its own. One that outlasts this call
   // serves the next.
   if (!lookup_.valid()) {
@@ -81,10 +86,7 @@ TlsSocket Caller::connect(const Endpoint& endpoint, Purpose purpose, Time deadli
   if (purpose == Purpose::errand) {
     socket.announce_errand();
   }
-  if (!socket.shake_hands()) {
-    await(socket.fd(), socket.awaited(), deadline);
-  }
-  served_until_ = Clock::now() + serving_time;
+  served_until_ = Clock::now() + patience_;
   while (!socket.shake_hands()) {
     await(socket.fd(), socket.awaited(), deadline);
   }
@@ -104,14 +106,13 @@ std::string Caller::read_line(TlsSocket& socket, Time deadline) const {
 }
 
 void Caller::await(int socket, short event, Time deadline) const {
-  pollfd watched{socket, event};
-  do {
+  while (!stopping_.await(socket, event, std::max(deadline, served_until_))) {
     check(deadline);
-  } while (::poll(&watched, 1, static_cast<int>(slice.count())) != 1);
+  }
 }
 
 void Caller::check(Time deadline) const {
-  if (aborted_ || (stopping_ != nullptr && *stopping_)) {
+  if (stopping_.is_raised()) {
     throw Error(Error::Kind::unavailable, "this agent is stopping");
   }
   if (Clock::now() >= std::max(deadline, served_until_)) {

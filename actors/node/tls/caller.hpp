@@ -1,24 +1,25 @@
 // An agent's call to its master, up to the master's welcome: name lookup, TCP, TLS and greeting.
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <future>
 #include <vector>
 
 #include "actors/node/tls/sockets.hpp"
 #include "actors/node/tls/tls.hpp"
+#include "actors/platform/stop_signal.hpp"
 
 namespace drover {
 
-/// One thread at a time may call; any may abort.
+/// One thread at a time may call.
 class Caller {
  public:
   using Time = std::chrono::steady_clock::time_point;
 
-  /// Setting `stopping`, if there is one, does as abort() does.
-  Caller(const Credentials& credentials, Address master,
-         const std::atomic<bool>* stopping = nullptr);
+  /// A master that has taken the connection gets `patience` to answer, whatever the deadline. In a
+  /// crowd, callers would otherwise leave just as their turn comes, and none would get in.
+  Caller(const Credentials& credentials, Address master, const StopSignal& stopping,
+         Duration patience = std::chrono::seconds(30));
 
   /// For the calls to come.
   void redirect(const Credentials& credentials, Address master);
@@ -29,10 +30,8 @@ class Caller {
   const std::string& master_version() const { return master_version_; }
   /// Ends after the handshake; see errand.hpp.
   TlsSocket call_for_errand(Time deadline);
-  /// Ends every wait, now and from now on.
-  void abort() { aborted_ = true; }
 
-  /// Throws if the deadline or an abort comes first.
+  /// Throws if the deadline or the signal to stop comes first.
   template <class T>
   T await(std::future<T>& future, Time deadline) const {
     while (future.wait_for(slice) != std::future_status::ready) {
@@ -42,13 +41,8 @@ class Caller {
   }
 
  private:
-  /// How often a wait looks for an abort.
-  /// Any shorter, and the wakeups of hundreds of callers starve a master on the same machine.
+  /// How often the wait for a future looks whether to stop.
   static constexpr Duration slice{200};
-
-  /// Once the master has begun to answer, it gets so long whatever the deadline. In a crowd,
-  /// callers would otherwise leave just as their turn comes, and none would get in.
-  static constexpr Duration serving_time{5000};
 
   enum class Purpose { session, errand };
 
@@ -65,8 +59,8 @@ class Caller {
   std::future<std::vector<Endpoint>> lookup_;
   std::string master_version_;
   Time served_until_;
-  std::atomic<bool> aborted_ = false;
-  const std::atomic<bool>* stopping_;
+  const StopSignal& stopping_;
+  Duration patience_;
 };
 
 }  // namespace drover

@@ -1,5 +1,6 @@
 #include "actors/node/tls/sockets.hpp"
 
+#include <arpa/inet.h>
 #include <fmt/core.h>
 #include <netdb.h>
 #include <netinet/in.h>
@@ -35,6 +36,12 @@ Address Endpoint::address() const {
   ::getnameinfo(raw(), size, host.data(), host.size(), nullptr, 0, NI_NUMERICHOST);
   // Both families keep the port in the same place.
   return {host.data(), ntohs(reinterpret_cast<const sockaddr_in*>(&storage)->sin_port)};
+}
+
+bool is_numeric(const Address& address) {
+  in6_addr room{};
+  return ::inet_pton(AF_INET, address.host.c_str(), &room) == 1 ||
+         ::inet_pton(AF_INET6, address.host.c_str(), &room) == 1;
 }
 
 std::vector<Endpoint> resolve(const Address& address) {

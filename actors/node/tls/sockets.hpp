@@ -20,6 +20,8 @@ struct Endpoint {
   Address address() const;
 };
 
+/// Whether resolve() can do without the name service.
+bool is_numeric(const Address& address);
 /// Blocks for as long as the name service takes. Never empty.
 std::vector<Endpoint> resolve(const Address& address);
 

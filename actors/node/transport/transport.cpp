@@ -12,7 +12,7 @@
 namespace drover {
 namespace {
 
-/// From the name lookup to the session's handle. A busy master may be slow to let an agent in.
+/// For the name lookup and the TCP connection.
 constexpr std::chrono::seconds dial_patience{8};
 
 /// What the two ends of a link have in common.
@@ -84,13 +84,17 @@ Listener::~Listener() = default;
 Address Listener::address() const { return parts_->address(); }
 
 struct Dialer::Parts {
+  Parts(caf::actor_system& own, const Credentials& credentials, const Address& address)
+      : system(own), master(address), caller(credentials, address, aborted) {}
+
   caf::actor_system& system;
   Address master;
+  StopSignal aborted;
   Caller caller;
 };
 
-Dialer::Dialer(caf::actor_system& system, const Credentials& credentials, Address master)
-    : parts_(new Parts{system, master, {credentials, std::move(master)}}) {}
+Dialer::Dialer(caf::actor_system& system, const Credentials& credentials, const Address& master)
+    : parts_(std::make_unique<Parts>(system, credentials, master)) {}
 
 Dialer::~Dialer() = default;
 
@@ -115,6 +119,6 @@ void Dialer::redirect(const Credentials& credentials, const Address& master) {
   parts_->caller.redirect(credentials, master);
 }
 
-void Dialer::abort() { parts_->caller.abort(); }
+void Dialer::abort() { parts_->aborted.raise(); }
 
 }  // namespace drover

@@ -41,7 +41,7 @@ struct Connection {
 /// An agent's way to its master.
 class Dialer {
  public:
-  Dialer(caf::actor_system& system, const Credentials& credentials, Address master);
+  Dialer(caf::actor_system& system, const Credentials& credentials, const Address& master);
   ~Dialer();
 
   /// Blocks for a few seconds at most. Throws an Error: `forbidden` if the master refuses this

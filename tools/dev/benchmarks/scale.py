@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import contextlib
+import functools
 import os
 import sqlite3
 import statistics
@@ -25,10 +26,12 @@ def latency() -> None:
         farms = [stack.enter_context(Farm(program=program)) for program in programs]
         for farm in farms:
             farm.add_agents(["a"])
-        rounds = [[1000 * timed(lambda: farm.cli("run", "--", "true")) for farm in farms]
-                  for _ in range(300)]
+        commands = {title: functools.partial(farm.cli, "run", "--", "true")
+                    for title, farm in zip(("this program", "the other"), farms)}
+        commands["`drover --version` alone"] = functools.partial(farms[0].cli, "--version")
+        rounds = [[1000 * timed(command) for command in commands.values()] for _ in range(300)]
     heading("`drover run -- true`", "median, ms", "p90, ms", "longest, ms")
-    for title, runs in zip(("this program", "the other"), zip(*rounds)):
+    for title, runs in zip(commands, zip(*rounds)):
         figures = statistics.median(runs), percentile(runs, 0.9), max(runs)
         row(title, *(f"{figure:.1f}" for figure in figures))
 

@@ -1,13 +1,15 @@
 """Thousands of real agents in a few processes, on one master. AGENTS says how many."""
 
 import os
+import re
 import time
 
 from .farm import PROGRAM, Farm
-from .measure import heading, peak_mib, require, row, timed, until
+from .measure import heading, peak_mib, require, row, until
 from .scale import RATE_COLUMNS, measure_idle, measure_rate, restart
 
 AGENTS_A_PROCESS = 500
+SILENCE = re.compile(rb"no answer|doesn't answer")
 
 
 def run() -> None:
@@ -34,7 +36,10 @@ def run() -> None:
         print()
         heading("command", "seconds", "master's peak MiB")
         for command in "agents", "doctor", "actors":
-            seconds = timed(lambda: farm.attempt(command))
+            start = time.monotonic()
+            done = farm.attempt(command)
+            seconds = time.monotonic() - start
+            require(not SILENCE.search(done.stdout + done.stderr), f"`{command}` lacks an answer")
             row(f"`drover {command}`", f"{seconds:.2f}", f"{peak_mib(farm.master.pid):.0f}")
         print()
         heading(*RATE_COLUMNS)

@@ -5,8 +5,6 @@
 
 #include <array>
 
-#include "messages/ids.hpp"
-
 namespace drover {
 
 StopSignal::StopSignal() : bell_(::eventfd(0, EFD_CLOEXEC)) {
@@ -23,8 +21,9 @@ void StopSignal::raise() {
 bool StopSignal::await(int fd, short event, std::chrono::steady_clock::time_point deadline) const {
   std::array watched{pollfd{fd, event}, pollfd{bell_.get(), POLLIN}};
   while (!is_raised_ && watched[0].revents == 0) {
-    const auto left = std::chrono::ceil<Duration>(deadline - std::chrono::steady_clock::now());
-    if (left <= Duration()) {
+    const auto left =
+        std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+    if (left.count() <= 0) {
       return false;
     }
     ::poll(watched.data(), watched.size(), static_cast<int>(left.count()));

@@ -1,7 +1,7 @@
 # The libraries that drover builds on. All of them come from Debian's packages.
 
 find_package(Boost 1.74 REQUIRED COMPONENTS filesystem)
-find_package(CURL 7.85 REQUIRED)  # Only its headers: see actors/master/mirrors/curl.hpp.
+find_package(CURL 7.85 REQUIRED)  # Only its headers: see actors/master/curl.hpp.
 find_package(EXPAT REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenSSL 3 REQUIRED)

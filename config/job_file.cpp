@@ -35,6 +35,7 @@ Job parse_job_file(std::string_view text, const std::string& file_name) {
   Job job = read_job(root, JobForm::file);
   if (job.name.empty()) {
     job.name = boost::filesystem::path(file_name).stem().string();
+    job.name.erase(0, job.name.starts_with('.') ? 1 : 0);  // As in .drover.yaml.
     if (const auto checked = result_of([&] { check_name("job", job.name); }); !checked) {
       root.refuse(fmt::format(R"(set "name", because the file's own name won't do: {})",
                               checked.error().what()));

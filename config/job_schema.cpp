@@ -2,6 +2,7 @@
 
 #include "config/limits.hpp"
 #include "config/rules.hpp"
+#include "config/source_schema.hpp"
 #include "config/stages/graph_check.hpp"
 #include "config/stages/stage_schema.hpp"
 #include "config/step_schema.hpp"
@@ -15,7 +16,7 @@ using namespace shapes;
 using enum Presence;
 
 constexpr std::size_t cron_bytes = 4 * kibibyte;
-constexpr std::size_t trigger_items = 100;
+constexpr std::size_t cron_lines = 100;
 
 /// Only the form: see config/schedule.hpp.
 void check_cron(const Field& field, std::string& cron) {
@@ -81,7 +82,7 @@ Key<Job> ignored(std::string_view name, std::string_view description) {
           Schema(R"("type": "string")").with("description", description)};
 }
 
-Shape<Job> job_shape(JobForm form) {
+Keys<Job> make_keys(JobForm form) {
   // clang-format off
   Keys<Job> keys{
     {"name", &Job::name, name_of_a("job"), form == JobForm::file ? defaulted : required,
@@ -98,14 +99,16 @@ Shape<Job> job_shape(JobForm form) {
       {"max_concurrent", &Job::max_concurrent, maybe(integer(1)), optional,
        "The most builds of this job that run at once."},
       {"cron", within<&Job::triggers, &Triggers::cron>,
-       lines(text(), trigger_items).checked(check_cron), optional,
+       lines(text(), cron_lines).checked(check_cron), optional,
        "A schedule as Jenkins spells it, such as H 2 * * 1-5, or a list of its lines."},
       {"time_zone", within<&Job::triggers, &Triggers::time_zone>, text(), optional,
        "The schedule's zone, such as Europe/Paris. The master's by default."},
-      {"after", within<&Job::triggers, &Triggers::after>,
-       one_or_many(name_of_a("job"), trigger_items), optional,
+      {"after", within<&Job::triggers, &Triggers::after>, after_shape(), optional,
        "Jobs whose successes start this one."},
-      group<Job>("keep", "Which finished builds are kept, besides the last success.", {
+      {"source", &Job::source, maybe(source_shape()), optional,
+       "The repository whose pushes start this job, and which its stages start in."},
+      {"notify", &Job::notify, notify_shape(), optional, "Who is told of which results."},
+      group<Job>("keep", "Which finished builds of each ref are kept, besides its last success.", {
           {"builds", within<&Job::keep, &Retention::builds>, integer(1), defaulted, "How many."},
           {"age", within<&Job::keep, &Retention::age>, maybe(duration()), optional,
            "For how long, such as 90d."}}),
@@ -115,28 +118,49 @@ Shape<Job> job_shape(JobForm form) {
   std::ranges::transform(work_keys(form, WorkOwner::job), std::back_inserter(keys),
                          &Key<Work>::in<Job>);
   keys.push_back(stages_key(form));  // Last, since the others are its defaults.
-  return object(std::move(keys));
+  return keys;
+}
+
+template <JobForm form>
+const Keys<Job>& keys() {
+  static const Keys<Job> made = make_keys(form);
+  return made;
 }
 
 template <JobForm form>
 const Shape<Job>& shape() {
-  static const Shape<Job> made = job_shape(form);
+  static const Shape<Job> made = object(keys<form>());
   return made;
 }
 
 }  // namespace
 
+const Keys<Job>& job_keys(JobForm form) {
+  return form == JobForm::file ? keys<JobForm::file>() : keys<JobForm::definition>();
+}
+
 Job read_job(const Field& root, JobForm form) {
   Job job =
       (form == JobForm::file ? shape<JobForm::file>() : shape<JobForm::definition>()).read(root);
-  if (job.stages.empty()) {
-    root.require("steps");
-  } else if (const auto steps = root.find("steps")) {
+  if (!job.source || job.source->file.empty()) {
+    if (job.stages.empty()) {
+      root.require("steps");
+    }
+  } else if (const auto work = root.find(job.stages.empty() ? "steps" : "stages");
+             work && form == JobForm::file) {  // A build's definition has both.
+    work->refuse("the job takes these from " + job.source->file + "; move them there");
+  }
+  settle_job(root, job);
+  return job;
+}
+
+void settle_job(const Field& root, Job& job) {
+  if (const auto steps = root.find("steps"); steps && !job.stages.empty()) {
     steps->refuse(R"(a job has "steps" or "stages"; move these into a stage)");
   }
   settle_secrets(root, job, job);
+  check_source(root, job);
   check_graph(root, job);
-  return job;
 }
 
 Json write_job(const Job& job) { return shape<JobForm::definition>().write(job); }
@@ -148,7 +172,8 @@ std::string job_file_schema() {
        {"title", "A drover job"},
        {"description",
         "What a build does and where it may run. `drover jobs check` has the last word."}});
-  schema["oneOf"] = {{{"required", {"steps"}}}, {{"required", {"stages"}}}};
+  schema["oneOf"] = Json::parse(R"([{"required": ["steps"]}, {"required": ["stages"]},
+      {"required": ["source"], "properties": {"source": {"required": ["file"]}}}])");
   schema["definitions"]["step"] = step_shape(JobForm::file).schema();
   return schema.dump(2) + "\n";
 }

@@ -12,6 +12,10 @@ enum class JobForm : std::uint8_t { file, definition };
 /// The job's name stays empty if a file gives none. Throws Error.
 Job read_job(const document::Field& root, JobForm form);
 
+// The two halves of that, for reading a file over another job.
+const shapes::Keys<Job>& job_keys(JobForm form);
+void settle_job(const document::Field& root, Job& job);
+
 /// As a definition, but for its `format`.
 nlohmann::json write_job(const Job& job);
 

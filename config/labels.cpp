@@ -195,4 +195,16 @@ bool LabelExpression::matches(const std::set<std::string>& labels) const {
   return !root_ || root_->holds(labels);
 }
 
+std::string narrowed_labels(const std::string& outer, const std::string& inner) {
+  const auto is_blank = [](const std::string& labels) {
+    return labels.find_first_not_of(" \t\r\n") == std::string::npos;
+  };
+  if (is_blank(outer) || is_blank(inner)) {
+    return is_blank(outer) ? inner : outer;
+  }
+  std::string both = "(" + outer + ") && (" + inner + ")";
+  LabelExpression::parse(both);
+  return both;
+}
+
 }  // namespace drover

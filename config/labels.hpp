@@ -22,4 +22,7 @@ class LabelExpression {
   std::shared_ptr<const Term> root_;
 };
 
+/// For the agents that match both. Throws Error if the two together pass a limit.
+std::string narrowed_labels(const std::string& outer, const std::string& inner);
+
 }  // namespace drover

@@ -53,6 +53,13 @@ constexpr std::size_t mirrors_of_a_job = 16;
 constexpr std::size_t mirror_path_bytes = 512;
 constexpr std::size_t mirror_url_bytes = 2 * kibibyte;
 
+constexpr std::size_t url_bytes = 2 * kibibyte;
+constexpr std::size_t ref_globs = 100;
+constexpr std::chrono::seconds shortest_poll{1};
+constexpr std::size_t upstream_jobs = 100;
+constexpr std::size_t notifications = 20;
+constexpr std::size_t recipients = 50;  ///< In `email`, and again as authors.
+
 constexpr int priority = 1000;  ///< On either side of zero.
 constexpr std::uint32_t retries = 100;
 

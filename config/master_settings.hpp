@@ -37,6 +37,10 @@ struct MasterSettings {
   bool keep_names = false;  ///< No agent may take the name of one that is offline.
   PrefetchMode prefetch = PrefetchMode::full;
 
+  std::string smtp;              ///< A URL. Empty if the master can send no mail.
+  std::string smtp_credentials;  ///< The name of a secret, or empty.
+  std::string mail_from;         ///< Empty for drover at this machine's name.
+
   /// See Assignment. It outlasts a restart of the master, however short the grace is.
   Duration lease() const { return std::max<Duration>(grace, std::chrono::seconds(20)); }
 };

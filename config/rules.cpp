@@ -114,6 +114,18 @@ void check_glob(const std::string& glob) {
   }
 }
 
+void check_mail_address(const std::string& address) {
+  constexpr std::size_t longest = 254;
+  const auto is_allowed = [](char letter) {
+    return is_word_character(letter) ||
+           std::string_view("@.-+'=&#$*/?^{|}~").find(letter) != std::string_view::npos;
+  };
+  if (address.size() > longest || !std::ranges::all_of(address, is_allowed) ||
+      std::ranges::count(address, '@') != 1 || address.starts_with('@') || address.ends_with('@')) {
+    refuse(quote(address) + " is not one plain address in ASCII, such as team@example.org");
+  }
+}
+
 void check_choice(const std::string& name, const Parameter& parameter, const std::string& value) {
   const auto& choices = parameter.choices;
   if (!choices.empty() && std::ranges::count(choices, value) == 0) {

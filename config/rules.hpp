@@ -16,6 +16,9 @@ void check_choice(const std::string& name, const Parameter& parameter, const std
 /// For parameters and `env`: names, values, count and total size.
 void check_variables(std::string_view what, const Variables& variables);
 void check_glob(const std::string& glob);
+/// For a bare address, which can stand in a header and in SMTP's commands as it is.
+void check_mail_address(const std::string& address);
+
 /// For one argument of a program.
 void check_argument(std::string_view argument);
 /// That an agent can lay it out below one folder, without leaving that folder or writing twice.

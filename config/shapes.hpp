@@ -121,13 +121,17 @@ Shape<std::vector<T>> list(const Shape<T>& item, std::size_t most) {
 }
 
 /// A list, or one value in place of a list of one.
-inline Shape<std::vector<std::string>> one_or_many(const Shape<std::string>& item,
-                                                   std::size_t most) {
+template <class T>
+Shape<std::vector<T>> one_or_many(const Shape<T>& item, std::size_t most) {
   auto shape = list(item, most);
   shape.read = [one = item.read, many = shape.read](const Field& field) {
     return field.is_list() ? many(field) : std::vector{one(field)};
   };
-  shape.schema = shape.schema.with(R"("type": ["string", "number", "boolean", "array"])");
+  shape.schema = std::is_same_v<T, std::string>
+                     ? shape.schema.with(R"("type": ["string", "number", "boolean", "array"])")
+                     : [one = item.schema, many = shape.schema] {
+                         return Json{{"anyOf", {one(), many()}}};
+                       };
   return shape;
 }
 

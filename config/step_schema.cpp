@@ -140,9 +140,9 @@ void check_server(const Field& field, const GitStep& step) {
   }
 }
 
-Shape<GitStep> git_step() {
+Shape<GitStep> git_step(JobForm form) {
   // clang-format off
-  return object<GitStep>({
+  Keys<GitStep> keys{
       {"url", &GitStep::url, argument().checked(check_url), required, "The repository."},
       {"ref", &GitStep::ref, argument(), defaulted, "A branch, a tag or a commit."},
       {"depth", &GitStep::depth, integer(0), defaulted, "How many commits to fetch. 0 fetches all."},
@@ -150,8 +150,13 @@ Shape<GitStep> git_step() {
       {"folder", &GitStep::folder, argument().checked(check_folder), defaulted,
        "Where to check out, below the workspace."},
       {"credentials", &GitStep::credentials, text(), defaulted,
-       "The name of the secret that gives access."}}).checked(check_server);
+       "The name of the secret that gives access."}};
   // clang-format on
+  if (form == JobForm::definition) {
+    keys.emplace_back("is_source", &GitStep::is_source, boolean(), optional, "");
+    keys.emplace_back("merge_into", &GitStep::merge_into, argument(), optional, "");
+  }
+  return object(keys).checked(check_server);
 }
 
 /// A key that says which kind of step it is.
@@ -172,7 +177,7 @@ Shape<Step> step_shape(JobForm form) {
   Keys<Step> keys{
     action("sh", shell_step(), "A script, or a list of its lines."),
     action("java", java_step(form), "Runs a class on an agent that needs none of its jars."),
-    action("git", git_step(), "Checks a repository out.")};
+    action("git", git_step(form), "Checks a repository out.")};
   const Keys<Step> others{
     {"name", &Step::name, title("a step's name"), optional, "What logs and results call it."},
     {"folder", &Step::folder, argument().checked(check_folder), optional,

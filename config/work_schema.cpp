@@ -39,7 +39,7 @@ void check_any_step(const Field& field, const std::vector<Step>& steps) {
 Keys<Work> work_keys(JobForm form, WorkOwner owner) {
   Shape<Step> step = step_shape(form);
   step.schema = R"("$ref": "#/definitions/step")";
-  const auto steps = list(step, limits::steps);
+  const auto steps = list(step, limits::steps + (form == JobForm::file ? 0 : 1));  // A checkout.
   const auto globs = list(text(check_glob), glob_limit);
   const auto labels = text([](const std::string& value) { LabelExpression::parse(value); });
   const bool is_job = owner == WorkOwner::job;
@@ -67,6 +67,8 @@ Keys<Work> work_keys(JobForm form, WorkOwner owner) {
      is_job ? "A duration, such as 30m, after which the build is stopped."
             : "A duration, such as 30m, after which an attempt at the stage is stopped."},
     {"clean", &Work::clean, boolean(), defaulted, "Start in an empty workspace."},
+    {"checkout", &Work::checkout, maybe(boolean()), optional,
+     "With false, it doesn't start in a checkout of the job's source."},
     {"leave_running", &Work::leave_running, boolean(), defaulted,
      "Spare the processes that the steps leave behind."},
     {"labels", &Work::labels, labels, defaulted,

@@ -25,6 +25,9 @@ struct SharedWorkspace {
   DROVER_WIRE(SharedWorkspace, slot, starts_clean, is_used)
 };
 
+/// Among an assignment's secrets, the credentials of the job's source. It names no variable.
+constexpr auto source_secret = "(source)";
+
 struct Assignment {
   AttemptId id{};
   AttemptName name;
@@ -38,6 +41,7 @@ struct Assignment {
   std::vector<Input> inputs;
   bool is_handed_on = false;  ///< A later stage takes its artifacts.
   SharedWorkspace workspace;
+  std::string workspace_name;  ///< What its folder is named after.
   /// If not zero it holds a lock, and must end once its agent has not heard from the master for so
   /// long. That is how the master can tell that an absent agent no longer uses the lock.
   Duration lease{};
@@ -45,7 +49,7 @@ struct Assignment {
   Variables commits;
 
   DROVER_WIRE(Assignment, id, name, definition, parameters, master_url, secrets, tools, outputs,
-              inputs, is_handed_on, workspace, lease, commits)
+              inputs, is_handed_on, workspace, workspace_name, lease, commits)
 };
 
 }  // namespace drover

@@ -30,6 +30,13 @@ constexpr bool has_failed(BuildResult result) {
   return !has_passed(result) && result != BuildResult::cancelled;
 }
 
+/// To follow the name of a build or a stage.
+constexpr std::string_view verb_for(BuildResult result) {
+  constexpr auto verbs = std::to_array<std::string_view>(
+      {"passed", "failed", "was cancelled", "timed out", "was lost", "is unstable"});
+  return verbs.at(static_cast<std::size_t>(result));
+}
+
 /// The statuses that stand for a build which no step's own status describes.
 constexpr int exit_unstable = 123;
 constexpr int exit_timeout = 124;

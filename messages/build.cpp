@@ -43,10 +43,27 @@ std::string Cause::text() const {
       return "retry of lost build " + std::to_string(build.number);
     case Kind::restore:
       return "repeat of build " + std::to_string(build.number) + " after a restore";
+    case Kind::push:
+      return "a push";
     case Kind::rerun:
       return fmt::format("{}, as a retry of build {}", user, build.number);
   }
   return user;
+}
+
+bool BuildRecord::lacks_approval() const {
+  return is_from_fork() && revision->fault.empty() &&
+         std::ranges::count(approvals, Approval::commit, &Approval::stage) == 0;
+}
+
+Variables BuildRecord::cause_variables() const {
+  Variables variables = revision ? revision->variables() : Variables();
+  if (upstream) {
+    variables.insert({{"UPSTREAM_JOB", upstream->build.name.job},
+                      {"UPSTREAM_BUILD", std::to_string(upstream->build.name.number)},
+                      {"UPSTREAM_COMMIT", upstream->commit}});
+  }
+  return variables;
 }
 
 std::vector<const AttemptRecord*> BuildRecord::logged_attempts() const {

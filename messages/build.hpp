@@ -6,14 +6,16 @@
 #include <string>
 #include <vector>
 
+#include "messages/assignment.hpp"
 #include "messages/attempt.hpp"
+#include "messages/revision.hpp"
 #include "messages/tool.hpp"
 
 namespace drover {
 
 /// Who or what asked for a build.
 struct Cause {
-  enum class Kind : std::uint8_t { user, schedule, upstream, retry, restore, rerun };
+  enum class Kind : std::uint8_t { user, schedule, upstream, retry, restore, rerun, push };
 
   Kind kind = Kind::user;
   std::string user;  ///< A token's name.
@@ -27,11 +29,28 @@ struct Cause {
 
 constexpr auto names(Cause::Kind) {
   return std::to_array<std::string_view>(
-      {"user", "schedule", "upstream", "retry", "restore", "rerun"});
+      {"user", "schedule", "upstream", "retry", "restore", "rerun", "push"});
 }
+
+/// Both of a build's names.
+struct BuildKey {
+  BuildId id{};
+  BuildName name;
+};
+
+/// The build whose success has started another.
+struct Upstream {
+  BuildKey build;
+  std::string commit;
+  /// The archives that it hands on, each with the attempt that made it.
+  std::vector<std::pair<Input, AttemptName>> inputs;
+};
 
 /// A user's answer to a stage's question.
 struct Approval {
+  /// In place of a stage, for the commit of a fork. No stage can have this name.
+  static constexpr auto commit = "/";
+
   std::string stage;
   bool is_given = false;
   std::string by;
@@ -67,12 +86,6 @@ inline std::string shown_stage_name(const std::string& stage) {
   return stage.empty() ? "main" : stage;
 }
 
-/// Both of a build's names.
-struct BuildKey {
-  BuildId id{};
-  BuildName name;
-};
-
 struct BuildRecord {
   BuildId id{};
   BuildName name;
@@ -81,9 +94,12 @@ struct BuildRecord {
   Variables parameters;  ///< With the job's defaults filled in.
   std::string labels;    ///< The job's expression, or the one that the submitter gave instead.
   Cause cause;
-  std::uint32_t retries = 0;       ///< How many lost builds this one repeats.
-  std::vector<ToolVersion> tools;  ///< As they stood when the build was accepted.
-  Variables commits;               ///< See Assignment.
+  std::uint32_t retries = 0;                 ///< How many lost builds this one repeats.
+  std::vector<ToolVersion> tools;            ///< As they stood when the build was accepted.
+  Variables commits;                         ///< See Assignment.
+  std::shared_ptr<const Revision> revision;  ///< Null unless the job has a source.
+  std::shared_ptr<const Upstream> upstream;
+  bool is_reported = false;  ///< Its definition has `notify`, or a forge.
   BuildState state = BuildState::queued;
   std::string cancelled_by;  ///< Empty unless someone has asked to cancel it.
   bool has_timed_out = false;
@@ -99,6 +115,13 @@ struct BuildRecord {
   std::vector<StageView> stages;
 
   BuildKey key() const { return {id, name}; }
+  /// Empty without a revision.
+  std::string ref() const { return revision ? revision->ref : ""; }
+  bool is_from_fork() const { return revision && revision->is_from_fork(); }
+  /// Whether it is from a fork, and no user has approved its commit.
+  bool lacks_approval() const;
+  /// Those that its revision and its upstream build give to every stage.
+  Variables cause_variables() const;
   /// The attempts whose logs make up the build's, in that order.
   std::vector<const AttemptRecord*> logged_attempts() const;
   /// The state of that log. It goes no further than the first unfinished attempt's.

@@ -64,6 +64,64 @@ void from_json(const nlohmann::json& json, Outcome& outcome) {
              json.at("exit_code"), json.at("why")};
 }
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Change, commit, author, email, subject)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PullRequest, branch, target, is_from_fork)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AttemptName, job, number, stage, attempt, position)
+
+void to_json(nlohmann::json& json, const Revision& revision) {
+  json = {{"ref", revision.ref},
+          {"commit", revision.commit},
+          {"merged_into", revision.merged_into},
+          {"is_trusted", revision.is_trusted},
+          {"changes", revision.changes},
+          {"fault", revision.fault}};
+  if (revision.pull_request) {
+    json["pull_request"] = *revision.pull_request;
+  }
+  if (revision.paths) {
+    json["paths"] = *revision.paths;
+  }
+}
+
+void from_json(const nlohmann::json& json, Revision& revision) {
+  revision = {.ref = json.at("ref"),
+              .commit = json.at("commit"),
+              .merged_into = json.at("merged_into"),
+              .is_trusted = json.at("is_trusted"),
+              .changes = json.at("changes"),
+              .fault = json.at("fault")};
+  if (json.contains("pull_request")) {
+    json["pull_request"].get_to(revision.pull_request.emplace());
+  }
+  if (json.contains("paths")) {
+    json["paths"].get_to(revision.paths.emplace());
+  }
+}
+
+void to_json(nlohmann::json& json, const Upstream& upstream) {
+  json = {{"id", upstream.build.id},
+          {"job", upstream.build.name.job},
+          {"number", upstream.build.name.number},
+          {"commit", upstream.commit},
+          {"inputs", nlohmann::json::array()}};
+  for (const auto& [input, maker] : upstream.inputs) {
+    json["inputs"].push_back({{"stage", input.stage},
+                              {"sha256", input.digest.hex()},
+                              {"size", input.size},
+                              {"maker", maker}});
+  }
+}
+
+void from_json(const nlohmann::json& json, Upstream& upstream) {
+  upstream = {{json.at("id"), {json.at("job"), json.at("number")}}, json.at("commit")};
+  for (const nlohmann::json& input : json.at("inputs")) {
+    upstream.inputs.emplace_back(
+        Input{input.at("stage"), Digest::from_hex(input.at("sha256").get<std::string>()).value(),
+              input.at("size")},
+        input.at("maker").get<AttemptName>());
+  }
+}
+
 std::string to_text(const nlohmann::json& json) {
   return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }

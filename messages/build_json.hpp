@@ -17,6 +17,11 @@ void from_json(const nlohmann::json& json, StepRecord& step);
 void to_json(nlohmann::json& json, const Outcome& outcome);
 void from_json(const nlohmann::json& json, Outcome& outcome);
 
+void to_json(nlohmann::json& json, const Revision& revision);
+void from_json(const nlohmann::json& json, Revision& revision);
+void to_json(nlohmann::json& json, const Upstream& upstream);
+void from_json(const nlohmann::json& json, Upstream& upstream);
+
 /// Never throws: bytes that aren't UTF-8 are replaced.
 std::string to_text(const nlohmann::json& json);
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "messages/build.hpp"
+#include "messages/triggers.hpp"
 
 namespace drover {
 
@@ -22,6 +23,8 @@ struct Submission {
   std::optional<std::string> labels;  ///< In place of the job's.
   std::string idempotency_key;        ///< A repeat with the same key gets the same build.
   Cause cause;
+  std::string ref;                   ///< Empty for the default branch.
+  std::optional<Prepared> prepared;  ///< Farm adds this, if the job has a source.
 };
 
 /// Asks for a new build with an earlier one's definition, parameters and commits.
@@ -41,6 +44,7 @@ struct BuildQuery {
   std::optional<BuildState> state;
   std::optional<BuildId> before;
   std::size_t limit = 100;
+  std::optional<std::string> ref;  ///< As a user names it. Needs `job`.
 };
 
 enum class AgentState : std::uint8_t { online, offline, draining };

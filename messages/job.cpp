@@ -1,4 +1,5 @@
 #include "messages/job.hpp"
+#include <algorithm>
 
 namespace drover {
 
@@ -47,6 +48,25 @@ std::set<std::string> Job::certain_secrets() const {
     }
   }
   return stages.empty() ? std::set(secrets.begin(), secrets.end()) : found;
+}
+
+std::vector<std::string> Job::secrets_of_master() const {
+  std::set<std::string> found;
+  for (const Notification& notification : notify) {
+    found.insert(notification.url_secret);
+  }
+  if (source) {
+    const Forge forge = source->forge.value_or(Forge());
+    found.insert({source->credentials, forge.token, forge.webhook_secret});
+  }
+  found.erase("");
+  return {found.begin(), found.end()};
+}
+
+std::vector<std::string> Job::all_secrets() const {
+  std::vector<std::string> found = all(&Work::secrets);
+  std::ranges::move(secrets_of_master(), std::back_inserter(found));
+  return found;
 }
 
 std::vector<ClassPath> Job::class_paths() const {

@@ -12,6 +12,7 @@
 #include "messages/class_path.hpp"
 #include "messages/ids.hpp"
 #include "messages/names.hpp"
+#include "messages/source.hpp"
 
 namespace drover {
 
@@ -47,6 +48,10 @@ struct GitStep {
   bool submodules = false;
   std::string folder;       ///< Below the workspace. Empty for the workspace itself.
   std::string credentials;  ///< The name of one of the job's secrets, or empty.
+  /// The master has added it, for the job's `source`. It gets the secret for that, and nothing that
+  /// a job file could set.
+  bool is_source = false;
+  std::string merge_into;  ///< A commit, or empty.
 
   bool operator==(const GitStep&) const = default;
 };
@@ -65,9 +70,9 @@ struct Step {
 
 /// What starts builds of a job, besides people.
 struct Triggers {
-  std::string cron;                ///< As Jenkins spells it. Empty for no schedule.
-  std::string time_zone;           ///< As "Europe/Paris". Empty for the master's.
-  std::vector<std::string> after;  ///< A success of any of these jobs starts a build.
+  std::string cron;          ///< As Jenkins spells it. Empty for no schedule.
+  std::string time_zone;     ///< As "Europe/Paris". Empty for the master's.
+  std::vector<After> after;  ///< A success of any of these jobs starts a build.
 
   bool operator==(const Triggers&) const = default;
 };
@@ -95,8 +100,9 @@ struct Work {
   std::vector<std::string> tests;      ///< The same, for JUnit XML files.
   std::uint32_t retries_when_failed = 0;
   std::uint32_t retries_when_lost = 0;
-  bool clean = false;          ///< Start in an empty workspace.
-  bool leave_running = false;  ///< Spare the processes that the steps leave behind.
+  bool clean = false;            ///< Start in an empty workspace.
+  bool leave_running = false;    ///< Spare the processes that the steps leave behind.
+  std::optional<bool> checkout;  ///< Of the job's source. Unset counts as true.
 
   /// Steps are numbered from 0, through `steps` and then through `finally`.
   const Step& step(std::size_t index) const {
@@ -176,6 +182,8 @@ struct Job : Work {
   WorkspaceMode workspace = WorkspaceMode::separate;
   std::string lock;
   Triggers triggers;
+  std::optional<Source> source;
+  std::vector<Notification> notify;
   Retention keep;
   int priority = 0;                             ///< Higher goes first.
   std::optional<std::uint32_t> max_concurrent;  ///< Across the farm.
@@ -189,6 +197,10 @@ struct Job : Work {
   std::vector<std::string> all(std::vector<std::string> Work::*list) const;
   /// Those that every build needs. A stage that may be skipped says itself what it lacks.
   std::set<std::string> certain_secrets() const;
+  /// Those that `source` and `notify` name.
+  std::vector<std::string> secrets_of_master() const;
+  /// Those and its steps'.
+  std::vector<std::string> all_secrets() const;
   /// Those of all its java steps, in order.
   std::vector<ClassPath> class_paths() const;
 

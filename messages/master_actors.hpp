@@ -10,6 +10,7 @@
 #include "messages/farm.hpp"
 #include "messages/scheduling.hpp"
 #include "messages/session_actors.hpp"
+#include "messages/triggers.hpp"
 
 namespace drover {
 
@@ -71,6 +72,11 @@ struct BuildEnded {
   BuildId build{};
 };
 
+/// The builds that a watcher's Findings have queued.
+struct QueuedBuilds {
+  std::vector<std::uint64_t> numbers;
+};
+
 struct GetAgents {};
 struct AgentList {
   std::vector<AgentView> agents;
@@ -88,13 +94,13 @@ struct Explanations {
 
 using SchedulerActor =
     Interface<Answers<Submission, Result<BuildRecord>>, Answers<Rerun, Result<BuildRecord>>,
-              Answers<CancelBuild, Result<Done>>, Answers<AnswerStages, Result<Done>>,
-              Answers<PutJob, Result<Done>>, Answers<EnableJob, Result<Done>>,
-              Answers<RemoveJob, Result<Done>>, Answers<PauseQueue, Result<Done>>,
-              Answers<DrainAgent, Result<Done>>, Takes<AgentAdmitted>, Takes<AgentRemoved>,
-              Takes<Presence>, Takes<Enqueue>, Takes<ExecutorFreed>, Takes<BuildEnded>,
-              Answers<GetAgents, AgentList>, Answers<GetFarmStatus, FarmStatus>,
-              Answers<Explain, Explanations>>;
+              Answers<Findings, Result<QueuedBuilds>>, Answers<CancelBuild, Result<Done>>,
+              Answers<AnswerStages, Result<Done>>, Answers<PutJob, Result<Done>>,
+              Answers<EnableJob, Result<Done>>, Answers<RemoveJob, Result<Done>>,
+              Answers<PauseQueue, Result<Done>>, Answers<DrainAgent, Result<Done>>,
+              Takes<AgentAdmitted>, Takes<AgentRemoved>, Takes<Presence>, Takes<Enqueue>,
+              Takes<ExecutorFreed>, Takes<BuildEnded>, Answers<GetAgents, AgentList>,
+              Answers<GetFarmStatus, FarmStatus>, Answers<Explain, Explanations>>;
 
 // A session. Its agent sees only the SessionPort part.
 
@@ -214,7 +220,7 @@ struct UseAgent {
 struct LeaveAgent {
   Placement placement;
   bool has_run = true;
-  bool frees_workspace = false;
+  std::optional<FreeWorkspace> frees_workspace;
 };
 
 using MembershipActor =

@@ -70,8 +70,9 @@ struct Forget {
 struct FreeWorkspace {
   BuildName build;
   std::uint32_t slot = 0;
+  std::string workspace_name;  ///< As in the Assignment.
 
-  DROVER_WIRE(FreeWorkspace, build, slot)
+  DROVER_WIRE(FreeWorkspace, build, slot, workspace_name)
 };
 
 /// The agent is no longer a member of the farm.

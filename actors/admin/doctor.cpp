@@ -12,7 +12,7 @@ namespace drover {
 namespace {
 
 using namespace std::chrono_literals;
-using Findings = std::vector<Finding>;
+using Diagnosis = std::vector<Finding>;
 
 constexpr auto slow_sync = 50ms;
 constexpr auto stalled_sync = 2s;
@@ -35,7 +35,7 @@ std::string build_of(const ExaminedActor& actor) {
   return fmt::format("{} {:.0f}", actor.text("job"), actor.number("build"));
 }
 
-void examine_disk(const Examination& farm, Findings& found) {
+void examine_disk(const Examination& farm, Diagnosis& found) {
   if (!farm.farm.store_trouble.empty()) {
     found.push_back(
         {"failing-disk", "No build can start or end: " + farm.farm.store_trouble + ".",
@@ -69,7 +69,7 @@ void examine_disk(const Examination& farm, Findings& found) {
 }
 
 void examine_writers(const Examination& farm, std::string_view kind, std::string_view stream,
-                     Findings& found) {
+                     Diagnosis& found) {
   for (const ExaminedActor* writer : farm.of_kind(kind)) {
     if (const std::string trouble = writer->text("trouble"); !trouble.empty()) {
       found.push_back(
@@ -81,7 +81,7 @@ void examine_writers(const Examination& farm, std::string_view kind, std::string
   }
 }
 
-void examine_logs(const Examination& farm, Findings& found) {
+void examine_logs(const Examination& farm, Diagnosis& found) {
   examine_writers(farm, "log-writer", "log", found);
   examine_writers(farm, "artifact-writer", "archive of artifacts", found);
   examine_writers(farm, "report-writer", "test report", found);
@@ -111,7 +111,7 @@ bool matches(const LabelExpression& labels, const AgentView& agent) {
   return labels.matches(offered);
 }
 
-void examine_queue(const Examination& farm, Findings& found) {
+void examine_queue(const Examination& farm, Diagnosis& found) {
   if (farm.farm.queue_paused) {
     found.push_back({"paused-queue",
                      fmt::format("The queue is paused, and holds {}.", farm.farm.queued),
@@ -132,7 +132,7 @@ void examine_queue(const Examination& farm, Findings& found) {
 }
 
 /// Builds that wait for other builds do this, as when a step calls `drover run`.
-void examine_standstill(const Examination& farm, Findings& found) {
+void examine_standstill(const Examination& farm, Diagnosis& found) {
   constexpr Duration long_standstill = std::chrono::minutes(1);
   for (const auto& [labels, build] : farm.waiting) {
     const auto wanted = LabelExpression::parse(labels);
@@ -159,7 +159,7 @@ void examine_standstill(const Examination& farm, Findings& found) {
   }
 }
 
-void examine_agents(const Examination& farm, Findings& found) {
+void examine_agents(const Examination& farm, Diagnosis& found) {
   for (const AgentView& agent : farm.agents) {
     if (agent.state == AgentState::offline) {
       found.push_back({"offline-agent",
@@ -214,7 +214,7 @@ void examine_agents(const Examination& farm, Findings& found) {
   }
 }
 
-void examine_supplies(const Examination& farm, Findings& found) {
+void examine_supplies(const Examination& farm, Diagnosis& found) {
   for (const auto& [job, kind, name] : farm.lacks) {
     found.push_back({"missing-" + kind,
                      fmt::format("Job {} can't run: there is no {} {}.", job, kind, name),
@@ -236,7 +236,29 @@ void examine_supplies(const Examination& farm, Findings& found) {
   }
 }
 
-void examine_actors(const Examination& farm, Findings& found) {
+void examine_outside(const Examination& farm, Diagnosis& found) {
+  for (const ExaminedActor* watcher : farm.of_kind("watcher")) {
+    if (const std::string trouble = watcher->text("trouble");
+        !trouble.empty() && watcher->status.node == "master") {
+      found.push_back(
+          {"failing-repository",
+           fmt::format("The repository {} can't be followed: {}.", watcher->text("url"), trouble),
+           "Check the job's \"source\" and its secrets, and the master's way there. "
+           "Nothing counts as deleted meanwhile, and what is pushed is built afterwards."});
+    }
+  }
+  for (const auto& [destination, waiting, oldest, trouble] : farm.outbox) {
+    if (!trouble.empty()) {
+      found.push_back({"stuck-outbox",
+                       fmt::format("The master can't send {}, of which {} wait: {}.", destination,
+                                   waiting, trouble),
+                       "Check the address and the secret; it tries again for three days. `drover "
+                       "outbox` lists what waits, and `drover outbox drop` gives it up."});
+    }
+  }
+}
+
+void examine_actors(const Examination& farm, Diagnosis& found) {
   for (const ExaminedActor& examined : farm.actors) {
     const ActorStatus& actor = examined.status;
     // An agent that is offline has its own finding, and one that has just left the farm needs none.
@@ -262,12 +284,12 @@ void examine_actors(const Examination& farm, Findings& found) {
   }
 }
 
-Findings abridged(const Findings& all) {
+Diagnosis abridged(const Diagnosis& all) {
   std::map<std::string, std::size_t> totals;
   for (const Finding& finding : all) {
     ++totals[finding.kind];
   }
-  Findings kept;
+  Diagnosis kept;
   std::map<std::string, std::size_t> counts;
   for (Finding finding : all) {
     const std::size_t count = ++counts[finding.kind];
@@ -284,9 +306,9 @@ Findings abridged(const Findings& all) {
 }  // namespace
 
 std::vector<Finding> diagnose(const Examination& farm) {
-  Findings found;
+  Diagnosis found;
   for (const auto examine : {examine_disk, examine_logs, examine_queue, examine_standstill,
-                             examine_agents, examine_supplies, examine_actors}) {
+                             examine_agents, examine_supplies, examine_outside, examine_actors}) {
     examine(farm, found);
   }
   return abridged(found);

@@ -49,19 +49,22 @@ std::vector<Lack> find_lacks(const std::vector<JobRecord>& jobs,
                              const std::vector<MirrorRecord>& mirrors,
                              const std::vector<std::string>& secrets) {
   std::vector<Lack> lacks;
-  const auto look_for = [&](const char* kind, std::vector<std::string> Work::*names,
-                            const auto& present, auto name_of) {
+  const auto look_for = [&](const char* kind, auto names_in, const auto& present, auto name_of) {
     for (const auto& [job, enabled, next_number] : jobs) {
-      for (const std::string& name : job.all(names)) {
+      for (const std::string& name : std::invoke(names_in, job)) {
         if (enabled && std::ranges::count(present, name, name_of) == 0) {
           lacks.push_back({job.name, kind, name});
         }
       }
     }
   };
-  look_for("tool", &Work::tools, tools, [](const ToolRecord& tool) { return tool.current.name; });
-  look_for("mirror", &Work::mirrors, mirrors, &MirrorRecord::name);
-  look_for("secret", &Work::secrets, secrets, std::identity());
+  look_for(
+      "tool", [](const Job& job) { return job.all(&Work::tools); }, tools,
+      [](const ToolRecord& tool) { return tool.current.name; });
+  look_for(
+      "mirror", [](const Job& job) { return job.all(&Work::mirrors); }, mirrors,
+      &MirrorRecord::name);
+  look_for("secret", &Job::all_secrets, secrets, std::identity());
   return lacks;
 }
 

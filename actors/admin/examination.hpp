@@ -5,6 +5,7 @@
 
 #include "actors/platform/meters.hpp"
 #include "messages/farm.hpp"
+#include "messages/outbox.hpp"
 #include "messages/status.hpp"
 
 namespace drover {
@@ -57,6 +58,10 @@ struct Examination {
   std::uint64_t unsynced_log_bytes = 0;
   std::map<std::string, std::uint64_t> results;
   std::map<std::string, std::uint64_t> stage_results;
+  std::map<std::string, std::uint64_t> looks;
+  std::map<std::string, std::uint64_t> webhooks;
+  std::map<std::string, std::uint64_t> deliveries;
+  std::vector<DestinationView> outbox;
   std::vector<ToolRecord> tools;
   // Only the doctor gets these two.
   std::vector<std::string> incomplete_tools;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 namespace drover {
 namespace {
@@ -70,6 +71,15 @@ Samples by_agent(const Examination& farm, std::string_view kind, const std::stri
   return samples;
 }
 
+/// With a zero for each of `all` that hasn't happened yet.
+Samples tallied(const std::map<std::string, std::uint64_t>& counts, const auto& all) {
+  Samples samples{counts.begin(), counts.end()};
+  for (const std::string_view name : all) {
+    samples.emplace(name, 0);
+  }
+  return samples;
+}
+
 void add_builds(Page& page, const Examination& farm) {
   page.add("queue_length", "Builds that wait.", farm.farm.queued);
   page.add("stages_queued",
@@ -77,17 +87,10 @@ void add_builds(Page& page, const Examination& farm) {
            farm.farm.queued_attempts);
   page.add("queue_paused", "1 while the queue is paused.", farm.farm.queue_paused ? 1 : 0);
   page.add("builds_running", "Builds that have started and not ended.", farm.farm.running);
-  const auto by_result = [](const std::map<std::string, std::uint64_t>& counts) {
-    Samples samples{counts.begin(), counts.end()};
-    for (const std::string_view result : names(BuildResult{})) {
-      samples.emplace(result, 0);
-    }
-    return samples;
-  };
   page.add("stages_total", "Attempts at pipelines' stages that have ended.", "result",
-           by_result(farm.stage_results));
+           tallied(farm.stage_results, names(BuildResult{})));
   page.add("builds_total", "Builds that have ended on an agent.", "result",
-           by_result(farm.results));
+           tallied(farm.results, names(BuildResult{})));
 
   Samples agents{{"online", 0}, {"offline", 0}, {"draining", 0}};
   std::uint64_t executors = 0;
@@ -154,6 +157,25 @@ void add_supplies(Page& page, const Examination& farm) {
            "agent", by_agent(farm, "prefetch", "files_requested"));
 }
 
+void add_outside(Page& page, const Examination& farm) {
+  Samples repositories{{"ok", 0}, {"failing", 0}};
+  for (const ExaminedActor* watcher : farm.of_kind("watcher")) {
+    ++repositories[watcher->text("trouble").empty() ? "ok" : "failing"];
+  }
+  page.add("repositories", "Repositories that are watched.", "state", repositories);
+  page.add("repository_looks_total", "Times that the master has asked one for its refs.", "result",
+           tallied(farm.looks, std::array{"ok", "failed"}));
+  page.add("webhooks_total", "Webhooks that have come.", "result",
+           tallied(farm.webhooks, std::array{"taken", "refused"}));
+  std::size_t waiting = 0;
+  for (const DestinationView& view : farm.outbox) {
+    waiting += view.waiting;
+  }
+  page.add("outbox_length", "Statuses and notifications that wait.", waiting);
+  page.add("outbox_tries_total", "Tries at sending one.", "result",
+           tallied(farm.deliveries, std::array{"sent", "failed", "dropped"}));
+}
+
 void add_actors(Page& page, const Examination& farm) {
   Samples deepest;
   std::size_t silent = 0;
@@ -170,7 +192,8 @@ void add_actors(Page& page, const Examination& farm) {
 
 std::string write_metrics(const Examination& farm) {
   Page page;
-  for (const auto add : {add_builds, add_disk, add_classes, add_supplies, add_actors}) {
+  for (const auto add :
+       {add_builds, add_disk, add_classes, add_supplies, add_outside, add_actors}) {
     add(page, farm);
   }
   return page.text;

@@ -153,8 +153,8 @@ class Agent : public Actor<AgentSupervisor> {
             context_.settings.labels,
             executor,
             assignment.workspace.slot == 0
-                ? sweeper_.workspace_for(assignment.name.job, used_workspaces())
-                : shared_workspace(context_.home.workspaces(), assignment.name.job,
+                ? sweeper_.workspace_for(assignment.workspace_name, used_workspaces())
+                : shared_workspace(context_.home.workspaces(), assignment.workspace_name,
                                    assignment.workspace.slot),
             context_.settings.spool_limit,
             context_.open_file_limit,
@@ -174,7 +174,7 @@ class Agent : public Actor<AgentSupervisor> {
     offload(
         node().syncs,
         [order, root = context_.home.workspaces()] {
-          leave_shared_workspace(shared_workspace(root, order.build.job, order.slot),
+          leave_shared_workspace(shared_workspace(root, order.workspace_name, order.slot),
                                  order.build.number);
         },
         [](const Result<Done>&) {});  // The slot's next build takes it over anyway.

@@ -108,6 +108,7 @@ Environment step_environment(const Plan& plan, const Job& job,
   }
   overlay(environment, plan.assignment.parameters);
   overlay(environment, plan.assignment.secrets);
+  environment.erase(source_secret);
   overlay_expanded(plan, environment, job.environment);
   overlay(environment, plan.assignment.parameters);
   overlay_expanded(plan, environment, of_step);

@@ -1,6 +1,5 @@
 #include "actors/agent/secrets.hpp"
 
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -19,11 +18,7 @@ Fd secrets_for_keeper(const Variables& secrets) {
   for (const auto& [name, value] : secrets) {
     text.append(name).append("=").append(value).push_back('\0');
   }
-  Fd file(::memfd_create("secrets", MFD_CLOEXEC));
-  if (!file || ::pwrite(file.get(), text.data(), text.size(), 0) != std::ssize(text)) {
-    throw_errno("cannot hand the secrets to the keeper");
-  }
-  return file;
+  return memory_file(text);
 }
 
 Variables take_secrets_from(int descriptor) {

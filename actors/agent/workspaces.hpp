@@ -1,5 +1,6 @@
 // The folders that builds run in, below HOME/workspaces. No job's name begins with a dash, and no
-// path has a character that a script might take for syntax.
+// path has a character that a script might take for syntax. For a job with a source, JOB stands for
+// a name that the master makes of the job and the ref.
 //
 //   JOB           a job's first workspace
 //   -more/JOB-N   those of its concurrent builds

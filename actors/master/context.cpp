@@ -1,6 +1,7 @@
 #include "actors/master/context.hpp"
 
 #include "actors/master/graph/graphs.hpp"
+#include "actors/master/graph/stage_views.hpp"
 #include "actors/master/store/database.hpp"
 #include "actors/master/store/queries.hpp"
 
@@ -9,6 +10,23 @@ namespace drover {
 std::shared_ptr<const Graph> MasterContext::graph_of(const BuildRecord& build) const {
   return graphs->get(build.definition,
                      [&] { return database.read(store::GetDefinition{build.definition}); });
+}
+
+std::vector<StageView> MasterContext::stages_of(const BuildRecord& build) const {
+  return build.has_stages ? views_of(Standings(*graph_of(build), build))
+                          : std::vector{only_stage_of(build)};
+}
+
+std::string MasterContext::secret(const std::string& name) const {
+  if (name.empty()) {
+    return "";
+  }
+  const Variables opened = database.read(store::OpenSecrets{settings.home, {name}});
+  if (opened.empty()) {
+    throw Error(Error::Kind::conflict,
+                "the secret " + name + " is not set; `drover secrets set " + name + "` sets it");
+  }
+  return opened.at(name);
 }
 
 }  // namespace drover

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "config/address.hpp"
 #include "config/master_settings.hpp"
@@ -20,6 +21,10 @@ class LogStore;
 struct Library;
 struct Node;
 class SshClient;
+struct StageView;
+
+/// A build as the API spells it.
+using DescribeBuild = std::function<std::string(const BuildRecord&)>;
 
 struct MasterContext {
   MasterSettings settings;
@@ -34,9 +39,14 @@ struct MasterContext {
   std::shared_ptr<SshClient> ssh;
   std::shared_ptr<Graphs> graphs;
   std::function<bool()> is_disk_slow = [] { return false; };
+  DescribeBuild describe_build;
 
   /// Blocks, unless the graph has been in use.
   std::shared_ptr<const Graph> graph_of(const BuildRecord& build) const;
+  std::vector<StageView> stages_of(const BuildRecord& build) const;
+
+  /// Its value, or nothing for no name. Blocks, and throws Error if it isn't set.
+  std::string secret(const std::string& name) const;
 };
 
 }  // namespace drover

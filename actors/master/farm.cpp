@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "actors/master/farm_calls.hpp"
+#include "actors/master/outside.hpp"
 #include "actors/master/supplies.hpp"
 #include "actors/prefetch/library.hpp"
 #include "config/wording.hpp"
@@ -128,6 +129,8 @@ void Farm::evict_cache(const std::string& agent, const std::string& by) const {
 }
 
 BlobStore& Farm::blobs() const { return context_.library->blobs; }
+
+Outside Farm::outside() const { return Outside(context_); }
 
 Supplies Farm::supplies() const { return Supplies(context_); }
 

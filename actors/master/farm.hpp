@@ -22,6 +22,7 @@
 namespace drover {
 
 class BlobStore;
+class Outside;
 class Secrets;
 class Supplies;
 struct MasterContext;
@@ -98,9 +99,10 @@ class Farm {
   void put_job(const Job& job) const;
   void enable_job(const std::string& name, bool enabled) const;
   void remove_job(const std::string& name) const;
-  BuildRecord submit(const Submission& submission) const;
+  /// For a job with a source, this asks the repository first.
+  BuildRecord submit(Submission submission) const;
   BuildRecord rerun(Rerun request) const;
-  /// For the stages of that name which wait for an approval.
+  /// For the stages of that name which wait for an approval, or else for the commit of a fork.
   void answer(const BuildRecord& build, Approval approval) const;
   void cancel(const BuildName& build, const std::string& by) const;
   /// Tells its writers to sync what they have, and doesn't wait. A finished log is durable already.
@@ -118,6 +120,7 @@ class Farm {
   void evict_cache(const std::string& agent, const std::string& by) const;
 
   BlobStore& blobs() const;
+  Outside outside() const;
   Secrets secrets() const;
   Supplies supplies() const;
 

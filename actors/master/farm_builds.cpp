@@ -6,9 +6,10 @@
 #include "actors/master/backup/home_state.hpp"
 #include "actors/master/farm.hpp"
 #include "actors/master/farm_calls.hpp"
-#include "actors/master/graph/stage_views.hpp"
+#include "actors/master/outside.hpp"
 #include "actors/master/supplies.hpp"
 #include "config/labels.hpp"
+#include "config/stages/graph.hpp"
 
 namespace drover {
 
@@ -24,6 +25,20 @@ void check_key(const std::string& idempotency_key) {
     throw Error(Error::Kind::invalid,
                 fmt::format("an idempotency key may have {} bytes at most", idempotency_key_limit));
   }
+}
+
+void add_revision(const MasterContext& context, Submission& submission) {
+  const bool may_have_source =
+      submission.definition ? submission.definition->source.has_value()
+                            : !context.database.read(store::FindRepository{submission.job}).empty();
+  if (!may_have_source ||
+      context.database.read(store::FindBuildByKey{submission.job, submission.idempotency_key})) {
+    return;
+  }
+  if (submission.definition) {  // Only a stored job has a watcher.
+    change(context, PutJob{*submission.definition});
+  }
+  submission.prepared = Outside(context).prepare(submission.job, submission.ref);
 }
 
 /// False if an attempt doesn't answer, most likely because it has just finished.
@@ -82,13 +97,13 @@ std::string obstacle_of(const BuildRecord& build) {
     stuck = std::ranges::find_if(stages, is_under_way);
   }
   return stuck == stages.end() ? ""
-         : build.has_stages    ? fmt::format("stage {}: {}", stuck->name, stuck->why)
-                               : stuck->why;
+         : build.has_stages && !build.lacks_approval()
+             ? fmt::format("stage {}: {}", stuck->name, stuck->why)
+             : stuck->why;
 }
 
 void add_stages(const MasterContext& context, BuildRecord& build) {
-  build.stages = build.has_stages ? views_of(Standings(*context.graph_of(build), build))
-                                  : std::vector{only_stage_of(build)};
+  build.stages = context.stages_of(build);
   build.waiting_for = obstacle_of(build);
 }
 
@@ -125,7 +140,7 @@ std::vector<const StageView*> Farm::stages(const BuildRecord& build,
   return found;
 }
 
-BuildRecord Farm::submit(const Submission& submission) const {
+BuildRecord Farm::submit(Submission submission) const {
   check_key(submission.idempotency_key);
   if (submission.definition) {
     if (submission.definition->name != submission.job) {
@@ -136,6 +151,7 @@ BuildRecord Farm::submit(const Submission& submission) const {
     supplies().check_jars(*submission.definition);
   }
   LabelExpression::parse(submission.labels.value_or(""));
+  add_revision(context_, submission);
   auto build = call<Result<BuildRecord>>(scheduler(context_), submission, change_patience).value();
   add_stages(context_, build);
   return build;
@@ -165,6 +181,17 @@ void Farm::cancel(const BuildName& build, const std::string& by) const {
 }
 
 void Farm::answer(const BuildRecord& build, Approval approval) const {
+  if (build.lacks_approval() && !build.outcome) {
+    return approval.is_given
+               ? change(
+                     context_,
+                     AnswerStages{build.id, {{Approval::commit, true, approval.by, wall_clock()}}})
+               : cancel(build.name, approval.by);
+  }
+  if (approval.stage.empty()) {
+    throw Error(Error::Kind::invalid,
+                fmt::format("the commit of {} needs no approval; name a stage", build.name.text()));
+  }
   const auto named = stages(build, approval.stage);
   AnswerStages request{build.id};
   for (const StageView* stage : named) {

@@ -58,6 +58,8 @@ class Master : public StoreClient<MasterActor> {
     rely_on(core_.membership);
     supervise([this] { return spawn_janitor(below(), core_); });
     supervise([this] { return spawn_timetable(below(), core_); });
+    supervise([this] { return spawn_repositories(below(), core_); });
+    supervise([this] { return spawn_outbox(below(), core_); });
     for (const OpenBuild& build : snapshot.builds) {
       if (build.needs_actor) {
         wake({build.queued.build.id, build.queued.build.name});

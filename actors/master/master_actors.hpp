@@ -6,6 +6,7 @@
 #include "actors/master/context.hpp"
 #include "actors/master/store/client.hpp"
 #include "messages/master_actors.hpp"
+#include "messages/outside_actors.hpp"
 #include "messages/spawn_actors.hpp"
 
 namespace drover {
@@ -27,6 +28,11 @@ MembershipActor spawn_membership(const Place& place, const Core& core, const Sna
 SchedulerActor spawn_scheduler(const Place& place, const Core& core, const Snapshot& snapshot);
 AnyActor spawn_janitor(const Place& place, const Core& core);
 AnyActor spawn_mirrors(const Place& place, const Core& core);
+AnyActor spawn_outbox(const Place& place, const Core& core);
+AnyActor spawn_repositories(const Place& place, const Core& core);
+/// Its first look comes after `delay`.
+WatcherActor spawn_watcher(const Place& place, const Core& core, const std::string& repository,
+                           Duration delay);
 AnyActor spawn_timetable(const Place& place, const Core& core);
 /// `attempts` are those that are committed to the agent.
 SessionActor spawn_session(const Place& place, const Core& core, const AgentRecord& agent,

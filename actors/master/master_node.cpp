@@ -40,7 +40,7 @@ bool is_member(Database& database, const Peer& peer) {
 }  // namespace
 
 struct MasterNode::Parts {
-  Parts(const MasterSettings& settings, const std::string& url)
+  Parts(const MasterSettings& settings, const std::string& url, DescribeBuild describe_build)
       : home(settings.home),
         credentials(home.authority.issue_to_master(host_names(settings))),
         runtime(std::in_place, "master", fingerprint_of(credentials.certificate)),
@@ -59,7 +59,8 @@ struct MasterNode::Parts {
             std::make_shared<Library>(home.folder / "jars"),
             std::make_shared<SshClient>(home.folder / "ssh"),
             std::make_shared<Graphs>(),
-            is_disk_slow} {}
+            is_disk_slow,
+            std::move(describe_build)} {}
 
   ~Parts() {
     result_of([this] { give_up_reservations(); });
@@ -92,8 +93,9 @@ struct MasterNode::Parts {
   Farm farm{context};
 };
 
-MasterNode::MasterNode(const MasterSettings& settings, const std::string& url)
-    : parts_(std::make_unique<Parts>(settings, url)) {
+MasterNode::MasterNode(const MasterSettings& settings, const std::string& url,
+                       DescribeBuild describe_build)
+    : parts_(std::make_unique<Parts>(settings, url, std::move(describe_build))) {
   Node& node = parts_->context.node;
   const auto master = [&node] { return node.directory.find<MasterActor>(root_id); };
   replay_tails(parts_->home.database, *parts_->context.logs);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "actors/master/context.hpp"
 #include "actors/master/farm.hpp"
 #include "actors/node/tls/certificates.hpp"
 #include "config/master_settings.hpp"
@@ -14,7 +15,7 @@ class MasterNode {
  public:
   /// Locks the home, makes what a first start needs, and listens. `url` is where users reach the
   /// API, for BUILD_URL. Throws Error if the home is in use or the port is busy.
-  MasterNode(const MasterSettings& settings, const std::string& url);
+  MasterNode(const MasterSettings& settings, const std::string& url, DescribeBuild describe_build);
   /// Stops the actors. Builds go on, on their agents.
   ~MasterNode();
 

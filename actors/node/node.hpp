@@ -20,6 +20,7 @@ struct Node {
   Executor& blob_io;    ///< For reading and writing them.
   Executor& blob_work;  ///< For hashing, parsing and downloading them.
   Executor& remote;     ///< For waiting on other machines, which may hang.
+  Executor& outside;    ///< A thread for each repository and destination that is being waited for.
   Watcher& watcher;
 };
 

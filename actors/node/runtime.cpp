@@ -23,6 +23,7 @@ constexpr std::size_t sync_threads = 64;
 constexpr std::size_t blob_work_threads = 512;
 /// SSH logins cost the master processor time, so a large farm takes turns.
 constexpr std::size_t remote_threads = 64;
+constexpr std::size_t outside_threads = 4096;
 /// How long a stop waits for actors that it can't end, because the directory doesn't list them.
 constexpr Duration stop_patience = 5s;
 
@@ -100,7 +101,7 @@ struct Runtime::Parts {
       : blob_io(io_threads, blob_niceness_on(name)),
         blob_work(blob_work_threads, blob_niceness_on(name)),
         config(name, fingerprint),
-        node{name, system, directory, io, syncs, blob_io, blob_work, remote, watcher} {}
+        node{name, system, directory, io, syncs, blob_io, blob_work, remote, outside, watcher} {}
 
   // What CAF still holds as it ends may refer to these, so they outlive it.
   Directory directory;
@@ -110,6 +111,7 @@ struct Runtime::Parts {
   Pool blob_io;
   Pool blob_work;
   Pool remote{remote_threads};
+  Pool outside{outside_threads};
   Config config;
   caf::actor_system system{config};
   Node node;
@@ -142,6 +144,7 @@ Runtime::~Runtime() {
   parts_->blob_io.stop();
   parts_->blob_work.stop();
   parts_->remote.stop();
+  parts_->outside.stop();
 }
 
 Node& Runtime::node() { return parts_->node; }

@@ -1,6 +1,7 @@
 #include "actors/platform/file.hpp"
 
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -152,6 +153,15 @@ bool File::try_lock() const {
     throw_errno("cannot lock " + path_.string());
   }
   return false;
+}
+
+Fd memory_file(std::string_view content) {
+  Fd file(::memfd_create("drover", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  if (!file || ::fchmod(file.get(), 0600) != 0 ||
+      ::pwrite(file.get(), content.data(), content.size(), 0) != std::ssize(content)) {
+    throw_errno("cannot make a file in memory");
+  }
+  return file;
 }
 
 std::string read_file(const fs::path& path) { return read_to_end(File(path, O_RDONLY)); }

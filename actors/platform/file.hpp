@@ -64,6 +64,9 @@ class File {
   Fd fd_;
 };
 
+/// A file that is never on a disk, and that only its owner may read. It can be sealed.
+Fd memory_file(std::string_view content);
+
 std::string read_file(const fs::path& path);
 std::optional<std::string> read_file_if_exists(const fs::path& path);
 

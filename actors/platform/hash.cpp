@@ -42,6 +42,31 @@ Sha256::Sum Sha256::finish() {
   return sum;
 }
 
+HmacSha256::HmacSha256(std::string_view key) : context_(nullptr, EVP_MAC_CTX_free) {
+  const std::unique_ptr<EVP_MAC, void (*)(EVP_MAC*)> mac(EVP_MAC_fetch(nullptr, "HMAC", nullptr),
+                                                         EVP_MAC_free);
+  context_.reset(mac ? EVP_MAC_CTX_new(mac.get()) : nullptr);
+  std::string digest = "SHA256";
+  const std::array settings{OSSL_PARAM_construct_utf8_string("digest", digest.data(), 0),
+                            OSSL_PARAM_construct_end()};
+  if (!context_ || EVP_MAC_init(context_.get(), reinterpret_cast<const unsigned char*>(key.data()),
+                                key.size(), settings.data()) != 1) {
+    throw std::runtime_error("OpenSSL offers no HMAC");
+  }
+}
+
+void HmacSha256::add(std::string_view bytes) {
+  EVP_MAC_update(context_.get(), reinterpret_cast<const unsigned char*>(bytes.data()),
+                 bytes.size());
+}
+
+Sha256::Sum HmacSha256::finish() {
+  Sha256::Sum sum{};
+  std::size_t size = 0;
+  EVP_MAC_final(context_.get(), sum.data(), &size, sum.size());
+  return sum;
+}
+
 Sha256::Sum sha256(std::string_view bytes) { return Sha256().add(bytes).finish(); }
 
 Sha256::Sum sha256_of(const File& file) {

@@ -9,6 +9,7 @@
 
 #include "actors/platform/file.hpp"
 
+struct evp_mac_ctx_st;
 struct evp_md_ctx_st;
 
 namespace drover {
@@ -23,6 +24,17 @@ class Sha256 {
 
  private:
   std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+};
+
+class HmacSha256 {
+ public:
+  explicit HmacSha256(std::string_view key);
+
+  void add(std::string_view bytes);
+  Sha256::Sum finish();
+
+ private:
+  std::unique_ptr<evp_mac_ctx_st, void (*)(evp_mac_ctx_st*)> context_;
 };
 
 Sha256::Sum sha256(std::string_view bytes);

@@ -63,6 +63,9 @@ struct Meters {
   std::atomic<std::uint64_t> reserved_starts = 0;
   Tally results;
   Tally stage_results;
+  Tally looks;       ///< At repositories: ok or failed.
+  Tally webhooks;    ///< taken or refused
+  Tally deliveries;  ///< From the outbox: sent, failed or dropped.
 };
 
 /// This process's.

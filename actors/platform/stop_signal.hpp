@@ -14,7 +14,7 @@ class StopSignal {
 
   /// Ends every wait, now and from now on.
   void raise();
-  bool is_raised() const { return is_raised_; }
+  const std::atomic<bool>& is_raised() const { return is_raised_; }
 
   /// Whether `event`, as poll() knows it, came on `fd` before the deadline and the signal.
   bool await(int fd, short event, std::chrono::steady_clock::time_point deadline) const;

@@ -14,11 +14,9 @@
 #include <string_view>
 
 #include "messages/job.hpp"
+#include "messages/revision.hpp"
 
 namespace drover {
-
-/// The paths that a build's commits touch. Unset if nobody knows, and then all count as changed.
-using ChangedPaths = std::optional<std::vector<std::string>>;
 
 class Condition {
  public:

@@ -224,6 +224,7 @@ Job Graph::work_of(Index index, const Variables& variables) const {
   const Stage& stage = *node.stage;
   Job work{Work(stage), job_.name};
   work.labels.clear();
+  work.checkout.reset();
   for (auto* globs : {&work.artifacts, &work.tests}) {
     for (std::string& glob : *globs) {
       glob = expand_variables(glob, node.matrix);

@@ -255,7 +255,7 @@ TEST_CASE_FIXTURE(Master, "what a result queues starts, even if its build crashe
   Submission first = submission();
   first.definition->retries_when_lost = 1;
   Job next = test::shell_job("next");
-  next.triggers.after = {"job"};
+  next.triggers.after = {After{"job"}};
   ask<Result<Done>>(queue(), PutJob{next}).value();
   const AttemptId id = ask<Result<BuildRecord>>(queue(), first).value().attempts.at(0).id;
   std::string follow_up;

@@ -128,10 +128,10 @@ TEST_CASE_FIXTURE(Triggered, "triggers: an edit keeps a time that is due, and di
 }
 
 TEST_CASE_FIXTURE(Triggered, "triggers: a success queues each enabled dependent once") {
-  add("app", {.after = {"lib", "lib", "unknown"}});
-  add("deploy", {.after = {"lib"}}, {"UNSET"});
-  add("off", {.after = {"lib"}});
-  add("gone", {.after = {"lib"}});
+  add("app", {.after = {After{"lib"}, After{"lib"}, After{"unknown"}}});
+  add("deploy", {.after = {After{"lib"}}}, {"UNSET"});
+  add("off", {.after = {After{"lib"}}});
+  add("gone", {.after = {After{"lib"}}});
   add("lib", {});
   change([](Sql& sql) { enable_job(sql, "off", false); });
   change([](Sql& sql) { remove_job(sql, "gone"); });
@@ -143,14 +143,15 @@ TEST_CASE_FIXTURE(Triggered, "triggers: a success queues each enabled dependent 
 }
 
 TEST_CASE_FIXTURE(Triggered, "triggers: a cycle is spelt out, and changes nothing") {
-  add("a", {.after = {"b"}});
-  add("b", {.after = {"x", "c"}});
+  add("a", {.after = {After{"b"}}});
+  add("b", {.after = {After{"x"}, After{"c"}}});
   add("c", {});
-  CHECK(test::refusal([&] { add("c", {.after = {"a"}}); }) ==
+  CHECK(test::refusal([&] { add("c", {.after = {After{"a"}}}); }) ==
         test::Mentions{"cycle: c after a after b after c;"});
-  CHECK(test::refusal([&] { add("d", {.after = {"d"}}); }) == test::Mentions{"cycle: d after d;"});
+  CHECK(test::refusal([&] { add("d", {.after = {After{"d"}}}); }) ==
+        test::Mentions{"cycle: d after d;"});
   CHECK(build("a").empty());
-  add("diamond", {.after = {"a", "b"}});
+  add("diamond", {.after = {After{"a"}, After{"b"}}});
 }
 
 TEST_CASE_FIXTURE(Triggered,

@@ -15,7 +15,7 @@ bool SteppedExecutor::run_one() {
 TestNode::Config::Config() { set("scheduler.policy", caf::atom("testing")); }
 
 TestNode::TestNode(std::string name)
-    : node{std::move(name), system_, directory_, io, syncs, io, syncs, syncs, watcher_} {
+    : node{std::move(name), system_, directory_, io, syncs, io, syncs, syncs, syncs, watcher_} {
   system_.await_actors_before_shutdown(false);
 }
 

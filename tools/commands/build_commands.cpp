@@ -14,6 +14,7 @@
 namespace drover::cli {
 namespace {
 
+constexpr int ref_column = 3;
 constexpr Duration flush_patience = std::chrono::seconds(60);
 constexpr Duration tail_patience = std::chrono::seconds(10);
 
@@ -51,12 +52,30 @@ std::string describe_tests(const Json& tests) {
                                        cell(tests.at("failed")), cell(tests.at("skipped")));
 }
 
+/// Empty for a build without a source, as is all that an older master has.
+std::string of_source(const Json& build, const char* key) {
+  const Json source = build.value("source", Json());
+  return source.is_null() ? "" : cell(source.at(key));
+}
+
+std::string table_of_changes(const Json& build) {
+  const Json changes = build.value("changes", Json::array());
+  Table table({"COMMIT", "AUTHOR", "SUBJECT"});
+  for (const Json& change : changes) {
+    table.add({cell(change.at("commit")).substr(0, 10), cell(change.at("author")),
+               cell(change.at("subject"))});
+  }
+  return changes.empty() ? "" : table.text();
+}
+
 std::string table_of_facts(const Json& build) {
   const std::vector<Table::Row> facts{{"build", name_in(build).text()},
                                       {"state", cell(build.at("state"))},
                                       {"result", cell(build.at("result"))},
                                       {"exit code", cell(build.at("exit_code"))},
                                       {"why", cell(build.at("why"))},
+                                      {"ref", of_source(build, "name")},
+                                      {"commit", of_source(build, "commit")},
                                       {"agent", cell(build.at("agent"))},
                                       {"labels", cell(build.at("labels"))},
                                       {"parameters", variables_cell(build.at("parameters"))},
@@ -138,6 +157,12 @@ Table::Row build_row(const Json& build) {
           cell(build.at("why"))};
 }
 
+Table::Row build_row_with_ref(const Json& build) {
+  Table::Row row = build_row(build);
+  row.insert(row.begin() + ref_column, of_source(build, "name"));
+  return row;
+}
+
 /// A row for the build, or for each stage of it that waits for an executor, a lock or a user.
 std::vector<Table::Row> queue_rows(const Json& build) {
   std::vector<Table::Row> rows;
@@ -145,7 +170,8 @@ std::vector<Table::Row> queue_rows(const Json& build) {
     rows.push_back(
         {cell(build.at("job")), cell(build.at("number")), age_cell(build.at("queued_at")), why});
   };
-  for (const Json& stage : build.value("pipeline", false) ? build.at("stages") : Json::array()) {
+  const bool is_by_stage = build.value("pipeline", false) && !build.value("asks_for_commit", false);
+  for (const Json& stage : is_by_stage ? build.at("stages") : Json::array()) {
     if (stage.at("state") == "queued" || !stage.at("question").is_null()) {
       add(fmt::format("stage {}: {}", cell(stage.at("name")), cell(stage.at("why"))));
     }
@@ -166,7 +192,7 @@ int show_build(const Arguments& arguments) {
     print_json(build);
   } else {
     std::vector parts{describe_failed_tests(master, build), table_of_facts(build),
-                      describe_stages(build), table_of_steps(build)};
+                      describe_stages(build), table_of_steps(build), table_of_changes(build)};
     std::erase(parts, "");
     print(fmt::format("{}", fmt::join(parts, "\n")));
   }
@@ -233,11 +259,22 @@ int list_builds(const Arguments& arguments) {
   if (state && !from_name<BuildState>(*state)) {
     throw UsageError("--state must be queued, running or finished");
   }
-  const std::string path =
-      fmt::format("{}/builds?{}{}", job ? path_of("jobs", *job) : "",
-                  state ? "state=" + *state + "&" : "", arguments.has("--json") ? "" : "stages=0&");
-  return print_listing(arguments, newest_of(path, arguments),
-                       {"JOB", "N", "STATE", "AGENT", "QUEUED", "TOOK", "LOG", "WHY"}, build_row);
+  const auto ref = arguments.find("--ref");
+  if (ref && !job) {
+    throw UsageError("--ref needs a JOB");
+  }
+  const std::string path = fmt::format("{}/builds?{}{}{}", job ? path_of("jobs", *job) : "",
+                                       state ? "state=" + *state + "&" : "",
+                                       ref ? "ref=" + http::percent_encode(*ref) + "&" : "",
+                                       arguments.has("--json") ? "" : "stages=0&");
+  const Json builds = newest_of(path, arguments);
+  Table::Row heading{"JOB", "N", "STATE", "AGENT", "QUEUED", "TOOK", "LOG", "WHY"};
+  if (std::all_of(builds.begin(), builds.end(),
+                  [](const Json& build) { return of_source(build, "name").empty(); })) {
+    return print_listing(arguments, builds, heading, build_row);
+  }
+  heading.insert(heading.begin() + ref_column, "REF");
+  return print_listing(arguments, builds, heading, build_row_with_ref);
 }
 
 int list_queue(const Arguments& arguments) {

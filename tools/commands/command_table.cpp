@@ -18,8 +18,10 @@ std::vector<Command> make_table() {
   const Parameter latest =
       operand("N", "The build's number, or `latest` (the default)", Count::optional);
   const Parameter number = operand("N", "The build's number");
-  const Parameter stage =
-      operand("STAGE", "The stage's name, which for a matrix means all that ask");
+  const Parameter stage = operand(
+      "STAGE",
+      "The stage's name, which for a matrix means all that ask; none for the commit of a fork",
+      Count::optional);
   const Parameter parameter{"-p,--parameter", "Set one of the job's parameters", "NAME=VALUE",
                             Count::any};
   const Parameter agent = operand("NAME", "The agent's name");
@@ -53,6 +55,9 @@ std::vector<Command> make_table() {
       {"--grace", "How long an agent may be away and keep its builds (default: 15m)", "TIME"},
       {"--keep-names", "No agent may enrol under the name of one that is offline"},
       {"--prefetch", "How much is pushed to agents early: off, hints or full (default: full)", "MODE"},
+      {"--smtp", "The server for notifications by mail: smtp://HOST[:PORT] or smtps://...", "URL"},
+      {"--smtp-credentials", "A secret that holds USER:PASSWORD for it, which needs TLS", "SECRET"},
+      {"--mail-from", "The sender's address (default: drover at this machine's name)", "ADDRESS"},
       log_level, log_format, config, print_config},
      Kind::process},
     {"agent", "Run an agent, until SIGTERM or Ctrl-C",
@@ -96,6 +101,7 @@ std::vector<Command> make_table() {
      "drover run service.json -p TARGET=test\n  drover run --labels linux -- uname -a", run_build,
      {operand("WHAT", "A job file, or the name of a job that the master has", Count::optional),
       parameter,
+      {"--ref", "For a job with a source: a branch, a tag, PR-N or a commit (default: the default branch)", "REF"},
       {"--approve", "Approve this stage as soon as it asks", "STAGE", Count::any},
       {"--labels", "Choose agents by this, in place of the job's labels", "EXPR"},
       {"-d,--detach", "Print JOB N once the build is safely queued, and leave"}},
@@ -118,9 +124,9 @@ std::vector<Command> make_table() {
       {"--failed", "Only those that failed"},
       {"--flaky", "Only those that have both failed and passed, in one build or on one commit"},
       {"--slowest", "Only so many of the slowest", "K"}, json}},
-    {"approve", "Let a stage run that waits for an approval", "drover approve service 12 deploy",
+    {"approve", "Let a stage, or the commit of a fork, run that waits for an approval", "drover approve service 12 deploy",
      approve_stage, {job, number, stage}},
-    {"reject", "Cancel a stage that waits for an approval", "drover reject service 12 deploy",
+    {"reject", "Cancel a stage, or the build of a fork, that waits for an approval", "drover reject service 12 deploy",
      reject_stage, {job, number, stage}},
     {"retry", "Run what didn't pass again, as a new build with the same definition, commit and files",
      "drover retry service 12", retry_build,
@@ -133,6 +139,7 @@ std::vector<Command> make_table() {
      flush_log, {job, number}},
     {"builds", "List builds, newest first", "drover builds service --limit 5", list_builds,
      {operand("JOB", "Only this job's", Count::optional), json,
+      {"--ref", "Only those of this branch, tag or PR-N of the job", "REF"},
       {"--state", "Only those that are queued, running or finished", "STATE"},
       {"--limit", "At most this many (default: 50 in a table, all in JSON)", "N"}}},
 
@@ -143,11 +150,15 @@ std::vector<Command> make_table() {
     {"jobs", "List or manage jobs", "drover jobs", list_jobs, {json}},
     {"jobs add", "Add or update jobs, and upload their jars", "drover jobs add ci/*.json", add_jobs,
      {operand("FILE", "Job files", Count::at_least_one)}},
+    {"jobs init", "Write a first job file for a repository, as NAME.yaml in this folder",
+     "drover jobs init https://git.example.org/shop/service.git", start_job_file,
+     {operand("URL", "The repository, as git takes it")}, Kind::process},
     {"jobs check", "Check job files, without a master", "drover jobs check ci/*.yaml", check_jobs,
      {operand("FILE", "Job files", Count::at_least_one)}, Kind::process},
     {"jobs plan", "Print which stages a job file would run, without a master",
      "drover jobs plan service.yaml -p TARGET=main", plan_job,
-     {operand("FILE", "A job file"), parameter, json}, Kind::process},
+     {operand("FILE", "A job file"), parameter,
+      {"--ref", "As for this branch, PR-N or refs/tags/NAME", "REF"}, json}, Kind::process},
     {"jobs schema", "Print the JSON Schema of job files, for an editor",
      "drover jobs schema > job.schema.json", print_job_schema, {}, Kind::process},
     {"jobs show", "Show a job and its steps", "drover jobs show service --json", show_job, {job, json}},
@@ -179,6 +190,10 @@ std::vector<Command> make_table() {
       {"--credentials", "A secret that holds USER:PASSWORD or a token", "SECRET"}}},
     {"mirrors remove", "Remove a mirror, with its files", "drover mirrors remove company", remove_mirror,
      {operand("NAME", "The mirror's name")}},
+
+    {"outbox", "List the statuses and notifications that wait, and why", "drover outbox", list_outbox, {json}},
+    {"outbox drop", "Give up all that waits for one destination", "drover outbox drop 3fa85f64", drop_from_outbox,
+     {operand("ID", "The destination's id, as `outbox` shows it")}},
 
     {"tokens", "List or manage tokens", "drover tokens", list_tokens, {json}},
     {"tokens create", "Make a token and print it; it can't be shown again",

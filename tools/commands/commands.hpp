@@ -57,6 +57,13 @@ int check_jobs(const Arguments& arguments);
 int plan_job(const Arguments& arguments);
 int print_job_schema(const Arguments& arguments);
 
+// init_command.cpp
+int start_job_file(const Arguments& arguments);
+
+// outbox_commands.cpp
+int list_outbox(const Arguments& arguments);
+int drop_from_outbox(const Arguments& arguments);
+
 // access_commands.cpp
 int list_tokens(const Arguments& arguments);
 int create_token(const Arguments& arguments);

@@ -77,7 +77,7 @@ std::string table_of_parameters(const Job& job) {
 
 /// Its keys as they would be written, and then its steps.
 std::string describe_work(const Job& job, const Json& definition) {
-  std::string text = job.stages.empty() ? "\n" + table_of_steps(job) : "";
+  std::string text = job.steps.empty() ? "" : "\n" + table_of_steps(job);
   for (std::size_t index = 0; index < job.stages.size(); ++index) {
     Table keys({"stage", job.stages[index].name});
     for (const auto& [key, value] : definition.at("stages").at(index).items()) {
@@ -88,6 +88,36 @@ std::string describe_work(const Job& job, const Json& definition) {
     text += "\n" + keys.text() + table_of_steps(job.stages[index]);
   }
   return text;
+}
+
+/// Empty if the job has no source.
+std::string table_of_repository(const Job& job, const Json& repository) {
+  if (!job.source) {
+    return "";
+  }
+  const Source& source = *job.source;
+  const Json& webhook = repository.at("webhook");
+  const Json& seen = repository.at("seen_at");
+  Table table;
+  for (const Table::Row& row : std::vector<Table::Row>{
+           {"repository", source.url},
+           {"branches", cell(source.branches)},
+           {"tags", cell(source.tags)},
+           {"pull requests", !source.pull_requests ? ""
+                             : source.merge        ? "merged into their targets"
+                                                   : "yes"},
+           {"job file", source.file},
+           {"last seen", seen.is_null() ? "not since the master started" : age_cell(seen)},
+           {"trouble", cell(repository.at("trouble"))},
+           {"not built", cell(repository.at("note"))},
+           {"last webhook",
+            webhook.is_null() ? "none since the master started"
+                              : age_cell(webhook.at("at")) + ": " + cell(webhook.at("outcome"))}}) {
+    if (!row.back().empty()) {
+      table.add(row);
+    }
+  }
+  return "\n" + table.text();
 }
 
 /// Empty if the job has none.
@@ -104,8 +134,13 @@ std::string table_of_triggers(const Triggers& triggers, const Json& next_time) {
   if (!next_time.is_null()) {
     table.add({"next time", cell(next_time)});
   }
-  if (!triggers.after.empty()) {
-    table.add({"after", cell(triggers.after)});
+  std::vector<std::string> upstreams;
+  for (const auto& [job, branches, inputs] : triggers.after) {
+    upstreams.push_back(job + (branches.empty() ? "" : " on " + cell(branches)) +
+                        (inputs ? " with its artifacts" : ""));
+  }
+  if (!upstreams.empty()) {
+    table.add({"after", cell(upstreams)});
   }
   return triggers == Triggers{} ? "" : "\n" + table.text();
 }
@@ -163,6 +198,7 @@ int show_job(const Arguments& arguments) {
   print(table.text() +
         (defined.description.empty() ? "" : "\n" + printable(defined.description) + "\n") +
         table_of_parameters(defined) +
+        table_of_repository(defined, job.value("repository", Json())) +
         table_of_triggers(defined.triggers, job.at("next_scheduled_at")) +
         describe_work(defined, job.at("definition")));
   return 0;

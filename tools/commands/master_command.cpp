@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "actors/platform/process.hpp"
+#include "config/rules.hpp"
 #include "tools/cli/homes.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/commands/commands.hpp"
@@ -21,6 +22,36 @@ void check_tls(const MasterSettings& settings) {
   if (!settings.http_key.empty() && settings.http_plain) {
     throw UsageError("--http-plain serves no TLS, so it has no use for --http-certificate");
   }
+}
+
+void check_smtp(const std::string& url) {
+  if (!(url.starts_with("smtp://") || url.starts_with("smtps://")) || url.ends_with("//") ||
+      url.find('@') != std::string::npos) {
+    throw Error(
+        Error::Kind::invalid,
+        "give smtp://HOST[:PORT] or smtps://HOST[:PORT]; a login goes in --smtp-credentials");
+  }
+}
+
+void check_secret_name(const std::string& name) {
+  if (!result_of([&] { check_variables("", {{name, ""}}); })) {
+    throw Error(Error::Kind::invalid, "give the name of a secret, and not the login itself");
+  }
+}
+
+void take_mail(Settings& given, MasterSettings& settings) {
+  const auto take = [&](const char* key, std::string& target, void (*check)(const std::string&)) {
+    const auto parse = [check](const std::string& text) {
+      if (!text.empty()) {
+        check(text);
+      }
+      return text;
+    };
+    given.take(key, target, parse, std::identity());
+  };
+  take("smtp", settings.smtp, check_smtp);
+  take("smtp-credentials", settings.smtp_credentials, check_secret_name);
+  take("mail-from", settings.mail_from, check_mail_address);
 }
 
 MasterSettings master_settings_in(Settings& given) {
@@ -43,6 +74,7 @@ MasterSettings master_settings_in(Settings& given) {
   given.take("grace", settings.grace);
   given.take("keep-names", settings.keep_names);
   given.take_choice("prefetch", settings.prefetch);
+  take_mail(given, settings);
   check_tls(settings);
   return settings;
 }

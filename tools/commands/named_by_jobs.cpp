@@ -32,7 +32,7 @@ void warn_of_lacks(Remote& master, const Job& job) {
   };
   look_for("tool", job.all(&Work::tools), "add");
   look_for("mirror", job.all(&Work::mirrors), "add");
-  look_for("secret", job.all(&Work::secrets), "set");
+  look_for("secret", job.all_secrets(), "set");
 }
 
 int remove_and_name_users(const std::string& collection, const Arguments& arguments) {

@@ -88,6 +88,21 @@ Json plan_of(Course& course) {
   return plan;
 }
 
+/// No repository is asked, so every path counts as changed.
+std::shared_ptr<const Revision> revision_for(const Job& job,
+                                             const std::optional<std::string>& name) {
+  if (!name) {
+    return nullptr;
+  }
+  const auto refs = refs_named(*name);
+  const std::string& ref = refs.at(name->starts_with("refs/") ? 0 : 1);
+  return std::make_shared<Revision>(Revision{
+      .ref = ref,
+      .pull_request = pull_request_in(ref) != 0 ? std::optional(PullRequest{.is_from_fork = false})
+                                                : std::nullopt,
+      .is_trusted = trusts(job.source.value_or(Source()), ref)});
+}
+
 Table::Row plan_row(const Json& stage) {
   std::vector<std::string> notes{cell(stage.at("why"))};
   for (const auto& [key, words] : {std::pair{"approval", "asks: "}, {"lock", "holds the lock "}}) {
@@ -119,11 +134,16 @@ Table::Row plan_row(const Json& stage) {
 int plan_job(const Arguments& arguments) {
   const auto graph = std::make_shared<const Graph>(JobFiles().read(arguments.at("FILE")));
   const Job& job = graph->job();
+  if (job.source && !job.source->file.empty()) {
+    throw Error(Error::Kind::invalid,
+                "the job's work is in " + job.source->file + "; plan that file");
+  }
   Course course(graph,
                 {.name = {job.name, 1},
                  .has_stages = !job.stages.empty(),
                  .parameters = fill_parameters(job, parameters_in(arguments)),
-                 .labels = job.labels},
+                 .labels = job.labels,
+                 .revision = revision_for(job, arguments.find("--ref"))},
                 LogPolicy::batched);
   return print_listing(arguments, plan_of(course),
                        {"STAGE", "RUNS", "ROUND", "NEEDS", "LABELS", "NOTE"}, plan_row);

@@ -80,6 +80,13 @@ void adapt_to_embedded_farm(Job job, Json& submission) {
                     fmt::join(ignored, ", ")));
   }
   job.triggers = {};
+  job.notify.clear();
+  if (job.source) {
+    job.source->branches = job.source->tags = {};
+    job.source->pull_requests = false;
+    job.source->forge.reset();
+    job.source->credentials.clear();  // It has no secrets, and git has the user's own.
+  }
   job.retries_when_lost = 0;
   submission.erase("labels");
   submission["job"] = http::parse_json(write_definition(with_installed_tools(std::move(job))));
@@ -99,6 +106,10 @@ class Run {
       const Json build =
           master_.post(path_of("jobs", job_) + "/builds", submission_, {{"Idempotency-Key", key_}});
       has_stages_ = build.value("pipeline", false);
+      if (build.value("asks_for_commit", false)) {
+        say(fmt::format("its commit comes from a fork; `drover approve {} {}` lets it run", job_,
+                        cell(build.at("number"))));
+      }
       return name_in(build);
     };
     for (Backoff backoff(submission_patience); !build_;) {
@@ -210,8 +221,10 @@ int run_build(const Arguments& arguments) {
     throw UsageError("--approve has to wait for the question, so it can't go with --detach");
   }
   Json submission{{"parameters", parameters_in(arguments)}};
-  if (const auto labels = arguments.find("--labels")) {
-    submission["labels"] = *labels;
+  for (const std::string key : {"labels", "ref"}) {
+    if (const auto value = arguments.find("--" + key)) {
+      submission[key] = *value;
+    }
   }
   std::optional<LocalJob> local;
   if (!what) {

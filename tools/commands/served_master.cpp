@@ -2,12 +2,14 @@
 
 #include "actors/platform/diagnostics.hpp"
 #include "actors/platform/process.hpp"
+#include "tools/http/json.hpp"
 #include "tools/http/routes/access_routes.hpp"
 #include "tools/http/routes/api.hpp"
 #include "tools/http/routes/artifact_routes.hpp"
 #include "tools/http/routes/blob_routes.hpp"
 #include "tools/http/routes/build_routes.hpp"
 #include "tools/http/routes/health_routes.hpp"
+#include "tools/http/routes/outside_routes.hpp"
 #include "tools/http/routes/spawn_routes.hpp"
 #include "tools/http/routes/supply_routes.hpp"
 #include "tools/http/routes/test_routes.hpp"
@@ -53,6 +55,7 @@ http::Router router_for(const Farm& farm, const fs::path& home, const Address& c
   router.add(http::blob_routes(farm.blobs()));
   router.add(http::build_routes(farm));
   router.add(http::health_routes(farm, home));
+  router.add(http::outside_routes(farm));
   router.add(http::spawn_routes(farm));
   router.add(http::supply_routes(farm));
   router.add(http::test_routes(farm));
@@ -68,7 +71,8 @@ http::Router router_for(const Farm& farm, const fs::path& home, const Address& c
 ServedMaster::ServedMaster(const MasterSettings& settings, http::Listener listener)
     : url_(url_for(settings, listener.address)),
       local_url_(local_url_for(settings, listener.address)),
-      node_(settings, url_.text()),
+      node_(settings, url_.text(),
+            [](const BuildRecord& build) { return http::json_text(http::json_of(build)); }),
       server_(std::move(listener),
               router_for(node_.farm(), settings.home, cluster_address(),
                          node_.credentials().authority, url_),

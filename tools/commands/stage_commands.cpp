@@ -17,7 +17,7 @@ constexpr std::uint64_t rows_limit = 1000;
 
 int answer(const Arguments& arguments, const std::string& verb) {
   Remote(arguments).tell("POST", build_path_in(arguments) + "/" + verb,
-                         http::json_text({{"stage", arguments.at("STAGE")}}));
+                         http::json_text({{"stage", arguments.find("STAGE").value_or("")}}));
   return 0;
 }
 

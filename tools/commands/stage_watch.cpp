@@ -52,7 +52,9 @@ bool StageWatch::is_eager() const {
 }
 
 void StageWatch::look_at(const Json& build) {
-  for (const Json& stage : build.at("stages")) {
+  // An answer that is meant for a stage must not approve the commit of a fork.
+  for (const Json& stage :
+       build.value("asks_for_commit", false) ? Json::array() : build.at("stages")) {
     if (const std::string name = stage.at("name");
         !stage.at("question").is_null() && answered_.insert(name).second) {
       hide();

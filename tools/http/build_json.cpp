@@ -42,6 +42,29 @@ Json json_of(const AttemptRecord& attempt) {
           {"log", attempt.position ? json_of(attempt.log, has_complete_log(attempt)) : Json()}};
 }
 
+Json source_of(const Revision* revision) {
+  if (revision == nullptr) {
+    return nullptr;
+  }
+  const auto& request = revision->pull_request;
+  return {{"ref", revision->ref},
+          {"name", short_name_of(revision->ref)},
+          {"commit", revision->commit},
+          {"pull_request", request ? Json(pull_request_in(revision->ref)) : Json()},
+          {"target", or_null(request ? request->target : "")},
+          {"fork", revision->is_from_fork()},
+          {"trusted", revision->is_trusted}};
+}
+
+Json changes_of(const Revision* revision) {
+  Json changes = Json::array();
+  for (const Change& change : revision != nullptr ? revision->changes : std::vector<Change>()) {
+    changes.push_back(
+        {{"commit", change.commit}, {"author", change.author}, {"subject", change.subject}});
+  }
+  return changes;
+}
+
 Json approval_of(const BuildRecord& build, const StageView& stage) {
   const auto found = std::ranges::find(build.approvals, stage.name, &Approval::stage);
   return found == build.approvals.end()
@@ -126,6 +149,9 @@ Json json_of(const BuildRecord& build, WithStages with_stages) {
       {"labels", build.labels},
       {"parameters", build.parameters},
       {"cause", build.cause.text()},
+      {"source", source_of(build.revision.get())},
+      {"changes", changes_of(build.revision.get())},
+      {"asks_for_commit", !outcome && build.lacks_approval()},
       {"queued_at", time_of(build.queued_at)},
       {"started_at", time_of(build.started_at)},
       {"finished_at", time_of(build.finished_at)},

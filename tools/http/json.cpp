@@ -201,10 +201,21 @@ Json json_of(const JobRecord& job) {
           {"labels", job.job.labels},
           {"parameters", job.job.default_parameters()},
           {"parameter_details", details},
+          {"source_url", job.job.source ? Json(job.job.source->url) : Json()},
           {"steps", steps},
           {"stages", stages},
           {"next_number", job.next_number},
           {"next_scheduled_at", time_of(next_firing(job))}};
+}
+
+Json json_of(const Source& source, const WatchView& watch) {
+  return {{"url", source.url},
+          {"seen_at", time_of(watch.seen_at)},
+          {"trouble", or_null(watch.trouble)},
+          {"note", or_null(watch.note)},
+          {"webhook", watch.webhook_at ? Json{{"at", time_of(watch.webhook_at)},
+                                              {"outcome", watch.webhook_outcome}}
+                                       : Json()}};
 }
 
 Json json_of(const AgentView& agent) {

@@ -34,6 +34,7 @@ enum class WithStages : bool { no, yes };
 Json json_of(const BuildRecord& build, WithStages with_stages = WithStages::yes);
 Json json_of(const TestCounts& tests);
 Json json_of(const JobRecord& job);
+Json json_of(const Source& source, const WatchView& watch);
 Json json_of(const AgentView& agent);
 Json json_of(const TokenRecord& token);
 Json json_of(const AuditEntry& entry);

@@ -192,7 +192,7 @@ const Route& Router::admit(Request& request) const {
         refuse_forgery(request);
       }
       if (route.role) {
-        request.caller = identify(request.headers);
+        request.caller = identify(request.headers, authenticate_);
         require_role(request.caller, *route.role, fmt::format("{} {}", method, path));
         require_within_limits(request.caller, route, *captures);
       }
@@ -216,7 +216,7 @@ Response Router::serve(const Route& route, const Request& request,
                        const std::function<Response()>& answer) const {
   const bool is_change = route.method != "GET" && route.audit == Audit::record;
   if (is_change && route.role) {
-    identify(request.headers);  // The body may have taken long to arrive.
+    identify(request.headers, authenticate_);  // The body may have taken long to arrive.
   }
   const auto record = [&](const std::string& detail) {
     const std::string path = percent_decode(request.target.substr(0, request.target.find('?')));
@@ -237,19 +237,19 @@ Response Router::serve(const Route& route, const Request& request,
   add_prefix(request, response.headers);
   if (response.stream && route.role) {
     response.stream = std::make_shared<GuardedStream>(
-        response.stream, [this, headers = request.headers] { identify(headers); });
+        response.stream, [this, headers = request.headers] { identify(headers, authenticate_); });
   }
   return response;
 }
 
-TokenRecord Router::identify(const Headers& headers) const {
+TokenRecord identify(const Headers& headers, const Authenticate& authenticate) {
   const auto basic = credentials_under("Basic ", headers);
   const auto token = basic ? password_in(*basic) : credentials_under("Bearer ", headers);
   if (!token) {
     throw Error(Error::Kind::unauthorised,
                 "this route needs a token; send it as \"Authorization: Bearer TOKEN\"");
   }
-  if (auto caller = authenticate_(*token)) {
+  if (auto caller = authenticate(*token)) {
     return *caller;
   }
   throw Error(Error::Kind::unauthorised,

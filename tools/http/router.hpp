@@ -28,6 +28,11 @@ void require_role(const TokenRecord& caller, Role needed, std::string_view deed)
 /// Throws a refusal if the caller is limited to other jobs.
 void require_job(const TokenRecord& caller, const std::string& job);
 
+using Authenticate = std::function<std::optional<TokenRecord>(const std::string& token)>;
+
+/// Whose token the headers carry. Throws a refusal if nobody's.
+TokenRecord identify(const Headers& headers, const Authenticate& authenticate);
+
 /// Reads NAME=VALUE&..., as in a URL or a form. Throws Error if an escape is malformed.
 Variables parse_query(std::string text);
 
@@ -48,7 +53,6 @@ struct Route {
 
 class Router {
  public:
-  using Authenticate = std::function<std::optional<TokenRecord>(const std::string& token)>;
   using Record = std::function<void(const AuditEntry&)>;
   /// A request may have `prefix` before its path or not, and the links in an answer get it.
   explicit Router(
@@ -69,8 +73,6 @@ class Router {
                  const std::function<Response()>& answer) const;
 
  private:
-  TokenRecord identify(const Headers& headers) const;
-
   Authenticate authenticate_;
   Record record_;
   std::string prefix_;

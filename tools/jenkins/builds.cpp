@@ -72,9 +72,17 @@ Object git_action(const StepRecord& step) {
   return {"hudson.plugins.git.util.BuildData", {{"lastBuiltRevision", revision}}};
 }
 
-/// It lists no changes, but clients look for a commit only if its kind is git.
+/// Clients look for a commit only if its kind is git. Jenkins lists the oldest change first.
 Object change_set(const BuildRecord& build) {
-  return {"", {{"items", List()}, {"kind", checkouts_of(build).empty() ? Value() : Value("git")}}};
+  List items;
+  for (const Change& change : build.revision ? build.revision->changes : std::vector<Change>()) {
+    items.insert(items.begin(), Object{"hudson.plugins.git.GitChangeSet",
+                                       {{"commitId", change.commit},
+                                        {"id", change.commit},
+                                        {"msg", change.subject},
+                                        {"author", Object{"", {{"fullName", change.author}}}}}});
+  }
+  return {"", {{"items", items}, {"kind", checkouts_of(build).empty() ? Value() : Value("git")}}};
 }
 
 }  // namespace

@@ -55,7 +55,9 @@ std::shared_ptr<http::Stream> open_log(const Farm& farm, const BuildRecord& buil
 ByteOffset end_of_text(const Farm& farm, const BuildRecord& build) {
   const std::uint64_t size =
       std::max(to_number(build.log().readable),
-               build.has_stages ? 0 : opening_line({build.name.job, build.name.number}).size());
+               build.has_stages || build.is_from_fork()
+                   ? 0
+                   : opening_line({build.name.job, build.name.number}).size());
   if (build.state == BuildState::finished || size == 0) {
     return ByteOffset{size};
   }

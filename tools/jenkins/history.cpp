@@ -123,7 +123,8 @@ bool is_asking(const BuildRecord& build) {
 
 bool has_begun(const BuildRecord& build) {
   return build.started_at || is_asking(build) || !build.approvals.empty() ||
-         (build.outcome && has_passed(build.outcome->result));
+         (build.outcome && has_passed(build.outcome->result)) ||
+         (build.revision && build.outcome && has_failed(build.outcome->result));
 }
 
 bool is_completed(const BuildRecord& build) {

@@ -84,10 +84,10 @@ Object Model::job(const JobRecord& record, const AllJobs& all) const {
     return found.empty() ? Value() : item(found.front());
   };
   const auto is_upstream = [after = record.job.triggers.after](const Job& other) {
-    return std::ranges::count(after, other.name) > 0;
+    return std::ranges::count(after, other.name, &After::job) > 0;
   };
   const auto is_downstream = [name](const Job& other) {
-    return std::ranges::count(other.triggers.after, name) > 0;
+    return std::ranges::count(other.triggers.after, name, &After::job) > 0;
   };
   Object object{record.job.stages.empty() ? "hudson.model.FreeStyleProject"
                                           : "org.jenkinsci.plugins.workflow.job.WorkflowJob",

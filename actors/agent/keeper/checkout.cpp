@@ -10,6 +10,8 @@
 namespace drover {
 namespace {
 
+constexpr auto source_variable = "SOURCE_CREDENTIALS";
+
 constexpr std::string_view script =
 #include "checkout.sh.inc"
     ;
@@ -19,6 +21,9 @@ constexpr std::string_view script =
 Checkout::Checkout(GitStep step, const Environment& environment, const Variables& secrets,
                    fs::path step_folder)
     : step_(std::move(step)), step_folder_(std::move(step_folder)) {
+  if (step_.is_source && secrets.contains(source_secret)) {
+    step_.credentials = source_variable;
+  }
   step_.folder = folder_below_workspace(step_.folder, environment).string();
   step_.ref = expand_variables(step_.ref, environment);
   const std::string written = std::exchange(step_.url, expand_variables(step_.url, environment));
@@ -29,6 +34,14 @@ Checkout::Checkout(GitStep step, const Environment& environment, const Variables
     }
   }
   File(step_folder_ / "script", O_WRONLY | O_CREAT | O_TRUNC, 0700).write(script);
+}
+
+Environment Checkout::environment_of_source(const Variables& secrets) {
+  Environment environment = inherited_environment();
+  if (secrets.contains(source_secret)) {
+    environment[source_variable] = secrets.at(source_secret);
+  }
+  return environment;
 }
 
 std::string Checkout::key(const std::optional<std::string>& result) const {
@@ -46,7 +59,8 @@ std::vector<std::string> Checkout::command(const std::optional<std::string>& res
           step_.submodules ? "yes" : "",
           (fs::path(".") / step_.folder).string(),
           step_.credentials,
-          (step_folder_ / "checkout").string()};
+          (step_folder_ / "checkout").string(),
+          step_.merge_into};
 }
 
 std::string Checkout::result() const {

@@ -13,6 +13,10 @@ class Checkout {
   Checkout(GitStep step, const Environment& environment, const Variables& secrets,
            fs::path step_folder);
 
+  /// For the checkout of a job's source. It has nothing that a job file could set, since a PATH or
+  /// a GIT_SSH_COMMAND would hand the credentials to whoever wrote that.
+  static Environment environment_of_source(const Variables& secrets);
+
   /// Names the repository and the ref, however that is spelt. Until there is a `result` it can only
   /// guess that the ref is a branch.
   std::string key(const std::optional<std::string>& result) const;

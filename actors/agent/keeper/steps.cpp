@@ -102,6 +102,10 @@ void Steps::begin(std::uint32_t index) {
 }
 
 Environment Steps::environment(std::uint32_t index) const {
+  if (const auto* git = std::get_if<GitStep>(&parts_.job.step(index).action);
+      git != nullptr && git->is_source) {
+    return Checkout::environment_of_source(parts_.plan.assignment.secrets);
+  }
   const KeeperProgress& progress = parts_.progress;
   const auto result = progress.outcome ? std::optional(progress.outcome->result) : std::nullopt;
   return step_environment(parts_.plan, parts_.job, progress.steps, result,
@@ -183,7 +187,9 @@ bool Steps::execute(const GitStep& step, StepRecord& record) {
     return parts_.processes.step_status() == 0 && !parts_.loop.interruption();
   };
   const std::optional<File> turn = await_turn_at_git();
-  std::optional<std::string> agreed = agreed_commit(checkout.key({}));
+  std::optional<std::string> agreed =
+      step.is_source ? step.ref + " " + plan.assignment.parameters.at("GIT_BRANCH")
+                     : agreed_commit(checkout.key({}));
   if (!run_command(checkout.command(agreed), record.index)) {
     return false;
   }

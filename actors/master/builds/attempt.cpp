@@ -94,16 +94,23 @@ class Attempt : public Actor<AttemptActor> {
   const std::string& agent() const { return order_.placement.agent; }
 
   void open_secrets() {
-    if (order_.work.secrets.empty()) {
+    std::vector<std::string> names = order_.work.secrets;
+    if (!order_.source_credentials.empty()) {
+      names.push_back(order_.source_credentials);
+    }
+    if (names.empty()) {
       return begin();
     }
     offload(
         node().io,
-        [context = core_.context, names = order_.work.secrets] {
+        [context = core_.context, names] {
           return context->database.read(store::OpenSecrets{context->settings.home, names});
         },
         [this](const Result<Variables>& secrets) {
-          order_.assignment.secrets = secrets.value();
+          Variables& opened = order_.assignment.secrets = secrets.value();
+          if (const auto credentials = opened.extract(order_.source_credentials)) {
+            opened[source_secret] = credentials.mapped();
+          }
           begin();
         });
   }

@@ -294,7 +294,9 @@ class Build : public StoreClient<BuildActor> {
       return attempt.workspace_slot != 0 && !attempt.reused_from;
     });
     if (shared != build.attempts.end()) {
-      send(core_.membership, LeaveAgent{Placement::of(build, *shared), true, true});
+      send(core_.membership,
+           LeaveAgent{Placement::of(build, *shared), true,
+                      FreeWorkspace{build.name, shared->workspace_slot, workspace_name_of(build)}});
     }
   }
 

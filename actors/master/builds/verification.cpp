@@ -27,7 +27,9 @@ Verdict verify_streams(const MasterContext& context, const AttemptOrder& order,
   };
   if (!order.work.artifacts.empty()) {
     settle(StreamKind::artifacts, [&](const fs::path& file) {
-      verdict.artifact_digest = verify_archive(file, order.assignment.is_handed_on);
+      verdict.artifact_digest =
+          verify_archive(file, order.assignment.is_handed_on ||
+                                   context.database.read(store::IsHandedOn{name.job}));
       files.sync_beside(contents_beside(file));
     });
   }

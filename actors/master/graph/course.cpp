@@ -10,6 +10,26 @@
 
 namespace drover {
 
+namespace {
+
+/// Throws Error if the stage can't run for this build's commit.
+void check_revision(const BuildRecord& build, const Stage& stage) {
+  const Revision* revision = build.revision.get();
+  if (revision != nullptr && !revision->fault.empty()) {
+    throw Error(Error::Kind::invalid, revision->fault);
+  }
+  if (revision != nullptr && !revision->is_trusted && !stage.secrets.empty()) {
+    throw Error(Error::Kind::forbidden,
+                fmt::format(R"(it lists the secret {}, and {}; skip it there with "when")",
+                            stage.secrets.front(),
+                            revision->pull_request
+                                ? "a pull request gets none"
+                                : revision->ref + R"( is not among the job's "trusted" refs)"));
+  }
+}
+
+}  // namespace
+
 void follow_clock(BuildRecord& build, Duration took) {
   if (const Duration leap = wall_clock() - took - build.started_at.value();
       std::chrono::abs(leap) > std::chrono::seconds(1)) {
@@ -146,10 +166,12 @@ void Course::add_attempt(Graph::Index index) {
                         .number = last != nullptr ? last->number + 1 : 1,
                         .shares_workspace = node.shares_workspace};
   attempt.log.policy = node.stage->log_policy.value_or(default_policy_);
-  if (!build_.has_stages && last == nullptr) {
+  // Position 0 is for a log that is there from the start, and a fork's waits for an approval.
+  if (!build_.has_stages && last == nullptr && !build_.is_from_fork()) {
     attempt.position = 0;
   }
   const auto prepared = result_of([&] {
+    check_revision(build_, *node.stage);
     attempt.labels = labels_of(*graph_, build_, index);
     attempt.lock = lock_of(*graph_, build_, index);
     if (build_.has_stages) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "actors/platform/hash.hpp"
 #include "config/job_file.hpp"
 #include "config/rules.hpp"
 #include "config/wording.hpp"
@@ -10,8 +11,9 @@ namespace drover {
 
 namespace {
 
-Variables early_variables(const Graph::Node& node, const BuildRecord& build) {
-  Variables variables = node.matrix;
+Variables early_variables(const Variables& matrix, const BuildRecord& build) {
+  Variables variables = build.cause_variables();
+  variables.insert(matrix.begin(), matrix.end());
   variables.insert(build.parameters.begin(), build.parameters.end());
   return variables;
 }
@@ -25,7 +27,7 @@ std::string expand_lock(const std::string& lock, Variables variables) {
 }
 
 std::string lock_of_build(const Graph& graph, const BuildRecord& build) {
-  return graph.job().lock.empty() ? "" : expand_lock(graph.job().lock, build.parameters);
+  return graph.job().lock.empty() ? "" : expand_lock(graph.job().lock, early_variables({}, build));
 }
 
 bool has_used_shared_workspace(const AttemptRecord& attempt) {
@@ -33,16 +35,50 @@ bool has_used_shared_workspace(const AttemptRecord& attempt) {
          !attempt.reused_from;
 }
 
+/// Whether a stage that this one needs has worked in the same workspace, and `is_such` a stage.
+bool follows_in_workspace(const Standings& standings, Graph::Index index,
+                          const std::function<bool(Graph::Index)>& is_such) {
+  const Graph& graph = standings.graph();
+  return graph[index].keeps_shared_files() &&
+         std::ranges::any_of(graph.order(), [&](Graph::Index earlier) {
+           const AttemptRecord* attempt = standings.last_attempt(earlier);
+           return graph[index].ancestors[earlier] && attempt != nullptr &&
+                  has_used_shared_workspace(*attempt) && is_such(earlier);
+         });
+}
+
 /// Whether an earlier stage has put the giver's artifacts in the taker's workspace, and may have
 /// changed them since.
 bool has_input_already(const Standings& standings, Graph::Index taker, Graph::Index giver) {
   const Graph& graph = standings.graph();
-  return graph[taker].keeps_shared_files() && !graph[taker].inputs &&
-         std::ranges::any_of(graph.order(), [&](Graph::Index earlier) {
-           const AttemptRecord* attempt = standings.last_attempt(earlier);
-           return graph[taker].ancestors[earlier] && attempt != nullptr &&
-                  has_used_shared_workspace(*attempt) && graph.takes_input(earlier, giver);
-         });
+  return !graph[taker].inputs && follows_in_workspace(standings, taker, [&](Graph::Index earlier) {
+    return graph.takes_input(earlier, giver);
+  });
+}
+
+/// A second checkout would undo what earlier stages have done to the files.
+bool needs_checkout(const Standings& standings, Graph::Index index) {
+  const auto wants_one = [&](Graph::Index stage) {
+    return standings.graph()[stage].stage->checkout.value_or(true);
+  };
+  return standings.build().revision && wants_one(index) &&
+         !follows_in_workspace(standings, index, wants_one);
+}
+
+Step checkout_of(const Source& source, const Revision& revision) {
+  return {.action = GitStep{.url = source.url,
+                            .ref = revision.commit,
+                            .depth = source.depth,
+                            .submodules = source.submodules,
+                            .is_source = true,
+                            .merge_into = revision.merged_into},
+          .name = "checkout"};
+}
+
+bool needs_upstream_inputs(const Standings& standings, Graph::Index index) {
+  const auto wants_them = [&](Graph::Index stage) { return !standings.graph()[stage].inputs; };
+  return standings.build().upstream && wants_them(index) &&
+         !follows_in_workspace(standings, index, wants_them);
 }
 
 /// The attempts whose artifacts a stage takes.
@@ -65,7 +101,7 @@ std::string labels_of(const Graph& graph, const BuildRecord& build, Graph::Index
   const Graph::Node& node = graph[index];
   const std::string& labels =
       node.stage->own_keys.contains("labels") ? node.stage->labels : build.labels;
-  return build.has_stages ? expand_labels(labels, early_variables(node, build)) : labels;
+  return build.has_stages ? expand_labels(labels, early_variables(node.matrix, build)) : labels;
 }
 
 std::string lock_of(const Graph& graph, const BuildRecord& build, Graph::Index index) {
@@ -73,8 +109,20 @@ std::string lock_of(const Graph& graph, const BuildRecord& build, Graph::Index i
   if (node.stage->lock.empty()) {
     return "";
   }
-  const std::string lock = expand_lock(node.stage->lock, early_variables(node, build));
+  const std::string lock = expand_lock(node.stage->lock, early_variables(node.matrix, build));
   return lock == lock_of_build(graph, build) ? "" : lock;
+}
+
+std::string workspace_name_of(const BuildRecord& build) {
+  constexpr std::size_t readable_bytes = 24;
+  if (!build.revision) {
+    return build.name.job;
+  }
+  std::string readable = short_name_of(build.ref()).substr(0, readable_bytes);
+  std::ranges::replace_if(
+      readable, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
+  return fmt::format("{}-{}-{}", build.name.job, readable,
+                     Digest{sha256(build.name.job + " " + build.ref())}.hex().substr(0, 16));
 }
 
 BuildTicket ticket_for(const Graph& graph, const BuildRecord& build) {
@@ -113,9 +161,15 @@ AttemptOrder order_for(const Standings& standings, const AttemptRecord& attempt,
       .parameters = standings.variables_of(index),
       .outputs = graph[index].stage->outputs,
       .is_handed_on = graph[index].is_handed_on,
+      .workspace_name = workspace_name_of(build),
       .lease = attempt.lock.empty() && graph.job().lock.empty() ? Duration() : lease,
       .commits = build.commits};
   order.work = graph.work_of(index, assignment.parameters);
+  if (needs_checkout(standings, index)) {
+    const Source& source = graph.job().source.value();
+    order.work.steps.insert(order.work.steps.begin(), checkout_of(source, *build.revision));
+    order.source_credentials = source.credentials;
+  }
   assignment.definition = write_definition(order.work);
   for (const std::string& name : order.work.tools) {
     std::ranges::copy_if(build.tools, std::back_inserter(assignment.tools),
@@ -124,6 +178,12 @@ AttemptOrder order_for(const Standings& standings, const AttemptRecord& attempt,
   for (const AttemptRecord* giver : givers_to(standings, index)) {
     assignment.inputs.push_back({giver->stage, *giver->artifact_digest, giver->artifact_bytes});
     order.input_sources.push_back(giver->name_in(build.name));
+  }
+  if (needs_upstream_inputs(standings, index)) {
+    for (const auto& [input, maker] : build.upstream->inputs) {
+      assignment.inputs.push_back(input);
+      order.input_sources.push_back(maker);
+    }
   }
   if (attempt.workspace_slot != 0) {
     assignment.workspace = {attempt.workspace_slot, graph.job().clean,

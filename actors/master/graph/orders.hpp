@@ -12,6 +12,9 @@ std::string labels_of(const Graph& graph, const BuildRecord& build, Graph::Index
 /// Empty if it has none, or the whole build holds it.
 std::string lock_of(const Graph& graph, const BuildRecord& build, Graph::Index index);
 
+/// Each ref has workspaces of its own, so that no build starts among another ref's leavings.
+std::string workspace_name_of(const BuildRecord& build);
+
 BuildTicket ticket_for(const Graph& graph, const BuildRecord& build);
 QueuedAttempt queue_entry_for(const Standings& standings, const AttemptRecord& attempt);
 
@@ -22,6 +25,7 @@ struct AttemptOrder {
   Job work;               ///< Its definition.
   LogPolicy log_policy{};
   std::vector<AttemptName> input_sources;  ///< Who made each of its inputs.
+  std::string source_credentials;          ///< The name of the secret that its checkout needs.
   std::string cancelled_by;
 };
 

@@ -20,14 +20,14 @@ int severity(BuildResult result) {
   return static_cast<int>(std::ranges::find(order, result) - order.begin());
 }
 
-/// To follow a stage's name.
-std::string_view verb_for(BuildResult result) {
-  constexpr auto verbs = std::to_array<std::string_view>(
-      {"passed", "failed", "was cancelled", "timed out", "was lost", "is unstable"});
-  return verbs.at(static_cast<std::size_t>(result));
+std::string question_about_fork(const BuildRecord& build) {
+  return fmt::format("The commit {} comes from a fork. May it run?", build.revision->commit);
 }
 
 std::string question_of(const Standings& standings, Index index) {
+  if (standings.build().lacks_approval()) {
+    return question_about_fork(standings.build());
+  }
   const std::string& question = standings.graph()[index].stage->approval;
   const auto expanded =
       result_of([&] { return expand_variables(question, standings.all_variables_of(index)); });
@@ -151,7 +151,8 @@ Outcome stopped_by(const std::string& by) {
 
 Outcome outcome_of(const Standings& standings) {
   if (!standings.build().has_stages) {
-    return standings.last_attempt(0)->outcome.value();
+    const AttemptRecord* last = standings.last_attempt(0);
+    return last != nullptr ? last->outcome.value() : stopped_by(standings.stopper(0));
   }
   Outcome worst;
   std::optional<Outcome> first_failure;
@@ -194,10 +195,16 @@ std::vector<StageView> views_of(const Standings& standings) {
 }
 
 StageView only_stage_of(const BuildRecord& build) {
+  const std::string question =
+      !build.outcome && build.lacks_approval() ? question_about_fork(build) : "";
   StageView view{.name = shown_stage_name(""),
                  .state = build.outcome ? StageState::finished : StageState::waiting,
                  .result = build.outcome ? std::optional(build.outcome->result) : std::nullopt,
-                 .why = build.outcome ? build.outcome->why : build.attempts.back().waiting_for,
+                 .why = build.outcome            ? build.outcome->why
+                        : !question.empty()      ? "waiting for an approval: " + question
+                        : build.attempts.empty() ? "about to be queued"
+                                                 : build.attempts.back().waiting_for,
+                 .question = question,
                  .ready_at = build.queued_at,
                  .is_critical = true};
   for (std::size_t index = 0; index < build.attempts.size(); ++index) {

@@ -11,12 +11,8 @@ namespace drover {
 
 using enum Standing::Kind;
 
-Standings::Standings(const Graph& graph, const BuildRecord& build, ChangedPaths changed)
-    : graph_(graph),
-      build_(build),
-      changed_(std::move(changed)),
-      standings_(graph.nodes().size()),
-      open_(graph.order()) {
+Standings::Standings(const Graph& graph, const BuildRecord& build)
+    : graph_(graph), build_(build), standings_(graph.nodes().size()), open_(graph.order()) {
   update();
 }
 
@@ -47,8 +43,11 @@ void Standings::note_new_records() {
     of(build_.attempts[known_attempts_].stage).attempts.push_back(known_attempts_);
   }
   for (; known_approvals_ < build_.approvals.size(); ++known_approvals_) {
-    auto& approval = of(build_.approvals[known_approvals_].stage).approval;
-    approval = approval.value_or(known_approvals_);
+    if (const std::string& stage = build_.approvals[known_approvals_].stage;
+        stage != Approval::commit) {
+      auto& approval = of(stage).approval;
+      approval = approval.value_or(known_approvals_);
+    }
   }
 }
 
@@ -136,7 +135,8 @@ Standing::Kind Standings::judge(Index index, const Needs& needs) const {
     return skipped_for_no_failure;
   }
   if (standing.kind == waiting && !node.when.is_blank() &&
-      !node.when.holds(all_variables_of(index), changed_)) {
+      !node.when.holds(all_variables_of(index),
+                       build_.revision ? build_.revision->paths : ChangedPaths())) {
     return skipped_by_when;
   }
   if (standing.approval && !build_.approvals[*standing.approval].is_given) {
@@ -145,7 +145,8 @@ Standing::Kind Standings::judge(Index index, const Needs& needs) const {
   if (!stopper(index).empty()) {
     return stopped;
   }
-  return node.stage->approval.empty() || standing.approval ? due : asking;
+  const bool has_question = !node.stage->approval.empty() && !standing.approval;
+  return has_question || build_.lacks_approval() ? asking : due;
 }
 
 void Standings::settle(Index index, const Needs& needs) {
@@ -178,6 +179,7 @@ Variables Standings::variables_of(Index index) const {
     }
   }
   overlay(node.matrix);
+  overlay(build_.cause_variables());
   if (build_.has_stages) {
     variables["STAGE_NAME"] = node.name;
   }

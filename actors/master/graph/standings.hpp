@@ -41,7 +41,7 @@ class Standings {
   using Index = Graph::Index;
 
   /// Both must outlive it.
-  Standings(const Graph& graph, const BuildRecord& build, ChangedPaths changed = {});
+  Standings(const Graph& graph, const BuildRecord& build);
 
   /// Takes in what the record has gained.
   void update();
@@ -57,7 +57,8 @@ class Standings {
   /// What keeps the stage from going on, to follow "cancelled by". Usually empty.
   std::string stopper(Index index) const;
 
-  /// The parameters, the outputs of all that it needs, and its matrix. A later one wins.
+  /// The parameters, the outputs of all that it needs, its matrix, and what the build's cause
+  /// gives. A later one wins.
   Variables variables_of(Index index) const;
   /// With `env` and drover's own: what its condition and its question see.
   Variables all_variables_of(Index index) const;
@@ -79,7 +80,6 @@ class Standings {
 
   const Graph& graph_;
   const BuildRecord& build_;
-  ChangedPaths changed_;
   std::vector<Standing> standings_;
   Graph::Indices open_;
   std::size_t known_attempts_ = 0;

@@ -138,7 +138,7 @@ class Members : public StoreClient<MembershipActor> {
     if (Member* member = find(placement.agent, placement.fingerprint)) {
       member->attempts.erase(placement.id);
       if (news.frees_workspace) {
-        send(member->session, FreeWorkspace{placement.name, placement.workspace_slot});
+        send(member->session, *news.frees_workspace);
       }
       send(member->session, Release{placement.id, news.has_run});
     }

@@ -176,7 +176,7 @@ class Session : public StoreClient<SessionActor> {
     if (agent_) {
       send(agent_, order);
     } else {
-      unfreed_[{order.build.job, order.slot}] = order;
+      unfreed_[{order.workspace_name, order.slot}] = order;
     }
   }
 

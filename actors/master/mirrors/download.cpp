@@ -25,16 +25,6 @@ struct Refusal {
   bool is_outage = false;
 };
 
-std::string escaped(std::string_view path) {
-  std::string text;
-  for (const char letter : path) {
-    const bool is_plain = std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
-                          std::string_view("/-._~+").find(letter) != std::string_view::npos;
-    text += is_plain ? std::string{letter} : fmt::format("%{:02X}", letter);
-  }
-  return text;
-}
-
 std::string header(const Curl::Answer& answer, const std::string& name) {
   return answer.headers.contains(name) ? answer.headers.at(name) : "";
 }
@@ -75,7 +65,7 @@ std::string sum_in(const std::string& text, std::size_t length) {
 }
 
 /// False if the repository has no checksum for the file.
-bool verify_sum(const Upstream& upstream, const std::string& path, const Curl::Answer& answer,
+bool verify_sum(const UpstreamServer& upstream, const std::string& path, const Curl::Answer& answer,
                 const File& file) {
   for (const char* kind : {"sha1", "sha256"}) {
     // Central and Artifactory send it along, which saves a request.
@@ -88,8 +78,8 @@ bool verify_sum(const Upstream& upstream, const std::string& path, const Curl::A
         }
       };
       const Curl::Answer sum =
-          upstream.curl.get({upstream.url + escaped(path) + "." + kind, upstream.credentials, keep,
-                             upstream.is_abandoned});
+          upstream.curl.get({upstream.url + escape_path(path) + "." + kind, upstream.credentials,
+                             keep, upstream.is_abandoned});
       if (is_missing(sum) || sum.status == 403) {  // A bucket refuses what it doesn't have.
         continue;
       }
@@ -123,10 +113,10 @@ void check_form(const std::string& path, const File& file) {
   }
 }
 
-BlobRef fetch(const Upstream& upstream, const std::string& path, BlobStore& store) {
+BlobRef fetch(const UpstreamServer& upstream, const std::string& path, BlobStore& store) {
   BlobDraft draft(store);
   const Curl::Answer answer = upstream.curl.get(
-      {upstream.url + escaped(path), upstream.credentials,
+      {upstream.url + escape_path(path), upstream.credentials,
        [&](std::string_view bytes) { draft.append(bytes); }, upstream.is_abandoned});
   if (is_missing(answer)) {
     return nullptr;
@@ -140,7 +130,7 @@ BlobRef fetch(const Upstream& upstream, const std::string& path, BlobStore& stor
 
 }  // namespace
 
-Download download(const Upstream& upstream, const std::string& path, BlobStore& store) {
+Download download(const UpstreamServer& upstream, const std::string& path, BlobStore& store) {
   try {
     return {fetch(upstream, path, store)};
   } catch (const Refusal& refusal) {

@@ -3,11 +3,11 @@
 #pragma once
 
 #include "actors/blobs/blob_store.hpp"
-#include "actors/master/mirrors/curl.hpp"
+#include "actors/master/curl.hpp"
 
 namespace drover {
 
-struct Upstream {
+struct UpstreamServer {
   std::string url;  ///< It ends in a slash.
   std::string credentials;
   Curl& curl;
@@ -24,7 +24,7 @@ struct Download {
 };
 
 /// Blocks, and throws nothing.
-Download download(const Upstream& upstream, const std::string& path, BlobStore& store);
+Download download(const UpstreamServer& upstream, const std::string& path, BlobStore& store);
 
 /// The URL in the form in which it is kept. Throws an Error that says what is wrong with it.
 std::string checked_mirror_url(const std::string& url);

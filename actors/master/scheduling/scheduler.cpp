@@ -39,6 +39,7 @@ class Scheduler : public StoreClient<SchedulerActor> {
           return accept<store::AcceptBuild>(std::move(submission));
         },
         [this](Rerun& request) { return accept<store::AcceptRerun>(std::move(request)); },
+        [this](Findings& findings) { return take(std::move(findings)); },
         [this](const AnswerStages& request) { return answer(request); },
         [this](const CancelBuild& request) { return cancel(request); },
         [this](const PutJob& request) {
@@ -122,6 +123,26 @@ class Scheduler : public StoreClient<SchedulerActor> {
     return answer;
   }
 
+  caf::typed_response_promise<Result<QueuedBuilds>> take(Findings findings) {
+    auto answer = promise<Result<QueuedBuilds>>();
+    commit(core_.store,
+           store::TakeFindings{std::move(findings), core_.context->settings.log_policy},
+           [this, answer](const Result<Sighting>& sighting) mutable {
+             answer.deliver(sighting ? Result(apply(sighting.value())) : sighting.error());
+           });
+    return answer;
+  }
+
+  QueuedBuilds apply(const Sighting& sighting) {
+    std::ranges::for_each(sighting.cancelled, std::bind_front(&Scheduler::note_cancelled, this));
+    QueuedBuilds queued;
+    for (const Enqueue& build : sighting.queued) {
+      enqueue(build);
+      queued.numbers.push_back(build.build.name.number);
+    }
+    return queued;
+  }
+
   void enqueue(const Enqueue& order) {
     last_move_ = queue_.status().queued_attempts == 0 ? now() : last_move_;
     for (const Placement& placement : queue_.add(order)) {
@@ -140,16 +161,19 @@ class Scheduler : public StoreClient<SchedulerActor> {
   // A build's actor that starts after the next two commits reads what they did from the store.
 
   caf::typed_response_promise<Result<Done>> cancel(const CancelBuild& request) {
-    return change(store::CancelBuild{request.build, request.by}, [this](const BuildRecord& build) {
-      if (build.outcome) {
-        queue_.end_build(build.id);
-      }
-      send(find_actor<BuildActor>("build", build.name.text()),
-           CancelBuild{build.name, build.cancelled_by});
-      if (build.state == BuildState::queued) {  // It is reserved, and only its actor can end it.
-        wake({build.id, build.name});
-      }
-    });
+    return change(store::CancelBuild{request.build, request.by},
+                  std::bind_front(&Scheduler::note_cancelled, this));
+  }
+
+  void note_cancelled(const BuildRecord& build) {
+    if (build.outcome) {
+      queue_.end_build(build.id);
+    }
+    send(find_actor<BuildActor>("build", build.name.text()),
+         CancelBuild{build.name, build.cancelled_by});
+    if (build.state == BuildState::queued) {  // It is reserved, and only its actor can end it.
+      wake({build.id, build.name});
+    }
   }
 
   caf::typed_response_promise<Result<Done>> answer(const AnswerStages& request) {

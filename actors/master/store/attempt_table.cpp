@@ -183,20 +183,22 @@ std::vector<BuildId> users_of(Sql& sql, const AttemptName& files) {
 }
 
 std::optional<AttemptName> previous_report(Sql& sql, const AttemptName& attempt) {
-  return sql.one(select_names + with_attempts +
-                     "WHERE job = ? AND number < ? AND stage = ? AND report_bytes > 0 "
-                     "AND reused_from IS NULL ORDER BY number DESC, try DESC LIMIT 1",
-                 {attempt.job, attempt.number, attempt.stage}, read_name);
+  return sql.one(
+      select_names + with_attempts +
+          "WHERE job = ?1 AND ref = (SELECT ref FROM builds WHERE job = ?1 AND number = ?2) "
+          "AND number < ?2 AND stage = ?3 AND report_bytes > 0 "
+          "AND reused_from IS NULL ORDER BY number DESC, try DESC LIMIT 1",
+      {attempt.job, attempt.number, attempt.stage}, read_name);
 }
 
 std::vector<AttemptName> peer_reports(Sql& sql, BuildId build, const AttemptName& attempt,
                                       std::size_t limit) {
   // A build's `origin` is the first of the builds that it retries.
   return sql.all(
-      "WITH own AS (SELECT origin AS first, commits AS code FROM builds WHERE id = ?1) " +
+      "WITH own AS (SELECT origin AS first, head || commits AS code FROM builds WHERE id = ?1) " +
           select_names + with_attempts +
           ", own WHERE job = ?2 AND number BETWEEN ?3 - 1000 AND ?3 + 1000 "
-          "AND (origin = first OR (commits = code AND code != '{}')) AND stage = ?4 "
+          "AND (origin = first OR (head || commits = code AND code != '{}')) AND stage = ?4 "
           "AND report_bytes > 0 AND reused_from IS NULL "
           "AND (number, position) != (?3, ?5) ORDER BY abs(number - ?3) LIMIT ?6",
       {build, attempt.job, attempt.number, attempt.stage, attempt.position, limit}, read_name);

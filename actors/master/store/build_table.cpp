@@ -18,9 +18,8 @@ using nlohmann::json;
 
 const std::string select_builds =
     "SELECT id, job, number, definition, has_stages, parameters, labels, cause, cause_user, "
-    "cause_job, cause_number, retries, tools, commits, state, cancelled_by, has_timed_out, "
-    "outcome, "
-    "queued_at, started_at, finished_at FROM builds ";
+    "cause_job, cause_number, retries, tools, commits, revision, upstream, is_reported, state, "
+    "cancelled_by, has_timed_out, outcome, queued_at, started_at, finished_at FROM builds ";
 const std::string select_tickets = "SELECT id, job, number, claims";
 
 /// Its other queries run while this row's is open, and so see the same moment.
@@ -38,6 +37,9 @@ auto build_reader(Sql& sql) {
                       .retries = row.number<std::uint32_t>(),
                       .tools = read_json<std::vector<ToolVersion>>(row),
                       .commits = read_json<Variables>(row),
+                      .revision = read_shared<Revision>(row),
+                      .upstream = read_shared<Upstream>(row),
+                      .is_reported = row.number<bool>(),
                       .state = from_name<BuildState>(row.text()).value(),
                       .cancelled_by = row.text(),
                       .has_timed_out = row.number<bool>(),
@@ -46,7 +48,7 @@ auto build_reader(Sql& sql) {
                       .started_at = optional_time(row),
                       .finished_at = optional_time(row)};
     build.attempts = attempts_of(sql, build.id);
-    if (build.has_stages) {
+    if (build.has_stages || build.is_from_fork()) {
       build.approvals =
           sql.all("SELECT stage, is_given, who, time FROM approvals WHERE build = ?", {build.id},
                   [](Row& each) {
@@ -62,6 +64,16 @@ std::optional<std::string> text_of(const Claims& claims) {
                             : std::optional(to_text({{"lock", claims.lock},
                                                      {"stage_locks", claims.stage_locks},
                                                      {"is_one_attempt", claims.is_one_attempt}}));
+}
+
+/// The full name of the ref that a user means, among those that have builds.
+std::string built_ref(Sql& sql, const std::string& job, const std::string& name) {
+  for (const std::string& ref : refs_named(name)) {
+    if (sql.number("SELECT 1 FROM builds WHERE job = ? AND ref = ? LIMIT 1", {job, ref}) != 0) {
+      return ref;
+    }
+  }
+  return name;
 }
 
 Enqueue read_queued(Sql& sql, Row& row) {
@@ -90,12 +102,31 @@ void insert_build(Sql& sql, BuildRecord& build, const Claims& claims,
   build.id = static_cast<BuildId>(sql.number(
       "INSERT INTO builds (job, number, definition, has_stages, parameters, labels, cause, "
       "cause_user, cause_job, cause_number, origin, retries, idempotency_key, queued_at, tools, "
-      "commits, claims) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?) "
-      "RETURNING id",
-      {build.name.job, build.name.number, build.definition, build.has_stages,
-       to_text(build.parameters), build.labels, name_of(cause.kind), cause.user, cause.build.job,
-       cause.build.number, origin, build.retries, idempotency_key, build.queued_at,
-       to_text(build.tools), to_text(build.commits), text_of(claims)}));
+      "commits, claims, ref, head, revision, upstream, input_build, is_reported) VALUES (?, ?, ?, "
+      "?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+      {build.name.job,
+       build.name.number,
+       build.definition,
+       build.has_stages,
+       to_text(build.parameters),
+       build.labels,
+       name_of(cause.kind),
+       cause.user,
+       cause.build.job,
+       cause.build.number,
+       origin,
+       build.retries,
+       idempotency_key,
+       build.queued_at,
+       to_text(build.tools),
+       to_text(build.commits),
+       text_of(claims),
+       build.ref(),
+       build.revision ? build.revision->commit : "",
+       drover::text_of(build.revision),
+       drover::text_of(build.upstream),
+       input_build_of(build.upstream),
+       build.is_reported}));
   add_approvals(sql, build.id, build.approvals);
 }
 
@@ -156,6 +187,17 @@ std::vector<BuildRecord> list_builds(Sql& sql, const BuildQuery& query) {
   if (query.job) {
     current_definition(sql, *query.job);
   }
+  const std::string_view state = query.state ? name_of(*query.state) : "";
+  constexpr BuildId last{std::numeric_limits<std::int64_t>::max()};
+  const BuildId before = std::min(query.before.value_or(last), last);
+  if (query.ref) {
+    return sql.all(
+        select_builds +
+            "WHERE job = ? AND ref = ? AND +id < ? AND ? IN ('', state) "
+            "ORDER BY number DESC LIMIT ?",
+        {query.job, built_ref(sql, query.job.value(), *query.ref), before, state, query.limit},
+        build_reader(sql));
+  }
   // Only a literal condition can use a partial index.
   const std::string source =
       query.state == BuildState::running  ? "INDEXED BY running_builds WHERE state = 'running' AND"
@@ -165,10 +207,13 @@ std::vector<BuildRecord> list_builds(Sql& sql, const BuildQuery& query) {
   const std::string text =
       fmt::format("{} {} id < ?1 AND {} AND ?3 IN ('', state) ORDER BY id DESC LIMIT ?4",
                   select_builds, source, query.job ? "job = ?2" : "?2 IS NULL");
-  const std::string_view state = query.state ? name_of(*query.state) : "";
-  constexpr BuildId last{std::numeric_limits<std::int64_t>::max()};
-  return sql.all(text, {std::min(query.before.value_or(last), last), query.job, state, query.limit},
-                 build_reader(sql));
+  return sql.all(text, {before, query.job, state, query.limit}, build_reader(sql));
+}
+
+std::size_t count_queued(Sql& sql, const std::string& job) {
+  return static_cast<std::size_t>(sql.number(
+      "SELECT count(*) FROM builds INDEXED BY queued_builds WHERE state = 'queued' AND job = ?",
+      {job}));
 }
 
 std::vector<OpenBuild> open_builds(Sql& sql) {

@@ -23,6 +23,7 @@ std::optional<BuildRecord> find_build_by_key(Sql& sql, const std::string& job,
 BuildRecord get_build(Sql& sql, const std::string& job, std::optional<std::uint64_t> number);
 std::vector<BuildRecord> list_builds(Sql& sql, const BuildQuery& query);
 
+std::size_t count_queued(Sql& sql, const std::string& job);
 std::vector<OpenBuild> open_builds(Sql& sql);
 /// The builds that this one's end has queued, if they are queued still.
 std::vector<Enqueue> queued_follow_ups(Sql& sql, const BuildName& build);

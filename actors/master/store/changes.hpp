@@ -2,6 +2,7 @@
 // and refuses by throwing an Error. It is tried again if the commit that held it has failed.
 #pragma once
 
+#include <limits>
 #include "actors/master/store/values.hpp"
 #include "actors/platform/file.hpp"
 #include "actors/streams/writer/log_tail.hpp"
@@ -36,11 +37,17 @@ struct AcceptRerun {
   std::string refusal;
   Acceptance operator()(Sql& sql) const;
 };
+struct TakeFindings { Findings findings; LogPolicy default_policy{}; Sighting operator()(Sql& sql) const; };
 struct CancelBuild { BuildName build; std::string by; BuildRecord operator()(Sql& sql) const; };
 struct AnswerStages { BuildId build{}; std::vector<Approval> approvals; BuildName operator()(Sql& sql) const; };
 struct SaveBuild { BuildRecord change; LogPolicy default_policy{}; Saved operator()(Sql& sql) const; };
 struct Reserve { std::vector<Placement> made; std::vector<AttemptId> dropped; void operator()(Sql& sql) const; };
 struct StartReserved { LogPolicy default_policy{}; void operator()(Sql& sql) const; };
+struct DeleteOutboxEntries {
+  std::string destination;
+  std::uint64_t last = std::numeric_limits<std::int64_t>::max();
+  void operator()(Sql& sql) const;
+};
 struct PutTail { LogTail tail; void operator()(Sql& sql) const; };
 struct DeleteTails { std::vector<AttemptName> attempts; void operator()(Sql& sql) const; };
 /// With the definitions that nothing needs any more.

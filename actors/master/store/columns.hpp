@@ -14,6 +14,21 @@ T read_json(Row& row) {
   return text == "[]" || text == "{}" ? T() : nlohmann::json::parse(text).get<T>();
 }
 
+template <class T>
+std::shared_ptr<const T> read_shared(Row& row) {
+  return row.skip_null() ? nullptr : std::make_shared<const T>(read_json<T>(row));
+}
+
+template <class T>
+std::optional<std::string> text_of(const std::shared_ptr<const T>& value) {
+  return value ? std::optional(to_text(*value)) : std::nullopt;
+}
+
+/// The build that retention must spare, as another needs its artifacts.
+inline std::optional<BuildId> input_build_of(const std::shared_ptr<const Upstream>& upstream) {
+  return upstream && !upstream->inputs.empty() ? std::optional(upstream->build.id) : std::nullopt;
+}
+
 template <class Number>
 std::optional<Number> optional_number(Row& row) {
   return row.skip_null() ? std::nullopt : std::optional(row.number<Number>());

@@ -48,6 +48,8 @@ std::vector<Result<Done>> Database::commit(const std::vector<Change>& changes) {
       slowness_ = std::clamp(slowness_ + (took > slow_commit ? 1 : -1), 0, 4);
       set_trouble("");
     }
+    const std::lock_guard news_lock(mutex_);
+    news_.merge(writer_->take_news());
     return results;
   } catch (const std::exception& failure) {
     if (writer_->in_transaction()) {
@@ -131,6 +133,11 @@ std::shared_ptr<Sql> Database::borrow_reader() {
               idle_readers_.push_back(std::move(owned));
             }
           }};
+}
+
+std::set<Announcement> Database::take_news() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(news_, {});
 }
 
 std::string Database::trouble() const {

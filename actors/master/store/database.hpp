@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <vector>
 
 #include "actors/master/store/values.hpp"
@@ -72,6 +73,9 @@ class Database {
     return query(*borrow_reader());
   }
 
+  /// The kinds of the actors for which commits have left work, each with a subject.
+  std::set<std::pair<std::string, std::string>> take_news();
+
   /// Why the latest commit failed. Empty if it didn't.
   std::string trouble() const;
   /// Whether the latest commits have been slow enough that it pays to work around the disk.
@@ -95,6 +99,7 @@ class Database {
   mutable std::mutex mutex_;
   std::vector<std::unique_ptr<Sql>> idle_readers_;
   std::vector<Deferred> deferred_;
+  std::set<std::pair<std::string, std::string>> news_;
   std::string trouble_;
   std::atomic<int> slowness_ = 0;  ///< Each slow commit adds one, and each quick one takes one off.
 };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "actors/master/store/capacity.hpp"
+#include "actors/master/store/source_table.hpp"
 #include "actors/master/store/trigger_table.hpp"
 #include "actors/platform/hash.hpp"
 #include "config/job_file.hpp"
@@ -29,10 +30,15 @@ T require_job(std::optional<T> found, const std::string& name) {
 
 }  // namespace
 
-void put_job(Sql& sql, const Job& job) {
+Digest put_definition(Sql& sql, const Job& job) {
   const std::string text = write_definition(job);
   const Digest digest{sha256(text)};
   sql.run("INSERT OR IGNORE INTO definitions VALUES (?, ?)", {digest, text});
+  return digest;
+}
+
+void put_job(Sql& sql, const Job& job) {
+  const Digest digest = put_definition(sql, job);
   const auto changed = sql.run(
       "INSERT INTO jobs (name, definition, keep_builds, keep_ms) VALUES (?1, ?2, ?3, ?4) "
       "ON CONFLICT (name) DO UPDATE SET (definition, keep_builds, keep_ms) = (?2, ?3, ?4) "
@@ -41,6 +47,7 @@ void put_job(Sql& sql, const Job& job) {
   if (changed != 0) {
     capacity::jobs.enforce(sql);
     put_upstreams(sql, job.name, job.triggers.after);
+    put_source(sql, job.name, job.source);
     put_schedule(sql, {job, sql.number("SELECT enabled FROM jobs WHERE name = ?", {job.name}) != 0},
                  wall_clock());
   }
@@ -49,6 +56,7 @@ void put_job(Sql& sql, const Job& job) {
 void enable_job(Sql& sql, const std::string& name, bool enabled) {
   current_definition(sql, name);
   sql.run("UPDATE jobs SET enabled = ? WHERE name = ?", {enabled, name});
+  wake_watcher(sql, name);
   if (enabled) {
     put_schedule(sql, get_job(sql, name), wall_clock());
   } else {
@@ -67,6 +75,7 @@ void remove_job(Sql& sql, const std::string& name) {
   }
   sql.run("UPDATE jobs SET definition = NULL, enabled = 1, keep_builds = 0 WHERE name = ?", {name});
   put_upstreams(sql, name, {});
+  put_source(sql, name, std::nullopt);
   delete_schedule(sql, name);
 }
 

@@ -7,6 +7,9 @@
 
 namespace drover {
 
+/// Keeps it for as long as a job or a build refers to it.
+Digest put_definition(Sql& sql, const Job& job);
+
 /// Throws if its schedule is wrong, or its `after` closes a cycle.
 void put_job(Sql& sql, const Job& job);
 void enable_job(Sql& sql, const std::string& name, bool enabled);

@@ -5,20 +5,20 @@
 #include <algorithm>
 
 #include "actors/master/graph/course.hpp"
-#include "actors/master/graph/orders.hpp"
 #include "actors/master/graph/rerun.hpp"
 #include "actors/master/graph/stage_views.hpp"
 #include "actors/master/store/agent_table.hpp"
 #include "actors/master/store/attempt_table.hpp"
 #include "actors/master/store/build_table.hpp"
+#include "actors/master/store/columns.hpp"
+#include "actors/master/store/dependents.hpp"
 #include "actors/master/store/job_table.hpp"
+#include "actors/master/store/launch.hpp"
 #include "actors/master/store/mirror_table.hpp"
+#include "actors/master/store/outbox_table.hpp"
 #include "actors/master/store/reservation_table.hpp"
 #include "actors/master/store/secret_table.hpp"
 #include "actors/master/store/tool_table.hpp"
-#include "actors/master/store/trigger_table.hpp"
-#include "actors/platform/diagnostics.hpp"
-#include "config/job_file.hpp"
 #include "config/labels.hpp"
 #include "config/rules.hpp"
 #include "messages/result.hpp"
@@ -27,47 +27,25 @@ namespace drover {
 
 namespace {
 
-/// Past this many queued builds of a job, successes upstream add no more.
-constexpr std::int64_t backlog_limit = 1000;
-
-using GraphRef = std::shared_ptr<const Graph>;
-
-GraphRef graph_of(Sql& sql, const Digest& definition) {
-  return std::make_shared<Graph>(parse_definition(get_definition(sql, definition)));
-}
-
-/// Gives it its number, and queues the stages that need no other.
-Acceptance launch(Sql& sql, const GraphRef& graph, BuildRecord build, LogPolicy default_policy,
-                  const std::string& idempotency_key = "") {
-  build.has_stages = !graph->job().stages.empty();
-  build.queued_at = wall_clock();
-  insert_build(sql, build, ticket_for(*graph, build).claims, idempotency_key);
-  Course course(graph, std::move(build), default_policy);
-  course.queue_what_is_due();
-  Acceptance accepted{course.build(), Enqueue{ticket_for(*graph, course.build())}};
-  for (AttemptRecord& attempt : accepted.build.attempts) {
-    save_attempt(sql, accepted.build.id, attempt);
-    if (attempt.state == BuildState::queued) {
-      accepted.queued->attempts.push_back(queue_entry_for(course.standings(), attempt));
-    }
-  }
-  return accepted;
-}
-
 /// A job's labels decide which agents see its secrets, so a submitter can only narrow them.
 std::string labels_for(const Job& job, const Submission& submission) {
-  const auto is_blank = [](const std::string& labels) {
-    return labels.find_first_not_of(" \t\r\n") == std::string::npos;
-  };
-  if (job.all(&Work::secrets).empty() || is_blank(job.labels)) {
-    return submission.labels.value_or(job.labels);
+  const bool has_secrets =
+      !job.all(&Work::secrets).empty() || (job.source && !job.source->credentials.empty());
+  return has_secrets ? narrowed_labels(job.labels, submission.labels.value_or(""))
+                     : submission.labels.value_or(job.labels);
+}
+
+/// Throws unless a job with a source comes with what its repository says, and no other has a ref.
+void check_prepared(Sql& sql, const Job& job, const Submission& submission) {
+  if (!job.source && !submission.ref.empty()) {
+    throw Error(Error::Kind::invalid,
+                fmt::format(R"(job "{}" has no "source", and so no refs)", job.name));
   }
-  if (is_blank(submission.labels.value_or(""))) {
-    return job.labels;
+  if (submission.prepared ? submission.prepared->made_from != current_definition(sql, job.name)
+                          : job.source.has_value()) {
+    throw Error(Error::Kind::unavailable,
+                fmt::format("job \"{}\" has just changed; try again", job.name));
   }
-  std::string both = fmt::format("({}) && ({})", job.labels, *submission.labels);
-  LabelExpression::parse(both);  // Together they may pass a limit.
-  return both;
 }
 
 JobRecord enabled_job(Sql& sql, const std::string& name) {
@@ -90,13 +68,18 @@ BuildRecord unfinished(BuildRecord build) {
 
 /// A new build of the same thing.
 BuildRecord repeat_of(const BuildRecord& earlier, Cause cause) {
-  return {.name = {earlier.name.job},
-          .definition = earlier.definition,
-          .parameters = earlier.parameters,
-          .labels = earlier.labels,
-          .cause = std::move(cause),
-          .retries = earlier.retries,
-          .tools = earlier.tools};
+  BuildRecord again{.name = {earlier.name.job},
+                    .definition = earlier.definition,
+                    .parameters = earlier.parameters,
+                    .labels = earlier.labels,
+                    .cause = std::move(cause),
+                    .retries = earlier.retries,
+                    .tools = earlier.tools,
+                    .revision = earlier.revision,
+                    .upstream = earlier.upstream};
+  std::ranges::copy_if(earlier.approvals, std::back_inserter(again.approvals),
+                       [](const Approval& given) { return given.stage == Approval::commit; });
+  return again;
 }
 
 /// For a job without stages, whose `retry.lost` counts builds.
@@ -109,35 +92,9 @@ void repeat_if_asked(Sql& sql, BuildRecord& lost, LogPolicy default_policy) {
     BuildRecord repeat = repeat_of(lost, {.kind = Cause::Kind::retry, .build = lost.name});
     ++repeat.retries;
     repeat.commits = lost.cause.kind == Cause::Kind::rerun ? lost.commits : Variables();
-    lost.outcome->why += fmt::format("; build {} repeats it",
-                                     launch(sql, graph, repeat, default_policy).build.name.number);
+    lost.outcome->why += fmt::format(
+        "; build {} repeats it", launch(sql, {graph, repeat}, default_policy).build.name.number);
   }
-}
-
-/// Nothing about a dependent may keep the result from being stored. So one that lacks a secret or a
-/// tool is queued all the same, and its own build says so.
-bool queue_dependents(Sql& sql, const BuildName& success, LogPolicy default_policy) {
-  const auto dependents = dependents_of(sql, success.job);
-  for (const std::string& name : dependents) {
-    if (sql.number("SELECT count(*) FROM builds INDEXED BY queued_builds WHERE state = 'queued' "
-                   "AND job = ?",
-                   {name}) >= backlog_limit) {
-      report_warning("{} starts no build of {}, which has {} queued already", success.text(), name,
-                     backlog_limit);
-      continue;
-    }
-    const Digest definition = current_definition(sql, name);
-    const GraphRef graph = graph_of(sql, definition);
-    launch(sql, graph,
-           {.name = {name},
-            .definition = definition,
-            .parameters = graph->job().default_parameters(),
-            .labels = graph->job().labels,
-            .cause = {.kind = Cause::Kind::upstream, .build = success},
-            .tools = current_tools(sql, graph->job())},
-           default_policy);
-  }
-  return !dependents.empty();
 }
 
 /// For a build that has no actor, or whose actor will find it so.
@@ -152,6 +109,7 @@ void end_from_outside(Sql& sql, BuildRecord& build, const Outcome& outcome) {
     }
   }
   update_build(sql, build);
+  report_end(sql, build);
 }
 
 }  // namespace
@@ -165,18 +123,15 @@ Acceptance accept_build(Sql& sql, const Submission& submission, LogPolicy defaul
   }
   JobRecord record = enabled_job(sql, submission.job);
   const JobRules rules = rules_of(record);
-  const auto graph = std::make_shared<const Graph>(std::move(record.job));
-  const Job& job = graph->job();
+  check_prepared(sql, record.job, submission);
+  DraftBuild draft = draft_build(sql, std::move(record.job), submission.cause, submission.prepared);
+  const Job& job = draft.graph->job();
   require_secrets(sql, job);
   require_mirrors(sql, job);
-  Acceptance accepted = launch(sql, graph,
-                               {.name = {submission.job},
-                                .definition = current_definition(sql, submission.job),
-                                .parameters = fill_parameters(job, submission.parameters),
-                                .labels = labels_for(job, submission),
-                                .cause = submission.cause,
-                                .tools = require_tools(sql, job)},
-                               default_policy, submission.idempotency_key);
+  draft.build.parameters = fill_parameters(job, submission.parameters);
+  draft.build.labels = labels_for(job, submission);
+  draft.build.tools = require_tools(sql, job);
+  Acceptance accepted = launch(sql, std::move(draft), default_policy, submission.idempotency_key);
   accepted.rules = rules;
   return accepted;
 }
@@ -191,6 +146,11 @@ Acceptance accept_rerun(Sql& sql, const Rerun& request, LogPolicy default_policy
     throw Error(Error::Kind::conflict, fmt::format("{} is still {}; wait for it, or cancel it",
                                                    earlier.name.text(), name_of(earlier.state)));
   }
+  if (const auto giver = input_build_of(earlier.upstream); giver && !find_build(sql, *giver)) {
+    throw Error(Error::Kind::conflict,
+                fmt::format("{} took the artifacts of {}, which is no longer kept",
+                            earlier.name.text(), earlier.upstream->build.name.text()));
+  }
   const GraphRef graph = graph_of(sql, earlier.definition);
   BuildRecord again = repeat_of(earlier, {Cause::Kind::rerun, request.by, earlier.name});
   again.retries = 0;
@@ -202,7 +162,7 @@ Acceptance accept_rerun(Sql& sql, const Rerun& request, LogPolicy default_policy
   }
   take_over(Standings(*graph, earlier), request, again);
   Acceptance accepted =
-      launch(sql, graph, std::move(again), default_policy, request.idempotency_key);
+      launch(sql, {graph, std::move(again)}, default_policy, request.idempotency_key);
   accepted.rules = rules;
   return accepted;
 }
@@ -227,9 +187,10 @@ BuildName answer_stages(Sql& sql, BuildId id, const std::vector<Approval>& appro
   }
   for (const Approval& earlier : unfinished(*found).approvals) {
     if (std::ranges::count(approvals, earlier.stage, &Approval::stage) > 0) {
-      throw Error(Error::Kind::conflict,
-                  fmt::format("{} has just {} stage {}", earlier.by,
-                              earlier.is_given ? "approved" : "rejected", earlier.stage));
+      throw Error(
+          Error::Kind::conflict,
+          fmt::format("{} has just {} {}", earlier.by, earlier.is_given ? "approved" : "rejected",
+                      earlier.stage == Approval::commit ? "its commit" : "stage " + earlier.stage));
     }
   }
   add_approvals(sql, id, approvals);
@@ -256,6 +217,7 @@ Saved save_build(Sql& sql, BuildRecord change, LogPolicy default_policy) {
     update_build(sql, change);
     return {.attempts = std::move(change.attempts)};
   }
+  report_end(sql, change);  // Before a repeat reports that it is queued.
   const BuildResult result = change.outcome->result;
   if (result == BuildResult::lost) {
     repeat_if_asked(sql, change, default_policy);
@@ -266,7 +228,7 @@ Saved save_build(Sql& sql, BuildRecord change, LogPolicy default_policy) {
     delete_disposable_agent(sql, shared->agent, shared->fingerprint);
   }
   const bool has_follow_ups = result == BuildResult::success
-                                  ? queue_dependents(sql, change.name, default_policy)
+                                  ? queue_dependents(sql, change, default_policy)
                                   : result == BuildResult::lost;
   return {
       .attempts = std::move(change.attempts),
@@ -296,7 +258,7 @@ void end_after_restore(Sql& sql, BuildId id) {
         [](const AttemptRecord& attempt) { return attempt.reused_from.has_value(); });
     build.outcome = Outcome::lost(fmt::format(
         "it was queued when the backup was taken, and may have run since; build {} repeats it",
-        launch(sql, graph_of(sql, build.definition), repeat, policy).build.name.number));
+        launch(sql, {graph_of(sql, build.definition), repeat}, policy).build.name.number));
   }
   for (const AttemptRecord& attempt : build.attempts) {
     if (!attempt.reused_from) {

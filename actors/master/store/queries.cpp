@@ -34,6 +34,12 @@ JobRecord GetJob::operator()(Sql& sql) const { return get_job(sql, name); }
 std::vector<Firing> DueFirings::operator()(Sql& sql) const { return due_firings(sql, now); }
 
 std::vector<BuildRecord> ListBuilds::operator()(Sql& sql) const { return list_builds(sql, query); }
+bool IsHandedOn::operator()(Sql& sql) const { return is_handed_on(sql, job); }
+
+std::optional<BuildRecord> FindBuildByKey::operator()(Sql& sql) const {
+  return find_build_by_key(sql, job, key);
+}
+
 std::optional<BuildRecord> FindBuild::operator()(Sql& sql) const { return find_build(sql, id); }
 BuildRecord GetBuild::operator()(Sql& sql) const { return get_build(sql, job, number); }
 std::string GetDefinition::operator()(Sql& sql) const { return get_definition(sql, digest); }

@@ -22,6 +22,33 @@ struct GetJob { std::string name; JobRecord operator()(Sql& sql) const; };
 /// However many of a job's times have passed, they make one firing.
 struct DueFirings { Timestamp now; std::vector<Firing> operator()(Sql& sql) const; };
 
+struct ListRepositories { std::vector<std::string> operator()(Sql& sql) const; };
+struct HasRepository { std::string name; bool operator()(Sql& sql) const; };
+/// Empty if the job has no source.
+struct FindRepository { std::string job; std::string operator()(Sql& sql) const; };
+struct ListWatchedJobs { std::string repository; std::vector<WatchedJob> operator()(Sql& sql) const; };
+/// The refs that haven't gone. One that only users have had built has an empty head.
+struct ListHeads { std::string job; Heads operator()(Sql& sql) const; };
+/// That of the ref's latest build which has begun and wasn't cancelled. Empty if there is none.
+struct FindBuiltCommit {
+  std::string job;
+  std::string ref;
+  bool counts_running = true;
+  std::string operator()(Sql& sql) const;
+};
+/// Whether a job that comes after this one takes its artifacts.
+struct IsHandedOn { std::string job; bool operator()(Sql& sql) const; };
+
+struct ListDestinations { std::vector<DestinationView> operator()(Sql& sql) const; };
+struct FindOutboxEntry {
+  std::string destination;
+  std::uint64_t after = 0;
+  std::optional<OutboxEntry> operator()(Sql& sql) const;
+};
+/// The build's own and those of its ref's builds since a success, newest first.
+struct ChangesSinceSuccess { BuildName build; std::string ref; std::vector<Change> operator()(Sql& sql) const; };
+
+struct FindBuildByKey { std::string job; std::string key; std::optional<BuildRecord> operator()(Sql& sql) const; };
 struct ListBuilds { BuildQuery query; std::vector<BuildRecord> operator()(Sql& sql) const; };
 struct FindBuild { BuildId id{}; std::optional<BuildRecord> operator()(Sql& sql) const; };
 /// The job's latest if `number` is unset.

@@ -36,6 +36,7 @@ Restoration Restore::operator()(Sql& sql) const {
     end_after_restore(sql, build.queued.build.id);
     ++(build.has_begun ? restoration.running : restoration.queued);
   }
+  sql.run("DELETE FROM outbox");  // The old master has sent these, or knew better.
   add_audit_entry(sql, {.time = wall_clock(), .who = "(the home)", .deed = "restore a backup"});
   return restoration;
 }

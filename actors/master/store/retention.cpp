@@ -6,6 +6,7 @@
 
 #include "actors/blobs/tool_listing.hpp"
 #include "actors/master/store/attempt_table.hpp"
+#include "actors/master/store/columns.hpp"
 #include "actors/master/store/tool_table.hpp"
 #include "config/job_file.hpp"
 
@@ -17,18 +18,42 @@ const std::string unused_definitions =
     "FROM definitions WHERE NOT " + is_current +
     " AND NOT EXISTS (SELECT 1 FROM builds WHERE definition = digest)";
 
+/// How long the builds of a deleted branch or tag, or a closed pull request, are kept.
+constexpr Duration afterlife = std::chrono::days(7);
+
+/// The builds of one of a job's refs.
 struct History {
   std::string job;
+  std::string ref;
   std::int64_t finished = 0;
   std::int64_t keep = 0;
   std::optional<Duration> age;
   BuildId last_success{};
+  std::int64_t spared = 1;  ///< How many of its latest builds neither age nor the limit takes.
 };
+
+History read_history(Row& row, Timestamp now) {
+  History history{row.text(), row.text(), row.number<std::int64_t>(), row.number<std::int64_t>()};
+  if (const auto age = optional_number<Duration::rep>(row)) {
+    history.age = Duration(*age);
+  }
+  history.last_success = row.number<BuildId>();
+  const auto gone_at = optional_time(row);
+  // Tags and pull requests pile up for ever, so none of their builds can be spared.
+  if (gone_at || (!history.ref.empty() && branch_in(history.ref).empty())) {
+    history.last_success = {};
+    history.spared = 0;
+  }
+  if (gone_at && now - *gone_at >= afterlife) {
+    history.age = std::min(history.age.value_or(afterlife), afterlife);
+  }
+  return history;
+}
 
 using Builds = std::map<BuildId, ExpiredBuild>;
 
 /// Finds what may go. Nothing goes in the moments after its end, in which its followers read its
-/// result, and a job's last success never does, since deploys rely on it.
+/// result, and a branch's last success never does, since deploys rely on it.
 class Finder {
  public:
   Finder(Sql& sql, Timestamp now) : sql_(sql), now_(now) {}
@@ -40,12 +65,14 @@ class Finder {
     return first(history, "+finished_at NOT NULL AND ?2 NOT NULL ORDER BY number", now_, count);
   }
 
-  /// All but the job's latest.
   Builds ended_by(const History& history, Timestamp time, std::int64_t most) const {
     return first(history,
-                 "finished_at <= ?2 AND number < (SELECT number FROM builds WHERE job = ?1 AND "
-                 "+finished_at NOT NULL ORDER BY number DESC LIMIT 1) ORDER BY finished_at",
-                 time, std::min(history.finished - 1, most));
+                 history.spared == 0
+                     ? "finished_at <= ?2 ORDER BY finished_at"
+                     : "finished_at <= ?2 AND number < (SELECT number FROM builds WHERE job = ?1 "
+                       "AND ref = ?4 AND "
+                       "+finished_at NOT NULL ORDER BY number DESC LIMIT 1) ORDER BY finished_at",
+                 time, std::min(history.finished - history.spared, most));
   }
 
  private:
@@ -53,20 +80,30 @@ class Finder {
                std::int64_t count) const {
     Builds found;
     for (auto& [end, build] : sql_.all("SELECT finished_at, id, number, stored_bytes "
-                                       "FROM builds WHERE job = ?1 AND " +
+                                       "FROM builds WHERE job = ?1 AND ref = ?4 AND " +
                                            which + " LIMIT max(?3, 0)",
-                                       {history.job, time, count}, [&](Row& row) {
+                                       {history.job, time, count, history.ref}, [&](Row& row) {
                                          return std::pair<Timestamp, ExpiredBuild>{
                                              row.time(),
                                              {row.number<BuildId>(),
                                               {history.job, row.number<std::uint64_t>()},
                                               row.number<std::uint64_t>()}};
                                        })) {
-      if (build.id != history.last_success && std::chrono::abs(now_ - end) >= shortest_keep) {
+      if (build.id != history.last_success && std::chrono::abs(now_ - end) >= shortest_keep &&
+          !is_needed(build.id)) {
         found.emplace(build.id, build);
       }
     }
     return found;
+  }
+
+  /// By a message that hasn't gone yet, or by a build that takes its artifacts.
+  bool is_needed(BuildId build) const {
+    return sql_.number(
+               "SELECT EXISTS (SELECT 1 FROM outbox WHERE build = ?1) "
+               "OR EXISTS (SELECT 1 FROM due_builds WHERE input_build = ?1) "
+               "OR EXISTS (SELECT 1 FROM builds WHERE input_build = ?1 AND finished_at IS NULL)",
+               {build}) != 0;
   }
 
   static constexpr std::chrono::seconds shortest_keep{5};
@@ -79,14 +116,9 @@ class Finder {
 std::vector<ExpiredBuild> expired_builds(Sql& sql, std::uint64_t history_limit, Timestamp now,
                                          std::size_t limit) {
   const auto histories = sql.all(
-      "SELECT name, finished_builds, keep_builds, keep_ms, iif(definition IS NULL, 0, "
-      "last_success) FROM jobs WHERE finished_builds > 0",
-      {}, [](Row& row) {
-        return History{
-            row.text(), row.number<std::int64_t>(), row.number<std::int64_t>(),
-            row.skip_null() ? std::nullopt : std::optional(Duration(row.number<Duration::rep>())),
-            row.number<BuildId>()};
-      });
+      "SELECT job, ref, finished_builds, keep_builds, keep_ms, iif(definition IS NULL, 0, "
+      "last_success), gone_at FROM refs JOIN jobs ON name = job WHERE finished_builds > 0",
+      {}, [now](Row& row) { return read_history(row, now); });
   const auto most = static_cast<std::int64_t>(limit);
   const Finder finder(sql, now);
   auto left = static_cast<std::uint64_t>(sql.number("SELECT sum(stored_bytes) FROM jobs"));
@@ -109,7 +141,7 @@ std::vector<ExpiredBuild> expired_builds(Sql& sql, std::uint64_t history_limit, 
   }
   Builds oldest;
   for (const History& history : left > history_limit ? histories : std::vector<History>()) {
-    oldest.merge(finder.lowest(history, std::min(history.finished - 1, most)));
+    oldest.merge(finder.lowest(history, std::min(history.finished - history.spared, most)));
     while (oldest.size() > limit) {
       oldest.erase(std::prev(oldest.end()));
     }

@@ -9,9 +9,9 @@
 
 namespace drover {
 
-/// At most `limit` builds: those past their job's
-/// `keep`, and then the oldest of all until their files fit `history_limit`. Age and the
-/// limit spare each job's last build, which says how the job stands.
+/// At most `limit` builds: those past their job's `keep`, which counts for each ref, those of refs
+/// that are long gone, and then the oldest of all until their files fit `history_limit`. Age and
+/// the limit spare the last build of a job or a branch, which says how it stands.
 std::vector<ExpiredBuild> expired_builds(Sql& sql, std::uint64_t history_limit, Timestamp now,
                                          std::size_t limit);
 

@@ -303,6 +303,88 @@ CREATE TABLE tails (
   packed BLOB NOT NULL,  -- The log's bytes from `start` to its `size`, as one zstd frame.
   UNIQUE (job, number, position)
 );
+)",
+                                R"(
+ALTER TABLE builds ADD COLUMN ref TEXT NOT NULL DEFAULT '';  -- Empty unless the job has a source.
+ALTER TABLE builds ADD COLUMN head TEXT NOT NULL DEFAULT '';
+ALTER TABLE builds ADD COLUMN revision TEXT;
+ALTER TABLE builds ADD COLUMN upstream TEXT;
+ALTER TABLE builds ADD COLUMN input_build INTEGER;  -- The one whose artifacts it takes.
+ALTER TABLE builds ADD COLUMN is_reported INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE upstreams ADD COLUMN takes_inputs INTEGER NOT NULL DEFAULT 0;
+DROP INDEX builds_by_end;
+CREATE INDEX builds_by_end ON builds (job, ref, finished_at) WHERE finished_at IS NOT NULL;
+CREATE INDEX builds_by_ref ON builds (job, ref, number);
+CREATE INDEX builds_by_input ON builds (input_build)
+  WHERE input_build IS NOT NULL AND finished_at IS NULL;
+
+CREATE TABLE sources (
+  job TEXT PRIMARY KEY,
+  repository TEXT NOT NULL,
+  filter TEXT NOT NULL,
+  is_primed INTEGER NOT NULL
+);
+CREATE INDEX sources_by_repository ON sources (repository);
+
+-- Each has a history of its own, whose totals let retention decide without counting it.
+CREATE TABLE refs (
+  job TEXT NOT NULL,
+  ref TEXT NOT NULL,
+  head TEXT NOT NULL DEFAULT '',
+  gone_at INTEGER,
+  finished_builds INTEGER NOT NULL DEFAULT 0,
+  last_success INTEGER NOT NULL DEFAULT 0,
+  PRIMARY KEY (job, ref)
+) WITHOUT ROWID;
+CREATE INDEX histories ON refs (job) WHERE finished_builds > 0;
+INSERT INTO refs SELECT name, '', '', NULL, finished_builds, last_success FROM jobs;
+
+DROP TRIGGER build_finished;
+DROP TRIGGER build_deleted;
+DROP TRIGGER pipeline_deleted;
+ALTER TABLE jobs DROP COLUMN finished_builds;
+ALTER TABLE jobs DROP COLUMN last_success;
+CREATE TRIGGER build_added AFTER INSERT ON builds BEGIN
+  INSERT OR IGNORE INTO refs (job, ref) VALUES (new.job, new.ref);
+END;
+CREATE TRIGGER build_finished AFTER UPDATE OF finished_at ON builds BEGIN
+  UPDATE jobs SET stored_bytes = stored_bytes + new.stored_bytes WHERE name = new.job;
+  UPDATE refs SET finished_builds = finished_builds + 1,
+    last_success = max(last_success, iif(new.outcome ->> 'result' = 'success', new.id, 0))
+  WHERE job = new.job AND ref = new.ref;
+END;
+CREATE TRIGGER build_deleted AFTER DELETE ON builds BEGIN
+  DELETE FROM attempts WHERE build = old.id;
+  DELETE FROM approvals WHERE build = old.id;
+  UPDATE jobs SET stored_bytes = stored_bytes - old.stored_bytes WHERE name = old.job;
+  UPDATE refs SET finished_builds = finished_builds - 1 WHERE job = old.job AND ref = old.ref;
+  DELETE FROM refs WHERE job = old.job AND ref = old.ref AND gone_at IS NOT NULL
+    AND NOT EXISTS (SELECT 1 FROM builds WHERE job = old.job AND ref = old.ref);
+END;
+
+CREATE TABLE due_builds (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  job TEXT NOT NULL,
+  cause TEXT NOT NULL,
+  ref TEXT NOT NULL,
+  head TEXT NOT NULL,
+  upstream TEXT,
+  input_build INTEGER
+);
+CREATE INDEX due_builds_by_job ON due_builds (job);
+CREATE INDEX due_builds_by_input ON due_builds (input_build);
+
+CREATE TABLE outbox (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  destination TEXT NOT NULL,
+  build INTEGER NOT NULL,
+  notification INTEGER,
+  is_final INTEGER NOT NULL,
+  is_fixed INTEGER NOT NULL,
+  added_at INTEGER NOT NULL
+);
+CREATE INDEX outbox_by_destination ON outbox (destination);
+CREATE INDEX outbox_by_build ON outbox (build);
 )"};
 
 }  // namespace

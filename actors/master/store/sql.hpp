@@ -7,9 +7,11 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -25,6 +27,9 @@ namespace drover {
 class StorageError : public std::runtime_error {
   using runtime_error::runtime_error;
 };
+
+/// The kind of one of the master's actors, and the subject of its StoreNews.
+using Announcement = std::pair<std::string, std::string>;
 
 struct SqlValue {
   template <class Number>
@@ -97,6 +102,10 @@ class Sql {
   std::int64_t number(const std::string& query, Values values = {});
   bool in_transaction() const;
 
+  /// Once the change is committed, an actor is told that it has work.
+  void announce(Announcement news) { news_.insert(std::move(news)); }
+  std::set<Announcement> take_news() { return std::exchange(news_, {}); }
+
  private:
   using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
   using Cursor = Statement;  ///< Resets its statement, where Statement finalises it.
@@ -108,6 +117,7 @@ class Sql {
   fs::path file_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
   std::map<std::string, Statement> statements_;
+  std::set<Announcement> news_;
 };
 
 }  // namespace drover

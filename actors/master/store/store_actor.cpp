@@ -5,6 +5,7 @@
 #include "actors/master/store/sql.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "config/units.hpp"
+#include "messages/outside_actors.hpp"
 
 namespace drover {
 namespace {
@@ -130,6 +131,10 @@ class Store : public Actor<StoreActor> {
     last_size_ = results.size();
     last_latency_ = latency;
     slowest_ = std::max(slowest_, latency);
+    // One that is restarting misses nothing, as it begins by reading the store.
+    for (const auto& [listener, subject] : database_.take_news()) {
+      send(find_actor<StoreListener>(listener.c_str()), StoreNews{subject});
+    }
     for (std::size_t index = 0; index < results.size(); ++index) {
       group_[index].reply(results[index]);
     }

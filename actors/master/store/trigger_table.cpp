@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "actors/master/store/source_table.hpp"
 #include "config/schedule.hpp"
 #include "messages/result.hpp"
 
@@ -12,7 +13,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// No token has this name.
 /// A clock that goes back further than this was wrong, and so are the plans made by it.
 constexpr Duration longest_step_back = 3h;
 constexpr Duration retry_delay = 10min;
@@ -43,7 +43,8 @@ std::string find_cycle(Sql& sql, const std::string& job) {
 bool has_waiting_firing(Sql& sql, const std::string& job) {
   return sql.number(
              "SELECT EXISTS (SELECT 1 FROM builds INDEXED BY queued_builds "
-             "WHERE state = 'queued' AND job = ? AND cause = 'schedule')",
+             "WHERE state = 'queued' AND job = ?1 AND cause = 'schedule') "
+             "OR EXISTS (SELECT 1 FROM due_builds WHERE job = ?1 AND cause = 'schedule')",
              {job}) != 0;
 }
 
@@ -56,10 +57,13 @@ Submission submission_for(const Firing& firing) {
 
 }  // namespace
 
-void put_upstreams(Sql& sql, const std::string& job, const std::vector<std::string>& after) {
+void put_upstreams(Sql& sql, const std::string& job, const std::vector<After>& after) {
   sql.run("DELETE FROM upstreams WHERE job = ?", {job});
-  for (const std::string& upstream : after) {
-    sql.run("INSERT OR IGNORE INTO upstreams VALUES (?, ?)", {job, upstream});
+  for (const After& upstream : after) {
+    sql.run(
+        "INSERT INTO upstreams VALUES (?1, ?2, ?3) "
+        "ON CONFLICT DO UPDATE SET takes_inputs = takes_inputs OR ?3",
+        {job, upstream.job, upstream.inputs});
   }
   if (const std::string cycle = find_cycle(sql, job); !cycle.empty()) {
     throw Error(Error::Kind::invalid,
@@ -73,6 +77,11 @@ std::vector<std::string> dependents_of(Sql& sql, const std::string& job) {
       "SELECT job FROM upstreams JOIN jobs ON name = job WHERE upstream = ? AND enabled "
       "ORDER BY job",
       {job}, read_name);
+}
+
+bool is_handed_on(Sql& sql, const std::string& job) {
+  return sql.number("SELECT 1 FROM upstreams WHERE upstream = ? AND takes_inputs LIMIT 1", {job}) !=
+         0;
 }
 
 void put_schedule(Sql& sql, const JobRecord& record, Timestamp now) {
@@ -108,15 +117,21 @@ std::vector<Firing> due_firings(Sql& sql, Timestamp now) {
         }
         firing.next_at = next.value();
         if (firing.due_at <= now && !has_waiting_firing(sql, firing.job)) {
-          firing.submission = submission_for(firing);
+          firing.makes_build_due = !repository_of(sql, firing.job).empty();
+          firing.submission =
+              firing.makes_build_due ? std::nullopt : std::optional(submission_for(firing));
         }
         return firing;
       });
 }
 
 void settle_firing(Sql& sql, const Firing& firing, Timestamp now) {
-  sql.run("UPDATE schedules SET (planned_at, due_at) = (?, ?) WHERE job = ? AND due_at = ?",
-          {now, firing.next_at, firing.job, firing.due_at});
+  const bool has_moved =
+      sql.run("UPDATE schedules SET (planned_at, due_at) = (?, ?) WHERE job = ? AND due_at = ?",
+              {now, firing.next_at, firing.job, firing.due_at}) != 0;
+  if (has_moved && firing.makes_build_due && !repository_of(sql, firing.job).empty()) {
+    add_due_build(sql, firing.job, {.cause = {Cause::Kind::schedule}});
+  }
 }
 
 }  // namespace drover

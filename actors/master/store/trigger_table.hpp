@@ -8,9 +8,11 @@
 namespace drover {
 
 /// Throws Error if `after` closes a cycle.
-void put_upstreams(Sql& sql, const std::string& job, const std::vector<std::string>& after);
+void put_upstreams(Sql& sql, const std::string& job, const std::vector<After>& after);
 /// The enabled jobs that name this one in `after`.
 std::vector<std::string> dependents_of(Sql& sql, const std::string& job);
+/// Whether any job names it with `inputs`.
+bool is_handed_on(Sql& sql, const std::string& job);
 
 /// Plans the first firing after `now`, unless the schedule is as it was. A disabled job has no
 /// plan, and so nothing to catch up on. Throws Error if the schedule is wrong.

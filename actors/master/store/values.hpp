@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "messages/farm.hpp"
+#include "messages/outbox.hpp"
 #include "messages/scheduling.hpp"
 
 namespace drover {
@@ -33,6 +34,21 @@ struct Saved {
   std::vector<Enqueue> follow_ups;
 };
 
+/// What a watcher's findings have changed.
+struct Sighting {
+  std::vector<Enqueue> queued;
+  std::vector<BuildRecord> cancelled;
+};
+
+/// An enabled job, as its repository's watcher needs it.
+struct WatchedJob {
+  Job job;
+  Digest definition;
+  bool is_primed = false;  ///< The refs that were there when it was added have been stored.
+  std::size_t queued = 0;
+  std::vector<DueBuild> due;  ///< The oldest few.
+};
+
 struct ExpiredBuild {
   BuildId id{};
   BuildName name;
@@ -47,6 +63,8 @@ struct Firing {
   Timestamp next_at;
   /// Unset if no build is called for. Submitting it twice makes one build.
   std::optional<Submission> submission;
+  /// In place of that, for a job with a source: settling it leaves the build to the watcher.
+  bool makes_build_due = false;
   std::string trouble;  ///< Why the schedule can't be followed. Usually empty.
 };
 

@@ -7,8 +7,8 @@ import signal
 import sys
 from collections.abc import Callable, Mapping
 
-from . import (artifacts, classes, limits, logs, maven, pipelines, scale, slow_disk, soak, spawn,
-               swarm)
+from . import (artifacts, classes, limits, logs, maven, pipelines, repositories, scale, slow_disk,
+               soak, spawn, swarm)
 
 BENCHMARKS: Mapping[str, Mapping[str, Callable[[], None]]] = {
     "artifacts": artifacts.PARTS,
@@ -18,6 +18,7 @@ BENCHMARKS: Mapping[str, Mapping[str, Callable[[], None]]] = {
     "logs": logs.PARTS,
     "maven": maven.PARTS,
     "pipelines": pipelines.PARTS,
+    "repositories": repositories.PARTS,
     "slow-disk": slow_disk.PARTS,
     "soak": soak.PARTS,
     "spawn": spawn.PARTS,

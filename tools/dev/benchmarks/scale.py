@@ -78,10 +78,11 @@ def copy_build(state: Path, job: str, total: int) -> None:
             {"job": job},
         )
         store.execute(
-            """UPDATE jobs SET next_number = :total + 1, finished_builds = finished_builds * :total,
-                               stored_bytes = stored_bytes * :total WHERE name = :job""",
+            """UPDATE jobs SET next_number = :total + 1, stored_bytes = stored_bytes * :total
+               WHERE name = :job""",
             {"job": job, "total": total},
         )
+        store.execute("UPDATE refs SET finished_builds = ? WHERE job = ?", (total, job))
 
 
 def throughput() -> None:

@@ -27,6 +27,10 @@ BuildQuery build_query_in(const Request& request) {
       throw invalid("state must be queued, running or finished");
     }
   }
+  query.ref = lookup(request.query, "ref");
+  if (query.ref && !query.job) {
+    throw invalid("a ref belongs to a job; name that too");
+  }
   if (const auto before = lookup(request.query, "before")) {
     query.before = BuildId{parse_number("before", *before)};
   }
@@ -34,10 +38,11 @@ BuildQuery build_query_in(const Request& request) {
 }
 
 std::string link_to_page(const BuildQuery& query, BuildId before, WithStages with_stages) {
-  return fmt::format("</api/v1{}/builds?limit={}&before={}{}{}>; rel=\"next\"",
+  return fmt::format("</api/v1{}/builds?limit={}&before={}{}{}{}>; rel=\"next\"",
                      query.job ? "/jobs/" + percent_encode(*query.job) : "", query.limit,
                      to_number(before),
                      query.state ? fmt::format("&state={}", name_of(*query.state)) : "",
+                     query.ref ? "&ref=" + percent_encode(*query.ref) : "",
                      with_stages == WithStages::yes ? "" : "&stages=0");
 }
 
@@ -93,12 +98,13 @@ Response created(const BuildRecord& build) {
 }
 
 Response submit_build(const Farm& farm, const Request& request) {
-  const Json body = parse_body(request, {"parameters", "labels", "job"});
+  const Json body = parse_body(request, {"parameters", "labels", "job", "ref"});
   Submission submission{.job = request.captures.at("job"),
                         .parameters = parameters_in(body),
                         .labels = text_field(body, "labels"),
                         .idempotency_key = lookup(request.headers, "Idempotency-Key").value_or(""),
-                        .cause = Cause::by(request.caller.name)};
+                        .cause = Cause::by(request.caller.name),
+                        .ref = text_field(body, "ref").value_or("")};
   if (body.contains("job")) {
     require_role(request.caller, Role::admin, "defining a job");
     submission.definition = definition_for(request, json_text(body.at("job")));
@@ -131,11 +137,14 @@ Response retry_build(const Farm& farm, const Request& request) {
 
 template <bool is_given>
 Response answer_stage(const Farm& farm, const Request& request) {
-  const std::string stage = required_text(parse_body(request, {"stage"}), "stage");
+  const std::string stage = text_field(parse_body(request, {"stage"}), "stage").value_or("");
   const BuildRecord build = build_in(farm, request);
   farm.answer(build, {stage, is_given, request.caller.name});
   return {.status = 204,
-          .audit_detail = fmt::format("stage {} of build {}", stage, build.name.number)};
+          .audit_detail = fmt::format(
+              "{} of build {}",
+              build.lacks_approval() ? "the commit " + build.revision->commit : "stage " + stage,
+              build.name.number)};
 }
 
 Response cancel_build(const Farm& farm, const Request& request) {

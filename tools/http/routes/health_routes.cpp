@@ -4,6 +4,7 @@
 
 #include "actors/admin/doctor.hpp"
 #include "actors/admin/metrics.hpp"
+#include "actors/master/outside.hpp"
 #include "actors/master/secrets.hpp"
 #include "actors/master/supplies.hpp"
 #include "tools/http/json.hpp"
@@ -28,6 +29,10 @@ Examination examine(const Farm& farm, const fs::path& home) {
           .unsynced_log_bytes = meters().unsynced_log_bytes,
           .results = meters().results.read(),
           .stage_results = meters().stage_results.read(),
+          .looks = meters().looks.read(),
+          .webhooks = meters().webhooks.read(),
+          .deliveries = meters().deliveries.read(),
+          .outbox = farm.outside().outbox(),
           .tools = farm.supplies().tools()};
 }
 

@@ -35,6 +35,11 @@ std::optional<BuildRecord> BuildCursor::next() {
 
 BuildRecord outline_of(BuildRecord build) {
   build.parameters.clear();
+  if (build.revision && build.revision->paths) {
+    const auto outline = std::make_shared<Revision>(*build.revision);
+    outline->paths.reset();
+    build.revision = outline;
+  }
   for (AttemptRecord& attempt : build.attempts) {
     attempt.steps = std::vector<StepRecord>();
     attempt.outputs.clear();

@@ -15,10 +15,11 @@ namespace {
 using Users = std::map<std::string, std::vector<std::string>>;
 
 /// For each tool, mirror or secret, the jobs that name it.
-Users users_of(const Farm& farm, std::vector<std::string> Work::*names) {
+Users users_of(const Farm& farm,
+               const std::function<std::vector<std::string>(const Job&)>& names_in) {
   Users users;
   for (const JobRecord& record : farm.jobs()) {
-    for (const std::string& name : record.job.all(names)) {
+    for (const std::string& name : names_in(record.job)) {
       users[name].push_back(record.job.name);
     }
   }
@@ -35,7 +36,7 @@ Json tool_json(const ToolRecord& tool) {
 }
 
 Response list_tools(const Farm& farm, const Request&) {
-  Users users = users_of(farm, &Work::tools);
+  Users users = users_of(farm, [](const Job& job) { return job.all(&Work::tools); });
   Json all = Json::array();
   for (const ToolRecord& tool : farm.supplies().tools()) {
     all.emplace_back(tool_json(tool))["jobs"] = users[tool.current.name];
@@ -57,7 +58,7 @@ Response remove_tool(const Farm& farm, const Request& request) {
 }
 
 Response list_mirrors(const Farm& farm, const Request&) {
-  Users users = users_of(farm, &Work::mirrors);
+  Users users = users_of(farm, [](const Job& job) { return job.all(&Work::mirrors); });
   Json all = Json::array();
   for (const MirrorRecord& mirror : farm.supplies().mirrors()) {
     const ExaminedActor actor(farm.supplies().mirror_status(mirror.name));
@@ -87,7 +88,7 @@ Response remove_mirror(const Farm& farm, const Request& request) {
 }
 
 Response list_secrets(const Farm& farm, const Request&) {
-  Users jobs = users_of(farm, &Work::secrets);
+  Users jobs = users_of(farm, &Job::all_secrets);
   Users mirrors;
   for (const MirrorRecord& mirror : farm.supplies().mirrors()) {
     mirrors[mirror.credentials].push_back(mirror.name);

@@ -42,11 +42,25 @@ function banner(build, name, stages) {
     mayRun(build.job) && h('div', { class: 'buttons' }, button('Reject', 'danger'), button('Approve', 'primary')));
 }
 
+/** @type {(build: Build) => Content} */
+function commitBanner(build) {
+  /** @type {(label: string, kind: string) => Content} */
+  function button(label, kind) {
+    const send = action(() => post(`${buildPath(build.job, build.number)}/${label.toLowerCase()}`, {}));
+    return h('button', { class: kind, 'aria-label': `${label} the commit`, onclick: send }, label);
+  }
+  return h('section', { class: 'card question', 'data-key': '/' }, mark('needs approval'),
+    h('div', {}, h('h2', {}, 'This commit comes from a fork'),
+      h('p', {}, 'It will run on the farm’s agents, without secrets. Read its changes first.')),
+    mayRun(build.job) && h('div', { class: 'buttons' }, button('Reject', 'danger'), button('Approve', 'primary')));
+}
+
 /**
  * A matrix whose stages ask the same is answered at once, unless one of them is chosen.
  * @type {(build: Build, chosen: Stage | undefined) => Content}
  */
 export function questions(build, chosen) {
+  if (build.asks_for_commit) return commitBanner(build);
   const asked = [...byWrittenName(build.stages.filter((stage) => stage.question))].flatMap(([name, stages]) => {
     const isOne = stages.length > 1 &&
       stages.every((stage) => stage !== chosen && stage.question === stages[0].question);

@@ -12,6 +12,7 @@ import { Pipeline } from './pipeline.js';
 import { retryButton } from './retry.js';
 import { runButton } from './run.js';
 import { mayRun } from './session.js';
+import { sourceCard } from './source.js';
 import { stageCards, stageTitle } from './stage.js';
 import { attemptOf, writtenName } from './stages.js';
 import { stepCard } from './steps.js';
@@ -26,7 +27,8 @@ function controlsOf(build, job, stage) {
     build.state !== 'finished' && mayRun(build.job) &&
       h('button', { class: 'danger', 'data-key': 'cancel', onclick: cancel }, 'Cancel'),
     retryButton(build, stage),
-    runButton({ ...job, parameters: build.parameters }, { label: 'Run again', isMain: true }),
+    runButton({ ...job, parameters: build.parameters },
+      { label: 'Run again', isMain: true, ref: build.source ? build.source.ref : '' }),
   ];
 }
 
@@ -49,6 +51,7 @@ function detailsOf(build) {
       ['Agent', build.agent], ['Time', timeTaken(build)], ['Queued', moment(build.queued_at)],
       ['Started by', build.cause], ['Log policy', build.log.policy],
     ])),
+    sourceCard(build),
     suppliesOf(build),
     parameters.length > 0 && card('Parameters', facts(parameters)),
   ];
@@ -58,9 +61,11 @@ function detailsOf(build) {
 function workOf(build, { definition, definition_sha256: digest }, stage) {
   // The job's commands would mislabel a build from before its latest change.
   if (digest !== build.definition_sha256) return undefined;
-  if (!stage) return definition;
-  const own = (definition.stages || []).find(({ name }) => name === writtenName(stage));
-  return { finally: definition.finally, ...own };
+  const own = stage && (definition.stages || []).find(({ name }) => name === writtenName(stage));
+  const work = stage ? { finally: definition.finally, checkout: definition.checkout, ...own } : definition;
+  const [first] = (stage || build).steps;
+  const checksOut = first ? first.name === 'checkout' && !!first.git : work.checkout !== false;
+  return build.source && checksOut ? { ...work, steps: [{ name: 'checkout' }, ...(work.steps || [])] } : work;
 }
 
 /**

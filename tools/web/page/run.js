@@ -15,31 +15,33 @@ function field(name, value, choices) {
   return Object.assign(element, { id: `parameter-${name}`, value });
 }
 
-/** @type {(job: Job) => void} */
-function ask(job) {
+/** @type {(job: Job, ref: string) => void} */
+function ask(job, ref) {
   const fields = Object.entries(job.parameters).map(([name, value]) => {
     const { choices, description } = job.parameter_details[name] || {};
     return { name, description, input: field(name, value, choices) };
   });
   const labels = fields.map(({ name, description, input }) =>
     h('label', {}, name, input, !!description && h('span', { class: 'quiet prose' }, description)));
-  const start = h('button', { class: 'primary', autofocus: fields.length === 0 }, 'Start build');
+  const refInput = Object.assign(h('input', { id: 'ref', spellcheck: 'false', placeholder: 'The default branch' }), { value: ref });
+  if (job.source_url) labels.unshift(h('label', {}, 'Branch, tag, PR-N or commit', refInput));
+  const start = h('button', { class: 'primary', autofocus: labels.length === 0 }, 'Start build');
   openDialog(`Run ${job.name}`, labels, start, async () => {
     const parameters = Object.fromEntries(fields.map(({ name, input }) => [name, input.value]));
-    go(buildUrl(await postOnce(`${jobPath(job.name)}/builds`, { parameters })));
+    go(buildUrl(await postOnce(`${jobPath(job.name)}/builds`, { parameters, ref: refInput.value.trim() })));
   });
 }
 
 /**
  * @param {Job} job
- * @param {{label?: string, isMain?: boolean}} options A view's main button has the shortcut.
+ * @param {{label?: string, isMain?: boolean, ref?: string}} options A view's main button has the shortcut.
  * @returns {Content}
  */
-export function runButton(job, { label = 'Run', isMain = false } = {}) {
+export function runButton(job, { label = 'Run', isMain = false, ref = '' } = {}) {
   return mayRun(job.name) && h('button', {
     class: isMain && 'primary',
     'aria-keyshortcuts': isMain && 'r',
     'aria-label': `${label} ${job.name}`,
-    onclick: () => ask(job),
+    onclick: () => ask(job, ref),
   }, label);
 }

@@ -21,15 +21,22 @@ interface Agent {
 interface Job {
   name: string; enabled: boolean; labels: string; parameters: Record<string, string>;
   steps: number; stages: string[]; next_number: number; description: string | null;
+  source_url: string | null;
   parameter_details: Record<string, { choices: string[] | null; description: string | null }>;
 }
 
 interface Step { name?: string; sh?: string; git?: { url: string; ref: string }; java?: { main: string } }
 
-interface Work { steps?: Step[]; finally?: Step[] }
+interface Work { steps?: Step[]; finally?: Step[]; checkout?: boolean }
+
+interface Repository {
+  url: string; seen_at: string | null; trouble: string | null; note: string | null;
+  webhook: { at: string; outcome: string } | null;
+}
 
 interface DefinedJob extends Job {
   definition: Work & { stages?: (Work & { name: string })[] }; definition_sha256: string;
+  repository: Repository | null;
 }
 
 interface Traffic { round_trips: number; bytes: number }
@@ -72,6 +79,8 @@ interface Build {
   asks: boolean; stages: Stage[]; tests: TestCounts | null;
   tools: { name: string; sha256: string }[]; fetched: Traffic;
   steps: StepRecord[]; definition_sha256: string;
+  source: { ref: string; name: string; commit: string; target: string | null } | null;
+  changes: { commit: string; author: string; subject: string }[]; asks_for_commit: boolean;
 }
 
 /** A tool or a mirror. */

@@ -1,7 +1,7 @@
 // The pieces that several views share.
 import { h } from './dom.js';
 import { ago, duration, since } from './format.js';
-import { buildUrl } from './navigation.js';
+import { buildUrl, jobUrl } from './navigation.js';
 
 /** A longer table would make each refresh slow, and a filter finds the rest. */
 const rowLimit = 1000;
@@ -87,10 +87,18 @@ export function timeTaken(build) {
   return build.started_at && duration(since(build.started_at));
 }
 
+/** @type {(build: Build) => Content} It leads to the ref's history. */
+export function refLink({ job, source }) {
+  return source && h('a', { class: 'brief', href: `${jobUrl(job)}?ref=${encodeURIComponent(source.ref)}` }, source.name);
+}
+
 /** @type {(builds: Build[], ifEmpty: string) => Content} */
 export function buildTable(builds, ifEmpty) {
+  /** @type {Column<Build>[]} */
+  const ofSource = builds.some((build) => build.source) ? [['Ref', refLink, 'ref']] : [];
   return table(builds, (build) => String(build.id), ifEmpty, [
     ['Build', (build) => h('a', { href: buildUrl(build) }, `${build.job} #${build.number}`), 'name'],
+    ...ofSource,
     ['State', buildBadge, 'fixed'],
     ['Why', (build) => h('span', { class: 'brief', title: build.why || false }, build.why), 'quiet optional'],
     ['Agent', (build) => build.agent, 'fixed optional'],

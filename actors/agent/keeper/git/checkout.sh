@@ -11,7 +11,7 @@
 #   conversions     the settings that turned blobs into those files
 #   folder          where the clone was made
 set -eu
-url=$1 ref=$2 depth=$3 submodules=$4 folder=$5 credentials=$6 result=$7
+url=$1 ref=$2 depth=$3 submodules=$4 folder=$5 credentials=$6 result=$7 merge_into=$8
 
 final=3  # The status of a failure that cloning again wouldn't mend.
 failure=1

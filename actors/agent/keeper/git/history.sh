@@ -142,12 +142,30 @@ fetch_tags_of_history() {
     <"$scratch/tags"
 }
 
+# Replaces $commit with its merge into $merge_into. The author and the time are fixed, so that each
+# stage makes the same commit.
+merge() {
+  head=$commit
+  (ref=$merge_into && fetch_commit)
+  git merge-tree --write-tree --name-only "$merge_into" "$head" >"$scratch/merge" || {
+    [ $? -eq 1 ] || fail "Merging needs git 2.38 or later on the agent, and a common history."
+    sed '1,/^$/d' "$scratch/merge" >&2
+    fail "The pull request conflicts with its target."
+  }
+  date="@$(git log -1 --format=%ct "$head") +0000"
+  commit=$(GIT_AUTHOR_NAME=drover GIT_AUTHOR_EMAIL='' GIT_AUTHOR_DATE=$date \
+    GIT_COMMITTER_NAME=drover GIT_COMMITTER_EMAIL='' GIT_COMMITTER_DATE=$date \
+    git commit-tree --no-gpg-sign -p "$merge_into" -p "$head" -m "Merge $head into $merge_into" \
+    "$(cat "$scratch/merge")")
+}
+
 # Sets $commit, and leaves the refs and the history that a first fetch would.
 fetch_history() {
   case $source in
     HEAD | refs/*) fetch_named ;;
     *) fetch_commit ;;
   esac
+  if [ -n "$merge_into" ]; then merge; fi
   if [ "$depth" -gt 0 ]; then fetch_tags_of_history; fi
   git update-ref --no-deref HEAD "$commit"
   git for-each-ref --format='delete %(refname)' refs/drover | git update-ref --stdin

@@ -30,7 +30,7 @@ prune_modules() {
 check_out_submodule() (
   url=$(git config "submodule.$name.url")
   ref=$(git rev-parse "HEAD:$path")
-  depth=0
+  depth=0 merge_into=
   [ "$(git config --file .gitmodules --bool "submodule.$name.shallow")" != true ] || depth=1
   [ "$(realpath "./$path")" = "$PWD/$path" ] || fail "A link leads the submodule $path elsewhere."
   [ "$(grep -cF "$GIT_DIR/modules/$name/" "$scratch/modules")" -eq 1 ] ||

@@ -1,0 +1,82 @@
+// The master's requests to other servers, with libcurl: downloads, calls of APIs, and mail.
+//
+// The library is loaded when it is first needed, and not linked. It brings thirty others,
+// which every command would have to load and every spawned agent to be sent.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "actors/platform/stop_signal.hpp"
+#include "messages/ids.hpp"
+
+namespace drover {
+
+/// For a URL. It leaves slashes as they are.
+std::string escape_path(std::string_view path);
+
+/// Keeps its connections open between requests. For one thread at a time.
+class Curl {
+ public:
+  struct Request {
+    std::string url;
+    /// USER:PASSWORD, a token, or empty. They follow no redirect to another host or port.
+    std::string credentials;
+    /// Gets the body of an answer of 200, and may throw.
+    std::function<void(std::string_view)> sink;
+    const std::atomic<bool>& is_abandoned;
+  };
+  struct Answer {
+    long status = 0;  ///< A file that is there counts as 200, and one that isn't as 404.
+    std::map<std::string, std::string> headers;  ///< By their names in lower case.
+  };
+
+  /// Of an API, over HTTP alone.
+  struct Call {
+    std::string url;
+    std::string credentials;
+    std::optional<std::string> json;  ///< It makes the call a POST.
+  };
+
+  struct Reply : Answer {
+    std::string body;
+    Duration wait{};  ///< How long the server wants to be left alone.
+
+    /// In words, for one that is no success.
+    std::string complaint() const;
+  };
+
+  struct Mail {
+    std::string server;       ///< smtp:// or smtps://
+    std::string credentials;  ///< USER:PASSWORD, which never goes without TLS. May be empty.
+    std::string from;
+    std::vector<std::string> recipients;
+    std::string text;
+  };
+
+  struct Receipt {
+    std::string trouble;      ///< Empty if the server took it for any recipient.
+    bool is_refused = false;  ///< For good, and for its recipients or its text.
+  };
+
+  /// Throws Error if the machine has no libcurl.
+  Curl();
+  Curl(const Curl&) = delete;
+  Curl& operator=(const Curl&) = delete;
+  ~Curl();
+
+  /// Throws an Error that says why, if no whole answer comes.
+  Answer get(const Request& request);
+  Reply call(const Call& call, const StopSignal& stop);
+
+  Receipt send(const Mail& mail, const StopSignal& stop);
+
+ private:
+  void* handle_;
+};
+
+}  // namespace drover

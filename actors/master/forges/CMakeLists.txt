@@ -1,0 +1,1 @@
+target_sources(drover_plain PRIVATE forge_api.cpp signature.cpp)

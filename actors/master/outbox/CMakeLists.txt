@@ -1,0 +1,2 @@
+target_sources(drover_plain PRIVATE delivery.cpp message.cpp)
+target_sources(drover_actors PRIVATE outbox.cpp)

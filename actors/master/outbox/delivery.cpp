@@ -1,0 +1,125 @@
+#include "actors/master/outbox/delivery.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/trim.hpp>
+
+#include "actors/master/forges/forge_api.hpp"
+#include "actors/master/outbox/message.hpp"
+#include "actors/master/store/database.hpp"
+#include "actors/master/store/queries.hpp"
+#include "actors/platform/process.hpp"
+#include "actors/streams/reports/report.hpp"
+#include "actors/streams/writer/log_store.hpp"
+#include "config/stages/graph.hpp"
+#include "messages/build_json.hpp"
+
+namespace drover {
+namespace {
+
+constexpr std::size_t named_tests = 5;
+
+std::string link_to(const MasterContext& context, const BuildName& build) {
+  return fmt::format("{}/job/{}/{}/", context.url, build.job, build.number);
+}
+
+std::vector<std::string> first_failed_tests(const MasterContext& context,
+                                            const BuildRecord& build) {
+  std::vector<std::string> names;
+  for (const AttemptRecord* attempt : build.latest_attempts()) {
+    if (attempt->tests.failed == 0) {
+      continue;
+    }
+    TestReport report(context.logs->file_of(attempt->name_in(build.name), StreamKind::report), {},
+                      TestReport::Only::failed);
+    for (auto test = report.next(); test && names.size() < named_tests; test = report.next()) {
+      names.push_back(test->class_name.empty() ? test->name : test->class_name + "." + test->name);
+    }
+  }
+  return names;
+}
+
+Story story_of(const MasterContext& context, BuildRecord build, bool is_fixed) {
+  build.stages = context.stages_of(build);
+  const auto tests = result_of([&] { return first_failed_tests(context, build); });
+  return {build, is_fixed, tests ? tests.value() : std::vector<std::string>(),
+          context.database.read(store::ChangesSinceSuccess{build.name, build.ref()}),
+          link_to(context, build.name)};
+}
+
+/// A wrong token or URL can be mended, so only a fault in the body is final.
+Delivery outcome_of(const Curl::Reply& reply) {
+  if (reply.status / 100 == 2) {
+    return {};
+  }
+  return {reply.complaint(), reply.status == 400 || reply.status == 413 || reply.status == 422,
+          reply.wait};
+}
+
+Delivery send_status(const MasterContext& context, const Forge& forge, const BuildRecord& build,
+                     Curl& curl, const StopSignal& stop) {
+  const Curl::Reply reply =
+      ForgeApi(forge, context.secret(forge.token), curl, stop)
+          .set_status({build.revision->commit, "drover/" + build.name.job,
+                       build.outcome ? std::optional(build.outcome->result) : std::nullopt,
+                       status_text(build), link_to(context, build.name)});
+  // That is how GitLab says that the commit has this state already.
+  const bool is_repeat =
+      reply.status == 400 && reply.body.find("Cannot transition status") != std::string::npos;
+  return is_repeat ? Delivery() : outcome_of(reply);
+}
+
+Delivery send_mail(const MasterContext& context, const Notification& notification,
+                   const Story& story, std::uint64_t id, Curl& curl, const StopSignal& stop) {
+  const MasterSettings& settings = context.settings;
+  const auto recipients = recipients_of(notification, story);
+  if (recipients.empty()) {
+    return {};
+  }
+  if (settings.smtp.empty()) {
+    return {"the master was started without --smtp"};
+  }
+  const std::string from =
+      settings.mail_from.empty() ? "drover@" + host_name() : settings.mail_from;
+  const Curl::Receipt receipt =
+      curl.send({settings.smtp, context.secret(settings.smtp_credentials), from, recipients,
+                 mail_text(story, from, recipients, id)},
+                stop);
+  return {receipt.trouble, receipt.is_refused};
+}
+
+Delivery send_post(const MasterContext& context, const Notification& notification,
+                   const Story& story, Curl& curl, const StopSignal& stop) {
+  const std::string body = fmt::format(R"({{"text":{},"build":{}}})", to_text(chat_text(story)),
+                                       context.describe_build(story.build));
+  const std::string url = notification.url.empty()
+                              ? boost::trim_copy(context.secret(notification.url_secret))
+                              : notification.url;
+  return outcome_of(curl.call({url, "", body}, stop));
+}
+
+}  // namespace
+
+Delivery deliver(const MasterContext& context, const OutboxEntry& entry, Curl& curl,
+                 const StopSignal& stop) {
+  const auto delivery = result_of([&]() -> Delivery {
+    const auto build = context.database.read(store::FindBuild{entry.build});
+    if (!build || (build->outcome && !entry.is_final)) {
+      return {};
+    }
+    const auto graph = context.graph_of(*build);
+    const Job& job = graph->job();
+    if (!entry.notification) {
+      return build->revision->commit.empty()
+                 ? Delivery()
+                 : send_status(context, job.source.value().forge.value(), *build, curl, stop);
+    }
+    const Notification& notification = job.notify.at(*entry.notification);
+    const Story story = story_of(context, *build, entry.is_fixed);
+    return notification.is_mail() ? send_mail(context, notification, story, entry.id, curl, stop)
+                                  : send_post(context, notification, story, curl, stop);
+  });
+  return delivery ? delivery.value() : Delivery{delivery.error().what()};
+}
+
+}  // namespace drover

@@ -1,0 +1,19 @@
+// One try at sending an entry of the outbox. It blocks.
+#pragma once
+
+#include "actors/master/context.hpp"
+#include "actors/master/curl.hpp"
+#include "messages/outbox.hpp"
+
+namespace drover {
+
+struct Delivery {
+  std::string trouble;      ///< Empty if it was taken, or there was nothing left to say.
+  bool is_refused = false;  ///< For what it holds, so that no other try could help.
+  Duration wait{};          ///< What the receiver asked for.
+};
+
+Delivery deliver(const MasterContext& context, const OutboxEntry& entry, Curl& curl,
+                 const StopSignal& stop);
+
+}  // namespace drover

@@ -1,0 +1,189 @@
+#include "actors/master/triggers/survey.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "actors/master/store/database.hpp"
+#include "actors/master/store/queries.hpp"
+
+namespace drover {
+namespace {
+
+/// Closing a pull request moves no ref, and its webhook may be lost.
+constexpr std::chrono::hours forge_interval{1};
+/// After so many in a row the clone is suspected, and made anew.
+constexpr int clone_failure_limit = 3;
+
+Heads request_heads_in(const Listing& listing) {
+  Heads heads;
+  std::ranges::copy_if(listing.heads, std::inserter(heads, heads.end()),
+                       [](const auto& entry) { return pull_request_in(entry.first) != 0; });
+  return heads;
+}
+
+}  // namespace
+
+SurveyReport RepositorySurvey::look(bool is_prompted) {
+  const std::vector<WatchedJob> jobs = context_.database.read(store::ListWatchedJobs{repository_});
+  SurveyReport report;
+  std::erase_if(memories_, [&](const auto& entry) {
+    return std::ranges::count(jobs, entry.second.definition, &WatchedJob::definition) == 0;
+  });
+  if (jobs.empty()) {
+    return report;
+  }
+  const Source& shared = jobs.front().job.source.value();
+  report.url = shared.url;
+  std::optional<Git> git;
+  const auto listing = result_of([&] { return git.emplace(open(shared)).list_refs(); });
+  report.has_seen = static_cast<bool>(listing);
+  for (const WatchedJob& watched : jobs) {
+    report.poll = std::min(report.poll.value_or(Duration::max()), watched.job.source->poll);
+    auto own = result_of([&] {
+      const Listing& refs = listing.value();
+      return look_for(watched, *git, refs, is_prompted);
+    });
+    report.jobs.push_back(own ? std::move(own.value())
+                              : JobReport{.job = watched.job.name, .trouble = own.error().what()});
+  }
+  return report;
+}
+
+Prepared RepositorySurvey::prepare(const std::string& job, const std::string& ref) {
+  for (const WatchedJob& watched : context_.database.read(store::ListWatchedJobs{repository_})) {
+    if (watched.job.name == job) {
+      const Source& source = watched.job.source.value();
+      const Git git = open(source);
+      const Listing listing = git.list_refs();
+      Memory memory;
+      if (pull_request_in(resolve_ref(listing, ref)) != 0 && source.forge) {
+        ask_forge(source, listing, true, memory);
+      }
+      return prepare(watched, git,
+                     {listing, memory.open_requests ? &*memory.open_requests : nullptr},
+                     {.ref = ref});
+    }
+  }
+  throw Error(Error::Kind::conflict, "the job has just changed; try again");
+}
+
+Git RepositorySurvey::open(const Source& source) const {
+  return {source.url, context_.secret(source.credentials), stop_};
+}
+
+void RepositorySurvey::ask_forge(const Source& source, const Listing& listing, bool is_prompted,
+                                 Memory& memory) const {
+  const auto now = std::chrono::steady_clock::now();
+  Heads heads = request_heads_in(listing);
+  if (memory.open_requests && !is_prompted && heads == memory.request_heads &&
+      now - memory.asked_at < forge_interval) {
+    return;
+  }
+  memory = {memory.definition};
+  try {
+    Curl curl;
+    const Forge& forge = source.forge.value();
+    memory.open_requests =
+        ForgeApi(forge, context_.secret(forge.token), curl, stop_).open_pull_requests();
+  } catch (const Error& error) {
+    throw Error(error.kind(), fmt::format("its pull requests can't be listed: {}", error.what()));
+  }
+  memory.request_heads = std::move(heads);
+  memory.asked_at = now;
+}
+
+JobReport RepositorySurvey::look_for(const WatchedJob& watched, const Git& git,
+                                     const Listing& listing, bool is_prompted) {
+  const Source& source = watched.job.source.value();
+  Memory& memory =
+      memories_.try_emplace(watched.job.name, Memory{watched.definition}).first->second;
+  JobReport report{watched.job.name};
+  if (source.pull_requests && source.forge) {  // Branches go on without it.
+    const auto asked = result_of([&] { ask_forge(source, listing, is_prompted, memory); });
+    report.trouble = asked ? "" : asked.error().what();
+  }
+  const Sight sight{listing, memory.open_requests ? &*memory.open_requests : nullptr};
+  Selection selection;
+  if (listing.heads.empty()) {
+    report.trouble = "it lists no refs";  // More likely a server's fault than the truth.
+  } else if (memory.settled_listing != listing.digest || !watched.is_primed) {
+    selection = select_refs(watched, context_.database.read(store::ListHeads{report.job}), sight);
+  }
+  report.note = selection.note;
+  report.has_more = selection.has_more || watched.due.size() >= batch_limit;
+  if (watched.is_primed && watched.due.empty() && selection.to_build.empty() &&
+      selection.to_note.empty() && selection.gone.empty()) {
+    memory.settled_listing = selection.has_more ? std::nullopt : std::optional(listing.digest);
+    return report;
+  }
+  memory.settled_listing.reset();
+
+  Findings& findings = report.findings.emplace(
+      Findings{.job = report.job, .definition = watched.definition, .gone_refs = selection.gone});
+  for (const std::string& ref : selection.to_note) {
+    findings.heads.push_back({ref, listing.head_of(ref)});
+  }
+  if (!selection.to_build.empty()) {
+    add_builds(watched, git, sight, selection, report);
+  }
+  for (const DueBuild& due : watched.due) {
+    auto prepared = result_of([&] { return prepare(watched, git, sight, due); });
+    if (!prepared && !stop_.is_raised()) {  // Its commit may have gone for good, so it can't wait.
+      prepared =
+          Prepared{watched.definition,
+                   std::make_shared<Revision>(Revision{
+                       .ref = due.ref, .commit = due.commit, .fault = prepared.error().what()})};
+    }
+    findings.due_builds.emplace_back(due, prepared.value());
+  }
+  return report;
+}
+
+void RepositorySurvey::add_builds(const WatchedJob& watched, const Git& git, const Sight& sight,
+                                  const Selection& selection, JobReport& report) {
+  with_preparation(watched, git, sight, [&](const Preparation& preparation) {
+    preparation.fetch(selection.to_build);
+    for (const std::string& ref : selection.to_build) {
+      NewHead& head = report.findings->heads.emplace_back(NewHead{ref, sight.listing.head_of(ref)});
+      auto [prepared, objection] = preparation.prepare(ref, head.commit);
+      if (objection.empty()) {
+        head.build = std::move(prepared);
+      } else {
+        report.note = objection;
+      }
+    }
+  });
+}
+
+Prepared RepositorySurvey::prepare(const WatchedJob& watched, const Git& git, const Sight& sight,
+                                   const DueBuild& call) {
+  const std::string ref = call.commit.empty() ? resolve_ref(sight.listing, call.ref) : call.ref;
+  const std::string head = sight.listing.head_of(ref);
+  const std::string commit = !call.commit.empty() ? call.commit : head.empty() ? ref : head;
+  Prepared prepared;
+  with_preparation(watched, git, sight, [&](const Preparation& preparation) {
+    preparation.fetch({commit == head ? ref : commit});
+    prepared = preparation.prepare(ref, commit).prepared;
+  });
+  return prepared;
+}
+
+void RepositorySurvey::with_preparation(const WatchedJob& watched, const Git& git,
+                                        const Sight& sight,
+                                        const std::function<void(const Preparation&)>& use) {
+  const fs::path folder = folder_of_clones(context_) / repository_;
+  if (++clone_failures_ > clone_failure_limit) {
+    remove_tree(folder);
+    clone_failures_ = 1;
+  }
+  const Clone clone(git, folder, sight.listing);
+  use({watched, sight, clone, [&](const std::string& ref) {
+         // A running build that this one cancels leaves its changes to this one.
+         return context_.database.read(
+             store::FindBuiltCommit{watched.job.name, ref, !watched.job.source->cancel_running});
+       }});
+  clone_failures_ = 0;
+}
+
+}  // namespace drover

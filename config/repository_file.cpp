@@ -78,6 +78,11 @@ void check_work(const Field& work, const Job& own) {
 
 void confine(const Field& field, Work& work, const Job& own) {
   if (const auto labels = field.find("labels")) {
+    // A value could move the end of a quote, and with it that of the job's own expression.
+    if (work.labels.find("${") != std::string::npos &&
+        work.labels.find_first_of("\"'") != std::string::npos) {
+      labels->refuse("in a repository's file, labels that have a variable can't have quotes");
+    }
     work.labels = labels->check([&] { return narrowed_labels(own.labels, work.labels); });
   }
   work.environment.insert(own.environment.begin(), own.environment.end());

@@ -114,6 +114,12 @@ void check_glob(const std::string& glob) {
   }
 }
 
+void check_name_of_secret(const std::string& name) {
+  if (!result_of([&] { check_variables("", {{name, ""}}); })) {
+    refuse("give the name of a secret, such as GIT_TOKEN, and set it with `drover secrets set`");
+  }
+}
+
 void check_mail_address(const std::string& address) {
   constexpr std::size_t longest = 254;
   const auto is_allowed = [](char letter) {

@@ -16,6 +16,8 @@ void check_choice(const std::string& name, const Parameter& parameter, const std
 /// For parameters and `env`: names, values, count and total size.
 void check_variables(std::string_view what, const Variables& variables);
 void check_glob(const std::string& glob);
+/// The message doesn't repeat the name, which may be the secret itself.
+void check_name_of_secret(const std::string& name);
 /// For a bare address, which can stand in a header and in SMTP's commands as it is.
 void check_mail_address(const std::string& address);
 

@@ -16,14 +16,7 @@ using enum Presence;
 
 [[noreturn]] void refuse(const std::string& fault) { throw Error(Error::Kind::invalid, fault); }
 
-Shape<std::string> secret() {
-  return text([](const std::string& name) {
-    // It may be the secret itself, so it isn't repeated.
-    if (!result_of([&] { check_variables("", {{name, ""}}); })) {
-      refuse("give the name of a secret, such as GIT_TOKEN, and set it with `drover secrets set`");
-    }
-  });
-}
+Shape<std::string> secret() { return text(check_name_of_secret); }
 
 Shape<RefGlobs> ref_globs() {
   const auto glob = text([](const std::string& value) {

@@ -86,6 +86,12 @@ inline std::string shown_stage_name(const std::string& stage) {
   return stage.empty() ? "main" : stage;
 }
 
+/// All that BuildRecord::cause_variables() can have, for conditions, labels and locks. There, those
+/// that don't apply are empty.
+inline constexpr std::array cause_variable_names{
+    "BRANCH_NAME", "CHANGE_BRANCH",  "CHANGE_ID",       "CHANGE_TARGET", "GIT_COMMIT",
+    "TAG_NAME",    "UPSTREAM_BUILD", "UPSTREAM_COMMIT", "UPSTREAM_JOB"};
+
 struct BuildRecord {
   BuildId id{};
   BuildName name;

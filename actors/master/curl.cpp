@@ -281,10 +281,11 @@ Curl::Receipt Curl::send(const Mail& mail, const StopSignal& stop) {
   if (code == CURLE_OK) {
     return {};
   }
-  // The other refusals are about the sender or the login, which an operator can mend.
   const std::string trouble = transfer.failure(code).what();
+  // 530 asks for a login.
   return {trouble,
-          transfer.status() >= 550 && (trouble.starts_with("RCPT") || transfer.unsent.empty())};
+          transfer.status() != 530 && (trouble.starts_with("RCPT") || transfer.unsent.empty()),
+          transfer.status() >= 500};
 }
 
 }  // namespace drover

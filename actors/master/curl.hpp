@@ -59,8 +59,9 @@ class Curl {
   };
 
   struct Receipt {
-    std::string trouble;      ///< Empty if the server took it for any recipient.
-    bool is_refused = false;  ///< For good, and for its recipients or its text.
+    std::string trouble;         ///< Empty if the server took it for any recipient.
+    bool is_about_mail = false;  ///< Its recipients or its text, and not the server or the login.
+    bool is_final = false;
   };
 
   /// Throws Error if the machine has no libcurl.

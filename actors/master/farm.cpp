@@ -3,10 +3,11 @@
 #include <fmt/core.h>
 
 #include "actors/master/farm_calls.hpp"
-#include "actors/master/outside.hpp"
 #include "actors/master/supplies.hpp"
+#include "actors/master/watches.hpp"
 #include "actors/prefetch/library.hpp"
 #include "config/wording.hpp"
+#include "messages/outbox_actors.hpp"
 
 namespace drover {
 namespace {
@@ -128,9 +129,31 @@ void Farm::evict_cache(const std::string& agent, const std::string& by) const {
   tell_prefetch(context_, agent, EvictBlobs{by});
 }
 
+std::vector<DestinationView> Farm::outbox() const {
+  auto troubles =
+      try_call<Troubles>(find<OutboxActor>(context_, "outbox"), GetTroubles{}, read_patience)
+          .value_or(Troubles())
+          .by_destination;
+  auto views = context_.database.read(store::ListDestinations{});
+  for (DestinationView& view : views) {
+    const auto trouble = troubles.extract(view.destination);
+    view.trouble = trouble ? trouble.mapped() : "";
+  }
+  for (const auto& [destination, trouble] : troubles) {
+    views.push_back({.destination = destination, .trouble = trouble});
+  }
+  return views;
+}
+
+void Farm::drop_entries(const std::string& destination) const {
+  call<Result<Done>>(find<OutboxActor>(context_, "outbox"), DropEntries{destination},
+                     change_patience)
+      .value();
+}
+
 BlobStore& Farm::blobs() const { return context_.library->blobs; }
 
-Outside Farm::outside() const { return Outside(context_); }
+Watches Farm::watches() const { return Watches(context_); }
 
 Supplies Farm::supplies() const { return Supplies(context_); }
 

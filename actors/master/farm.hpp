@@ -14,6 +14,7 @@
 #include "messages/audit.hpp"
 #include "messages/farm.hpp"
 #include "messages/log.hpp"
+#include "messages/outbox.hpp"
 #include "messages/result.hpp"
 #include "messages/spawn.hpp"
 #include "messages/status.hpp"
@@ -22,7 +23,7 @@
 namespace drover {
 
 class BlobStore;
-class Outside;
+class Watches;
 class Secrets;
 class Supplies;
 struct MasterContext;
@@ -69,6 +70,9 @@ class Farm {
   /// The status of an agent's class cache. Takes as long as actors().
   ActorStatus cache(const std::string& agent) const;
 
+  /// The destinations that have entries waiting, or have lately refused one.
+  std::vector<DestinationView> outbox() const;
+
   /// One of the build's stages, or all of a matrix. Throws if there is none of that name.
   std::vector<const StageView*> stages(const BuildRecord& build, const std::string& name) const;
 
@@ -107,6 +111,8 @@ class Farm {
   void cancel(const BuildName& build, const std::string& by) const;
   /// Tells its writers to sync what they have, and doesn't wait. A finished log is durable already.
   void flush_log(const BuildRecord& build) const;
+  /// Gives up all that waits in the outbox for it.
+  void drop_entries(const std::string& destination) const;
   void pause_queue(bool paused) const;
   void drain_agent(const std::string& name, bool draining) const;
   void remove_agent(const std::string& name) const;
@@ -120,7 +126,7 @@ class Farm {
   void evict_cache(const std::string& agent, const std::string& by) const;
 
   BlobStore& blobs() const;
-  Outside outside() const;
+  Watches watches() const;
   Secrets secrets() const;
   Supplies supplies() const;
 

@@ -6,8 +6,8 @@
 #include "actors/master/backup/home_state.hpp"
 #include "actors/master/farm.hpp"
 #include "actors/master/farm_calls.hpp"
-#include "actors/master/outside.hpp"
 #include "actors/master/supplies.hpp"
+#include "actors/master/watches.hpp"
 #include "config/labels.hpp"
 #include "config/stages/graph.hpp"
 
@@ -38,7 +38,7 @@ void add_revision(const MasterContext& context, Submission& submission) {
   if (submission.definition) {  // Only a stored job has a watcher.
     change(context, PutJob{*submission.definition});
   }
-  submission.prepared = Outside(context).prepare(submission.job, submission.ref);
+  submission.prepared = Watches(context).prepare(submission.job, submission.ref);
 }
 
 /// False if an attempt doesn't answer, most likely because it has just finished.
@@ -181,32 +181,32 @@ void Farm::cancel(const BuildName& build, const std::string& by) const {
 }
 
 void Farm::answer(const BuildRecord& build, Approval approval) const {
-  if (build.lacks_approval() && !build.outcome) {
-    return approval.is_given
-               ? change(
-                     context_,
-                     AnswerStages{build.id, {{Approval::commit, true, approval.by, wall_clock()}}})
-               : cancel(build.name, approval.by);
-  }
-  if (approval.stage.empty()) {
-    throw Error(Error::Kind::invalid,
-                fmt::format("the commit of {} needs no approval; name a stage", build.name.text()));
-  }
-  const auto named = stages(build, approval.stage);
-  AnswerStages request{build.id};
+  std::vector<Approval> answers;
+  const auto named =
+      approval.stage.empty() ? std::vector<const StageView*>() : stages(build, approval.stage);
   for (const StageView* stage : named) {
     if (!stage->question.empty()) {
-      request.approvals.push_back({stage->name, approval.is_given, approval.by, wall_clock()});
+      answers.push_back({stage->name, approval.is_given, approval.by, wall_clock()});
     }
   }
-  if (request.approvals.empty()) {
+  if (answers.empty() && !named.empty()) {
     const StageView& stage = *named.front();
     throw Error(Error::Kind::conflict,
                 fmt::format("stage {} of {} is not waiting for an approval; it is {}",
                             approval.stage, build.name.text(),
                             stage.state == StageState::waiting ? stage.why : name_of(stage.state)));
   }
-  change(context_, std::move(request));
+  if (build.lacks_approval()) {  // Then that is what its stages ask about.
+    if (!approval.is_given) {
+      return cancel(build.name, approval.by);
+    }
+    answers = {{Approval::commit, true, approval.by, wall_clock()}};
+  }
+  if (answers.empty()) {
+    throw Error(Error::Kind::invalid,
+                fmt::format("the commit of {} needs no approval; name a stage", build.name.text()));
+  }
+  change(context_, AnswerStages{build.id, std::move(answers)});
 }
 
 }  // namespace drover

@@ -6,8 +6,8 @@
 #include "actors/master/context.hpp"
 #include "actors/master/store/client.hpp"
 #include "messages/master_actors.hpp"
-#include "messages/outside_actors.hpp"
 #include "messages/spawn_actors.hpp"
+#include "messages/trigger_actors.hpp"
 
 namespace drover {
 

@@ -244,7 +244,7 @@ Job Graph::work_of(Index index, const Variables& variables) const {
 
 std::string expand_labels(const std::string& labels, const Variables& variables) {
   for (const auto& [name, value] : variables) {
-    const bool is_syntax = value.find_first_of(" \t\r\n&|!()<>\"\\") != std::string::npos;
+    const bool is_syntax = value.find_first_of(" \t\r\n&|!()<>\"'\\") != std::string::npos;
     if (is_syntax && labels.find("${" + name + "}") != std::string::npos) {
       throw Error(Error::Kind::invalid, fmt::format("{} is {}, which can't be part of a label",
                                                     name, wording::quote(value)));

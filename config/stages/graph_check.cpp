@@ -9,6 +9,7 @@
 #include "config/rules.hpp"
 #include "config/stages/graph.hpp"
 #include "config/wording.hpp"
+#include "messages/build.hpp"
 
 namespace drover {
 
@@ -40,6 +41,12 @@ Names names_in(const auto& map) {
   for (const auto& entry : map) {
     names.insert(entry.first);
   }
+  return names;
+}
+
+Names variables_of_build(const Job& job) {
+  Names names = names_in(job.parameters);
+  names.insert(cause_variable_names.begin(), cause_variable_names.end());
   return names;
 }
 
@@ -82,7 +89,7 @@ class NodeCheck {
 
   /// Those whose values are known when the build is accepted.
   Names early_variables() const {
-    Names names = names_in(job_.parameters);
+    Names names = variables_of_build(job_);
     names.merge(names_in(node_.matrix));
     return names;
   }
@@ -91,7 +98,7 @@ class NodeCheck {
     Names names = early_variables();
     names.merge(names_in(job_.environment));
     names.merge(names_in(stage_.environment));
-    names.insert(condition_variables.begin(), condition_variables.end());
+    names.insert({"BUILD_NUMBER", "JOB_NAME", "STAGE_NAME"});
     const Stage* last = nullptr;
     for (Graph::Index index = 0; index < graph_.nodes().size(); ++index) {
       if (node_.ancestors[index] &&
@@ -112,8 +119,8 @@ class NodeCheck {
             "matrix; give that stage labels of its own");
       }
       Variables values = node_.matrix;
-      for (const auto& parameter : job_.parameters) {
-        values.emplace(parameter.first, "any");  // Each build's own values are checked in turn.
+      for (const std::string_view name : variables_of_build(job_)) {
+        values.emplace(name, "any");  // Each build's own values are checked in turn.
       }
       expand_labels(stage_.labels, values);
     }
@@ -191,7 +198,7 @@ class NodeCheck {
 
 void check_graph(const document::Field& root, const Job& job) {
   if (const auto lock = root.find("lock")) {
-    lock->check([&] { require_references(job.lock, names_in(job.parameters), "a parameter"); });
+    lock->check([&] { require_references(job.lock, variables_of_build(job), "a parameter"); });
   }
   if (job.stages.empty()) {
     return;

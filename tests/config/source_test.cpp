@@ -54,6 +54,10 @@ TEST_CASE("a repository's file can't steer the job's labels or limits") {
                            "parameters: {POOL: b}\ntimeout: 9h\n"
                            "stages: [{name: s, labels: x || y, lock: db, steps: [sh: make]}]");
   CHECK(job.default_parameters() == Variables{{"POOL", "a"}});
+  CHECK(test::refusal([&] {
+          with_repository_file(own, R"x(parameters: {A: "a'", B: "'prod"}
+stages: [{name: s, labels: "'${A}) || (${B}'", steps: [sh: make]}])x");
+        }) == Mentions{"can't have quotes"});
   CHECK(job.timeout == std::chrono::hours(1));
   CHECK(job.stages.at(0).labels == "(${POOL}) && (x || y)");
   CHECK(test::refusal([&] {

@@ -16,7 +16,7 @@ namespace {
 using Names = std::vector<std::string>;
 
 WatchedJob watching(const Source& source) {
-  WatchedJob watched{.is_primed = true};
+  WatchedJob watched{.knows_old_refs = true};
   watched.job.source = source;
   return watched;
 }

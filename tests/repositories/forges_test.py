@@ -92,6 +92,8 @@ class GitLab(Forge):
 
     def judge(self, status: Keys) -> Reply | None:
         status["context"] = status["name"]
+        if "ref" not in status:  # As for a commit that is on no branch.
+            return 404, {}, {"message": "404 References for commit Not Found"}
         if status["state"] == "pending" and self.states(status["commit"])[-1:] == ["pending"]:
             return 400, {}, {"message": "Cannot transition status via :enqueue from :pending"}
         states = "pending", "running", "success", "failed", "canceled", "skipped"

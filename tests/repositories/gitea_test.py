@@ -49,10 +49,12 @@ class OnGitea(RepositoryCase):
             "[cron.update_checker]\nENABLED = false\n[actions]\nENABLED = false\n")
         gitea = [str(GITEA), "--config", str(home / "app.ini")]
         variables = {"HOME": str(home)}
-        for words in ["migrate"], *(
-                ["admin", "user", "create", "--username", name, "--password", PASSWORD, "--email",
-                 f"{name}@example.org", "--must-change-password=false"] for name in ("ci", "guest")):
-            subprocess.run(gitea + words, check=True, capture_output=True, env=os.environ | variables)
+        users = [["admin", "user", "create", "--username", name, "--password", PASSWORD, "--email",
+                  f"{name}@example.org", "--must-change-password=false"]
+                 for name in ("ci", "guest")]
+        for words in ["migrate"], *users:
+            subprocess.run(gitea + words, check=True, capture_output=True,
+                           env=os.environ | variables)
         cls.farm.launch("gitea", [*gitea, "web"], variables)
         until(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0, "Gitea", 120)
 
@@ -71,17 +73,21 @@ class OnGitea(RepositoryCase):
 
     def test_from_a_push_to_a_status_for_a_branch_and_a_fork(self) -> None:
         def await_status(commit: str, state: str) -> None:
-            wait(lambda: bool(self.api(f"repos/ci/shop/commits/{commit}/status")["state"] == state), state)
+            path = f"repos/ci/shop/commits/{commit}/status"
+            wait(lambda: bool(self.api(path)["state"] == state), state)
         self.api("user/repos", name="shop", auto_init=True, default_branch="main", private=True)
         self.api("repos/ci/shop/collaborators/guest", method="PUT", permission="read")
-        token = self.new_secret(self.api("users/ci/tokens", name="t", scopes=["write:repository"])["sha1"])
+        made = self.api("users/ci/tokens", name="drover", scopes=["write:repository"])
+        token, secret = self.new_secret(made["sha1"]), self.new_secret("signed")
         job = self.watched(source={
             "url": f"{self.url}/ci/shop.git", "credentials": token, "file": ".drover.yaml",
             "branches": "main", "pull_requests": True, "merge": True,
-            "forge": {"kind": "gitea", "token": token, "webhook_secret": self.new_secret("signed")}})
+            "forge": {"kind": "gitea", "token": token, "webhook_secret": secret}})
         self.api("repos/ci/shop/hooks", type="gitea", active=True, events=["push", "pull_request"],
-                 config={"url": f"{self.farm.url}/hooks/{job}", "content_type": "json", "secret": "signed"})
-        await_status(self.add_file("ci/shop", ".drover.yaml", "steps: [sh: test ! -e broken]"), "success")
+                 config={"url": f"{self.farm.url}/hooks/{job}", "content_type": "json",
+                         "secret": "signed"})
+        head = self.add_file("ci/shop", ".drover.yaml", "steps: [sh: test ! -e broken]")
+        await_status(head, "success")
 
         broken = self.add_file("ci/shop", "broken", "x", new_branch="topic")
         self.api("repos/ci/shop/pulls", head="topic", base="main", title="Break it")
@@ -101,7 +107,8 @@ class OnGitea(RepositoryCase):
         self.api("user/repos", name="keyed", auto_init=True, default_branch="main", private=True)
         private = self.folder / "key"
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", private], check=True)
-        self.api("repos/ci/keyed/keys", title="k", read_only=True, key=private.with_suffix(".pub").read_text())
+        self.api("repos/ci/keyed/keys", title="k", read_only=True,
+                 key=private.with_suffix(".pub").read_text())
         head = self.add_file("ci/keyed", ".drover.yaml", "steps: [sh: echo =keyed]")
         job = self.watched(source={
             "url": f"ssh://git@127.0.0.1:{self.ssh_port}/ci/keyed.git", "file": ".drover.yaml",

@@ -57,7 +57,8 @@ class Mailbox:
 
 
 class Notifications(RepositoryCase):
-    master_options = ("--grace", "1s", "--smtp-credentials", "MAIL", "--mail-from", "ci@example.org")
+    master_options = ("--grace", "1s", "--smtp-credentials", "MAIL",
+                      "--mail-from", "ci@example.org")
     mailbox = Mailbox()
 
     @classmethod
@@ -99,10 +100,12 @@ class Notifications(RepositoryCase):
 
     def test_a_message_names_the_cause_and_keeps_subjects_as_text(self) -> None:
         job = self.watched(
-            stage("build"), stage("test", f"test ! -e broken || {{ {REPORT}; false; }}", tests=["*.xml"]),
+            stage("build"),
+            stage("test", f"test ! -e broken || {{ {REPORT}; false; }}", tests=["*.xml"]),
             source={"branches": ["main", "é*"]},
             notify=[{"on": "failure", "url_secret": self.new_secret(self.chat_url + "/T0KEN")},
-                    {"on": "failure", "email": ["team@example.org", "nobody@example.org"], "authors": True}])
+                    {"on": "failure", "email": ["team@example.org", "nobody@example.org"],
+                     "authors": True}])
         self.pushed(job, "git switch -qc é", "é")
         self.mailbox.excuses.append("451 try again")
         self.pushed(job, "touch broken; save '<!channel> `@all` & =?x?='; "
@@ -111,11 +114,12 @@ class Notifications(RepositoryCase):
         self.assertRegex(
             self.chat.taken[0]["text"],
             f"^{job} #3 on `é` failed in stage `test`: .*failed tests: `Sums.adds`.*"
-            f"`&lt;!channel&gt; '@all' &amp; =\\?x\\?=` by `Ada`; see {self.farm.url}/job/{job}/3/$")
+            f"`&lt;!channel&gt; '@all' &amp; =\\?x\\?=` by `Ada`; "
+            f"see {self.farm.url}/job/{job}/3/$")
         recipients, mail = wait(lambda: self.mailbox.mails, "a mail")[0]
         self.assertEqual(recipients, ["team@example.org", "ada@example.org"])
         self.assertEqual(mail["Subject"], f"{job} #3 on é failed in stage test")
-        self.assertEqual((mail.defects, mail["From"].addresses[0].addr_spec), ([], "ci@example.org"))
+        self.assertEqual((mail.defects, mail["From"]), ([], "drover <ci@example.org>"))
         for part in "Sums.adds", "<!channel> `@all` & =?x?= by Ada", f"/job/{job}/3/":
             self.assertIn(part, mail.get_content())
 
@@ -124,7 +128,7 @@ class Notifications(RepositoryCase):
             self.build(stage("a", "false"), notify={"email": address})
         self.assertEqual(wait(lambda: self.mailbox.mails, "a mail")[0][0], ["team@example.org"])
 
-    def test_messages_wait_in_order_through_an_outage_and_a_crash_and_keep_their_builds(self) -> None:
+    def test_messages_and_their_builds_wait_through_an_outage_and_a_crash(self) -> None:
         self.chat.status = 503
         other = Chat()
         job = self.job(stage("a"), keep={"builds": 1}, notify=[

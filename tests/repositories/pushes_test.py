@@ -106,17 +106,19 @@ class Pushes(RepositoryCase):
         self.assertEqual(set(results(self.built(job, self.first)).values()), {"success"})
         record = self.pushed(job, "mkdir docs; echo > docs/é; save docs; save nothing")
         self.assertEqual(results(record), {"docs": "success", "code": "skipped"})
+        self.assertEqual(set(results(self.end(self.submit(job))).values()), {"success"})
 
     def test_stages_check_out_the_builds_commit_wherever_the_branch_is_by_then(self) -> None:
         head = self.git("echo =old > file; save old")
         job = self.watched(stage("one", self.gate(), labels="a1"),
-                           stage("two", "cat file", labels="a2"),
+                           stage("two", "cat file", labels="a2", lock="${BRANCH_NAME}${TAG_NAME}"),
                            stage("bare", "test ! -e .git", checkout=False, clean=True))
         self.arrival()
         self.git("echo =new > file; save new")
         self.open()
         record = self.built(job, head)
         self.assertEqual((record["result"], self.output(record)), ("success", ["old"]))
+        self.assertEqual(record["stages"][1]["lock"], "main")
 
     def test_a_shared_workspace_is_checked_out_once(self) -> None:
         head = self.git("echo =pushed > file; save file")
@@ -156,6 +158,17 @@ class Pushes(RepositoryCase):
         self.git("mv .git/away .git/refs/heads/main")
         self.assertEqual(self.hook(job), "there was nothing new")
         self.assertNotIn(str(self.repository), self.findings("failing-repository"))
+
+    def test_a_damaged_clone_is_made_anew(self) -> None:
+        before = set(self.farm.home.glob("repositories/*"))
+        job = self.watched()
+        self.built(job, self.first)
+        clone, = set(self.farm.home.glob("repositories/*")) - before
+        (clone / "HEAD").write_text("damaged")
+        head = self.git("save second")
+        self.assertIn("git says", self.hook(job))
+        wait(lambda: "git says" not in self.hook(job), "a look that works")
+        self.assertEqual(subjects(self.built(job, head)), ["second"])
 
     def test_repositories_that_hang_hold_up_nothing_else(self) -> None:
         silent = self.enterContext(socket.create_server(("127.0.0.1", 0)))

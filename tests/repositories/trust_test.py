@@ -3,10 +3,11 @@
 import base64
 import os
 import subprocess
+import urllib.request
 
 from farm_case import main
 from pipeline_case import Keys, key, results, stage, stages, wait
-from repository_case import Reply, RepositoryCase, Request, subjects
+from repository_case import DIRECT, Reply, RepositoryCase, Request, subjects
 
 FORK = "git switch -q --detach main; {}; git update-ref refs/pull/7/head HEAD"
 
@@ -38,6 +39,17 @@ class Trust(RepositoryCase):
                                      f"steps: [sh: 'echo =${{#{own}}} $NODE_NAME']")
         self.assertEqual(self.output(record), ["9 a1"])
 
+    def test_no_branch_or_tag_can_stand_in_for_a_trusted_one(self) -> None:
+        self.git(f"git switch -qc other; save other; git branch {self.first}; git switch -q main")
+        job = self.watched(source={"branches": "main", "tags": "*", "trusted": "ma*"},
+                           steps=[{"sh": "echo =$(git rev-parse HEAD)"}])
+        self.assertEqual(self.output(self.built(job, self.first)), [self.first])
+        tagged = self.pushed(job, "git switch -q other; git tag main")
+        self.assertFalse(tagged["source"]["trusted"])
+        latest = self.farm.url + f"/job/{job}/lastSuccessfulBuild/buildNumber"
+        headers = {"Authorization": f"Bearer {self.farm.token}"}
+        self.assertEqual(int(DIRECT.open(urllib.request.Request(latest, None, headers)).read()), 1)
+
     def test_only_trusted_refs_get_secrets(self) -> None:
         secret = self.new_secret("deploy key")
         job = self.watched(
@@ -68,6 +80,7 @@ class Trust(RepositoryCase):
         self.drover("approve", *first)
         self.assertIn(b"=PR-7 7 main\n", follower.read())
         self.assertEqual(subjects(self.succeed(first)), ["fork"])
+        self.assertIn("not waiting for an approval", self.refused("approve", *second, "b"))
         self.drover("approve", *second)
         self.reach(second, "b", "waiting", "Go on?")
 
@@ -101,7 +114,8 @@ class Trust(RepositoryCase):
 
     def test_the_credentials_reach_the_master_and_the_checkout_alone(self) -> None:
         def serve_git(request: Request) -> Reply:
-            if request.headers["Authorization"] != "Basic " + base64.b64encode(b"ci:sesame-42").decode():
+            login = base64.b64encode(b"ci:sesame-42").decode()
+            if request.headers["Authorization"] != f"Basic {login}":
                 return 401, {"WWW-Authenticate": 'Basic realm="git"'}, b""
             path, _, query = request.path.partition("?")
             answer = subprocess.check_output(["git", "http-backend"], input=request.body, env={
@@ -119,8 +133,9 @@ class Trust(RepositoryCase):
         self.assertIn("Authentication failed", self.watch(job)["trouble"])
         self.secret(secret, "ci:sesame-42")
         for _ in range(2):  # The second finds the first one's files in its workspace.
-            record = self.with_file(job, "env: {PATH: '${WORKSPACE}/bin:/usr/bin'}\n"
-                                         "steps: [sh: 'echo =$(env | cat - .git/config | grep -c ame-4)']")
+            record = self.with_file(
+                job, "env: {PATH: '${WORKSPACE}/bin:/usr/bin'}\n"
+                     "steps: [sh: 'echo =$(env | cat - .git/config | grep -c ame-4)']")
             self.assertEqual(self.output(record), ["0"])
         self.assertFalse((self.folder / "stolen").exists())
         self.assertEqual(self.files_with("sesame-42"), [])

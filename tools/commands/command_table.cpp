@@ -158,7 +158,7 @@ std::vector<Command> make_table() {
     {"jobs plan", "Print which stages a job file would run, without a master",
      "drover jobs plan service.yaml -p TARGET=main", plan_job,
      {operand("FILE", "A job file"), parameter,
-      {"--ref", "As for this branch, PR-N or refs/tags/NAME", "REF"}, json}, Kind::process},
+      {"--ref", "As for this branch, PR-N, tag that the job names, or refs/tags/NAME", "REF"}, json}, Kind::process},
     {"jobs schema", "Print the JSON Schema of job files, for an editor",
      "drover jobs schema > job.schema.json", print_job_schema, {}, Kind::process},
     {"jobs show", "Show a job and its steps", "drover jobs show service --json", show_job, {job, json}},

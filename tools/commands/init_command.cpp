@@ -3,6 +3,7 @@
 
 #include <boost/filesystem/operations.hpp>
 
+#include <nlohmann/json.hpp>
 #include "actors/platform/file.hpp"
 #include "config/git_url.hpp"
 #include "config/job_file.hpp"
@@ -20,7 +21,7 @@ source:
   branches: ["*"]
   # tags: ["v*"]
   # pull_requests: true
-  # trusted: [main, "v*"]       # only these get secrets
+  # trusted: [main]             # only these get secrets
   # file: .drover.yaml          # take the steps from each commit, and leave them out here
 {forge}# notify:
 #   - {{on: [failure, fixed], email: [team@example.org], authors: true}}

@@ -33,12 +33,6 @@ void check_smtp(const std::string& url) {
   }
 }
 
-void check_secret_name(const std::string& name) {
-  if (!result_of([&] { check_variables("", {{name, ""}}); })) {
-    throw Error(Error::Kind::invalid, "give the name of a secret, and not the login itself");
-  }
-}
-
 void take_mail(Settings& given, MasterSettings& settings) {
   const auto take = [&](const char* key, std::string& target, void (*check)(const std::string&)) {
     const auto parse = [check](const std::string& text) {
@@ -50,7 +44,7 @@ void take_mail(Settings& given, MasterSettings& settings) {
     given.take(key, target, parse, std::identity());
   };
   take("smtp", settings.smtp, check_smtp);
-  take("smtp-credentials", settings.smtp_credentials, check_secret_name);
+  take("smtp-credentials", settings.smtp_credentials, check_name_of_secret);
   take("mail-from", settings.mail_from, check_mail_address);
 }
 

@@ -1,4 +1,6 @@
 // `drover outbox`.
+#include <nlohmann/json.hpp>
+
 #include "tools/cli/cells.hpp"
 #include "tools/cli/remote.hpp"
 #include "tools/commands/commands.hpp"

@@ -95,7 +95,9 @@ std::shared_ptr<const Revision> revision_for(const Job& job,
     return nullptr;
   }
   const auto refs = refs_named(*name);
-  const std::string& ref = refs.at(name->starts_with("refs/") ? 0 : 1);
+  const bool is_tag =
+      job.source && job.source->tags != RefGlobs{"*"} && matches_any(job.source->tags, *name);
+  const std::string& ref = name->starts_with("refs/") ? *name : is_tag ? refs.back() : refs.at(1);
   return std::make_shared<Revision>(Revision{
       .ref = ref,
       .pull_request = pull_request_in(ref) != 0 ? std::optional(PullRequest{.is_from_fork = false})

@@ -1,5 +1,6 @@
 #include "tools/commands/served_master.hpp"
 
+#include <nlohmann/json.hpp>
 #include "actors/platform/diagnostics.hpp"
 #include "actors/platform/process.hpp"
 #include "tools/http/json.hpp"
@@ -9,10 +10,11 @@
 #include "tools/http/routes/blob_routes.hpp"
 #include "tools/http/routes/build_routes.hpp"
 #include "tools/http/routes/health_routes.hpp"
-#include "tools/http/routes/outside_routes.hpp"
+#include "tools/http/routes/outbox_routes.hpp"
 #include "tools/http/routes/spawn_routes.hpp"
 #include "tools/http/routes/supply_routes.hpp"
 #include "tools/http/routes/test_routes.hpp"
+#include "tools/http/routes/webhook_routes.hpp"
 #include "tools/jenkins/routes.hpp"
 #include "tools/web/download_routes.hpp"
 #include "tools/web/page_routes.hpp"
@@ -55,7 +57,8 @@ http::Router router_for(const Farm& farm, const fs::path& home, const Address& c
   router.add(http::blob_routes(farm.blobs()));
   router.add(http::build_routes(farm));
   router.add(http::health_routes(farm, home));
-  router.add(http::outside_routes(farm));
+  router.add(http::outbox_routes(farm));
+  router.add(http::webhook_routes(farm));
   router.add(http::spawn_routes(farm));
   router.add(http::supply_routes(farm));
   router.add(http::test_routes(farm));

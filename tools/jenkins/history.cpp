@@ -81,7 +81,11 @@ const BuildRecord* History::at(std::size_t index) {
 
 const BuildRecord* History::latest(Condition holds) {
   std::size_t index = 0;
-  while (at(index) != nullptr && !holds(*at(index))) {
+  // A deploy that fetches from lastSuccessfulBuild must not get a pull request's files.
+  const auto counts = [&](const BuildRecord& build) {
+    return holds(build) && (!build.revision || build.revision->is_trusted);
+  };
+  while (at(index) != nullptr && !counts(*at(index))) {
     ++index;
   }
   return at(index);

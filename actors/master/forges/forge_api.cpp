@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
+#include <nlohmann/json.hpp>
 
 #include "config/wording.hpp"
 #include "messages/build_json.hpp"
@@ -42,6 +43,14 @@ const char* state_of(ForgeKind kind, std::optional<BuildResult> result) {
     return is_gitlab ? "canceled" : "error";
   }
   return is_gitlab ? "failed" : result == BuildResult::lost ? "error" : "failure";
+}
+
+/// Without it, GitLab takes any branch that has the commit, and refuses if none does.
+std::string gitlab_ref_of(const Revision& revision) {
+  if (!revision.pull_request) {
+    return short_name_of(revision.ref);
+  }
+  return revision.is_from_fork() ? revision.ref : revision.pull_request->branch;
 }
 
 /// GitHub refuses a long one, and any character past U+FFFF.
@@ -89,11 +98,14 @@ PullRequests ForgeApi::open_pull_requests() {
 }
 
 Curl::Reply ForgeApi::set_status(const CommitStatus& status) {
-  return call("statuses/" + status.commit,
-              to_text({{"state", state_of(forge_.kind, status.result)},
-                       {forge_.kind == ForgeKind::gitlab ? "name" : "context", status.context},
-                       {"description", fit_description(status.description)},
-                       {"target_url", status.link}}));
+  json body{{"state", state_of(forge_.kind, status.result)},
+            {forge_.kind == ForgeKind::gitlab ? "name" : "context", status.context},
+            {"description", fit_description(status.description)},
+            {"target_url", status.link}};
+  if (forge_.kind == ForgeKind::gitlab && status.revision.ref != status.revision.commit) {
+    body["ref"] = gitlab_ref_of(status.revision);
+  }
+  return call("statuses/" + status.revision.commit, to_text(body));
 }
 
 Curl::Reply ForgeApi::call(const std::string& path, std::optional<std::string> json) {

@@ -11,7 +11,7 @@ namespace drover {
 using PullRequests = std::map<std::string, PullRequest>;
 
 struct CommitStatus {
-  std::string commit;
+  const Revision& revision;
   std::string context;
   std::optional<BuildResult> result;  ///< Unset while the build is unfinished.
   std::string description;

@@ -1,5 +1,7 @@
 #include "actors/master/graph/orders.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "actors/platform/hash.hpp"
@@ -15,6 +17,9 @@ Variables early_variables(const Variables& matrix, const BuildRecord& build) {
   Variables variables = build.cause_variables();
   variables.insert(matrix.begin(), matrix.end());
   variables.insert(build.parameters.begin(), build.parameters.end());
+  for (const char* name : cause_variable_names) {
+    variables.try_emplace(name);
+  }
   return variables;
 }
 

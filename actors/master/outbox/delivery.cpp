@@ -4,6 +4,7 @@
 
 #include <boost/algorithm/string/trim.hpp>
 
+#include <nlohmann/json.hpp>
 #include "actors/master/forges/forge_api.hpp"
 #include "actors/master/outbox/message.hpp"
 #include "actors/master/store/database.hpp"
@@ -18,6 +19,8 @@ namespace drover {
 namespace {
 
 constexpr std::size_t named_tests = 5;
+/// Longer than a mail server greylists.
+constexpr Duration short_patience = std::chrono::minutes(15);
 
 std::string link_to(const MasterContext& context, const BuildName& build) {
   return fmt::format("{}/job/{}/{}/", context.url, build.job, build.number);
@@ -52,21 +55,40 @@ Delivery outcome_of(const Curl::Reply& reply) {
   if (reply.status / 100 == 2) {
     return {};
   }
-  return {reply.complaint(), reply.status == 400 || reply.status == 413 || reply.status == 422,
-          reply.wait};
+  Delivery delivery{.trouble = reply.complaint(), .wait = reply.wait};
+  if (reply.status == 400 || reply.status == 413 || reply.status == 422) {
+    delivery.patience = {};
+  }
+  return delivery;
+}
+
+/// GitLab has refusals that are about one commit or one ref.
+Delivery outcome_on_gitlab(const Curl::Reply& reply) {
+  const auto says = [&](const char* words) { return reply.body.find(words) != std::string::npos; };
+  if (reply.status == 400 && says("Cannot transition status")) {
+    return {};  // The commit has that state already.
+  }
+  Delivery delivery = outcome_of(reply);
+  if ((reply.status == 404 && (says("Commit Not Found") || says("References for commit"))) ||
+      (reply.status == 403 && reply.wait == Duration() && !says("insufficient_scope"))) {
+    delivery.patience = short_patience;
+  }
+  return delivery;
 }
 
 Delivery send_status(const MasterContext& context, const Forge& forge, const BuildRecord& build,
                      Curl& curl, const StopSignal& stop) {
+  const Revision& revision = *build.revision;
+  // A fork that offers a commit of the target must not change that one's status.
+  if (revision.commit.empty() || (revision.is_from_fork() && revision.changes.empty())) {
+    return {};
+  }
   const Curl::Reply reply =
       ForgeApi(forge, context.secret(forge.token), curl, stop)
-          .set_status({build.revision->commit, "drover/" + build.name.job,
+          .set_status({revision, "drover/" + build.name.job,
                        build.outcome ? std::optional(build.outcome->result) : std::nullopt,
                        status_text(build), link_to(context, build.name)});
-  // That is how GitLab says that the commit has this state already.
-  const bool is_repeat =
-      reply.status == 400 && reply.body.find("Cannot transition status") != std::string::npos;
-  return is_repeat ? Delivery() : outcome_of(reply);
+  return forge.kind == ForgeKind::gitlab ? outcome_on_gitlab(reply) : outcome_of(reply);
 }
 
 Delivery send_mail(const MasterContext& context, const Notification& notification,
@@ -85,7 +107,9 @@ Delivery send_mail(const MasterContext& context, const Notification& notificatio
       curl.send({settings.smtp, context.secret(settings.smtp_credentials), from, recipients,
                  mail_text(story, from, recipients, id)},
                 stop);
-  return {receipt.trouble, receipt.is_refused};
+  return receipt.is_about_mail
+             ? Delivery{receipt.trouble, receipt.is_final ? Duration() : short_patience}
+             : Delivery{receipt.trouble};
 }
 
 Delivery send_post(const MasterContext& context, const Notification& notification,
@@ -110,9 +134,7 @@ Delivery deliver(const MasterContext& context, const OutboxEntry& entry, Curl& c
     const auto graph = context.graph_of(*build);
     const Job& job = graph->job();
     if (!entry.notification) {
-      return build->revision->commit.empty()
-                 ? Delivery()
-                 : send_status(context, job.source.value().forge.value(), *build, curl, stop);
+      return send_status(context, job.source.value().forge.value(), *build, curl, stop);
     }
     const Notification& notification = job.notify.at(*entry.notification);
     const Story story = story_of(context, *build, entry.is_fixed);

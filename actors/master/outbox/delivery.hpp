@@ -8,9 +8,11 @@
 namespace drover {
 
 struct Delivery {
-  std::string trouble;      ///< Empty if it was taken, or there was nothing left to say.
-  bool is_refused = false;  ///< For what it holds, so that no other try could help.
-  Duration wait{};          ///< What the receiver asked for.
+  std::string trouble;  ///< Empty if it was taken, or there was nothing left to say.
+  /// The entry is given up at this age. It is short if the trouble is the entry's own, since others
+  /// wait behind it.
+  Duration patience = std::chrono::days(3);
+  Duration wait{};  ///< What the receiver asked for.
 };
 
 Delivery deliver(const MasterContext& context, const OutboxEntry& entry, Curl& curl,

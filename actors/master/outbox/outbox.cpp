@@ -9,6 +9,7 @@
 #include "actors/master/store/queries.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "actors/platform/meters.hpp"
+#include "messages/outbox_actors.hpp"
 
 namespace drover {
 namespace {
@@ -18,7 +19,6 @@ using namespace std::chrono_literals;
 constexpr Duration first_retry_delay = 1s;
 constexpr Duration longest_retry_delay = 5min;
 constexpr Duration longest_asked_wait = 2h;
-constexpr Duration longest_try = std::chrono::days(3);
 /// For how long a destination that has refused its latest entry is shown.
 constexpr Duration refusal_memory = 1h;
 
@@ -105,7 +105,7 @@ class Outbox : public StoreClient<OutboxActor> {
 
   void take(const OutboxEntry& entry, const Delivery& delivery) {
     const bool is_sent = delivery.trouble.empty();
-    if (!is_sent && !delivery.is_refused && wall_clock() - entry.added_at < longest_try) {
+    if (!is_sent && std::chrono::abs(wall_clock() - entry.added_at) < delivery.patience) {
       meters().deliveries.add("failed");
       return rest(entry.destination, delivery);
     }

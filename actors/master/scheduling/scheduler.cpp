@@ -127,16 +127,16 @@ class Scheduler : public StoreClient<SchedulerActor> {
     auto answer = promise<Result<QueuedBuilds>>();
     commit(core_.store,
            store::TakeFindings{std::move(findings), core_.context->settings.log_policy},
-           [this, answer](const Result<Sighting>& sighting) mutable {
-             answer.deliver(sighting ? Result(apply(sighting.value())) : sighting.error());
+           [this, answer](const Result<QueueChanges>& changes) mutable {
+             answer.deliver(changes ? Result(apply(changes.value())) : changes.error());
            });
     return answer;
   }
 
-  QueuedBuilds apply(const Sighting& sighting) {
-    std::ranges::for_each(sighting.cancelled, std::bind_front(&Scheduler::note_cancelled, this));
+  QueuedBuilds apply(const QueueChanges& changes) {
+    std::ranges::for_each(changes.cancelled, std::bind_front(&Scheduler::note_cancelled, this));
     QueuedBuilds queued;
-    for (const Enqueue& build : sighting.queued) {
+    for (const Enqueue& build : changes.queued) {
       enqueue(build);
       queued.numbers.push_back(build.build.name.number);
     }

@@ -184,7 +184,7 @@ std::vector<BuildId> users_of(Sql& sql, const AttemptName& files) {
 
 std::optional<AttemptName> previous_report(Sql& sql, const AttemptName& attempt) {
   return sql.one(
-      select_names + with_attempts +
+      select_names + "INDEXED BY builds_by_ref" + with_attempts +
           "WHERE job = ?1 AND ref = (SELECT ref FROM builds WHERE job = ?1 AND number = ?2) "
           "AND number < ?2 AND stage = ?3 AND report_bytes > 0 "
           "AND reused_from IS NULL ORDER BY number DESC, try DESC LIMIT 1",

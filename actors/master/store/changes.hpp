@@ -37,7 +37,7 @@ struct AcceptRerun {
   std::string refusal;
   Acceptance operator()(Sql& sql) const;
 };
-struct TakeFindings { Findings findings; LogPolicy default_policy{}; Sighting operator()(Sql& sql) const; };
+struct TakeFindings { Findings findings; LogPolicy default_policy{}; QueueChanges operator()(Sql& sql) const; };
 struct CancelBuild { BuildName build; std::string by; BuildRecord operator()(Sql& sql) const; };
 struct AnswerStages { BuildId build{}; std::vector<Approval> approvals; BuildName operator()(Sql& sql) const; };
 struct SaveBuild { BuildRecord change; LogPolicy default_policy{}; Saved operator()(Sql& sql) const; };

@@ -27,9 +27,9 @@ std::string destination_of(const Forge& forge) {
 }
 
 /// A chat's URL is as good as a password, so this doesn't repeat it.
-std::string destination_of(const Notification& notification) {
+std::string destination_of(const Notification& notification, const std::string& job) {
   const std::string& url = notification.url;
-  return notification.is_mail() ? "mail"
+  return notification.is_mail() ? "mail for " + job
          : url.empty()          ? "posts to the URL in " + notification.url_secret
                                 : fmt::format("posts to {}/... ({})", site_of(url),
                                               Digest{sha256(url)}.hex().substr(0, 8));
@@ -95,7 +95,7 @@ void report_end(Sql& sql, const BuildRecord& build) {
   const bool is_fixed = is_fix(sql, build);
   for (std::uint32_t index = 0; index < job.notify.size(); ++index) {
     if (is_wanted(job.notify[index], build, is_fixed)) {
-      add(sql, {0, destination_of(job.notify[index]), build.id, index, true, is_fixed});
+      add(sql, {0, destination_of(job.notify[index], job.name), build.id, index, true, is_fixed});
     }
   }
 }

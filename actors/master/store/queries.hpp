@@ -29,7 +29,8 @@ struct FindRepository { std::string job; std::string operator()(Sql& sql) const;
 struct ListWatchedJobs { std::string repository; std::vector<WatchedJob> operator()(Sql& sql) const; };
 /// The refs that haven't gone. One that only users have had built has an empty head.
 struct ListHeads { std::string job; Heads operator()(Sql& sql) const; };
-/// That of the ref's latest build which has begun and wasn't cancelled. Empty if there is none.
+/// That of the ref's latest build which has begun, had no fault and wasn't cancelled. Empty
+/// if there is none.
 struct FindBuiltCommit {
   std::string job;
   std::string ref;

@@ -322,7 +322,7 @@ CREATE TABLE sources (
   job TEXT PRIMARY KEY,
   repository TEXT NOT NULL,
   filter TEXT NOT NULL,
-  is_primed INTEGER NOT NULL
+  knows_old_refs INTEGER NOT NULL
 );
 CREATE INDEX sources_by_repository ON sources (repository);
 

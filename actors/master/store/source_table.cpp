@@ -1,6 +1,5 @@
 #include "actors/master/store/source_table.hpp"
 
-#include "actors/master/store/build_table.hpp"
 #include "actors/master/store/columns.hpp"
 #include "actors/master/store/queries.hpp"
 #include "actors/platform/hash.hpp"
@@ -53,7 +52,7 @@ void put_source(Sql& sql, const std::string& job, const std::optional<Source>& s
   if (source) {
     sql.run(
         "INSERT INTO sources VALUES (?1, ?2, ?3, 0) ON CONFLICT (job) DO UPDATE "
-        "SET (repository, filter, is_primed) = (?2, ?3, is_primed AND filter = ?3)",
+        "SET (repository, filter, knows_old_refs) = (?2, ?3, knows_old_refs AND filter = ?3)",
         {job, repository_name(*source), filter_of(*source)});
     wake_watcher(sql, job);
   } else if (sql.run("DELETE FROM sources WHERE job = ?", {job}) != 0) {
@@ -70,8 +69,8 @@ void wake_watcher(Sql& sql, const std::string& job) {
   }
 }
 
-void mark_primed(Sql& sql, const std::string& job) {
-  sql.run("UPDATE sources SET is_primed = 1 WHERE job = ? AND NOT is_primed", {job});
+void note_old_refs_known(Sql& sql, const std::string& job) {
+  sql.run("UPDATE sources SET knows_old_refs = 1 WHERE job = ? AND NOT knows_old_refs", {job});
 }
 
 std::string repository_of(Sql& sql, const std::string& job) {
@@ -121,11 +120,14 @@ std::string FindRepository::operator()(Sql& sql) const { return repository_of(sq
 
 std::vector<WatchedJob> ListWatchedJobs::operator()(Sql& sql) const {
   return sql.all(
-      "SELECT text, digest, is_primed FROM sources JOIN jobs ON name = job "
+      "SELECT text, digest, knows_old_refs FROM sources JOIN jobs ON name = job "
       "JOIN definitions ON digest = definition WHERE repository = ? AND enabled",
       {repository}, [&](Row& row) {
         WatchedJob watched{parse_definition(row.text()), row.digest(), row.number<bool>()};
-        watched.queued = count_queued(sql, watched.job.name);
+        watched.queued = static_cast<std::size_t>(sql.number(
+            "SELECT count(*) FROM builds b INDEXED BY queued_builds WHERE state = 'queued' AND "
+            "job = ? AND EXISTS (SELECT 1 FROM attempts WHERE build = b.id)",
+            {watched.job.name}));
         watched.due = due_builds_of(sql, watched.job.name);
         return watched;
       });
@@ -143,7 +145,8 @@ Heads ListHeads::operator()(Sql& sql) const {
 std::string FindBuiltCommit::operator()(Sql& sql) const {
   return sql
       .one(
-          "SELECT head FROM builds WHERE job = ? AND ref = ? AND cancelled_by = '' AND "
+          "SELECT head FROM builds WHERE job = ? AND ref = ? AND cancelled_by = '' AND revision "
+          "->> 'fault' = '' AND "
           "(state = 'finished' OR state = 'running' AND ?) ORDER BY number DESC LIMIT 1",
           {job, ref, counts_running}, read_text)
       .value_or("");

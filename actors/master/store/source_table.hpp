@@ -12,7 +12,7 @@ void put_source(Sql& sql, const std::string& job, const std::optional<Source>& s
 /// Has the job's watcher look, if it has one.
 void wake_watcher(Sql& sql, const std::string& job);
 /// From now on, a tag that it hasn't seen is a new one.
-void mark_primed(Sql& sql, const std::string& job);
+void note_old_refs_known(Sql& sql, const std::string& job);
 
 /// Empty if the job has no source.
 std::string repository_of(Sql& sql, const std::string& job);

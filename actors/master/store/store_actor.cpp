@@ -5,7 +5,7 @@
 #include "actors/master/store/sql.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "config/units.hpp"
-#include "messages/outside_actors.hpp"
+#include "messages/store_news.hpp"
 
 namespace drover {
 namespace {

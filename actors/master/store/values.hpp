@@ -9,7 +9,7 @@
 
 namespace drover {
 
-/// A connection to the database. Outside this folder it is only ever a name.
+/// A connection to the database. Watches this folder it is only ever a name.
 class Sql;
 
 /// What the master's actors start from.
@@ -35,7 +35,7 @@ struct Saved {
 };
 
 /// What a watcher's findings have changed.
-struct Sighting {
+struct QueueChanges {
   std::vector<Enqueue> queued;
   std::vector<BuildRecord> cancelled;
 };
@@ -44,9 +44,9 @@ struct Sighting {
 struct WatchedJob {
   Job job;
   Digest definition;
-  bool is_primed = false;  ///< The refs that were there when it was added have been stored.
-  std::size_t queued = 0;
-  std::vector<DueBuild> due;  ///< The oldest few.
+  bool knows_old_refs = false;  ///< The refs that were there when it was added have been stored.
+  std::size_t queued = 0;       ///< Its builds that wait for an agent, and not for a user.
+  std::vector<DueBuild> due;    ///< The oldest few.
 };
 
 struct ExpiredBuild {

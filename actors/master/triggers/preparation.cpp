@@ -8,6 +8,7 @@
 #include "config/limits.hpp"
 #include "config/repository_file.hpp"
 #include "config/wording.hpp"
+#include "messages/result.hpp"
 
 namespace drover {
 namespace {
@@ -47,13 +48,20 @@ std::string resolve_ref(const Listing& listing, const std::string& name) {
 
 std::string Preparation::target_of(const std::string& ref) const {
   return pull_request_in(ref) == 0 ? ""
-                                   : std::string(branch_prefix) + sight_.pull_request(ref).target;
+                                   : std::string(branch_prefix) + state_.pull_request(ref).target;
+}
+
+/// A forge protects a branch by its name, and lets anyone give a tag the same.
+bool Preparation::is_trusted(const std::string& ref) const {
+  const bool mimics_branch =
+      state_.listing.heads.contains(std::string(branch_prefix) + tag_in(ref));
+  return trusts(source_, ref) && (!mimics_branch || std::ranges::count(source_.trusted, "*") > 0);
 }
 
 void Preparation::fetch(const std::vector<std::string>& refs) const {
   std::set wanted(refs.begin(), refs.end());
   for (const std::string& ref : refs) {
-    if (const std::string target = target_of(ref); sight_.listing.heads.contains(target)) {
+    if (const std::string target = target_of(ref); state_.listing.heads.contains(target)) {
       wanted.insert(target);
     }
   }
@@ -63,12 +71,12 @@ void Preparation::fetch(const std::vector<std::string>& refs) const {
 Preparation::Candidate Preparation::prepare(const std::string& ref,
                                             const std::string& commit) const {
   const auto revision = std::make_shared<Revision>(
-      Revision{.ref = ref, .commit = commit, .is_trusted = trusts(source_, ref)});
+      Revision{.ref = ref, .commit = commit, .is_trusted = is_trusted(ref)});
   Candidate candidate{{watched_.definition, revision}};
   const bool is_request = pull_request_in(ref) != 0;
-  std::string base = is_request ? sight_.listing.head_of(target_of(ref)) : find_base_(ref);
+  std::string base = is_request ? state_.listing.head_of(target_of(ref)) : find_base_(ref);
   if (is_request) {
-    revision->pull_request = sight_.pull_request(ref);
+    revision->pull_request = state_.pull_request(ref);
     revision->merged_into = source_.merge ? base : "";
   }
 
@@ -76,7 +84,8 @@ Preparation::Candidate Preparation::prepare(const std::string& ref,
   auto commits =
       result_of([&] { return clone_.log(base, commit, base.empty() ? 1 : change_limit); });
   if (!commits) {
-    commits = clone_.log(base = "", commit, 1);
+    base.clear();
+    commits = clone_.log(base, commit, 1);
   }
   revision->changes.assign(commits.value().begin(), commits.value().end());
   if (commits.value().empty() && base.empty()) {
@@ -90,7 +99,8 @@ Preparation::Candidate Preparation::prepare(const std::string& ref,
   }
 
   candidate.prepared.job = source_.file.empty() ? nullptr : read_job(*revision);
-  if (!base.empty() &&
+  // Building a commit again must not pass by skipping the stage that failed.
+  if (!base.empty() && base != commit &&
       needs_paths(candidate.prepared.job ? *candidate.prepared.job : watched_.job)) {
     const auto paths =
         result_of([&] { return clone_.paths(base + (is_request ? "..." : "..") + commit); });

@@ -21,8 +21,11 @@ class Preparation {
     std::string objection;  ///< Why a push gets no build for it. Usually empty.
   };
 
-  Preparation(const WatchedJob& watched, const Sight& sight, const Clone& clone, FindBase find_base)
-      : watched_(watched), sight_(sight), clone_(clone), find_base_(std::move(find_base)) {}
+  Preparation(const WatchedJob& watched, const RefState& state, Clone clone, FindBase find_base)
+      : watched_(watched),
+        state_(state),
+        clone_(std::move(clone)),
+        find_base_(std::move(find_base)) {}
 
   /// This comes first, for all the refs or commits at once.
   void fetch(const std::vector<std::string>& refs) const;
@@ -31,13 +34,14 @@ class Preparation {
   Candidate prepare(const std::string& ref, const std::string& commit) const;
 
  private:
+  bool is_trusted(const std::string& ref) const;
   std::string target_of(const std::string& ref) const;
   std::shared_ptr<const Job> read_job(Revision& revision) const;
 
   const WatchedJob& watched_;
   const Source& source_ = watched_.job.source.value();
-  const Sight& sight_;
-  const Clone& clone_;
+  const RefState& state_;
+  Clone clone_;
   FindBase find_base_;
 };
 

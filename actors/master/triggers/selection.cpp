@@ -7,15 +7,15 @@
 namespace drover {
 namespace {
 
-bool is_closed(const Sight& sight, const std::string& ref) {
-  return pull_request_in(ref) != 0 && sight.open_requests != nullptr &&
-         !sight.open_requests->contains(ref);
+bool is_closed(const RefState& state, const std::string& ref) {
+  return pull_request_in(ref) != 0 && state.open_requests != nullptr &&
+         !state.open_requests->contains(ref);
 }
 
-bool is_wanted(const Source& source, const Sight& sight, const std::string& ref) {
+bool is_wanted(const Source& source, const RefState& state, const std::string& ref) {
   if (pull_request_in(ref) != 0) {
-    return source.pull_requests && (!source.forge || sight.open_requests != nullptr) &&
-           !is_closed(sight, ref);
+    return source.pull_requests && (!source.forge || state.open_requests != nullptr) &&
+           !is_closed(state, ref);
   }
   return matches_any(source.branches, branch_in(ref)) || matches_any(source.tags, tag_in(ref));
 }
@@ -27,7 +27,7 @@ bool is_history(const Source& source, const std::string& ref) {
 
 }  // namespace
 
-PullRequest Sight::pull_request(const std::string& ref) const {
+PullRequest RefState::pull_request(const std::string& ref) const {
   PullRequest request{.target = branch_in(listing.default_branch)};
   if (open_requests != nullptr && open_requests->contains(ref)) {
     request = open_requests->at(ref);
@@ -45,18 +45,22 @@ PullRequest Sight::pull_request(const std::string& ref) const {
   return request;
 }
 
-Selection select_refs(const WatchedJob& watched, const Heads& known, const Sight& sight) {
+Selection select_refs(const WatchedJob& watched, const Heads& known, const RefState& state) {
   const Source& source = watched.job.source.value();
   Selection selection;
   std::vector<std::string> fresh;
-  for (const auto& [ref, commit] : sight.listing.heads) {
+  for (const auto& [ref, commit] : state.listing.heads) {
     const auto seen = known.find(ref);
     const bool is_fresh = seen == known.end() || seen->second.empty();
-    if ((is_fresh || seen->second != commit) && is_wanted(source, sight, ref)) {
-      (!watched.is_primed && is_fresh && is_history(source, ref) ? selection.to_note
-       : is_fresh && ref != sight.listing.default_branch         ? fresh
-                                                                 : selection.to_build)
-          .push_back(ref);
+    if ((!is_fresh && seen->second == commit) || !is_wanted(source, state, ref)) {
+      continue;
+    }
+    if (is_fresh && !watched.knows_old_refs && is_history(source, ref)) {
+      selection.to_note.push_back(ref);
+    } else if (is_fresh && ref != state.listing.default_branch) {
+      fresh.push_back(ref);
+    } else {
+      selection.to_build.push_back(ref);
     }
   }
 
@@ -81,9 +85,12 @@ Selection select_refs(const WatchedJob& watched, const Heads& known, const Sight
   std::ranges::move(fresh, std::back_inserter(selection.to_build));
   selection.to_build.resize(std::min(selection.to_build.size(), batch_limit));
   selection.has_more = selection.to_build.size() < wanted;
+  if (selection.has_more && selection.note.empty()) {
+    selection.note = "many refs were new at once, so they take turns at the queue";
+  }
 
   for (const auto& [ref, head] : known) {
-    if (!sight.listing.heads.contains(ref) || is_closed(sight, ref)) {
+    if (!state.listing.heads.contains(ref) || is_closed(state, ref)) {
       selection.gone.push_back(ref);
     }
   }

@@ -8,7 +8,7 @@
 namespace drover {
 
 /// A repository, as one job sees it.
-struct Sight {
+struct RefState {
   const Listing& listing;
   /// Null unless the job's forge has been asked. Without a forge all count as open.
   const PullRequests* open_requests = nullptr;
@@ -30,6 +30,6 @@ constexpr std::size_t new_tag_limit = 25;
 /// For the builds of one look. Refs that are new also wait while the job has so many queued.
 constexpr std::size_t batch_limit = 100;
 
-Selection select_refs(const WatchedJob& watched, const Heads& known, const Sight& sight);
+Selection select_refs(const WatchedJob& watched, const Heads& known, const RefState& state);
 
 }  // namespace drover

@@ -12,8 +12,10 @@ namespace {
 
 /// Closing a pull request moves no ref, and its webhook may be lost.
 constexpr std::chrono::hours forge_interval{1};
-/// After so many in a row the clone is suspected, and made anew.
-constexpr int clone_failure_limit = 3;
+/// After so many looks in a row that could list the refs and not read them, the clone is made anew.
+constexpr int clone_failure_limit = 4;
+/// With the watcher's backoff, these take about ten minutes.
+constexpr int due_failure_limit = 8;
 
 Heads request_heads_in(const Listing& listing) {
   Heads heads;
@@ -38,14 +40,20 @@ SurveyReport RepositorySurvey::look(bool is_prompted) {
   std::optional<Git> git;
   const auto listing = result_of([&] { return git.emplace(open(shared)).list_refs(); });
   report.has_seen = static_cast<bool>(listing);
+  bool suspects_clone = false;
   for (const WatchedJob& watched : jobs) {
     report.poll = std::min(report.poll.value_or(Duration::max()), watched.job.source->poll);
     auto own = result_of([&] {
       const Listing& refs = listing.value();
       return look_for(watched, *git, refs, is_prompted);
     });
+    suspects_clone |= listing && (!own || memories_.at(watched.job.name).failed_due_looks > 0);
     report.jobs.push_back(own ? std::move(own.value())
                               : JobReport{.job = watched.job.name, .trouble = own.error().what()});
+  }
+  clone_failures_ = suspects_clone ? clone_failures_ + 1 : 0;
+  if (suspects_clone && clone_failures_ % clone_failure_limit == 0) {
+    result_of([this] { remove_tree(clone_folder()); });
   }
   return report;
 }
@@ -80,7 +88,8 @@ void RepositorySurvey::ask_forge(const Source& source, const Listing& listing, b
       now - memory.asked_at < forge_interval) {
     return;
   }
-  memory = {memory.definition};
+  memory.open_requests.reset();
+  memory.settled_listing.reset();
   try {
     Curl curl;
     const Forge& forge = source.forge.value();
@@ -103,17 +112,18 @@ JobReport RepositorySurvey::look_for(const WatchedJob& watched, const Git& git,
     const auto asked = result_of([&] { ask_forge(source, listing, is_prompted, memory); });
     report.trouble = asked ? "" : asked.error().what();
   }
-  const Sight sight{listing, memory.open_requests ? &*memory.open_requests : nullptr};
+  const RefState state{listing, memory.open_requests ? &*memory.open_requests : nullptr};
   Selection selection;
   if (listing.heads.empty()) {
     report.trouble = "it lists no refs";  // More likely a server's fault than the truth.
-  } else if (memory.settled_listing != listing.digest || !watched.is_primed) {
-    selection = select_refs(watched, context_.database.read(store::ListHeads{report.job}), sight);
+  } else if (memory.settled_listing != listing.digest || !watched.knows_old_refs) {
+    selection = select_refs(watched, context_.database.read(store::ListHeads{report.job}), state);
   }
   report.note = selection.note;
   report.has_more = selection.has_more || watched.due.size() >= batch_limit;
-  if (watched.is_primed && watched.due.empty() && selection.to_build.empty() &&
+  if (watched.knows_old_refs && watched.due.empty() && selection.to_build.empty() &&
       selection.to_note.empty() && selection.gone.empty()) {
+    memory.failed_due_looks = 0;
     memory.settled_listing = selection.has_more ? std::nullopt : std::optional(listing.digest);
     return report;
   }
@@ -125,65 +135,65 @@ JobReport RepositorySurvey::look_for(const WatchedJob& watched, const Git& git,
     findings.heads.push_back({ref, listing.head_of(ref)});
   }
   if (!selection.to_build.empty()) {
-    add_builds(watched, git, sight, selection, report);
+    add_builds(watched, git, state, selection, report);
   }
-  for (const DueBuild& due : watched.due) {
-    auto prepared = result_of([&] { return prepare(watched, git, sight, due); });
-    if (!prepared && !stop_.is_raised()) {  // Its commit may have gone for good, so it can't wait.
-      prepared =
-          Prepared{watched.definition,
-                   std::make_shared<Revision>(Revision{
-                       .ref = due.ref, .commit = due.commit, .fault = prepared.error().what()})};
-    }
-    findings.due_builds.emplace_back(due, prepared.value());
-  }
+  add_due_builds(watched, git, state, report);
   return report;
 }
 
-void RepositorySurvey::add_builds(const WatchedJob& watched, const Git& git, const Sight& sight,
-                                  const Selection& selection, JobReport& report) {
-  with_preparation(watched, git, sight, [&](const Preparation& preparation) {
-    preparation.fetch(selection.to_build);
-    for (const std::string& ref : selection.to_build) {
-      NewHead& head = report.findings->heads.emplace_back(NewHead{ref, sight.listing.head_of(ref)});
-      auto [prepared, objection] = preparation.prepare(ref, head.commit);
-      if (objection.empty()) {
-        head.build = std::move(prepared);
-      } else {
-        report.note = objection;
-      }
+/// A due build's commit may have gone for good, so in the end it fails instead of waiting.
+void RepositorySurvey::add_due_builds(const WatchedJob& watched, const Git& git,
+                                      const RefState& state, JobReport& report) {
+  int& failures = memories_.at(report.job).failed_due_looks;
+  bool has_failed = false;
+  for (const DueBuild& due : watched.due) {
+    if (const auto prepared = result_of([&] { return prepare(watched, git, state, due); })) {
+      report.findings->due_builds.emplace_back(due, prepared.value());
+    } else if (failures < due_failure_limit) {
+      report.trouble = prepared.error().what();
+      has_failed = true;
+    } else {
+      const Revision faulty{.ref = due.ref, .commit = due.commit, .fault = prepared.error().what()};
+      report.findings->due_builds.emplace_back(
+          due, Prepared{watched.definition, std::make_shared<Revision>(faulty)});
     }
-  });
-}
-
-Prepared RepositorySurvey::prepare(const WatchedJob& watched, const Git& git, const Sight& sight,
-                                   const DueBuild& call) {
-  const std::string ref = call.commit.empty() ? resolve_ref(sight.listing, call.ref) : call.ref;
-  const std::string head = sight.listing.head_of(ref);
-  const std::string commit = !call.commit.empty() ? call.commit : head.empty() ? ref : head;
-  Prepared prepared;
-  with_preparation(watched, git, sight, [&](const Preparation& preparation) {
-    preparation.fetch({commit == head ? ref : commit});
-    prepared = preparation.prepare(ref, commit).prepared;
-  });
-  return prepared;
-}
-
-void RepositorySurvey::with_preparation(const WatchedJob& watched, const Git& git,
-                                        const Sight& sight,
-                                        const std::function<void(const Preparation&)>& use) {
-  const fs::path folder = folder_of_clones(context_) / repository_;
-  if (++clone_failures_ > clone_failure_limit) {
-    remove_tree(folder);
-    clone_failures_ = 1;
   }
-  const Clone clone(git, folder, sight.listing);
-  use({watched, sight, clone, [&](const std::string& ref) {
-         // A running build that this one cancels leaves its changes to this one.
-         return context_.database.read(
-             store::FindBuiltCommit{watched.job.name, ref, !watched.job.source->cancel_running});
-       }});
-  clone_failures_ = 0;
+  failures = has_failed ? failures + 1 : 0;
+}
+
+void RepositorySurvey::add_builds(const WatchedJob& watched, const Git& git, const RefState& state,
+                                  const Selection& selection, JobReport& report) {
+  const Preparation preparer = preparation(watched, git, state);
+  preparer.fetch(selection.to_build);
+  for (const std::string& ref : selection.to_build) {
+    NewHead& head = report.findings->heads.emplace_back(NewHead{ref, state.listing.head_of(ref)});
+    auto [prepared, objection] = preparer.prepare(ref, head.commit);
+    if (objection.empty()) {
+      head.build = std::move(prepared);
+    } else {
+      report.note = objection;
+    }
+  }
+}
+
+Prepared RepositorySurvey::prepare(const WatchedJob& watched, const Git& git, const RefState& state,
+                                   const DueBuild& call) {
+  const std::string ref = call.commit.empty() ? resolve_ref(state.listing, call.ref) : call.ref;
+  const std::string head = state.listing.head_of(ref);
+  const std::string commit = !call.commit.empty() ? call.commit : head.empty() ? ref : head;
+  const Preparation preparer = preparation(watched, git, state);
+  preparer.fetch({commit == head ? ref : commit});
+  return preparer.prepare(ref, commit).prepared;
+}
+
+Preparation RepositorySurvey::preparation(const WatchedJob& watched, const Git& git,
+                                          const RefState& state) const {
+  return {watched, state, Clone(git, clone_folder(), state.listing),
+          [this, &watched](const std::string& ref) {
+            // A running build that this one cancels leaves its changes to this one.
+            return context_.database.read(
+                store::FindBuiltCommit{watched.job.name, ref, !watched.job.source->cancel_running});
+          }};
 }
 
 }  // namespace drover

@@ -48,6 +48,7 @@ class RepositorySurvey {
     std::optional<PullRequests> open_requests;
     Heads request_heads;  ///< When those were listed.
     std::chrono::steady_clock::time_point asked_at;
+    int failed_due_looks = 0;
   };
 
   Git open(const Source& source) const;
@@ -55,12 +56,14 @@ class RepositorySurvey {
                  Memory& memory) const;
   JobReport look_for(const WatchedJob& watched, const Git& git, const Listing& listing,
                      bool is_prompted);
-  void add_builds(const WatchedJob& watched, const Git& git, const Sight& sight,
+  void add_builds(const WatchedJob& watched, const Git& git, const RefState& state,
                   const Selection& selection, JobReport& report);
-  Prepared prepare(const WatchedJob& watched, const Git& git, const Sight& sight,
+  Prepared prepare(const WatchedJob& watched, const Git& git, const RefState& state,
                    const DueBuild& call);
-  void with_preparation(const WatchedJob& watched, const Git& git, const Sight& sight,
-                        const std::function<void(const Preparation&)>& use);
+  void add_due_builds(const WatchedJob& watched, const Git& git, const RefState& state,
+                      JobReport& report);
+  Preparation preparation(const WatchedJob& watched, const Git& git, const RefState& state) const;
+  fs::path clone_folder() const { return folder_of_clones(context_) / repository_; }
 
   const MasterContext& context_;
   std::string repository_;

@@ -66,9 +66,13 @@ TlsSocket Caller::connect_to_any(const std::vector<Endpoint>& endpoints, Purpose
                                  Time deadline) {
   for (auto endpoint = endpoints.begin();; ++endpoint) {
     // Each gets a share of the time, so that one that swallows packets doesn't hide the others.
+    // One that accepts and then says nothing takes more than all of it.
+    constexpr std::chrono::seconds least_share{2};
     const auto left = endpoints.end() - endpoint;
     try {
-      return connect(*endpoint, purpose, Clock::now() + (deadline - Clock::now()) / left);
+      return connect(
+          *endpoint, purpose,
+          Clock::now() + std::max<Clock::duration>((deadline - Clock::now()) / left, least_share));
     } catch (const Error&) {
       if (left == 1) {
         throw;

@@ -44,9 +44,9 @@ class Dialer {
   Dialer(caf::actor_system& system, const Credentials& credentials, const Address& master);
   ~Dialer();
 
-  /// Blocks for a few seconds at most. Throws an Error: `forbidden` if the master refuses this
-  /// agent, `conflict` if it speaks another protocol version, and `unavailable` if it is worth
-  /// trying again.
+  /// Blocks, for as long as a busy master may take to turn to it. Throws an Error: `forbidden` if
+  /// the master refuses this agent, `conflict` if it speaks another protocol version, and
+  /// `unavailable` if it is worth trying again.
   Connection dial();
   /// For the dials to come. Not while one is under way.
   void redirect(const Credentials& credentials, const Address& master);

@@ -10,7 +10,8 @@ import urllib.request
 from pathlib import Path
 
 from .farm import Farm
-from .measure import cpu_seconds, heading, peak_mib, percentile, require, row, tabulate, timed, until
+from .measure import (cpu_seconds, heading, peak_mib, percentile, require, row, tabulate, timed,
+                      until)
 
 REPOSITORIES = 1000
 REFS = 10_000
@@ -80,7 +81,7 @@ def polling() -> None:
                 shutil.copytree(farm.folder / "0", farm.folder / str(index))
             (farm.folder / f"job{index}.json").write_text(json.dumps({
                 "steps": [{"sh": "true"}],
-                "source": {"url": str(farm.folder / str(index)), "branches": "none", "poll": "1m"}}))
+                "source": {"url": str(farm.folder / str(index)), "branches": [], "poll": "1m"}}))
         farm.cli("jobs", "add", *farm.folder.glob("job*.json"))
         until(lambda: looks(farm) >= REPOSITORIES, "the first looks")
         pid, seconds = farm.master.pid, 120

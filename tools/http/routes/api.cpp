@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "actors/master/outside.hpp"
+#include "actors/master/watches.hpp"
 #include "actors/platform/hash.hpp"
 #include "config/job_file.hpp"
 #include "tools/http/json.hpp"
@@ -32,7 +32,7 @@ Response show_job(const Farm& farm, const Request& request) {
   const std::string definition = write_definition(record.job);
   json["definition"] = parse_json(definition);
   const auto& source = record.job.source;
-  json["repository"] = source ? json_of(*source, farm.outside().watch_of(record.job.name)) : Json();
+  json["repository"] = source ? json_of(*source, farm.watches().watch_of(record.job.name)) : Json();
   json["definition_sha256"] = Digest{sha256(definition)}.hex();
   return json_response(json);
 }

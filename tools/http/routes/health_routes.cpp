@@ -4,7 +4,6 @@
 
 #include "actors/admin/doctor.hpp"
 #include "actors/admin/metrics.hpp"
-#include "actors/master/outside.hpp"
 #include "actors/master/secrets.hpp"
 #include "actors/master/supplies.hpp"
 #include "tools/http/json.hpp"
@@ -32,7 +31,7 @@ Examination examine(const Farm& farm, const fs::path& home) {
           .looks = meters().looks.read(),
           .webhooks = meters().webhooks.read(),
           .deliveries = meters().deliveries.read(),
-          .outbox = farm.outside().outbox(),
+          .outbox = farm.outbox(),
           .tools = farm.supplies().tools()};
 }
 

@@ -44,7 +44,10 @@ look_up() {
       for (i = 1; i <= count && !target; i++) if (names[i] in has) target = names[i]
       print target
     }' "$scratch/remote")
-  if [ -z "$source" ]; then
+  # Whoever can push could name a branch after a commit.
+  if printf '%s\n' "$ref" | grep -qxE '[0-9a-f]{40}|[0-9a-f]{64}'; then
+    source=$ref
+  elif [ -z "$source" ]; then
     printf '%s\n' "$ref" | grep -qxE '[0-9a-fA-F]{4,64}' ||
       fail "The repository has no branch or tag \"${ref:-HEAD}\"."
     source=$ref

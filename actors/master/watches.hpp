@@ -1,18 +1,17 @@
-// What an operator, or a forge, can ask about repositories and the outbox. The calls block, and
-// throw Error.
+// What users and forges can ask of the watchers of jobs' repositories. The calls block, and throw
+// Error.
 #pragma once
 
 #include "actors/master/forges/signature.hpp"
 #include "messages/farm.hpp"
-#include "messages/outbox.hpp"
 
 namespace drover {
 
 struct MasterContext;
 
-class Outside {
+class Watches {
  public:
-  explicit Outside(const MasterContext& context) : context_(context) {}
+  explicit Watches(const MasterContext& context) : context_(context) {}
 
   /// Asks the job's repository. Nothing if the job has none, or is disabled.
   std::optional<Prepared> prepare(const std::string& job, const std::string& ref) const;
@@ -24,10 +23,6 @@ class Outside {
 
   /// Without a `refusal`, the job's watcher looks now. This doesn't wait for that.
   void note_webhook(const std::string& job, const std::string& refusal) const;
-
-  /// The destinations that have entries waiting, or have lately refused one.
-  std::vector<DestinationView> outbox() const;
-  void drop_entries(const std::string& destination) const;
 
  private:
   const MasterContext& context_;

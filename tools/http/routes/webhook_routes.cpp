@@ -1,8 +1,8 @@
-#include "tools/http/routes/outside_routes.hpp"
+#include "tools/http/routes/webhook_routes.hpp"
 
 #include <fmt/format.h>
 
-#include "actors/master/outside.hpp"
+#include "actors/master/watches.hpp"
 #include "actors/platform/meters.hpp"
 #include "tools/http/json.hpp"
 
@@ -18,7 +18,7 @@ class IncomingWebhook final : public Upload {
       : farm_(farm), job_(request.captures.at("job")), headers_(request.headers) {
     if (const auto record = result_of([&] { return farm.job(job_); })) {
       has_source_ = record.value().job.source.has_value();
-      signature_ = result_of([&] { return farm.outside().signature_for(record.value().job); });
+      signature_ = result_of([&] { return farm.watches().signature_for(record.value().job); });
     }
   }
 
@@ -31,7 +31,7 @@ class IncomingWebhook final : public Upload {
   Response finish() override {
     const std::string refusal = is_from_user() ? "" : fault_in_signature();
     meters().webhooks.add(refusal.empty() ? "taken" : "refused");
-    farm_.outside().note_webhook(job_, refusal);
+    farm_.watches().note_webhook(job_, refusal);
     if (!refusal.empty()) {  // Anyone may ask, so the reason stays out.
       throw Error(Error::Kind::unauthorised,
                   "a webhook needs the job's signature or a user's token; `drover jobs show JOB` "
@@ -74,48 +74,14 @@ class IncomingWebhook final : public Upload {
   Result<std::optional<Signature>> signature_;
 };
 
-std::string id_of(const DestinationView& view) {
-  return Digest{sha256(view.destination)}.hex().substr(0, 8);
-}
-
-Response list_destinations(const Farm& farm, const Request&) {
-  Json list = Json::array();
-  for (const DestinationView& view : farm.outside().outbox()) {
-    list.push_back({{"id", id_of(view)},
-                    {"destination", view.destination},
-                    {"waiting", view.waiting},
-                    {"oldest_at", time_of(view.oldest)},
-                    {"trouble", or_null(view.trouble)}});
-  }
-  return json_response(list);
-}
-
-Response drop_entries(const Farm& farm, const Request& request) {
-  for (const DestinationView& view : farm.outside().outbox()) {
-    if (id_of(view) == request.captures.at("id")) {
-      farm.outside().drop_entries(view.destination);
-      return {.status = 204, .audit_detail = fmt::format("{} {}", view.waiting, view.destination)};
-    }
-  }
-  throw Error(Error::Kind::not_found,
-              "nothing waits for a destination with that id; `drover outbox` lists them");
-}
-
 }  // namespace
 
-std::vector<Route> outside_routes(const Farm& farm) {
-  using enum Role;
-  using enum Threads;
+std::vector<Route> webhook_routes(const Farm& farm) {
   const auto receive = [&farm](const Request& request) {
     return std::make_unique<IncomingWebhook>(farm, request);
   };
-  // clang-format off
-  return {
-    {"POST",   "/hooks/{job}",        anyone, change, nullptr, webhook_limit, receive, Audit::skip},
-    {"GET",    "/api/v1/outbox",      viewer, read,   std::bind_front(list_destinations, std::cref(farm))},
-    {"DELETE", "/api/v1/outbox/{id}", admin,  change, std::bind_front(drop_entries, std::cref(farm))},
-  };
-  // clang-format on
+  return {{"POST", "/hooks/{job}", anyone, Threads::change, nullptr, webhook_limit, receive,
+           Audit::skip}};
 }
 
 }  // namespace drover::http

@@ -1,10 +1,10 @@
-#include "actors/master/outside.hpp"
+#include "actors/master/watches.hpp"
 
 #include <fmt/format.h>
 
 #include "actors/master/farm_calls.hpp"
 #include "actors/master/store/queries.hpp"
-#include "messages/outside_actors.hpp"
+#include "messages/trigger_actors.hpp"
 
 namespace drover {
 namespace {
@@ -24,7 +24,7 @@ WatcherActor watcher_of(const MasterContext& context, const std::string& job) {
 
 }  // namespace
 
-std::optional<Prepared> Outside::prepare(const std::string& job, const std::string& ref) const {
+std::optional<Prepared> Watches::prepare(const std::string& job, const std::string& ref) const {
   const WatcherActor watcher = watcher_of(context_, job);
   if (!watcher || !context_.database.read(store::GetJob{job}).enabled) {
     return std::nullopt;
@@ -43,44 +43,22 @@ std::optional<Prepared> Outside::prepare(const std::string& job, const std::stri
   return prepared->value();
 }
 
-WatchView Outside::watch_of(const std::string& job) const {
+WatchView Watches::watch_of(const std::string& job) const {
   return try_call<WatchView>(watcher_of(context_, job), GetWatch{job}, read_patience)
       .value_or(WatchView());
 }
 
-std::optional<Signature> Outside::signature_for(const Job& job) const {
+std::optional<Signature> Watches::signature_for(const Job& job) const {
   const Forge forge = job.source.value_or(Source()).forge.value_or(Forge());
   return forge.webhook_secret.empty()
              ? std::nullopt
              : std::optional(Signature(forge.kind, context_.secret(forge.webhook_secret)));
 }
 
-void Outside::note_webhook(const std::string& job, const std::string& refusal) const {
+void Watches::note_webhook(const std::string& job, const std::string& refusal) const {
   if (const WatcherActor watcher = watcher_of(context_, job)) {
     caf::anon_send(watcher, Webhook{job, refusal});
   }
-}
-
-std::vector<DestinationView> Outside::outbox() const {
-  auto troubles =
-      try_call<Troubles>(find<OutboxActor>(context_, "outbox"), GetTroubles{}, read_patience)
-          .value_or(Troubles())
-          .by_destination;
-  auto views = context_.database.read(store::ListDestinations{});
-  for (DestinationView& view : views) {
-    const auto trouble = troubles.extract(view.destination);
-    view.trouble = trouble ? trouble.mapped() : "";
-  }
-  for (const auto& [destination, trouble] : troubles) {
-    views.push_back({.destination = destination, .trouble = trouble});
-  }
-  return views;
-}
-
-void Outside::drop_entries(const std::string& destination) const {
-  call<Result<Done>>(find<OutboxActor>(context_, "outbox"), DropEntries{destination},
-                     change_patience)
-      .value();
 }
 
 }  // namespace drover

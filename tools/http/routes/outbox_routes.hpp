@@ -1,4 +1,4 @@
-// The routes for forges' webhooks, and for the outbox.
+// The routes for statuses and notifications that wait.
 #pragma once
 
 #include <vector>
@@ -8,6 +8,6 @@
 
 namespace drover::http {
 
-std::vector<Route> outside_routes(const Farm& farm);
+std::vector<Route> outbox_routes(const Farm& farm);
 
 }  // namespace drover::http

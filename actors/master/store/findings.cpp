@@ -11,39 +11,41 @@ namespace {
 
 /// Only the builds of pushes, since someone has asked for each of the others.
 void cancel_pushed(Sql& sql, const Job& job, const std::string& ref, const char* by,
-                   Sighting& sighting) {
+                   QueueChanges& changes) {
   for (const std::uint64_t number :
-       sql.all("SELECT number FROM builds INDEXED BY builds_by_ref WHERE job = ? AND ref = ? AND "
-               "cause = 'push' AND cancelled_by = '' AND "
-               "(state = 'queued' OR state = 'running' AND ?)",
+       sql.all("SELECT number FROM (SELECT * FROM builds INDEXED BY queued_builds WHERE state = "
+               "'queued' AND job = ?1 "
+               "UNION ALL SELECT * FROM builds INDEXED BY running_builds WHERE state = 'running' "
+               "AND job = ?1 AND ?3) "
+               "WHERE ref = ?2 AND cause = 'push' AND cancelled_by = ''",
                {job.name, ref, job.source->cancel_running},
                [](Row& row) { return row.number<std::uint64_t>(); })) {
-    sighting.cancelled.push_back(cancel_build(sql, {job.name, number}, by));
+    changes.cancelled.push_back(cancel_build(sql, {job.name, number}, by));
   }
 }
 
 }  // namespace
 
-Sighting TakeFindings::operator()(Sql& sql) const {
+QueueChanges TakeFindings::operator()(Sql& sql) const {
   const JobRecord record = get_job(sql, findings.job);
   const Job& job = record.job;
-  Sighting sighting;
+  QueueChanges changes;
   if (!record.enabled || current_definition(sql, job.name) != findings.definition) {
-    return sighting;  // That change has woken the watcher, which looks again.
+    return changes;  // That change has woken the watcher, which looks again.
   }
   const auto queue = [&](const DueBuild& call, const Prepared& prepared) {
     DraftBuild draft = draft_build(sql, job, call.cause, prepared);
     draft.build.upstream = call.upstream;
-    sighting.queued.push_back(launch(sql, std::move(draft), default_policy).queued.value());
+    changes.queued.push_back(launch(sql, std::move(draft), default_policy).queued.value());
   };
   for (const auto& [ref, commit, build] : findings.heads) {
     if (put_head(sql, job.name, ref, commit) && build) {
-      cancel_pushed(sql, job, ref, by_newer_push, sighting);
+      cancel_pushed(sql, job, ref, by_newer_push, changes);
       queue({.cause = {Cause::Kind::push}}, *build);
     }
   }
   for (const std::string& ref : findings.gone_refs) {
-    cancel_pushed(sql, job, ref, by_gone_ref, sighting);
+    cancel_pushed(sql, job, ref, by_gone_ref, changes);
     mark_gone(sql, job.name, ref);
   }
   for (const auto& [due, prepared] : findings.due_builds) {
@@ -51,8 +53,8 @@ Sighting TakeFindings::operator()(Sql& sql) const {
       queue(due, prepared);
     }
   }
-  mark_primed(sql, job.name);
-  return sighting;
+  note_old_refs_known(sql, job.name);
+  return changes;
 }
 
 }  // namespace drover::store

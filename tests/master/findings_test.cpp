@@ -14,8 +14,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-struct Sighted {
-  Sighted() {
+struct SourcedJob {
+  SourcedJob() {
     job.source = Source{.url = "/shop"};
     database.commit_alone(store::PutJob{job});
   }
@@ -30,7 +30,7 @@ struct Sighted {
     return {"job", definition, {{ref, commit, prepared}}};
   }
 
-  Sighting take(const Findings& findings) {
+  QueueChanges take(const Findings& findings) {
     return database.commit_alone(store::TakeFindings{findings});
   }
 
@@ -48,7 +48,7 @@ struct Sighted {
   Job job = test::shell_job("job");
 };
 
-TEST_CASE_FIXTURE(Sighted, "findings count once, and not at all for a job that has changed") {
+TEST_CASE_FIXTURE(SourcedJob, "findings count once, and not at all for a job that has changed") {
   const Findings first = push("refs/heads/main", "a");
   CHECK(take(first).queued.size() == 1);
   CHECK(take(first).queued.empty());
@@ -59,7 +59,7 @@ TEST_CASE_FIXTURE(Sighted, "findings count once, and not at all for a job that h
   CHECK(database.read(store::ListHeads{"job"}) == Heads{{"refs/heads/main", "a"}});
 }
 
-TEST_CASE_FIXTURE(Sighted, "a deleted branch's builds go after a week, and then its row") {
+TEST_CASE_FIXTURE(SourcedJob, "a deleted branch's builds go after a week, and then its row") {
   build("refs/heads/main", "a");
   build("refs/heads/topic", "b");
   take({.job = "job", .definition = watched().definition, .gone_refs = {"refs/heads/topic"}});
@@ -71,7 +71,7 @@ TEST_CASE_FIXTURE(Sighted, "a deleted branch's builds go after a week, and then 
   CHECK(database.read([](Sql& sql) { return sql.number("SELECT count(*) FROM refs"); }) == 1);
 }
 
-TEST_CASE_FIXTURE(Sighted, "a schedule leaves one build due until the watcher has its commit") {
+TEST_CASE_FIXTURE(SourcedJob, "a schedule leaves one build due until the watcher has its commit") {
   job.triggers.cron = "* * * * *";
   database.commit_alone(store::PutJob{job});
   for (const Duration later : {2min, 4min}) {
@@ -89,7 +89,8 @@ TEST_CASE_FIXTURE(Sighted, "a schedule leaves one build due until the watcher ha
   CHECK(database.read(store::GetBuild{"job"}).cause.text() == "cron schedule");
 }
 
-TEST_CASE_FIXTURE(Sighted, "the outbox keeps a destination's latest thousand, and their builds") {
+TEST_CASE_FIXTURE(SourcedJob,
+                  "the outbox keeps a destination's latest thousand, and their builds") {
   job.keep.builds = 1;
   job.notify = {{.on = {Occasion::always}, .url = "http://chat/hook"}};
   database.commit_alone(store::PutJob{job});

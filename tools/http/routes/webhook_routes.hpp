@@ -1,0 +1,13 @@
+// The route for forges' webhooks.
+#pragma once
+
+#include <vector>
+
+#include "actors/master/farm.hpp"
+#include "tools/http/router.hpp"
+
+namespace drover::http {
+
+std::vector<Route> webhook_routes(const Farm& farm);
+
+}  // namespace drover::http

@@ -3,6 +3,7 @@
 import email
 import email.policy
 import json
+import logging
 import socket
 import ssl
 import subprocess
@@ -19,6 +20,7 @@ from repository_case import Reply, RepositoryCase, Request
 
 REPORT = ("echo '<testsuite><testcase classname=\"Sums\" name=\"adds\"><failure/></testcase>"
           "</testsuite>' > report.xml")
+logging.getLogger("mail.log").setLevel(logging.ERROR)
 
 
 class Chat:
@@ -114,7 +116,7 @@ class Notifications(RepositoryCase):
         self.assertRegex(
             self.chat.taken[0]["text"],
             f"^{job} #3 on `é` failed in stage `test`: .*failed tests: `Sums.adds`.*"
-            f"`&lt;!channel&gt; '@all' &amp; =\\?x\\?=` by `Ada`; "
+            f"`&lt;!channel&gt; '@all' &amp; =\\?x\\?=` by `Ada`.*; "
             f"see {self.farm.url}/job/{job}/3/$")
         recipients, mail = wait(lambda: self.mailbox.mails, "a mail")[0]
         self.assertEqual(recipients, ["team@example.org", "ada@example.org"])

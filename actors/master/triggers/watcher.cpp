@@ -19,6 +19,15 @@ constexpr Duration first_retry_delay = 2s;
 constexpr Duration backlog_delay = 5s;
 constexpr Duration idle_interval = 1h;
 
+constexpr auto looking = "looking";
+
+std::string describe(const QueuedBuilds& queued) {
+  const auto& numbers = queued.numbers;
+  return numbers.size() == 1
+             ? fmt::format("it queued build {}", numbers.front())
+             : fmt::format("it queued the builds {} to {}", numbers.front(), numbers.back());
+}
+
 class RepositoryWatcher : public Actor<WatcherActor> {
  public:
   static constexpr auto kind = "watcher";
@@ -43,7 +52,7 @@ class RepositoryWatcher : public Actor<WatcherActor> {
   void take(const Webhook& webhook) {
     WatchView& view = views_[webhook.job];
     view.webhook_at = wall_clock();
-    view.webhook_outcome = webhook.refusal.empty() ? "looking" : "refused: " + webhook.refusal;
+    view.webhook_outcome = webhook.refusal.empty() ? looking : "refused: " + webhook.refusal;
     if (webhook.refusal.empty()) {
       prompts_.insert(webhook.job);
       look();
@@ -88,32 +97,35 @@ class RepositoryWatcher : public Actor<WatcherActor> {
       const std::string otherwise = !own.trouble.empty() ? own.trouble
                                     : !own.note.empty()  ? own.note
                                                          : "there was nothing new";
-      answer_webhook(own.job, otherwise);
       if (own.findings) {
-        commit(std::move(*own.findings));
+        commit(std::move(*own.findings), otherwise);
+      } else {
+        answer_webhook(own.job, otherwise);
       }
     }
     count_off();
   }
 
-  void commit(Findings findings) {
+  void commit(Findings findings, const std::string& otherwise) {
     ++unfinished_;
     const std::string job = findings.job;
-    ask(core_.scheduler, std::move(findings), [this, job](const Result<QueuedBuilds>& queued) {
-      if (!queued) {
-        answer_webhook(job, views_[job].trouble = queued.error().what());
-      } else if (const auto& numbers = queued.value().numbers; !numbers.empty()) {
-        answer_webhook(job, numbers.size() == 1 ? fmt::format("it queued build {}", numbers.front())
-                                                : fmt::format("it queued the builds {} to {}",
-                                                              numbers.front(), numbers.back()));
-      }
-      count_off();
-    });
+    ask(core_.scheduler, std::move(findings),
+        [this, job, otherwise](const Result<QueuedBuilds>& queued) {
+          if (!queued) {
+            views_[job].trouble = queued.error().what();
+          }
+          answer_webhook(job, !queued                          ? queued.error().what()
+                              : queued.value().numbers.empty() ? otherwise
+                                                               : describe(queued.value()));
+          count_off();
+        });
   }
 
+  /// Unless a later one has come meanwhile.
   void answer_webhook(const std::string& job, const std::string& outcome) {
-    if (answering_.contains(job)) {
-      views_[job].webhook_outcome = outcome;
+    std::string& shown = views_[job].webhook_outcome;
+    if (answering_.contains(job) && !prompts_.contains(job) && shown == looking) {
+      shown = outcome;
     }
   }
 

@@ -10,8 +10,7 @@ import urllib.request
 from pathlib import Path
 
 from .farm import Farm
-from .measure import (cpu_seconds, heading, peak_mib, percentile, require, row, tabulate, timed,
-                      until)
+from .measure import cpu_seconds, heading, peak_mib, percentile, require, row, tabulate, until
 
 REPOSITORIES = 1000
 REFS = 10_000
@@ -25,39 +24,41 @@ def git(folder: Path, script: str) -> None:
     subprocess.run(["sh", "-ec", start + script], cwd=folder, check=True)
 
 
-def push_to_step(farm: Farm, job: str, repository: Path) -> tuple[float, float, float]:
-    """The milliseconds until the answer, the checkout's start, and the start of the job's step."""
+def push_to_step(farm: Farm, job: str, repository: Path) -> tuple[float, float]:
+    """The milliseconds until the checkout's start, and until that of the job's own step."""
     git(repository, "save")
     number = farm.api(f"jobs/{job}")["next_number"]
     request = urllib.request.Request(
         f"{farm.url}/hooks/{job}", b"{}", {"Authorization": f"Bearer {farm.token}"})
     start = time.time()
-    answer = timed(DIRECT.open(request).close)
+    DIRECT.open(request).close()
     time.sleep(1)  # Asking meanwhile would take a share of the cores.
     until(lambda: bool(farm.api(f"jobs/{job}")["next_number"] > number), "the build")
     checkout = farm.finish((job, number))["steps"][0]["duration_ms"]
     step = (float(farm.cli("logs", job, number).split(b"at=")[1].split()[0]) - start) * 1000
-    return answer * 1000, step - checkout, step
+    return step - checkout, step
 
 
 def webhook() -> None:
-    heading("from a webhook, ms: median, p90", "to its answer", "to the checkout", "to the step")
+    heading("from a webhook, ms: median, p90", "to the checkout", "to the step")
     step = "date +at=%s.%N"
     with Farm() as farm:
         farm.add_agents(["a"])
-        cases = {"the steps in the job": "", "the steps in the repository": "",
-                 f"{REFS:,} refs": f"seq {REFS} | awk -v c=$(git rev-parse HEAD) '{{print \"create "
-                 "refs/\" ($1 % 2 ? \"tags\" : \"heads\") \"/r\" $1, c}' | git update-ref --stdin; "
-                 "git pack-refs --all"}
-        for index, (title, script) in enumerate(cases.items()):
+        many = (f"seq {REFS} | awk -v c=$(git rev-parse HEAD) '{{print \"create refs/\" ($1 % 2 ? "
+                "\"tags\" : \"heads\") \"/r\" $1, c}' | git update-ref --stdin; git pack-refs --all")
+        cases: list[tuple[str, str, dict[str, object]]] = [
+            ("the steps in the job", "", {}),
+            ("the steps in the repository", "", {"file": "ci.yaml"}),
+            (f"{REFS:,} refs", many, {}),
+            (f"{REFS:,} refs, and `depth: 1`", many, {"depth": 1})]
+        for index, (title, script, keys) in enumerate(cases):
             repository = farm.folder / f"repository{index}"
             git(repository, f"echo 'steps: [sh: {step}]' > ci.yaml; git add .; save; {script}")
-            source = {"url": str(repository), "branches": "main", "tags": "*", "poll": "1h"}
-            job = (farm.add_job(f"job{index}", source=source | {"file": "ci.yaml"}) if index == 1
-                   else farm.add_job(f"job{index}", step, source=source))
+            source = {"url": str(repository), "branches": "main", "tags": "*", "poll": "1h", **keys}
+            job = farm.add_job(f"job{index}", *([] if "file" in keys else [step]), source=source)
             until(lambda: bool(farm.api(f"jobs/{job}/builds")), "the first build")
             farm.finish((job, 1))
-            times = [push_to_step(farm, job, repository) for _ in range(20)]
+            times = [push_to_step(farm, job, repository) for _ in range(10)]
             row(title, *(f"{statistics.median(each):.0f}, {percentile(each, 0.9):.0f}"
                          for each in zip(*times)))
 

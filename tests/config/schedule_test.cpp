@@ -174,7 +174,7 @@ TEST_CASE("cron: a wrong trigger is refused with its line and its fault") {
 TEST_CASE("cron: triggers survive the way from a file through a definition") {
   const Job job = job_with(R"("cron": ["@daily", "@weekly"], "time_zone": "UTC", "after": "lib")");
   CHECK(parse_definition(write_definition(job)).triggers ==
-        Triggers{"@daily\n@weekly", "UTC", {"lib"}});
+        Triggers{"@daily\n@weekly", "UTC", {After{"lib"}}});
 }
 
 }  // namespace

@@ -114,7 +114,7 @@ TEST_CASE_FIXTURE(Triggered, "triggers: a schedule waits behind its own build, a
 
 TEST_CASE_FIXTURE(Triggered, "triggers: an edit keeps a time that is due, and disabling drops it") {
   add_hourly(noon);
-  add("hourly", {"0 * * * *", "UTC", {"other"}});
+  add("hourly", {"0 * * * *", "UTC", {After{"other"}}});
   CHECK(due(noon + 1h).size() == 1);
   change([](Sql& sql) { enable_job(sql, "hourly", false); });
   add("hourly", {"1 * * * *", "UTC"});

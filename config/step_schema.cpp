@@ -112,9 +112,10 @@ Shape<JavaStep> java_step(JobForm form) {
       {"stream", &JavaStep::stream, boolean(), defaulted,
        "False fetches every jar before the JVM starts."}};
   // clang-format on
-  if (form == JobForm::definition) {
-    keys.emplace_back("resolved", &JavaStep::class_path, class_path(), required, "");
-  }
+  keys.emplace_back("resolved", &JavaStep::class_path, class_path(),
+                    form == JobForm::file ? optional : required,
+                    "The jars by their SHA-256, from `drover jobs export`. Without it, the class "
+                    "path is read again.");
   return object(keys);
 }
 

@@ -51,6 +51,7 @@ struct Disconnected {};
 /// The uplink passes on the master's orders, and the runners their reports.
 using AgentSupervisor =
     Interface<Answers<Connected, Hello>, Takes<Disconnected>, Takes<Welcome>, Takes<Assign>,
-              Takes<Forget>, Takes<FreeWorkspace>, Takes<Ping>, Takes<Dismiss>, Takes<Report>>;
+              Takes<Forget>, Takes<FreeWorkspace>, Takes<WipeWorkspaces>, Takes<Ping>,
+              Takes<Dismiss>, Takes<Report>>;
 
 }  // namespace drover

@@ -94,9 +94,12 @@ struct StepRecord {
   std::string commit;  ///< What a git step checked out, and from which branch if from any.
   std::string branch;
   std::string name;
+  ByteOffset log_from{};  ///< Its lines in the attempt's log. Both are zero from an older keeper.
+  ByteOffset log_to{};
 
   bool operator==(const StepRecord&) const = default;
-  DROVER_WIRE(StepRecord, index, exit_code, duration, is_java, classes, commit, branch, name)
+  DROVER_WIRE(StepRecord, index, exit_code, duration, is_java, classes, commit, branch, name,
+              log_from, log_to)
 };
 
 struct Outcome {

@@ -109,6 +109,7 @@ struct BuildRecord {
   BuildState state = BuildState::queued;
   std::string cancelled_by;  ///< Empty unless someone has asked to cancel it.
   bool has_timed_out = false;
+  bool is_pinned = false;  ///< Retention spares it.
   std::optional<Outcome> outcome;
   Timestamp queued_at;
   std::optional<Timestamp> started_at;

@@ -31,6 +31,9 @@ void to_json(nlohmann::json& json, const StepRecord& step) {
   if (!step.name.empty()) {
     json["name"] = step.name;
   }
+  if (step.log_to != ByteOffset{}) {
+    json["log"] = {{"from", step.log_from}, {"to", step.log_to}};
+  }
   if (step.is_java) {
     json["classes"] = step.classes;
   }
@@ -47,6 +50,10 @@ void from_json(const nlohmann::json& json, StepRecord& step) {
           .name = json.value("name", "")};
   if (step.is_java) {
     step.classes = json["classes"];
+  }
+  if (json.contains("log")) {
+    step.log_from = json["log"].at("from");
+    step.log_to = json["log"].at("to");
   }
   if (json.contains("git")) {
     step.commit = json["git"].at("commit");

@@ -38,13 +38,44 @@ struct Rerun {
   std::vector<ToolVersion> tools;  ///< The earlier build's versions, where they are still stored.
 };
 
-/// A page of builds, newest first.
+struct JobVersion {
+  std::uint64_t number = 0;
+  Digest definition;
+  std::string by;  ///< Like the time, it is unknown for one from before versions were kept.
+  std::optional<Timestamp> at;
+};
+
+struct BuildMark {
+  std::uint64_t number = 0;
+  BuildState state{};
+  std::optional<Outcome> outcome;
+  Timestamp time;  ///< Of its end, or else of its submission.
+};
+
+/// How one of a job's refs stands.
+struct RefHistory {
+  std::string ref;
+  std::optional<BuildResult> last_result;
+  std::vector<BuildMark> builds;  ///< The latest few, newest first.
+};
+
+/// `ended` has the finished builds alone, the last to end first.
+enum class BuildOrder : std::uint8_t { newest, oldest, ended };
+
+constexpr auto names(BuildOrder) {
+  return std::to_array<std::string_view>({"newest", "oldest", "ended"});
+}
+
+/// A page of builds.
 struct BuildQuery {
   std::optional<std::string> job;
   std::optional<BuildState> state;
-  std::optional<BuildId> before;
+  std::optional<BuildId> before;  ///< The last of the page before.
   std::size_t limit = 100;
   std::optional<std::string> ref;  ///< As a user names it. Needs `job`.
+  std::optional<BuildResult> result;
+  std::optional<std::string> agent;
+  BuildOrder order = BuildOrder::newest;
 };
 
 enum class AgentState : std::uint8_t { online, offline, draining };
@@ -58,8 +89,9 @@ struct AgentView {
   std::vector<std::string> labels;
   std::uint32_t executors = 0;
   std::uint32_t busy = 0;
-  std::string why;         ///< Why it takes no builds although it is connected. Usually empty.
-  Duration offline_for{};  ///< Counted only while the master is up.
+  std::string why;          ///< Why it takes no builds although it is connected. Usually empty.
+  Duration offline_for{};   ///< Counted only while the master is up.
+  bool is_drained = false;  ///< Connected or not.
 };
 
 enum class Role : std::uint8_t { admin, user, viewer, agent };

@@ -29,8 +29,15 @@ struct AnswerStages {
   std::vector<Approval> approvals;
 };
 
+/// Is answered with how many there were.
+struct CancelBuilds {
+  std::string job;
+  std::string by;
+};
+
 struct PutJob {
   Job job;
+  std::string by;
 };
 
 struct EnableJob {
@@ -95,12 +102,13 @@ struct Explanations {
 using SchedulerActor =
     Interface<Answers<Submission, Result<BuildRecord>>, Answers<Rerun, Result<BuildRecord>>,
               Answers<Findings, Result<QueuedBuilds>>, Answers<CancelBuild, Result<Done>>,
-              Answers<AnswerStages, Result<Done>>, Answers<PutJob, Result<Done>>,
-              Answers<EnableJob, Result<Done>>, Answers<RemoveJob, Result<Done>>,
-              Answers<PauseQueue, Result<Done>>, Answers<DrainAgent, Result<Done>>,
-              Takes<AgentAdmitted>, Takes<AgentRemoved>, Takes<Presence>, Takes<Enqueue>,
-              Takes<ExecutorFreed>, Takes<BuildEnded>, Answers<GetAgents, AgentList>,
-              Answers<GetFarmStatus, FarmStatus>, Answers<Explain, Explanations>>;
+              Answers<CancelBuilds, Result<std::size_t>>, Answers<AnswerStages, Result<Done>>,
+              Answers<PutJob, Result<Done>>, Answers<EnableJob, Result<Done>>,
+              Answers<RemoveJob, Result<Done>>, Answers<PauseQueue, Result<Done>>,
+              Answers<DrainAgent, Result<Done>>, Takes<AgentAdmitted>, Takes<AgentRemoved>,
+              Takes<Presence>, Takes<Enqueue>, Takes<ExecutorFreed>, Takes<BuildEnded>,
+              Answers<GetAgents, AgentList>, Answers<GetFarmStatus, FarmStatus>,
+              Answers<Explain, Explanations>>;
 
 // A session. Its agent sees only the SessionPort part.
 
@@ -138,9 +146,10 @@ struct Release {
   bool has_run = true;  ///< If so, a disposable agent has done its work.
 };
 
-using SessionActor = Interface<Takes<Hello>, Takes<Pong>, Takes<Report>, Takes<SurveyAnswer>,
-                               Takes<Arrival>, Takes<Expect>, Takes<Release>, Takes<FreeWorkspace>,
-                               Takes<Dismiss>, Answers<InspectAgent, Inspection>>;
+using SessionActor =
+    Interface<Takes<Hello>, Takes<Pong>, Takes<Report>, Takes<SurveyAnswer>, Takes<Arrival>,
+              Takes<Expect>, Takes<Release>, Takes<FreeWorkspace>, Takes<WipeWorkspaces>,
+              Takes<Dismiss>, Answers<InspectAgent, Inspection>>;
 
 // An attempt.
 

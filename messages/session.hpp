@@ -75,6 +75,13 @@ struct FreeWorkspace {
   DROVER_WIRE(FreeWorkspace, build, slot, workspace_name)
 };
 
+/// Removes the job's workspaces, but for those that builds are using.
+struct WipeWorkspaces {
+  std::string job;
+
+  DROVER_WIRE(WipeWorkspaces, job)
+};
+
 /// The agent is no longer a member of the farm.
 struct Dismiss {
   std::string why;  ///< Empty when a `once` agent has done its work.

@@ -26,13 +26,13 @@ struct Assign {
 };
 
 using AgentActor = Interface<Takes<Welcome>, Takes<Assign>, Takes<Forget>, Takes<FreeWorkspace>,
-                             Takes<Ping>, Takes<Survey>, Takes<Dismiss>>;
+                             Takes<WipeWorkspaces>, Takes<Ping>, Takes<Survey>, Takes<Dismiss>>;
 
 /// The part of a session that its agent sees.
 using SessionPort = Interface<Takes<Hello>, Takes<Pong>, Takes<Report>, Takes<SurveyAnswer>>;
 
 using SessionMessagesToMaster = WireList<Hello, Pong, Report, SurveyAnswer>;
 using SessionMessagesToAgent =
-    WireList<Welcome, Assign, Forget, Ping, Survey, Dismiss, FreeWorkspace>;
+    WireList<Welcome, Assign, Forget, Ping, Survey, Dismiss, FreeWorkspace, WipeWorkspaces>;
 
 }  // namespace drover

@@ -4,8 +4,9 @@ target_sources(drover_tools PRIVATE
   commands/agent_command.cpp commands/artifacts_command.cpp commands/backup_commands.cpp
   commands/build_commands.cpp commands/build_summary.cpp
   commands/cache_command.cpp commands/command_table.cpp
+  commands/diagnosis_commands.cpp commands/log_parts.cpp commands/version_commands.cpp
   commands/doctor_command.cpp commands/embedded_farm.cpp commands/enrolment.cpp
-  commands/farm_commands.cpp
+  commands/farm_commands.cpp commands/member_commands.cpp
   commands/follower.cpp commands/init_command.cpp commands/installed_tools.cpp commands/job_file_commands.cpp
   commands/local_job.cpp commands/master_command.cpp commands/named_by_jobs.cpp
   commands/operands.cpp commands/plan_command.cpp commands/run_command.cpp
@@ -17,7 +18,8 @@ target_sources(drover_tools PRIVATE
   top/feeds.cpp top/gauges.cpp top/line.cpp top/log_tail.cpp top/model.cpp top/pane.cpp
   top/screen.cpp top/terminal.cpp top/top.cpp)
 find_library(NCURSES_LIBRARY ncursesw REQUIRED)
-target_link_libraries(drover_tools PRIVATE ${EDIT_LIBRARY} ${NCURSES_LIBRARY})
+find_library(RE2_LIBRARY re2 REQUIRED)
+target_link_libraries(drover_tools PRIVATE ${EDIT_LIBRARY} ${NCURSES_LIBRARY} ${RE2_LIBRARY})
 
 add_subdirectory(commands/completion)
 add_subdirectory(http)

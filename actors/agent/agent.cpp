@@ -38,6 +38,7 @@ class Agent : public Actor<AgentSupervisor> {
         [this](const Assign& order) { assign(order); },
         [this](Forget order) { forget(order.attempt); },
         [this](const FreeWorkspace& order) { free_workspace(order); },
+        [this](const WipeWorkspaces& order) { wipe(order.job); },
         [this](Ping ping) { renew_leases(ping); },
         [this](const Dismiss& order) { leave_farm(order.why); },
         [this](const Report& report) { forward(report); });
@@ -180,6 +181,31 @@ class Agent : public Actor<AgentSupervisor> {
         [](const Result<Done>&) {});  // The slot's next build takes it over anyway.
   }
 
+  /// A build that comes meanwhile gets another workspace, so it neither waits nor finds old files.
+  void wipe(const std::string& job) {
+    offload(
+        node().io, [root = context_.home.workspaces(), job] { return workspaces_of(root, job); },
+        [this](const Result<std::vector<fs::path>>& found) {
+          const std::set<fs::path> used = used_workspaces();
+          for (const fs::path& workspace : found ? found.value() : std::vector<fs::path>()) {
+            if (!used.contains(first_choice_of(workspace))) {
+              remove_workspace_now(workspace);
+            }
+          }
+        });
+  }
+
+  void remove_workspace_now(const fs::path& workspace) {
+    const auto entry = being_wiped_.insert(first_choice_of(workspace));
+    wiper_.run([workspace] { remove_unless_owned(workspace); },
+               [this, entry](const Result<Done>& done) {
+                 if (!done) {
+                   report_warning("cannot wipe {}: {}", entry->string(), done.error().what());
+                 }
+                 being_wiped_.erase(entry);
+               });
+  }
+
   void hold(Held held) {
     const AttemptId id = held.plan.assignment.id;
     attempts_.emplace(id, std::move(held));
@@ -228,7 +254,7 @@ class Agent : public Actor<AgentSupervisor> {
   }
 
   std::set<fs::path> used_workspaces() const {
-    std::set<fs::path> used;
+    std::set<fs::path> used(being_wiped_.begin(), being_wiped_.end());
     for (const auto& [id, attempt] : attempts_) {
       if (attempt.is_running()) {
         used.insert(first_choice_of(attempt.plan.workspace));
@@ -291,6 +317,8 @@ class Agent : public Actor<AgentSupervisor> {
   Readiness readiness_;
   std::string announced_;
   Sweeper sweeper_{context_.home, context_.settings};
+  Worker wiper_{node().syncs, turn()};
+  std::multiset<fs::path> being_wiped_;
   std::vector<fs::path> set_aside_;
   std::uint64_t connections_ = 0;
   bool is_connected_ = false;

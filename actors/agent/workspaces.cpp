@@ -8,6 +8,7 @@
 #include <ctime>
 #include <map>
 
+#include "actors/node/workspace_name.hpp"
 #include "messages/result.hpp"
 
 namespace drover {
@@ -141,6 +142,16 @@ std::vector<fs::path> idle_workspaces(const fs::path& root, Duration age) {
     idle.push_back(workspace);
   }
   return idle;
+}
+
+std::vector<fs::path> workspaces_of(const fs::path& root, const std::string& job) {
+  std::vector<fs::path> found = idle_workspaces(root, -std::chrono::days(1));  // Any age.
+  std::erase_if(found, [&](const fs::path& workspace) {
+    const std::string name = workspace.filename().string();
+    const bool is_numbered = first_choice_of(workspace).parent_path() != root;
+    return !is_workspace_name_of(job, is_numbered ? name.substr(0, name.rfind('-')) : name);
+  });
+  return found;
 }
 
 std::vector<SetAside> remove_workspace(const fs::path& workspace) {

@@ -46,6 +46,7 @@ std::vector<SetAside> prepare_workspace(const fs::path& workspace, bool clean);
 
 /// The workspaces that no build has started in for `age`, least recently used first.
 std::vector<fs::path> idle_workspaces(const fs::path& root, Duration age);
+std::vector<fs::path> workspaces_of(const fs::path& root, const std::string& job);
 std::vector<SetAside> remove_workspace(const fs::path& workspace);
 /// All that has been set aside below the root.
 std::vector<fs::path> set_aside_workspaces(const fs::path& root);

@@ -6,6 +6,7 @@
 #include "actors/master/supplies.hpp"
 #include "actors/master/watches.hpp"
 #include "actors/prefetch/library.hpp"
+#include "config/rules.hpp"
 #include "config/wording.hpp"
 #include "messages/outbox_actors.hpp"
 
@@ -53,16 +54,6 @@ std::vector<AgentView> Farm::agents() const {
   return call<AgentList>(scheduler(context_), GetAgents{}).agents;
 }
 
-std::vector<std::string> Farm::drained_agents() const {
-  std::vector<std::string> names;
-  for (const AgentRecord& agent : context_.database.read(store::ListAgents{})) {
-    if (agent.draining) {
-      names.push_back(agent.name);
-    }
-  }
-  return names;
-}
-
 std::vector<JobRecord> Farm::jobs() const { return context_.database.read(store::ListJobs{}); }
 
 JobRecord Farm::job(const std::string& name) const {
@@ -88,9 +79,21 @@ ActorStatus Farm::cache(const std::string& agent) const {
               fmt::format("the cache of agent \"{}\" doesn't answer; try again", agent));
 }
 
-void Farm::put_job(const Job& job) const {
+std::vector<JobVersion> Farm::versions(const std::string& job) const {
+  return context_.database.read(store::ListVersions{job});
+}
+
+std::string Farm::definition(const Digest& digest) const {
+  return context_.database.read(store::GetDefinition{digest});
+}
+
+std::vector<RefHistory> Farm::histories(const std::string& job, std::size_t limit) const {
+  return context_.database.read(store::ListHistories{job, limit});
+}
+
+void Farm::put_job(const Job& job, const std::string& by) const {
   supplies().check_jars(job);
-  change(context_, PutJob{job});
+  change(context_, PutJob{job, by});
 }
 
 void Farm::enable_job(const std::string& name, bool enabled) const {
@@ -122,6 +125,16 @@ void Farm::warm_cache(const std::string& agent, const std::string& name) const {
                     name));
   }
   tell_prefetch(context_, agent, std::move(order));
+}
+
+void Farm::wipe_workspaces(const std::string& agent, const std::string& job) const {
+  check_name("job", job);  // It may have been removed.
+  require_online(agents(), agent);
+  const auto session = find<SessionActor>(context_, "session", agent);
+  if (!session) {
+    throw restarting();
+  }
+  caf::anon_send(session, WipeWorkspaces{job});
 }
 
 void Farm::evict_cache(const std::string& agent, const std::string& by) const {

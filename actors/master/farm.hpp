@@ -58,13 +58,15 @@ class Farm {
   void check_health() const;
   FarmStatus status() const;
   std::vector<AgentView> agents() const;
-  /// Those that are marked to drain, which agents() shows only while they are connected.
-  std::vector<std::string> drained_agents() const;
   std::vector<JobRecord> jobs() const;
   JobRecord job(const std::string& name) const;
+  std::vector<JobVersion> versions(const std::string& job) const;
+  std::string definition(const Digest& digest) const;
+  std::vector<RefHistory> histories(const std::string& job, std::size_t limit) const;
   /// The job's latest build if `number` is unset.
   BuildRecord build(const std::string& job, std::optional<std::uint64_t> number) const;
   std::vector<BuildRecord> builds(const BuildQuery& query) const;
+  std::vector<Change> changes_since_success(const BuildRecord& build) const;
   /// The actors of every node, or of one. Takes up to two seconds if a node doesn't answer.
   std::vector<ActorStatus> actors(const std::optional<std::string>& node = {}) const;
   /// The status of an agent's class cache. Takes as long as actors().
@@ -100,7 +102,7 @@ class Farm {
   Enrolment enrol(const std::string& agent, const std::string& request,
                   const std::vector<std::string>& allowed_labels = {}) const;
   /// The master must have the job's jars.
-  void put_job(const Job& job) const;
+  void put_job(const Job& job, const std::string& by) const;
   void enable_job(const std::string& name, bool enabled) const;
   void remove_job(const std::string& name) const;
   /// For a job with a source, this asks the repository first.
@@ -109,6 +111,9 @@ class Farm {
   /// For the stages of that name which wait for an approval, or else for the commit of a fork.
   void answer(const BuildRecord& build, Approval approval) const;
   void cancel(const BuildName& build, const std::string& by) const;
+  /// Returns how many were unfinished.
+  std::size_t cancel_all(const std::string& job, const std::string& by) const;
+  void pin(const BuildName& build, bool is_pinned) const;
   /// Tells its writers to sync what they have, and doesn't wait. A finished log is durable already.
   void flush_log(const BuildRecord& build) const;
   /// Gives up all that waits in the outbox for it.
@@ -121,8 +126,9 @@ class Farm {
   SpawnReport spawn(const SpawnOrder& given) const;
   std::vector<SpawnReport> spawns() const;
   std::string ssh_public_key() const;
-  /// These two return once the order is on its way. The agent must be connected.
+  /// These three return once the order is on its way. The agent must be connected.
   void warm_cache(const std::string& agent, const std::string& job) const;
+  void wipe_workspaces(const std::string& agent, const std::string& job) const;
   void evict_cache(const std::string& agent, const std::string& by) const;
 
   BlobStore& blobs() const;

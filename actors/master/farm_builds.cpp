@@ -27,6 +27,15 @@ void check_key(const std::string& idempotency_key) {
   }
 }
 
+/// While it is held, retention isn't between deleting a build's files and its record.
+File hold_history(const MasterContext& context) {
+  File history = history_lock(context.settings.home);
+  if (::flock(history.fd(), LOCK_SH) != 0) {
+    throw_errno("cannot lock " + history.path().string());
+  }
+  return history;
+}
+
 void add_revision(const MasterContext& context, Submission& submission) {
   const bool may_have_source =
       submission.definition ? submission.definition->source.has_value()
@@ -36,7 +45,7 @@ void add_revision(const MasterContext& context, Submission& submission) {
     return;
   }
   if (submission.definition) {  // Only a stored job has a watcher.
-    change(context, PutJob{*submission.definition});
+    change(context, PutJob{*submission.definition, submission.cause.user});
   }
   submission.prepared = Watches(context).prepare(submission.job, submission.ref);
 }
@@ -102,9 +111,14 @@ std::string obstacle_of(const BuildRecord& build) {
              : stuck->why;
 }
 
+std::string cancelling(const BuildRecord& build) {
+  const std::string obstacle = obstacle_of(build);
+  return "cancelling, asked by " + build.cancelled_by + (obstacle.empty() ? "" : "; " + obstacle);
+}
+
 void add_stages(const MasterContext& context, BuildRecord& build) {
   build.stages = context.stages_of(build);
-  build.waiting_for = obstacle_of(build);
+  build.waiting_for = build.cancelled_by.empty() ? obstacle_of(build) : cancelling(build);
 }
 
 /// Adds what is not stored: how far the builds have got, and what they wait for.
@@ -159,11 +173,7 @@ BuildRecord Farm::submit(Submission submission) const {
 
 BuildRecord Farm::rerun(Rerun request) const {
   check_key(request.idempotency_key);
-  // Retention must not be between deleting the earlier build's files and its record.
-  const File history = history_lock(context_.settings.home);
-  if (::flock(history.fd(), LOCK_SH) != 0) {
-    throw_errno("cannot lock " + history.path().string());
-  }
+  const File history = hold_history(context_);
   const BuildRecord earlier = build(request.build.job, request.build.number);
   if (request.stage) {
     stages(earlier, *request.stage);
@@ -178,6 +188,20 @@ BuildRecord Farm::rerun(Rerun request) const {
 
 void Farm::cancel(const BuildName& build, const std::string& by) const {
   change(context_, CancelBuild{build, by});
+}
+
+std::size_t Farm::cancel_all(const std::string& job, const std::string& by) const {
+  return call<Result<std::size_t>>(scheduler(context_), CancelBuilds{job, by}, change_patience)
+      .value();
+}
+
+void Farm::pin(const BuildName& build, bool is_pinned) const {
+  const File history = hold_history(context_);
+  commit(context_, store::PinBuild{build, is_pinned});
+}
+
+std::vector<Change> Farm::changes_since_success(const BuildRecord& build) const {
+  return context_.database.read(store::ChangesSinceSuccess{build.name, build.ref()});
 }
 
 void Farm::answer(const BuildRecord& build, Approval approval) const {

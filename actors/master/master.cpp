@@ -1,4 +1,4 @@
-// The master actor, which only supervises.
+// The master actor supervises, and notes the meters for the charts.
 //
 // The store, the scheduler and the membership hold the order of all changes. So after a crash of
 // one of them every child is restarted from what is committed, and agents reconnect and reconcile
@@ -7,6 +7,7 @@
 #include "actors/admin/inspector.hpp"
 #include "actors/master/master_actors.hpp"
 #include "actors/master/store/queries.hpp"
+#include "actors/platform/meters.hpp"
 
 namespace drover {
 namespace {
@@ -17,6 +18,7 @@ class Master : public StoreClient<MasterActor> {
 
   Master(Self self, const MasterContext* context) : StoreClient(self), core_{context, handle()} {
     start_children();
+    every(ActivityLog::interval, [] { meters().history.add(meters().activity()); });
   }
 
   Behavior behavior() override {

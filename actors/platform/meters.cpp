@@ -56,6 +56,30 @@ std::map<std::string, std::uint64_t> Tally::read() const {
   return counts_;
 }
 
+void ActivityLog::add(const Activity& sample) {
+  const std::lock_guard lock(mutex_);
+  samples_.push_back(sample);
+  if (samples_.size() > length) {
+    samples_.pop_front();
+  }
+}
+
+std::vector<Activity> ActivityLog::read() const {
+  const std::lock_guard lock(mutex_);
+  return {samples_.begin(), samples_.end()};
+}
+
+Activity Meters::activity() const {
+  const Latencies::Reading synced = log_syncs.read();
+  const Latencies::Reading committed = commits.read();
+  return {std::chrono::steady_clock::now() - since,
+          log_bytes,
+          synced.count,
+          synced.sum,
+          committed.count,
+          committed.sum};
+}
+
 Meters& meters() {
   static Meters own;
   return own;

@@ -11,6 +11,7 @@
 #include <mutex>
 #include <set>
 #include <string>
+#include <vector>
 
 namespace drover {
 
@@ -53,6 +54,29 @@ class Tally {
   std::map<std::string, std::uint64_t> counts_;
 };
 
+/// The counters that charts are made of, at one moment.
+struct Activity {
+  std::chrono::steady_clock::duration uptime{};
+  std::uint64_t log_bytes = 0;
+  std::uint64_t syncs = 0;
+  Latencies::Seconds sync_time{};
+  std::uint64_t commits = 0;
+  Latencies::Seconds commit_time{};
+};
+
+class ActivityLog {
+ public:
+  static constexpr std::chrono::seconds interval{2};
+  static constexpr std::size_t length = 300;
+
+  void add(const Activity& sample);
+  std::vector<Activity> read() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::deque<Activity> samples_;
+};
+
 struct Meters {
   const std::chrono::steady_clock::time_point since = std::chrono::steady_clock::now();
   std::atomic<std::uint64_t> log_bytes = 0;
@@ -66,6 +90,9 @@ struct Meters {
   Tally looks;       ///< At repositories: ok or failed.
   Tally webhooks;    ///< taken or refused
   Tally deliveries;  ///< From the outbox: sent, failed or dropped.
+  ActivityLog history;
+
+  Activity activity() const;
 };
 
 /// This process's.

@@ -192,7 +192,7 @@ TEST_CASE("YAML that is wrong or ambiguous is refused with its line") {
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the schema.
 void check_keys(const Json& schema, const Json::json_pointer& place) {
   const auto fault_with = [&](const std::string& key) {
-    Json job{{"steps", {{{"sh", "true"}}}}};
+    Json job{{"steps", {{{"sh", "true"}}}}, {"source", {{"url", "/srv/shop.git"}}}};
     job[place] = {{key, nullptr}};
     return refusal([&] { json(job.dump()); });
   };

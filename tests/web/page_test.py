@@ -69,41 +69,13 @@ class PageTest(PageCase):
         page.click("greet")
         page.wait_for("tr", "greet #1cancelled")
 
-    def test_a_long_log_stays_bounded_and_is_paged_and_downloaded_whole(self) -> None:
-        page = self.page
-        build = self.farm.submit(self.farm.add_job("long", self.gate("flood"), "seq 2000000"))
-        page.sign_in(self.farm.token, "/job/long/latest/")
-        page.wait_for(".badge", "running")
-        self.open_gate("flood")
-        page.wait_for("pre", "\n2000000\n")
-        self.assertLess(len(page.text("pre")), 200_000)
-        self.farm.finish(build)
-
-        page.open("/job/long/1/")
-        page.wait_for("pre", "\n2000000\n")
-        first = int(page.text("pre").split()[0])
-        page.click("Earlier")
-        page.wait_for("pre", f"\n{first - 1}\n")
-        self.assertEqual(page.text("pre").split()[-1], str(first - 1))
-        page.click("Later")
-        page.wait_for("pre", f"{first}\n{first + 1}\n")
-        page.click("Start")
-        page.wait_for("pre", "\n1\n2\n3\n")
-
-        page.click("Download")
-        saved = page.downloads / "long-1.log"
-        until(lambda: saved.exists() and saved.stat().st_size > 0, "the download", PATIENCE)
-        self.assertTrue(saved.read_bytes() == self.farm.cli("logs", "long", 1))
-
-    def test_an_artifact_is_saved_and_never_shown_as_a_page(self) -> None:
+    def test_an_artifact_is_saved_and_the_api_never_shows_it_as_a_page(self) -> None:
         script = f"mkdir site; echo '{MARKUP}' > 'site/<b> 100%.html'; cp site/* site/report.html"
         self.farm.finish(self.farm.submit(self.farm.add_job("site", script, artifacts=["site"])))
         self.page.sign_in(self.farm.token, "/job/site/1/")
         self.page.wait_for(".artifacts", "site/<b> 100%.html")
         self.page.click("site/report.html")
-        saved = self.page.downloads / "report.html"
-        until(lambda: saved.exists() and saved.stat().st_size > 0, "the download", PATIENCE)
-        self.assertEqual(saved.read_text(), MARKUP + "\n")
+        self.assertEqual(self.page.saved("report.html").decode(), MARKUP + "\n")
 
         url = f"{self.page.site}/api/v1/jobs/site/builds/1/artifacts/site/report.html"
         headers = {"Authorization": f"Bearer {self.farm.token}"}

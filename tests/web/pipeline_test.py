@@ -2,24 +2,13 @@
 
 import json
 import shlex
-from typing import Any
 from urllib.parse import quote
 
-from benchmarks.measure import until
-from browser import PATIENCE
 from farm_case import main
 from page_case import MARKUP, PageCase
 from selenium.webdriver import Keys
 
 ODD = "a/b &#<b>?+%"
-
-# The master gets the next POST, and the page never hears of it.
-LOSE_AN_ANSWER = """(real => window.fetch = async (url, options) => {
-  const response = await real(url, options);
-  if (options.method !== 'POST') return response;
-  window.fetch = real;
-  throw new TypeError('lost');
-})(window.fetch.bind(window))"""
 
 
 def stage(name: str, script: str = "true", **keys: object) -> dict[str, object]:
@@ -37,19 +26,10 @@ class PipelineTest(PageCase):
         self.farm.cli("jobs", "add", file)
         self.farm.submit(job)
 
-    def ended(self, job: str, number: int) -> Any:
-        until(lambda: bool(self.farm.show((job, number))["result"]), "the build's end", PATIENCE)
-        return self.farm.show((job, number))
-
     def choose(self, name: str) -> None:
         self.page.wait_for(".pipeline", "Stages")
         self.page.driver.find_element("css selector", f'.stage[data-key="{name}"]').click()
         self.page.wait_for(".stage-title h2", name)
-
-    def saved(self, name: str) -> str:
-        file = self.page.downloads / name
-        until(lambda: file.exists() and file.stat().st_size > 0, "the download", PATIENCE)
-        return file.read_text()
 
     def test_the_graph_is_live_and_each_stage_is_a_link_to_its_own_log_and_files(self) -> None:
         page, odd = self.page, f"test[V={ODD}]"
@@ -76,9 +56,9 @@ class PipelineTest(PageCase):
         page.wait_for("pre", f"with {ODD}")
         self.assertNotIn("built", page.text("pre"))
         page.click("out.txt")
-        self.assertEqual(self.saved("out.txt"), f"with {ODD}\n")
+        self.assertEqual(page.saved("out.txt").decode(), f"with {ODD}\n")
         page.click("Download")
-        self.assertNotIn("plain", self.saved("live-1-test_V=a_b_b_-1.log"))
+        self.assertNotIn(b"plain", page.saved("live-1-test_V=a_b_b_-1.log"))
 
         page.evaluate("document.querySelector('.stage[tabindex=\"0\"]').focus()")
         page.type(Keys.ARROW_LEFT, Keys.ENTER)
@@ -102,7 +82,7 @@ class PipelineTest(PageCase):
         self.assertNotIn("try 2", page.text("pre"))
 
         page.click("Retry")
-        page.evaluate(LOSE_AN_ANSWER)
+        page.lose_an_answer()
         page.click("Start build")
         page.wait_for("dialog .warning", "doesn't answer")
         page.click("Start build")
@@ -130,7 +110,7 @@ class PipelineTest(PageCase):
         self.assertEqual(page.text(".question button, .heading button"), "")
 
         page.sign_in(self.token("user", "boss", jobs=["ask"]), "/job/ask/1/")
-        page.evaluate(LOSE_AN_ANSWER)
+        page.lose_an_answer()
         page.click("Approve")
         page.wait_for(".stage[data-state=success]", "ship")
         second_half = "new MouseEvent('click', {detail: 2})"

@@ -91,18 +91,34 @@ class ProxyTest(unittest.TestCase):
         refused = self.command("tools", "add", "large", tool.parents[1])
         self.assertIn("client_max_body_size", refused.stderr)
 
-    def test_the_page_works_below_the_path(self) -> None:
+    def test_the_page_works_below_the_path_and_while_the_master_restarts(self) -> None:
         page = Browser(self.url, self.farm.folder)
         self.addCleanup(page.driver.quit)
         page.sign_in(self.farm.token, "/job/made/1/")
         page.wait_for("main", "done")
         page.click("out")
-        until((page.downloads / "out").exists, "the download")
+        self.assertEqual(len(page.saved("out")), 5_000_000)
         page.click("Agents")
         page.click("local-1")
+        page.click("Its actors")
         page.wait_for("main", "uplink")
         self.assertEqual(page.evaluate("location.pathname"), "/ci/actors")
         self.assertEqual(page.text("nav [aria-current=true]"), "Actors")
+
+        gate = self.farm.folder / "gate"
+        script = f"echo before; until [ -e {gate} ]; do sleep 0.05; done; echo after"
+        self.farm.submit(self.farm.add_job("across", script))
+        page.open("/job/across/latest/")
+        page.wait_to_see("before")
+        self.assertEqual(page.evaluate("location.pathname"), "/ci/job/across/1/")
+        self.farm.kill_master()
+        page.wait_for("#notices", "doesn't answer")
+        self.assertNotIn("nginx", page.text("#notices"))
+        self.farm.start_master()
+        gate.touch()
+        page.wait_to_see("after")
+        page.wait(lambda: page.text("#notices") == "", "the notice's end")
+        self.assertEqual(page.seen(".row").count("before"), 1)
         self.assertEqual(page.faults(), [])
 
     def test_failed_sign_ins_are_limited_and_lock_nobody_out(self) -> None:

@@ -160,6 +160,19 @@ Json without_repeats(const Json& list) {
   return distinct;
 }
 
+Json with_path(const Json& list, const std::string& path) {
+  Json found = Json::array();
+  std::copy_if(list.begin(), list.end(), std::back_inserter(found), [&](const Json& artifact) {
+    return artifact.at("escaped_path") == http::percent_encode(path);
+  });
+  if (found.empty()) {
+    throw Error(Error::Kind::not_found,
+                fmt::format("the build has no artifact {}; without --path, this lists those it has",
+                            wording::quote(path)));
+  }
+  return found;
+}
+
 void save_all(Remote& remote, const std::string& route, const Json& list, const fs::path& folder) {
   if (boost::system::error_code error; !fs::create_directories(folder, error) && error) {
     throw Error(Error::Kind::invalid,
@@ -196,7 +209,16 @@ int get_artifacts(const Arguments& arguments) {
   // By number from here on, as the latest build may soon be another.
   const Json build = remote.get(path);
   const std::string route = path_of(name_in(build)) + "/artifacts";
-  const Json list = fetch_list(remote, route + "?" + stage_query_in(arguments));
+  const auto only = arguments.find("--path");
+  if (only && !folder && !arguments.has("--json")) {
+    remote.download(route + "/" + http::percent_encode(*only) + "?" + stage_query_in(arguments),
+                    print);
+    return 0;
+  }
+  Json list = fetch_list(remote, route + "?" + stage_query_in(arguments));
+  if (only) {
+    list = with_path(list, *only);
+  }
   if (folder) {
     save_all(remote, route, without_repeats(list), *folder);
   }

@@ -8,6 +8,7 @@
 #include "tools/commands/build_summary.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/commands/follower.hpp"
+#include "tools/commands/log_parts.hpp"
 #include "tools/commands/operands.hpp"
 #include "tools/http/client/interrupts.hpp"
 
@@ -17,6 +18,12 @@ namespace {
 constexpr int ref_column = 3;
 constexpr Duration flush_patience = std::chrono::seconds(60);
 constexpr Duration tail_patience = std::chrono::seconds(10);
+
+int tell_build(const Arguments& arguments, const std::string& verb) {
+  const std::string path = build_path_in(arguments);
+  Remote(arguments).tell("POST", path + verb);
+  return 0;
+}
 
 /// The result, once there is one.
 std::string standing_of(const Json& build) {
@@ -80,6 +87,8 @@ std::string table_of_facts(const Json& build) {
                                       {"labels", cell(build.at("labels"))},
                                       {"parameters", variables_cell(build.at("parameters"))},
                                       {"asked by", cell(build.at("cause"))},
+                                      {"cancelled by", cell(build.value("cancelled_by", Json()))},
+                                      {"pinned", build.value("pinned", false) ? "yes" : ""},
                                       {"queued", age_cell(build.at("queued_at"))},
                                       {"started", age_cell(build.at("started_at"))},
                                       {"took", duration_cell(build.at("duration_ms"))},
@@ -146,6 +155,25 @@ std::string part_of_log_in(const Arguments& arguments, Remote& master, const Bui
   return stage_query_in(arguments) + "&attempt=" + cell(found.value().at("attempt"));
 }
 
+int print_step(const Arguments& arguments, Remote& master, const Json& build,
+               const std::string& step) {
+  for (const char* other : {"--attempt", "--follow", "--from", "--tail"}) {
+    if (arguments.has(other)) {
+      throw UsageError(fmt::format(
+          "--step is for a step of the last attempt that has ended, so it can't go with {}",
+          other));
+    }
+  }
+  const LogPart part = part_of_step(build, arguments.find("--stage"), step);
+  Follower follower(master, name_in(build), part.from,
+                    fmt::format("{}&to={}", part.query, to_number(part.to)));
+  if (arguments.has("--timestamps")) {
+    follower.show_timestamps();
+  }
+  follower.copy();
+  return 0;
+}
+
 Table::Row build_row(const Json& build) {
   return {cell(build.at("job")),
           cell(build.at("number")),
@@ -205,6 +233,9 @@ int print_log(const Arguments& arguments) {
   const auto lines = arguments.number("--tail");
   Remote master(arguments);
   Json build = master.get(path);
+  if (const auto step = arguments.find("--step")) {
+    return print_step(arguments, master, build, *step);
+  }
   const std::string part = part_of_log_in(arguments, master, name_in(build));
   if (lines) {
     const Json tail = Backoff(tail_patience).persist([&] {
@@ -228,10 +259,22 @@ int print_log(const Arguments& arguments) {
 }
 
 int cancel_build(const Arguments& arguments) {
-  const std::string path = build_path_in(arguments);
-  Remote(arguments).tell("POST", path + "/cancel");
+  if (arguments.has("N") == arguments.has("--all")) {
+    throw UsageError("give the build's number N, or --all");
+  }
+  if (arguments.has("N")) {
+    return tell_build(arguments, "/cancel");
+  }
+  const Json count = Remote(arguments)
+                         .post(path_of("jobs", arguments.at("JOB")) + "/cancel", Json::object())
+                         .at("cancelled");
+  say(fmt::format("cancelled {} build{}", cell(count), count == 1 ? "" : "s"));
   return 0;
 }
+
+int pin_build(const Arguments& arguments) { return tell_build(arguments, "/pin"); }
+
+int unpin_build(const Arguments& arguments) { return tell_build(arguments, "/unpin"); }
 
 int flush_log(const Arguments& arguments) {
   const std::string path = build_path_in(arguments);
@@ -259,14 +302,20 @@ int list_builds(const Arguments& arguments) {
   if (state && !from_name<BuildState>(*state)) {
     throw UsageError("--state must be queued, running or finished");
   }
-  const auto ref = arguments.find("--ref");
-  if (ref && !job) {
+  if (const auto result = arguments.find("--result"); result && !from_name<BuildResult>(*result)) {
+    throw UsageError(
+        fmt::format("--result must be one of {}", fmt::join(names(BuildResult{}), ", ")));
+  }
+  if (arguments.has("--ref") && !job) {
     throw UsageError("--ref needs a JOB");
   }
-  const std::string path = fmt::format("{}/builds?{}{}{}", job ? path_of("jobs", *job) : "",
-                                       state ? "state=" + *state + "&" : "",
-                                       ref ? "ref=" + http::percent_encode(*ref) + "&" : "",
-                                       arguments.has("--json") ? "" : "stages=0&");
+  std::string path = fmt::format("{}/builds?{}", job ? path_of("jobs", *job) : "",
+                                 arguments.has("--json") ? "" : "stages=0&");
+  for (const std::string key : {"state", "ref", "result", "agent"}) {
+    if (const auto value = arguments.find("--" + key)) {
+      path += key + "=" + http::percent_encode(*value) + "&";
+    }
+  }
   const Json builds = newest_of(path, arguments);
   Table::Row heading{"JOB", "N", "STATE", "AGENT", "QUEUED", "TOOK", "LOG", "WHY"};
   if (std::all_of(builds.begin(), builds.end(),

@@ -29,6 +29,8 @@ int run_build(const Arguments& arguments);
 int show_build(const Arguments& arguments);
 int print_log(const Arguments& arguments);
 int cancel_build(const Arguments& arguments);
+int pin_build(const Arguments& arguments);
+int unpin_build(const Arguments& arguments);
 int approve_stage(const Arguments& arguments);
 int reject_stage(const Arguments& arguments);
 int retry_build(const Arguments& arguments);
@@ -47,10 +49,22 @@ int show_job(const Arguments& arguments);
 int disable_job(const Arguments& arguments);
 int enable_job(const Arguments& arguments);
 int remove_job(const Arguments& arguments);
+
+// member_commands.cpp
 int list_agents(const Arguments& arguments);
 int drain_agent(const Arguments& arguments);
 int resume_agent(const Arguments& arguments);
 int remove_agent(const Arguments& arguments);
+int wipe_workspaces(const Arguments& arguments);
+
+// diagnosis_commands.cpp
+int explain_build(const Arguments& arguments);
+int search_logs(const Arguments& arguments);
+
+// version_commands.cpp
+int export_jobs(const Arguments& arguments);
+int list_versions(const Arguments& arguments);
+int revert_job(const Arguments& arguments);
 
 // job_file_commands.cpp
 int check_jobs(const Arguments& arguments);

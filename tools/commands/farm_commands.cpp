@@ -1,4 +1,4 @@
-// The commands about jobs, agents and the farm as a whole.
+// The commands about jobs, and the farm as a whole.
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
@@ -21,22 +21,38 @@ int tell(const Arguments& arguments, const std::string& method, const std::strin
 }
 
 std::string job_path(const Arguments& arguments) { return path_of("jobs", arguments.at("JOB")); }
-std::string agent_path(const Arguments& arguments) {
-  return path_of("agents", arguments.at("NAME"));
+/// Oldest first, a sign for each build.
+std::string recent_cell(const Json& history) {
+  static const std::map<std::string, std::string> signs{
+      {"success", "."}, {"unstable", "u"}, {"cancelled", "-"}, {"running", ">"}, {"queued", ">"}};
+  std::string text;
+  for (const Json& build : history.value("builds", Json::array())) {
+    text.insert(
+        0, http::lookup(signs, cell(build.at(build.at("result").is_null() ? "state" : "result")))
+               .value_or("X"));
+  }
+  return text;
 }
 
-const Table::Row job_heading{"JOB", "STATE", "STEPS", "NEXT BUILD", "LABELS", "PARAMETERS"};
+const Table::Row job_heading{"JOB",         "STATE",  "STEPS",  "NEXT BUILD", "REF",
+                             "LAST RESULT", "RECENT", "LABELS", "PARAMETERS"};
 
-Table::Row job_row(const Json& job) {
-  return {cell(job.at("name")),   job.at("enabled") == true ? "enabled" : "disabled",
-          cell(job.at("steps")),  cell(job.at("next_number")),
-          cell(job.at("labels")), variables_cell(job.at("parameters"))};
-}
-
-Table::Row agent_row(const Json& agent) {
-  return {cell(agent.at("name")), cell(agent.at("state")),
-          fmt::format("{} of {}", cell(agent.at("busy")), cell(agent.at("executors"))),
-          cell(agent.at("labels")), cell(agent.at("why"))};
+/// A further row for each ref after its first.
+void add_rows(Table& table, const Json& job) {
+  Json histories = job.value("recent", Json::array());
+  if (histories.empty()) {
+    histories.push_back(Json::object());
+  }
+  for (const Json& history : histories) {
+    const auto once = [&](const std::string& text) {
+      return &history == &histories.front() ? text : "";
+    };
+    table.add({once(cell(job.at("name"))), once(job.at("enabled") == true ? "enabled" : "disabled"),
+               once(cell(job.at("steps"))), once(cell(job.at("next_number"))),
+               cell(history.value("name", Json())), cell(history.value("result", Json())),
+               recent_cell(history), once(cell(job.at("labels"))),
+               once(variables_cell(job.at("parameters")))});
+  }
 }
 
 /// A script has a row for each of its lines.
@@ -168,7 +184,17 @@ int pause_queue(const Arguments& arguments) { return tell(arguments, "POST", "/q
 int resume_queue(const Arguments& arguments) { return tell(arguments, "POST", "/queue/resume"); }
 
 int list_jobs(const Arguments& arguments) {
-  return print_listing(arguments, Remote(arguments).get("/jobs"), job_heading, job_row);
+  const Json jobs = Remote(arguments).get("/jobs");
+  if (arguments.has("--json")) {
+    print_json(jobs);
+    return 0;
+  }
+  Table table(job_heading);
+  for (const Json& job : jobs) {
+    add_rows(table, job);
+  }
+  print(table.text());
+  return 0;
 }
 
 int add_jobs(const Arguments& arguments) {
@@ -179,7 +205,11 @@ int add_jobs(const Arguments& arguments) {
   Remote master(arguments);
   for (const LocalJob& local : files.jobs()) {
     local.upload_jars(master);
+    const std::string changes = changes_on_master(master, local.job());
     master.tell("PUT", path_of("jobs", local.job().name), write_definition(local.job()));
+    if (!changes.empty()) {
+      say(changes);
+    }
     say(fmt::format("the master has the job {}", local.job().name));
     warn_of_lacks(master, local.job());
   }
@@ -193,7 +223,7 @@ int show_job(const Arguments& arguments) {
     return 0;
   }
   Table table(job_heading);
-  table.add(job_row(job));
+  add_rows(table, job);
   const Job defined = parse_definition(http::json_text(job.at("definition")));
   print(table.text() +
         (defined.description.empty() ? "" : "\n" + printable(defined.description) + "\n") +
@@ -214,23 +244,6 @@ int enable_job(const Arguments& arguments) {
 
 int remove_job(const Arguments& arguments) {
   return tell(arguments, "DELETE", job_path(arguments));
-}
-
-int list_agents(const Arguments& arguments) {
-  return print_listing(arguments, Remote(arguments).get("/agents"),
-                       {"AGENT", "STATE", "BUSY", "LABELS", "WHY"}, agent_row);
-}
-
-int drain_agent(const Arguments& arguments) {
-  return tell(arguments, "POST", agent_path(arguments) + "/drain");
-}
-
-int resume_agent(const Arguments& arguments) {
-  return tell(arguments, "POST", agent_path(arguments) + "/resume");
-}
-
-int remove_agent(const Arguments& arguments) {
-  return tell(arguments, "DELETE", agent_path(arguments));
 }
 
 }  // namespace drover::cli

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+#include "config/job_export.hpp"
 #include "config/job_file.hpp"
 #include "config/job_warnings.hpp"
 #include "config/limits.hpp"
@@ -25,8 +27,12 @@ LocalJob::LocalJob(const fs::path& file) : job_(read_job_file(file.string())) {
   for (Work* work : job_.works_and_defaults()) {
     for (auto* steps : {&work->steps, &work->finally}) {
       for (Step& step : *steps) {
-        if (auto* java = std::get_if<JavaStep>(&step.action)) {
+        if (auto* java = std::get_if<JavaStep>(&step.action);
+            java != nullptr && java->class_path == ClassPath()) {
           java->class_path = resolver_.resolve(java->patterns, fs::absolute(file).parent_path());
+          for (const ClassPathFile& jar : java->class_path.files) {
+            jars_.emplace(jar.digest, resolver_.source_of(jar.digest));
+          }
         }
       }
     }
@@ -36,14 +42,18 @@ LocalJob::LocalJob(const fs::path& file) : job_(read_job_file(file.string())) {
 LocalJob::LocalJob(const std::vector<std::string>& program)
     : job_{{.steps = {{ShellStep{console::join_words(program)}}}}, "adhoc"} {}
 
-void LocalJob::upload_jars(Remote& master) const {
-  std::map<Digest, fs::path> jars;
-  for (const ClassPath& class_path : job_.class_paths()) {
-    for (const ClassPathFile& file : class_path.files) {
-      jars.emplace(file.digest, resolver_.source_of(file.digest));
-    }
-  }
-  upload_blobs(master, jars);
+void LocalJob::upload_jars(Remote& master) const { upload_blobs(master, jars_); }
+
+std::string changes_on_master(Remote& master, const Job& job) {
+  const auto present = result_of([&] {
+    return parse_definition(
+        http::json_text(master.get(path_of("jobs", job.name)).at("definition")));
+  });
+  const auto changes = present ? changes_between(present.value(), job) : std::vector<std::string>();
+  return changes.empty()
+             ? ""
+             : fmt::format("this changes the job {}: {}; `drover jobs history {}` has the way back",
+                           job.name, fmt::join(changes, ", "), job.name);
 }
 
 const Job& JobFiles::read(const std::string& file) {

@@ -27,7 +27,12 @@ class LocalJob {
  private:
   Job job_;
   ClassPathResolver resolver_;
+  std::map<Digest, fs::path> jars_;  ///< An exported job has none here.
 };
+
+/// A sentence on how the job differs from the master's of that name. Empty if it doesn't, or is
+/// new.
+std::string changes_on_master(Remote& master, const Job& job);
 
 /// The jobs in the files that one command names.
 class JobFiles {

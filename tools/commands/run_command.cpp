@@ -255,6 +255,11 @@ int run_build(const Arguments& arguments) {
   if (local) {
     local->upload_jars(master);
   }
+  if (const std::string changes =
+          local && what && !embedded ? changes_on_master(master, local->job()) : "";
+      !changes.empty()) {
+    say(changes);
+  }
   if (arguments.has("--approve")) {
     check_approvals(arguments, local ? local->job()
                                      : parse_definition(http::json_text(

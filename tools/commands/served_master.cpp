@@ -10,6 +10,8 @@
 #include "tools/http/routes/blob_routes.hpp"
 #include "tools/http/routes/build_routes.hpp"
 #include "tools/http/routes/health_routes.hpp"
+#include "tools/http/routes/job_routes.hpp"
+#include "tools/http/routes/log_routes.hpp"
 #include "tools/http/routes/outbox_routes.hpp"
 #include "tools/http/routes/spawn_routes.hpp"
 #include "tools/http/routes/supply_routes.hpp"
@@ -18,6 +20,7 @@
 #include "tools/jenkins/routes.hpp"
 #include "tools/web/download_routes.hpp"
 #include "tools/web/page_routes.hpp"
+#include "tools/web/view_routes.hpp"
 
 namespace drover::cli {
 namespace {
@@ -57,6 +60,8 @@ http::Router router_for(const Farm& farm, const fs::path& home, const Address& c
   router.add(http::blob_routes(farm.blobs()));
   router.add(http::build_routes(farm));
   router.add(http::health_routes(farm, home));
+  router.add(http::job_routes(farm));
+  router.add(http::log_routes(farm));
   router.add(http::outbox_routes(farm));
   router.add(http::webhook_routes(farm));
   router.add(http::spawn_routes(farm));
@@ -65,6 +70,7 @@ http::Router router_for(const Farm& farm, const fs::path& home, const Address& c
   router.add(http::cluster_routes(cluster.text(), fingerprint_of(authority)));
   router.add(jenkins::routes(farm, url.text()));
   router.add(web::download_routes(router));
+  router.add(web::view_routes(router));
   router.add(web::page_routes());
   return router;
 }

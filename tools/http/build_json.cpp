@@ -56,15 +56,6 @@ Json source_of(const Revision* revision) {
           {"trusted", revision->is_trusted}};
 }
 
-Json changes_of(const Revision* revision) {
-  Json changes = Json::array();
-  for (const Change& change : revision != nullptr ? revision->changes : std::vector<Change>()) {
-    changes.push_back(
-        {{"commit", change.commit}, {"author", change.author}, {"subject", change.subject}});
-  }
-  return changes;
-}
-
 Json approval_of(const BuildRecord& build, const StageView& stage) {
   const auto found = std::ranges::find(build.approvals, stage.name, &Approval::stage);
   return found == build.approvals.end()
@@ -115,6 +106,15 @@ Json json_of(const BuildRecord& build, const StageView& stage) {
 
 }  // namespace
 
+Json json_of(const std::vector<Change>& changes) {
+  Json list = Json::array();
+  for (const Change& change : changes) {
+    list.push_back(
+        {{"commit", change.commit}, {"author", change.author}, {"subject", change.subject}});
+  }
+  return list;
+}
+
 Json json_of(const TestCounts& tests) {
   return {{"total", tests.total()},
           {"passed", tests.passed},
@@ -149,8 +149,10 @@ Json json_of(const BuildRecord& build, WithStages with_stages) {
       {"labels", build.labels},
       {"parameters", build.parameters},
       {"cause", build.cause.text()},
+      {"cancelled_by", or_null(build.cancelled_by)},
+      {"pinned", build.is_pinned},
       {"source", source_of(build.revision.get())},
-      {"changes", changes_of(build.revision.get())},
+      {"changes", json_of(build.revision ? build.revision->changes : std::vector<Change>())},
       {"asks_for_commit", !outcome && build.lacks_approval()},
       {"queued_at", time_of(build.queued_at)},
       {"started_at", time_of(build.started_at)},

@@ -219,9 +219,15 @@ Json json_of(const Source& source, const WatchView& watch) {
 }
 
 Json json_of(const AgentView& agent) {
-  return {{"name", agent.name},     {"state", name_of(agent.state)},
-          {"labels", agent.labels}, {"executors", agent.executors},
-          {"busy", agent.busy},     {"why", or_null(agent.why)}};
+  return {{"name", agent.name},
+          {"state", name_of(agent.state)},
+          {"labels", agent.labels},
+          {"executors", agent.executors},
+          {"busy", agent.busy},
+          {"drained", agent.is_drained},
+          {"offline_since",
+           agent.state == AgentState::offline ? time_of(wall_clock() - agent.offline_for) : Json()},
+          {"why", or_null(agent.why)}};
 }
 
 Json json_of(const TokenRecord& token) {

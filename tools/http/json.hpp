@@ -32,6 +32,7 @@ Json time_of(const std::optional<Timestamp>& moment);
 
 enum class WithStages : bool { no, yes };
 Json json_of(const BuildRecord& build, WithStages with_stages = WithStages::yes);
+Json json_of(const std::vector<Change>& changes);
 Json json_of(const TestCounts& tests);
 Json json_of(const JobRecord& job);
 Json json_of(const Source& source, const WatchView& watch);

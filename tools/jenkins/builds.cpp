@@ -106,7 +106,7 @@ Object Model::build(const BuildRecord& record) const {
            {"duration", duration_of(record)},
            {"estimatedDuration", [this, name] { return estimate(name.job); }},
            {"builtOn", [lazy] { return lazy->with_attempts().agent(); }},
-           {"keepLog", false},
+           {"keepLog", record.is_pinned},
            {"culprits", List()},
            {"changeSet", [lazy] { return change_set(lazy->with_steps()); }},
            {"actions", [this, lazy] { return actions(lazy->with_steps()); }},

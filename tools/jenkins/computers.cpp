@@ -48,7 +48,6 @@ Value Model::executor(const std::string& agent, std::size_t number) const {
 }
 
 std::vector<std::pair<AgentView, Object>> Model::all_computers() const {
-  const auto drained = farm_.drained_agents();
   // A build is there once for each attempt that runs, as each has an executor.
   std::map<std::string, List> running;
   http::BuildCursor cursor(farm_, {.state = BuildState::running, .limit = unfinished_limit});
@@ -63,8 +62,7 @@ std::vector<std::pair<AgentView, Object>> Model::all_computers() const {
   }
   std::vector<std::pair<AgentView, Object>> all;
   for (const AgentView& agent : farm_.agents()) {
-    const bool is_drained = std::ranges::find(drained, agent.name) != drained.end();
-    all.emplace_back(agent, computer(agent, is_drained, running[agent.name]));
+    all.emplace_back(agent, computer(agent, agent.is_drained, running[agent.name]));
   }
   return all;
 }

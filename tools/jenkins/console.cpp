@@ -13,27 +13,6 @@ using http::Piece;
 constexpr const char* text_type = "text/plain;charset=utf-8";
 constexpr std::uint64_t longest_character = 4;
 
-/// Ends after the bytes that the headers have promised, though the log may have grown since.
-class Excerpt final : public http::Stream {
- public:
-  Excerpt(std::shared_ptr<Stream> log, std::uint64_t size) : log_(std::move(log)), left_(size) {}
-
-  /// A log that isn't followed delivers before it returns.
-  void next(Deliver deliver) override {
-    log_->next([&](Result<Piece> piece) {
-      std::string& bytes = piece.value().bytes;
-      bytes.resize(std::min(bytes.size(), left_));
-      left_ -= bytes.size();
-      piece.value().is_last |= left_ == 0;
-      deliver(std::move(piece));
-    });
-  }
-
- private:
-  std::shared_ptr<Stream> log_;
-  std::uint64_t left_;
-};
-
 /// How many of the last bytes begin a UTF-8 character without completing it.
 std::size_t unfinished_character(std::string_view bytes) {
   for (std::size_t count = 1; count <= bytes.size(); ++count) {
@@ -47,9 +26,10 @@ std::size_t unfinished_character(std::string_view bytes) {
   return 0;
 }
 
-std::shared_ptr<http::Stream> open_log(const Farm& farm, const BuildRecord& build,
-                                       ByteOffset from) {
-  return std::make_shared<http::JoinedLog>(farm, build, http::JoinedLog::Options{from});
+std::shared_ptr<http::Stream> open_log(const Farm& farm, const BuildRecord& build, ByteOffset from,
+                                       std::optional<std::uint64_t> count = {}) {
+  return std::make_shared<http::JoinedLog>(farm, build,
+                                           http::JoinedLog::Options{.from = from, .count = count});
 }
 
 ByteOffset end_of_text(const Farm& farm, const BuildRecord& build) {
@@ -63,8 +43,9 @@ ByteOffset end_of_text(const Farm& farm, const BuildRecord& build) {
   }
   const std::uint64_t tail_size = std::min(size, longest_character - 1);
   std::size_t held_back = 0;
-  Excerpt(open_log(farm, build, ByteOffset{size - tail_size}), tail_size)
-      .next([&](Result<Piece> tail) { held_back = unfinished_character(tail.value().bytes); });
+  open_log(farm, build, ByteOffset{size - tail_size}, tail_size)->next([&](Result<Piece> tail) {
+    held_back = unfinished_character(tail.value().bytes);
+  });
   return ByteOffset{size - held_back};
 }
 
@@ -78,7 +59,7 @@ http::Response progressive_text(const Farm& farm, const BuildRecord& build, Byte
   const ByteOffset end = end_of_text(farm, build);
   http::Response response{.headers = {{"Content-Type", text_type}}};
   if (start < end) {
-    response.stream = std::make_shared<Excerpt>(open_log(farm, build, start), end - start);
+    response.stream = open_log(farm, build, start, end - start);  // The log may have grown since.
   }
   const bool may_grow = build.state != BuildState::finished;
   if (may_grow) {

@@ -219,8 +219,9 @@ Response require_post(const Model&, const Request&) {
 
 Response toggle_offline(const Model& model, const Request& request) {
   const std::string& agent = request.captures.at("agent");
-  const auto drained = model.farm().drained_agents();
-  const bool drain = std::ranges::find(drained, agent) == drained.end();
+  const bool drain = std::ranges::none_of(model.farm().agents(), [&](const AgentView& one) {
+    return one.name == agent && one.is_drained;
+  });
   model.farm().drain_agent(agent, drain);
   return redirect(model.home_url() + "agents", drain ? "drain" : "resume");
 }

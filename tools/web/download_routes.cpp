@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <mutex>
 #include <nlohmann/json.hpp>
 
-#include "actors/platform/hash.hpp"
 #include "tools/http/json.hpp"
+#include "tools/web/tickets.hpp"
 
 namespace drover::web {
 namespace {
@@ -15,11 +14,7 @@ namespace {
 using http::Json;
 using http::Request;
 using http::Response;
-using Clock = std::chrono::steady_clock;
 
-constexpr std::chrono::seconds ticket_life{60};
-constexpr std::size_t ticket_bytes = 32;
-constexpr std::ptrdiff_t tickets_per_token = 64;
 constexpr std::size_t text_limit = 4 * kibibyte;
 
 std::string text_in(const Json& body, const std::string& key) {
@@ -37,64 +32,27 @@ class Downloads {
 
   Response issue(const Request& request) {
     const Json body = http::parse_body(request, {"path", "name"});
-    Ticket ticket{{"GET", text_in(body, "path"), {*request.headers.find("Authorization")}},
-                  text_in(body, "name"),
-                  Clock::now() + ticket_life};
-    api_.admit(ticket.request);  // The page can show a refusal now, but not later.
-    return http::json_response({{"url", request.prefix + "/download/" + keep(std::move(ticket))}},
-                               201);
+    const std::string name = text_in(body, "name");
+    Request trial{"GET", text_in(body, "path"), {*request.headers.find("Authorization")}};
+    const std::string path = trial.target;
+    api_.admit(trial);  // The page can show a refusal now, but not later.
+    return http::json_response(
+        {{"url", request.prefix + "/download/" + tickets_.issue(request, path, name)}}, 201);
   }
 
   Response redeem(const Request& request) {
-    Ticket ticket = take(request.captures.at("ticket"));
-    const http::Route& route = api_.admit(ticket.request);
-    Response response =
-        api_.serve(route, ticket.request, [&] { return route.handle(ticket.request); });
+    const Tickets::Ticket ticket = tickets_.take(request.captures.at("ticket"));
+    Request inner = ticket.request_for("");
+    const http::Route& route = api_.admit(inner);
+    Response response = api_.serve(route, inner, [&] { return route.handle(inner); });
     response.headers["Content-Disposition"] =
-        "attachment; filename*=UTF-8''" + http::percent_encode(ticket.file_name);
+        "attachment; filename*=UTF-8''" + http::percent_encode(ticket.detail);
     return response;
   }
 
  private:
-  struct Ticket {
-    Request request;
-    std::string file_name;
-    Clock::time_point expiry;
-  };
-
-  std::string keep(Ticket ticket) {
-    const std::scoped_lock lock(mutex_);
-    drop_expired();
-    const auto is_callers = [&](const auto& entry) {
-      return entry.second.request.caller.name == ticket.request.caller.name;
-    };
-    if (std::ranges::count_if(tickets_, is_callers) >= tickets_per_token) {
-      throw Error(Error::Kind::unavailable,
-                  fmt::format("this token has {} downloads that haven't begun; try again in {} s",
-                              tickets_per_token, ticket_life.count()));
-    }
-    return tickets_.emplace(random_hex(ticket_bytes), std::move(ticket)).first->first;
-  }
-
-  Ticket take(const std::string& id) {
-    const std::scoped_lock lock(mutex_);
-    drop_expired();
-    auto entry = tickets_.extract(id);
-    if (!entry) {
-      throw Error(Error::Kind::not_found,
-                  "this download's link has been used or has expired; start the download again");
-    }
-    return std::move(entry.mapped());
-  }
-
-  void drop_expired() {
-    std::erase_if(tickets_,
-                  [now = Clock::now()](const auto& entry) { return entry.second.expiry < now; });
-  }
-
   http::Router api_;
-  std::mutex mutex_;
-  std::map<std::string, Ticket> tickets_;
+  Tickets tickets_{std::chrono::seconds(60), 64};
 };
 
 }  // namespace

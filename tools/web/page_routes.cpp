@@ -7,6 +7,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "tools/http/json.hpp"
+#include "tools/jenkins/history.hpp"
 #include "tools/jenkins/version.hpp"
 #include "tools/web/page_files.hpp"
 
@@ -55,7 +56,10 @@ Response show_page(const Request& request) {
 
 Response show_build_page(const Request& request) {
   const std::string& number = request.captures.at("number");
-  if (number != "latest" && number.find_first_not_of("0123456789") != std::string::npos) {
+  const auto& permalinks = jenkins::History::permalinks();
+  if (number != "latest" &&
+      std::ranges::count(permalinks, number, &jenkins::History::Permalink::name) == 0 &&
+      number.find_first_not_of("0123456789") != std::string::npos) {
     throw Error(Error::Kind::not_found, fmt::format("there is no route GET {}", request.target));
   }
   return show_page(request);
@@ -76,6 +80,9 @@ std::vector<http::Route> page_routes() {
     {"GET", "/jobs",               anyone,       read, show_page},
     {"GET", "/tools",              anyone,       read, show_page},
     {"GET", "/agents",             anyone,       read, show_page},
+    {"GET", "/agents/{agent}",     anyone,       read, show_page},
+    {"GET", "/queue",              anyone,       read, show_page},
+    {"GET", "/doctor",             anyone,       read, show_page},
     {"GET", "/actors",             anyone,       read, show_page},
     {"GET", "/job/{job}",          anyone,       read, show_page},
     {"GET", "/job/{job}/{number}", anyone,       read, show_build_page},

@@ -197,7 +197,9 @@ void KeeperLoop::read_orders() {
   const auto by = read_file_if_exists(folder_.cancel());
   if ((by || orders.find(order_to_cancel) != std::string::npos) &&
       !std::exchange(was_cancelled_, true)) {
-    interrupt(Outcome::cancelled(by.value_or("").empty() ? "cancelled" : "cancelled by " + *by));
+    const bool is_nameless = by.value_or("").empty();
+    output_.say_between_lines(is_nameless ? "Cancelling" : "Cancelling, asked by " + *by);
+    interrupt(Outcome::cancelled(is_nameless ? "cancelled" : "cancelled by " + *by));
   }
 }
 

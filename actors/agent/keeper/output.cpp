@@ -43,6 +43,7 @@ bool BuildOutput::pump() {
     const std::string_view bytes = read(block_.size());
     unwritten_ = bytes.substr(spool_.append(bytes));
     is_behind_ = bytes.size() >= pipe_size_ / 2;
+    add_waiting_line();
   }
   return spool_.end() != before;
 }
@@ -87,17 +88,37 @@ std::string_view BuildOutput::within_limit(std::string_view bytes) {
   return bytes;
 }
 
-void BuildOutput::say(const std::string& text) {
-  add_line("[drover] " + printable(masked(text).substr(0, own_line_limit)) + "\n");
+std::string BuildOutput::own_line(const std::string& text) {
+  return "[drover] " + printable(masked(text).substr(0, own_line_limit)) + "\n";
+}
+
+void BuildOutput::say(const std::string& text) { add_line(own_line(text)); }
+
+void BuildOutput::say_between_lines(const std::string& text) {
+  waiting_line_ += own_line(text);
+  add_waiting_line();
+}
+
+void BuildOutput::add_waiting_line() {
+  if (at_line_start_ && !discarding_) {
+    taken_ += waiting_line_.size();
+    unwritten_ += std::exchange(waiting_line_, {});
+  }
 }
 
 void BuildOutput::add_line(const std::string& line) {
   if (!discarding_) {
     unwritten_ += within_limit(masker_.flush());
-    const std::string text = (std::exchange(at_line_start_, true) ? "" : "\n") + line;
+    const std::string text =
+        (std::exchange(at_line_start_, true) ? "" : "\n") + std::exchange(waiting_line_, {}) + line;
     unwritten_ += text;
     taken_ += text.size();
   }
+}
+
+ByteOffset BuildOutput::next_line() {
+  add_line("");
+  return ByteOffset{taken_};
 }
 
 void BuildOutput::discard() {

@@ -33,6 +33,12 @@ class BuildOutput {
   void collect();
   /// Adds a line that starts with "[drover] ".
   void say(const std::string& text);
+  /// The same while a step runs. It waits for the end of that step's line.
+  void say_between_lines(const std::string& text);
+
+  /// Ends the open line, if there is one, and gives the offset of the next.
+  ByteOffset next_line();
+
   /// For drover's own words, which may repeat a path that holds a secret.
   std::string masked(std::string_view text) { return own_masker_.pass_whole(text); }
   void add_line(const std::string& line);
@@ -47,6 +53,8 @@ class BuildOutput {
   void leave_drain();
 
  private:
+  std::string own_line(const std::string& text);
+  void add_waiting_line();
   void gather();
   /// What of the pipe's next bytes belongs in the log.
   std::string_view read(std::size_t most);
@@ -62,6 +70,7 @@ class BuildOutput {
   std::chrono::steady_clock::time_point last_read_;
   bool is_behind_ = false;  ///< The pipe was at least half full at the last read.
   std::string unwritten_;
+  std::string waiting_line_;
   std::uint64_t taken_ = 0;
   bool at_line_start_ = true;
   bool passed_limit_ = false;

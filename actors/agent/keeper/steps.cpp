@@ -49,7 +49,7 @@ Outcome Steps::run(std::uint32_t index) {
   StepRecord record{.index = index, .is_java = std::holds_alternative<JavaStep>(step.action)};
   auto started = Clock::now();
   const auto ran = result_of([&] {
-    begin(index);
+    begin(record);
     started = Clock::now();
     return std::visit([&, this](const auto& action) { return this->execute(action, record); },
                       step.action);
@@ -63,6 +63,8 @@ Outcome Steps::run(std::uint32_t index) {
   record.exit_code =
       ran && ran.value() ? parts_.processes.step_status().value_or(exit_fault) : exit_fault;
   record.duration = std::chrono::duration_cast<Duration>(Clock::now() - started);
+  record.log_to = parts_.output.next_line();
+  record.log_from = record.log_from == ByteOffset{} ? record.log_to : record.log_from;
   parts_.progress.steps.push_back(record);
   parts_.progress.current.reset();
   const std::string title = title_of(index);
@@ -84,12 +86,14 @@ Outcome Steps::run(std::uint32_t index) {
   return {};
 }
 
-void Steps::begin(std::uint32_t index) {
+void Steps::begin(StepRecord& record) {
+  const std::uint32_t index = record.index;
   const Step& step = parts_.job.step(index);
   is_late_ = false;
   if (!std::holds_alternative<GitStep>(step.action)) {
     end_preparations();
   }
+  record.log_from = parts_.output.next_line();
   if (!parts_.output.passed_limit()) {
     parts_.output.say(
         fmt::format("Starting {} ({})", title_of(index),

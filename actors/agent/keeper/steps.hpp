@@ -31,7 +31,7 @@ class Steps {
   void end_preparations();
 
  private:
-  void begin(std::uint32_t index);
+  void begin(StepRecord& record);
   /// Also returns when the step is interrupted, or its time is up.
   void wait_until(const std::function<bool()>& condition);
   std::string title_of(std::uint32_t index) const;

@@ -41,6 +41,7 @@ class Uplink : public Actor<UplinkActor> {
                     [this](const Assign& order) { pass_down(order); },
                     [this](Forget order) { pass_down(order); },
                     [this](const FreeWorkspace& order) { pass_down(order); },
+                    [this](const WipeWorkspaces& order) { pass_down(order); },
                     [this](Ping ping) {
                       pass_down(ping);
                       send(session_, Pong{ping.number, trouble_});

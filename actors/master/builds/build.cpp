@@ -10,6 +10,7 @@
 #include "actors/master/graph/orders.hpp"
 #include "actors/master/master_actors.hpp"
 #include "actors/master/store/queries.hpp"
+#include "actors/node/workspace_name.hpp"
 #include "actors/platform/meters.hpp"
 
 namespace drover {
@@ -296,7 +297,8 @@ class Build : public StoreClient<BuildActor> {
     if (shared != build.attempts.end()) {
       send(core_.membership,
            LeaveAgent{Placement::of(build, *shared), true,
-                      FreeWorkspace{build.name, shared->workspace_slot, workspace_name_of(build)}});
+                      FreeWorkspace{build.name, shared->workspace_slot,
+                                    workspace_name(build.name.job, build.ref())}});
     }
   }
 

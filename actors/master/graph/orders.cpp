@@ -1,10 +1,9 @@
 #include "actors/master/graph/orders.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <functional>
 
-#include "actors/platform/hash.hpp"
+#include "actors/node/workspace_name.hpp"
 #include "config/job_file.hpp"
 #include "config/rules.hpp"
 #include "config/wording.hpp"
@@ -118,18 +117,6 @@ std::string lock_of(const Graph& graph, const BuildRecord& build, Graph::Index i
   return lock == lock_of_build(graph, build) ? "" : lock;
 }
 
-std::string workspace_name_of(const BuildRecord& build) {
-  constexpr std::size_t readable_bytes = 24;
-  if (!build.revision) {
-    return build.name.job;
-  }
-  std::string readable = short_name_of(build.ref()).substr(0, readable_bytes);
-  std::ranges::replace_if(
-      readable, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
-  return fmt::format("{}-{}-{}", build.name.job, readable,
-                     Digest{sha256(build.name.job + " " + build.ref())}.hex().substr(0, 16));
-}
-
 BuildTicket ticket_for(const Graph& graph, const BuildRecord& build) {
   Claims claims{.lock = lock_of_build(graph, build),
                 .is_one_attempt = !build.has_stages && graph.job().retries_when_failed == 0};
@@ -166,7 +153,7 @@ AttemptOrder order_for(const Standings& standings, const AttemptRecord& attempt,
       .parameters = standings.variables_of(index),
       .outputs = graph[index].stage->outputs,
       .is_handed_on = graph[index].is_handed_on,
-      .workspace_name = workspace_name_of(build),
+      .workspace_name = workspace_name(build.name.job, build.ref()),
       .lease = attempt.lock.empty() && graph.job().lock.empty() ? Duration() : lease,
       .commits = build.commits};
   order.work = graph.work_of(index, assignment.parameters);

@@ -12,9 +12,6 @@ std::string labels_of(const Graph& graph, const BuildRecord& build, Graph::Index
 /// Empty if it has none, or the whole build holds it.
 std::string lock_of(const Graph& graph, const BuildRecord& build, Graph::Index index);
 
-/// Each ref has workspaces of its own, so that no build starts among another ref's leavings.
-std::string workspace_name_of(const BuildRecord& build);
-
 BuildTicket ticket_for(const Graph& graph, const BuildRecord& build);
 QueuedAttempt queue_entry_for(const Standings& standings, const AttemptRecord& attempt);
 

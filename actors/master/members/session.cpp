@@ -61,6 +61,7 @@ class Session : public StoreClient<SessionActor> {
                     [this](Expect& expected) { expect(std::move(expected)); },
                     [this](Release request) { release(request.attempt, request.has_run); },
                     [this](const FreeWorkspace& order) { free_workspace(order); },
+                    [this](const WipeWorkspaces& order) { send(agent_, order); },
                     [this](const Dismiss& order) { dismiss(order); },
                     [this](InspectAgent) { return survey(); });
   }

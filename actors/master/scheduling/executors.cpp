@@ -123,6 +123,7 @@ std::vector<AgentView> Executors::views(Time now) const {
   for (const auto& [name, agent] : agents_) {
     AgentView view{name, AgentState::offline, agent.presence.labels, agent.presence.executors,
                    agent.busy};
+    view.is_drained = agent.draining;
     if (agent.presence.online) {
       view.state = agent.draining ? AgentState::draining : AgentState::online;
       view.why = agent.presence.trouble;

@@ -42,8 +42,9 @@ class Scheduler : public StoreClient<SchedulerActor> {
         [this](Findings& findings) { return take(std::move(findings)); },
         [this](const AnswerStages& request) { return answer(request); },
         [this](const CancelBuild& request) { return cancel(request); },
+        [this](const CancelBuilds& request) { return cancel(request); },
         [this](const PutJob& request) {
-          return change(store::PutJob{request.job},
+          return change(store::PutJob{request.job, request.by},
                         [this](const JobRules& rules) { queue_.put_job(rules); });
         },
         [this](const EnableJob& request) {
@@ -163,6 +164,19 @@ class Scheduler : public StoreClient<SchedulerActor> {
   caf::typed_response_promise<Result<Done>> cancel(const CancelBuild& request) {
     return change(store::CancelBuild{request.build, request.by},
                   std::bind_front(&Scheduler::note_cancelled, this));
+  }
+
+  caf::typed_response_promise<Result<std::size_t>> cancel(const CancelBuilds& request) {
+    auto answer = promise<Result<std::size_t>>();
+    commit(core_.store, store::CancelBuilds{request.job, request.by},
+           [this, answer](const Result<std::vector<BuildRecord>>& builds) mutable {
+             if (builds) {
+               std::ranges::for_each(builds.value(),
+                                     std::bind_front(&Scheduler::note_cancelled, this));
+             }
+             answer.deliver(builds ? Result(builds.value().size()) : builds.error());
+           });
+    return answer;
   }
 
   void note_cancelled(const BuildRecord& build) {

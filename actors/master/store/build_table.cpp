@@ -16,10 +16,11 @@ namespace {
 
 using nlohmann::json;
 
-const std::string select_builds =
+const std::string build_columns =
     "SELECT id, job, number, definition, has_stages, parameters, labels, cause, cause_user, "
     "cause_job, cause_number, retries, tools, commits, revision, upstream, is_reported, state, "
-    "cancelled_by, has_timed_out, outcome, queued_at, started_at, finished_at FROM builds ";
+    "cancelled_by, has_timed_out, is_pinned, outcome, queued_at, started_at, finished_at FROM "
+    "builds ";
 const std::string select_tickets = "SELECT id, job, number, claims";
 
 /// Its other queries run while this row's is open, and so see the same moment.
@@ -43,6 +44,7 @@ auto build_reader(Sql& sql) {
                       .state = from_name<BuildState>(row.text()).value(),
                       .cancelled_by = row.text(),
                       .has_timed_out = row.number<bool>(),
+                      .is_pinned = row.number<bool>(),
                       .outcome = optional_outcome(row),
                       .queued_at = row.time(),
                       .started_at = optional_time(row),
@@ -64,16 +66,6 @@ std::optional<std::string> text_of(const Claims& claims) {
                             : std::optional(to_text({{"lock", claims.lock},
                                                      {"stage_locks", claims.stage_locks},
                                                      {"is_one_attempt", claims.is_one_attempt}}));
-}
-
-/// The full name of the ref that a user means, among those that have builds.
-std::string built_ref(Sql& sql, const std::string& job, const std::string& name) {
-  for (const std::string& ref : refs_named(name)) {
-    if (sql.number("SELECT 1 FROM builds WHERE job = ? AND ref = ? LIMIT 1", {job, ref}) != 0) {
-      return ref;
-    }
-  }
-  return name;
 }
 
 Enqueue read_queued(Sql& sql, Row& row) {
@@ -157,20 +149,20 @@ bool is_unfinished(Sql& sql, BuildId id) {
 }
 
 std::optional<BuildRecord> find_build(Sql& sql, BuildId id) {
-  return sql.one(select_builds + "WHERE id = ?", {id}, build_reader(sql));
+  return sql.one(build_columns + "WHERE id = ?", {id}, build_reader(sql));
 }
 
 std::optional<BuildRecord> find_build_by_key(Sql& sql, const std::string& job,
                                              const std::string& idempotency_key) {
-  return sql.one(select_builds + "WHERE job = ? AND idempotency_key = ?", {job, idempotency_key},
+  return sql.one(build_columns + "WHERE job = ? AND idempotency_key = ?", {job, idempotency_key},
                  build_reader(sql));
 }
 
 BuildRecord get_build(Sql& sql, const std::string& job, std::optional<std::uint64_t> number) {
   current_definition(sql, job);
-  auto found = number ? sql.one(select_builds + "WHERE job = ? AND number = ?", {job, number},
+  auto found = number ? sql.one(build_columns + "WHERE job = ? AND number = ?", {job, number},
                                 build_reader(sql))
-                      : sql.one(select_builds + "WHERE job = ? ORDER BY number DESC LIMIT 1", {job},
+                      : sql.one(build_columns + "WHERE job = ? ORDER BY number DESC LIMIT 1", {job},
                                 build_reader(sql));
   if (!found) {
     throw Error(Error::Kind::not_found,
@@ -183,31 +175,19 @@ BuildRecord get_build(Sql& sql, const std::string& job, std::optional<std::uint6
   return std::move(*found);
 }
 
-std::vector<BuildRecord> list_builds(Sql& sql, const BuildQuery& query) {
-  if (query.job) {
-    current_definition(sql, *query.job);
+std::vector<BuildRecord> select_builds(Sql& sql, const std::string& which, Sql::Values values) {
+  return sql.all(build_columns + which, values, build_reader(sql));
+}
+
+void pin_build(Sql& sql, const BuildName& name, bool is_pinned) {
+  constexpr std::int64_t pins_of_a_job = 500;
+  sql.run("UPDATE builds SET is_pinned = ? WHERE id = ?",
+          {is_pinned, get_build(sql, name.job, name.number).id});
+  if (sql.number("SELECT count(*) FROM builds WHERE job = ? AND is_pinned", {name.job}) >
+      pins_of_a_job) {
+    throw Error(Error::Kind::too_large,
+                fmt::format("a job may have {} pinned builds at most; unpin some", pins_of_a_job));
   }
-  const std::string_view state = query.state ? name_of(*query.state) : "";
-  constexpr BuildId last{std::numeric_limits<std::int64_t>::max()};
-  const BuildId before = std::min(query.before.value_or(last), last);
-  if (query.ref) {
-    return sql.all(
-        select_builds +
-            "WHERE job = ? AND ref = ? AND +id < ? AND ? IN ('', state) "
-            "ORDER BY number DESC LIMIT ?",
-        {query.job, built_ref(sql, query.job.value(), *query.ref), before, state, query.limit},
-        build_reader(sql));
-  }
-  // Only a literal condition can use a partial index.
-  const std::string source =
-      query.state == BuildState::running  ? "INDEXED BY running_builds WHERE state = 'running' AND"
-      : query.state != BuildState::queued ? "WHERE"
-      : query.job                         ? "INDEXED BY queued_builds WHERE state = 'queued' AND"
-                  : "INDEXED BY unfinished_builds WHERE finished_at IS NULL AND";
-  const std::string text =
-      fmt::format("{} {} id < ?1 AND {} AND ?3 IN ('', state) ORDER BY id DESC LIMIT ?4",
-                  select_builds, source, query.job ? "job = ?2" : "?2 IS NULL");
-  return sql.all(text, {before, query.job, state, query.limit}, build_reader(sql));
 }
 
 std::size_t count_queued(Sql& sql, const std::string& job) {

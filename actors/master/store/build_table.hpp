@@ -15,12 +15,17 @@ void add_approvals(Sql& sql, BuildId build, const std::vector<Approval>& approva
 /// bytes.
 void update_build(Sql& sql, const BuildRecord& build);
 
+void pin_build(Sql& sql, const BuildName& name, bool is_pinned);
+
 bool is_unfinished(Sql& sql, BuildId id);
 std::optional<BuildRecord> find_build(Sql& sql, BuildId id);
 std::optional<BuildRecord> find_build_by_key(Sql& sql, const std::string& job,
                                              const std::string& idempotency_key);
 /// The job's latest if `number` is unset. Throws if there is none.
 BuildRecord get_build(Sql& sql, const std::string& job, std::optional<std::uint64_t> number);
+/// `which` is what follows FROM builds.
+std::vector<BuildRecord> select_builds(Sql& sql, const std::string& which, Sql::Values values);
+/// In build_list.cpp.
 std::vector<BuildRecord> list_builds(Sql& sql, const BuildQuery& query);
 
 std::size_t count_queued(Sql& sql, const std::string& job);

@@ -34,7 +34,7 @@ void refuse_if_new(Sql& sql, const std::string& job, const std::string& idempote
 void PauseQueue::operator()(Sql& sql) const { pause_queue(sql, paused); }
 
 JobRules PutJob::operator()(Sql& sql) const {
-  put_job(sql, job);
+  put_job(sql, job, by);
   return rules_of(get_job(sql, job.name));
 }
 
@@ -57,6 +57,26 @@ Acceptance AcceptRerun::operator()(Sql& sql) const {
 }
 
 BuildRecord CancelBuild::operator()(Sql& sql) const { return cancel_build(sql, build, by); }
+std::vector<BuildRecord> CancelBuilds::operator()(Sql& sql) const {
+  current_definition(sql, job);
+  std::vector<BuildRecord> cancelled;
+  for (const std::uint64_t number :
+       sql.all("SELECT number FROM builds INDEXED BY unfinished_builds WHERE finished_at IS NULL "
+               "AND job = ?",
+               {job}, [](Row& row) { return row.number<std::uint64_t>(); })) {
+    const BuildRecord build = cancel_build(sql, {job, number}, by);
+    // There may be a whole queue of them, so only what the scheduler needs.
+    cancelled.push_back({.id = build.id,
+                         .name = build.name,
+                         .state = build.state,
+                         .cancelled_by = build.cancelled_by,
+                         .outcome = build.outcome});
+  }
+  return cancelled;
+}
+
+void PinBuild::operator()(Sql& sql) const { pin_build(sql, build, is_pinned); }
+
 BuildName AnswerStages::operator()(Sql& sql) const { return answer_stages(sql, build, approvals); }
 Saved SaveBuild::operator()(Sql& sql) const { return save_build(sql, change, default_policy); }
 

@@ -18,7 +18,7 @@ namespace drover::store {
 struct Nothing { void operator()(Sql&) const {} };
 struct PauseQueue { bool paused = true; void operator()(Sql& sql) const; };
 
-struct PutJob { Job job; JobRules operator()(Sql& sql) const; };
+struct PutJob { Job job; std::string by; JobRules operator()(Sql& sql) const; };
 struct EnableJob { std::string name; bool enabled = true; JobRules operator()(Sql& sql) const; };
 struct RemoveJob { std::string name; void operator()(Sql& sql) const; };
 /// Moves a schedule on to its next time, unless it has changed meanwhile.
@@ -39,6 +39,8 @@ struct AcceptRerun {
 };
 struct TakeFindings { Findings findings; LogPolicy default_policy{}; QueueChanges operator()(Sql& sql) const; };
 struct CancelBuild { BuildName build; std::string by; BuildRecord operator()(Sql& sql) const; };
+struct CancelBuilds { std::string job; std::string by; std::vector<BuildRecord> operator()(Sql& sql) const; };
+struct PinBuild { BuildName build; bool is_pinned = true; void operator()(Sql& sql) const; };
 struct AnswerStages { BuildId build{}; std::vector<Approval> approvals; BuildName operator()(Sql& sql) const; };
 struct SaveBuild { BuildRecord change; LogPolicy default_policy{}; Saved operator()(Sql& sql) const; };
 struct Reserve { std::vector<Placement> made; std::vector<AttemptId> dropped; void operator()(Sql& sql) const; };

@@ -5,6 +5,7 @@
 #include "actors/master/store/capacity.hpp"
 #include "actors/master/store/source_table.hpp"
 #include "actors/master/store/trigger_table.hpp"
+#include "actors/master/store/version_table.hpp"
 #include "actors/platform/hash.hpp"
 #include "config/job_file.hpp"
 #include "messages/result.hpp"
@@ -37,7 +38,7 @@ Digest put_definition(Sql& sql, const Job& job) {
   return digest;
 }
 
-void put_job(Sql& sql, const Job& job) {
+void put_job(Sql& sql, const Job& job, const std::string& by) {
   const Digest digest = put_definition(sql, job);
   const auto changed = sql.run(
       "INSERT INTO jobs (name, definition, keep_builds, keep_ms) VALUES (?1, ?2, ?3, ?4) "
@@ -48,6 +49,7 @@ void put_job(Sql& sql, const Job& job) {
     capacity::jobs.enforce(sql);
     put_upstreams(sql, job.name, job.triggers.after);
     put_source(sql, job.name, job.source);
+    add_version(sql, job.name, digest, by);
     put_schedule(sql, {job, sql.number("SELECT enabled FROM jobs WHERE name = ?", {job.name}) != 0},
                  wall_clock());
   }
@@ -76,6 +78,8 @@ void remove_job(Sql& sql, const std::string& name) {
   sql.run("UPDATE jobs SET definition = NULL, enabled = 1, keep_builds = 0 WHERE name = ?", {name});
   put_upstreams(sql, name, {});
   put_source(sql, name, std::nullopt);
+  delete_versions(sql, name);
+  sql.run("UPDATE builds SET is_pinned = 0 WHERE job = ? AND is_pinned", {name});
   delete_schedule(sql, name);
 }
 

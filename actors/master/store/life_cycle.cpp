@@ -119,7 +119,7 @@ Acceptance accept_build(Sql& sql, const Submission& submission, LogPolicy defaul
     return {std::move(*earlier)};
   }
   if (submission.definition) {
-    put_job(sql, *submission.definition);
+    put_job(sql, *submission.definition, submission.cause.user);
   }
   JobRecord record = enabled_job(sql, submission.job);
   const JobRules rules = rules_of(record);

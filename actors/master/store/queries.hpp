@@ -19,6 +19,10 @@ struct TakeSnapshot { Snapshot operator()(Sql& sql) const; };
 
 struct ListJobs { std::vector<JobRecord> operator()(Sql& sql) const; };
 struct GetJob { std::string name; JobRecord operator()(Sql& sql) const; };
+/// Newest first.
+struct ListVersions { std::string job; std::vector<JobVersion> operator()(Sql& sql) const; };
+/// A main branch comes first, and then those that were built last.
+struct ListHistories { std::string job; std::size_t limit = 0; std::vector<RefHistory> operator()(Sql& sql) const; };
 /// However many of a job's times have passed, they make one firing.
 struct DueFirings { Timestamp now; std::vector<Firing> operator()(Sql& sql) const; };
 

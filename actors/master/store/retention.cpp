@@ -15,7 +15,7 @@ namespace {
 
 const std::string is_current = "digest IN (SELECT definition FROM jobs WHERE definition NOT NULL)";
 const std::string unused_definitions =
-    "FROM definitions WHERE NOT " + is_current +
+    "FROM definitions WHERE NOT EXISTS (SELECT 1 FROM versions WHERE definition = digest)"
     " AND NOT EXISTS (SELECT 1 FROM builds WHERE definition = digest)";
 
 /// How long the builds of a deleted branch or tag, or a closed pull request, are kept.
@@ -97,10 +97,12 @@ class Finder {
     return found;
   }
 
-  /// By a message that hasn't gone yet, or by a build that takes its artifacts.
+  /// By a user who has pinned it, by a message that hasn't gone yet, or by a build that takes its
+  /// artifacts.
   bool is_needed(BuildId build) const {
     return sql_.number(
-               "SELECT EXISTS (SELECT 1 FROM outbox WHERE build = ?1) "
+               "SELECT (SELECT is_pinned FROM builds WHERE id = ?1) OR EXISTS (SELECT 1 FROM "
+               "outbox WHERE build = ?1) "
                "OR EXISTS (SELECT 1 FROM due_builds WHERE input_build = ?1) "
                "OR EXISTS (SELECT 1 FROM builds WHERE input_build = ?1 AND finished_at IS NULL)",
                {build}) != 0;

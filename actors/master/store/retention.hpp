@@ -17,7 +17,7 @@ std::vector<ExpiredBuild> expired_builds(Sql& sql, std::uint64_t history_limit, 
 
 void delete_builds(Sql& sql, const std::vector<ExpiredBuild>& builds);
 
-/// Definitions that neither a job nor an unfinished build refers to.
+/// Definitions that neither a job's version nor a build refers to.
 bool has_unused_definitions(Sql& sql);
 void delete_unused_definitions(Sql& sql);
 

@@ -385,6 +385,22 @@ CREATE TABLE outbox (
 );
 CREATE INDEX outbox_by_destination ON outbox (destination);
 CREATE INDEX outbox_by_build ON outbox (build);
+)",
+                                R"(
+ALTER TABLE builds ADD COLUMN is_pinned INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX pinned_builds ON builds (job) WHERE is_pinned;
+CREATE INDEX ended_builds ON builds (finished_at) WHERE finished_at IS NOT NULL;
+
+CREATE TABLE versions (
+  job TEXT NOT NULL,
+  version INTEGER NOT NULL,
+  definition TEXT NOT NULL,
+  who TEXT NOT NULL,
+  time INTEGER,
+  PRIMARY KEY (job, version)
+) WITHOUT ROWID;
+CREATE INDEX versions_by_definition ON versions (definition);
+INSERT INTO versions SELECT name, 1, definition, '', NULL FROM jobs WHERE definition NOT NULL;
 )"};
 
 }  // namespace

@@ -2,11 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "actors/master/watches.hpp"
-#include "actors/platform/hash.hpp"
-#include "config/job_file.hpp"
 #include "tools/http/json.hpp"
-#include "tools/http/routes/build_routes.hpp"
 
 namespace drover::http {
 namespace {
@@ -20,37 +16,6 @@ Response listing(const std::vector<Record>& records) {
     list.push_back(json_of(record));
   }
   return json_response(list);
-}
-
-// Jobs
-
-Response list_jobs(const Farm& farm, const Request&) { return listing(farm.jobs()); }
-
-Response show_job(const Farm& farm, const Request& request) {
-  const JobRecord record = farm.job(request.captures.at("job"));
-  Json json = json_of(record);
-  const std::string definition = write_definition(record.job);
-  json["definition"] = parse_json(definition);
-  const auto& source = record.job.source;
-  json["repository"] = source ? json_of(*source, farm.watches().watch_of(record.job.name)) : Json();
-  json["definition_sha256"] = Digest{sha256(definition)}.hex();
-  return json_response(json);
-}
-
-Response put_job(const Farm& farm, const Request& request) {
-  farm.put_job(definition_for(request, request.body));
-  return no_content();
-}
-
-template <bool enabled>
-Response enable_job(const Farm& farm, const Request& request) {
-  farm.enable_job(request.captures.at("job"), enabled);
-  return no_content();
-}
-
-Response remove_job(const Farm& farm, const Request& request) {
-  farm.remove_job(request.captures.at("job"));
-  return no_content();
 }
 
 // Agents
@@ -90,6 +55,12 @@ Response warm_cache(const Farm& farm, const Request& request) {
 Response evict_cache(const Farm& farm, const Request& request) {
   farm.evict_cache(request.captures.at("agent"), request.caller.name);
   return no_content();
+}
+
+Response wipe_workspaces(const Farm& farm, const Request& request) {
+  const std::string job = required_text(parse_body(request, {"job"}), "job");
+  farm.wipe_workspaces(request.captures.at("agent"), job);
+  return {.status = 204, .audit_detail = "those of " + job};
 }
 
 // The farm as a whole
@@ -132,18 +103,12 @@ std::vector<Route> api_routes(const Farm& farm) {
     {"POST",   "/api/v1/queue/pause",                admin,  change,    to(pause_queue<true>)},
     {"POST",   "/api/v1/queue/resume",               admin,  change,    to(pause_queue<false>)},
 
-    {"GET",    "/api/v1/jobs",                       viewer, read,      to(list_jobs)},
-    {"GET",    "/api/v1/jobs/{job}",                 viewer, read,      to(show_job)},
-    {"PUT",    "/api/v1/jobs/{job}",                 admin,  change,    to(put_job), definition_limit},
-    {"DELETE", "/api/v1/jobs/{job}",                 admin,  change,    to(remove_job)},
-    {"POST",   "/api/v1/jobs/{job}/enable",          admin,  change,    to(enable_job<true>)},
-    {"POST",   "/api/v1/jobs/{job}/disable",         admin,  change,    to(enable_job<false>)},
-
     {"GET",    "/api/v1/agents",                     viewer, read,      to(list_agents)},
     {"POST",   "/api/v1/agents/{agent}/enrol",       agent,  change,    to(enrol_agent)},
     {"POST",   "/api/v1/agents/{agent}/drain",       admin,  change,    to(drain_agent<true>)},
     {"POST",   "/api/v1/agents/{agent}/resume",      admin,  change,    to(drain_agent<false>)},
     {"DELETE", "/api/v1/agents/{agent}",             admin,  change,    to(remove_agent)},
+    {"POST",   "/api/v1/agents/{agent}/wipe",        admin,  change,    to(wipe_workspaces)},
     {"GET",    "/api/v1/agents/{agent}/cache",       viewer, slow_read, to(show_cache)},
     {"POST",   "/api/v1/agents/{agent}/cache/warm",  admin,  change,    to(warm_cache)},
     {"POST",   "/api/v1/agents/{agent}/cache/evict", admin,  change,    to(evict_cache)},

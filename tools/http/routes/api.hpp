@@ -1,4 +1,4 @@
-// The routes about jobs, jars, agents and the farm as a whole. Like each of its neighbours, it is a
+// The routes about agents and the farm as a whole. Like each of its neighbours, it is a
 // table that gives a route its role, its threads and its call on the Farm.
 #pragma once
 

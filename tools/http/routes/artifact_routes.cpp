@@ -43,19 +43,21 @@ class ListStream final : public Stream {
     fs::path file;
   };
 
-  ListStream(std::deque<Source> sources, std::uint64_t limit)
-      : sources_(std::move(sources)), limit_(limit) {}
+  ListStream(std::deque<Source> sources, std::uint64_t limit, std::string ending)
+      : sources_(std::move(sources)), limit_(limit), ending_(std::move(ending)) {}
 
   void next(Deliver deliver) override {
     deliver(result_of([&] {
       std::string text = std::exchange(is_first_, false) ? "[" : "";
-      const auto stop = std::min(limit_, sent_ + entries_per_piece);
-      while (!sources_.empty() && sent_ < stop) {
+      for (auto left = entries_per_piece; !sources_.empty() && sent_ < limit_ && left > 0; --left) {
         if (!archive_) {
           archive_.emplace(sources_.front().file);
         }
         if (next_ < archive_->count()) {
-          text += (sent_++ == 0 ? "" : ",") + describe(archive_->at(next_++));
+          if (const Artifact artifact = archive_->at(next_++);
+              ("/" + artifact.path).ends_with(ending_)) {
+            text += (sent_++ == 0 ? "" : ",") + describe(artifact);
+          }
         } else {
           sources_.pop_front();
           archive_.reset();
@@ -78,6 +80,7 @@ class ListStream final : public Stream {
 
   std::deque<Source> sources_;
   std::uint64_t limit_;
+  std::string ending_;
   std::optional<Archive> archive_;
   std::uint64_t next_ = 0;
   std::uint64_t sent_ = 0;
@@ -141,7 +144,8 @@ std::vector<Route> artifact_routes(const Farm& farm) {
     }
     return Response{.headers = {{"Content-Type", "application/json"}},
                     .stream = std::make_shared<ListStream>(
-                        std::move(sources), limit ? parse_number("limit", *limit) : UINT64_MAX)};
+                        std::move(sources), limit ? parse_number("limit", *limit) : UINT64_MAX,
+                        lookup(request.query, "ending").value_or(""))};
   };
   const auto fetch = [&farm](const Request& request) {
     return artifact_response(farm, request, finished_build_in(farm, request),

@@ -7,10 +7,7 @@
 #include "config/job_file.hpp"
 #include "config/wording.hpp"
 #include "tools/http/json.hpp"
-#include "tools/http/routes/joined_log.hpp"
 #include "tools/http/routes/paging.hpp"
-#include "tools/http/routes/ranges.hpp"
-#include "tools/http/routes/stage_choice.hpp"
 
 namespace drover::http {
 namespace {
@@ -19,15 +16,25 @@ constexpr std::size_t page_bytes = 32 * mebibyte;
 
 Error invalid(const std::string& message) { return {Error::Kind::invalid, message}; }
 
-BuildQuery build_query_in(const Request& request) {
-  BuildQuery query{.job = lookup(request.captures, "job"), .limit = page_size_in(request)};
-  if (const auto state = lookup(request.query, "state")) {
-    query.state = from_name<BuildState>(*state);
-    if (!query.state) {
-      throw invalid("state must be queued, running or finished");
-    }
+template <class Enum>
+std::optional<Enum> choice_in(const Request& request, const std::string& key) {
+  const auto text = lookup(request.query, key);
+  const auto all = names(Enum{});
+  if (text && !from_name<Enum>(*text)) {
+    throw invalid(fmt::format("{} must be {} or {}", key,
+                              fmt::join(all.begin(), all.end() - 1, ", "), all.back()));
   }
-  query.ref = lookup(request.query, "ref");
+  return text ? from_name<Enum>(*text) : std::nullopt;
+}
+
+BuildQuery build_query_in(const Request& request) {
+  BuildQuery query{.job = lookup(request.captures, "job"),
+                   .state = choice_in<BuildState>(request, "state"),
+                   .limit = page_size_in(request),
+                   .ref = lookup(request.query, "ref"),
+                   .result = choice_in<BuildResult>(request, "result"),
+                   .agent = lookup(request.query, "agent"),
+                   .order = choice_in<BuildOrder>(request, "order").value_or(BuildOrder::newest)};
   if (query.ref && !query.job) {
     throw invalid("a ref belongs to a job; name that too");
   }
@@ -37,13 +44,16 @@ BuildQuery build_query_in(const Request& request) {
   return query;
 }
 
-std::string link_to_page(const BuildQuery& query, BuildId before, WithStages with_stages) {
-  return fmt::format("</api/v1{}/builds?limit={}&before={}{}{}{}>; rel=\"next\"",
-                     query.job ? "/jobs/" + percent_encode(*query.job) : "", query.limit,
-                     to_number(before),
-                     query.state ? fmt::format("&state={}", name_of(*query.state)) : "",
-                     query.ref ? "&ref=" + percent_encode(*query.ref) : "",
-                     with_stages == WithStages::yes ? "" : "&stages=0");
+std::string link_to_page(const Request& request, const BuildQuery& query, BuildId before) {
+  std::string link = fmt::format("</api/v1{}/builds?limit={}&before={}",
+                                 query.job ? "/jobs/" + percent_encode(*query.job) : "",
+                                 query.limit, to_number(before));
+  for (const std::string key : {"state", "ref", "result", "agent", "order", "stages"}) {
+    if (const auto value = lookup(request.query, key)) {
+      link += "&" + key + "=" + percent_encode(*value);
+    }
+  }
+  return link + ">; rel=\"next\"";
 }
 
 WithStages with_stages_in(const Request& request) {
@@ -58,7 +68,7 @@ Response list_builds(const Farm& farm, const Request& request) {
   for (std::size_t count = 1; const auto build = cursor.next(); ++count) {
     response.body += (count == 1 ? "" : ",") + json_text(json_of(*build, with_stages));
     if (count == query.limit || response.body.size() >= page_bytes) {
-      response.headers["Link"] = link_to_page(query, build->id, with_stages);
+      response.headers["Link"] = link_to_page(request, query, build->id);
       break;
     }
   }
@@ -153,39 +163,21 @@ Response cancel_build(const Farm& farm, const Request& request) {
   return {.status = 204, .audit_detail = fmt::format("build {}", build.number)};
 }
 
+template <bool is_pinned>
+Response pin_build(const Farm& farm, const Request& request) {
+  const BuildName build = build_in(farm, request).name;
+  farm.pin(build, is_pinned);
+  return {.status = 204, .audit_detail = fmt::format("build {}", build.number)};
+}
+
+Response list_changes(const Farm& farm, const Request& request) {
+  return json_response(json_of(farm.changes_since_success(build_in(farm, request))));
+}
+
 Response flush_log(const Farm& farm, const Request& request) {
   const BuildRecord build = build_in(farm, request);
   farm.flush_log(build);
   return json_response(json_of(build), 202);
-}
-
-Response read_log(const Farm& farm, const Request& request) {
-  JoinedLog::Options options{
-      ByteOffset{parse_number("from", lookup(request.query, "from").value_or("0"))},
-      switch_in(request, "follow"), switch_in(request, "timestamps")};
-  const BuildRecord build = build_in(farm, request);
-  const AttemptRecord* only = options.only = logged_attempt_in(farm, request, build);
-  Headers headers{{"Content-Type", "text/plain; charset=utf-8"}};
-  const auto open = [&](std::uint64_t from) {
-    options.from = ByteOffset{from};
-    return std::make_shared<JoinedLog>(farm, build, options);
-  };
-  if ((only != nullptr ? only->outcome : build.outcome) && options.from == ByteOffset{} &&
-      !options.timestamps) {
-    headers["ETag"] = fmt::format("\"{}{}\"", to_number(build.id),
-                                  only != nullptr ? fmt::format("-{}", to_number(only->id)) : "");
-    return ranged_response(request, headers,
-                           to_number((only != nullptr ? only->log : build.log()).durable), open);
-  }
-  return {.headers = headers, .stream = open(to_number(options.from))};
-}
-
-Response find_tail(const Farm& farm, const Request& request) {
-  const std::uint64_t lines = parse_number("lines", lookup(request.query, "lines").value_or("10"));
-  const BuildRecord build = build_in(farm, request);
-  const AttemptRecord* only = logged_attempt_in(farm, request, build);
-  return json_response({{"from", to_number(start_of_last_lines(farm, build, only, lines))},
-                        {"attempt", only != nullptr ? Json(only->number) : Json()}});
 }
 
 }  // namespace
@@ -227,8 +219,9 @@ std::vector<Route> build_routes(const Farm& farm) {
     {"POST", "/api/v1/jobs/{job}/builds",                 user,   change,    to(submit_build), definition_limit},
     {"GET",  "/api/v1/jobs/{job}/builds/{number}",        viewer, read,      to(show_build)},
     {"GET",  "/api/v1/jobs/{job}/builds/{number}/stages", viewer, read,      to(list_stages)},
-    {"GET",  "/api/v1/jobs/{job}/builds/{number}/log",    viewer, read,      to(read_log)},
-    {"GET",  "/api/v1/jobs/{job}/builds/{number}/tail",   viewer, slow_read, to(find_tail)},
+    {"GET",  "/api/v1/jobs/{job}/builds/{number}/changes", viewer, read,     to(list_changes)},
+    {"POST", "/api/v1/jobs/{job}/builds/{number}/pin",    user,   change,    to(pin_build<true>)},
+    {"POST", "/api/v1/jobs/{job}/builds/{number}/unpin",  user,   change,    to(pin_build<false>)},
     {"POST", "/api/v1/jobs/{job}/builds/{number}/cancel", user,   change,    to(cancel_build)},
     {"POST", "/api/v1/jobs/{job}/builds/{number}/retry",  user,   change,    to(retry_build)},
     {"POST", "/api/v1/jobs/{job}/builds/{number}/approve", user,  change,    to(answer_stage<true>)},

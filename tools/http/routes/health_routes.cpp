@@ -7,6 +7,7 @@
 #include "actors/master/secrets.hpp"
 #include "actors/master/supplies.hpp"
 #include "tools/http/json.hpp"
+#include "tools/http/routes/build_routes.hpp"
 
 namespace drover::http {
 namespace {
@@ -35,17 +36,26 @@ Examination examine(const Farm& farm, const fs::path& home) {
           .tools = farm.supplies().tools()};
 }
 
-Response show_activity(const Request&) {
+Json json_of(const Activity& activity) {
   using namespace std::chrono_literals;
-  const Latencies::Reading syncs = meters().log_syncs.read();
-  const Latencies::Reading commits = meters().commits.read();
-  return json_response({{"uptime_ms", (std::chrono::steady_clock::now() - meters().since) / 1ms},
-                        {"log_bytes", meters().log_bytes.load()},
-                        {"log_lag_bytes", meters().unsynced_log_bytes.load()},
-                        {"syncs", syncs.count},
-                        {"sync_ms", syncs.sum / 1ms},
-                        {"commits", commits.count},
-                        {"commit_ms", commits.sum / 1ms}});
+  return {{"uptime_ms", activity.uptime / 1ms},
+          {"log_bytes", activity.log_bytes},
+          {"syncs", activity.syncs},
+          {"sync_ms", activity.sync_time / 1ms},
+          {"commits", activity.commits},
+          {"commit_ms", activity.commit_time / 1ms}};
+}
+
+Response show_activity(const Request& request) {
+  const auto history =
+      switch_in(request, "history") ? std::optional(meters().history.read()) : std::nullopt;
+  Json json = json_of(meters().activity());
+  json["log_lag_bytes"] = meters().unsynced_log_bytes.load();
+  if (history) {
+    std::ranges::transform(*history, std::back_inserter(json["history"] = Json::array()),
+                           [](const Activity& sample) { return json_of(sample); });
+  }
+  return json_response(json);
 }
 
 }  // namespace

@@ -7,10 +7,11 @@ namespace drover::http {
 namespace {
 
 std::shared_ptr<LogStream> open_part(const Farm& farm, const BuildKey& build,
-                                     const AttemptRecord& attempt, ByteOffset from, bool follow) {
+                                     const AttemptRecord& attempt, ByteOffset from, bool follow,
+                                     std::uint64_t count = UINT64_MAX) {
   return std::make_shared<LogStream>(std::bind_front(&Farm::await_log, &farm, build, attempt.id),
                                      opening_line(attempt.name_in(build.name)),
-                                     LogStream::Range{from, attempt.log.readable, follow});
+                                     LogStream::Range{from, attempt.log.readable, follow, count});
 }
 
 /// Up to the first that is unfinished.
@@ -40,7 +41,8 @@ JoinedLog::JoinedLog(const Farm& farm, const BuildRecord& build, const Options& 
       build_(build.key()),
       follow_(options.follow),
       timestamps_(options.timestamps),
-      to_skip_(to_number(options.from)) {
+      to_skip_(to_number(options.from)),
+      left_(options.count.value_or(UINT64_MAX)) {
   const auto parts = parts_of(build, options.only);
   if (options.only != nullptr || build.outcome) {
     last_position_ = parts.empty() ? 0 : parts.back()->position;
@@ -56,7 +58,7 @@ JoinedLog::JoinedLog(const Farm& farm, const BuildRecord& build, const Options& 
 
 void JoinedLog::open(const AttemptRecord& attempt) {
   position_ = attempt.position.value();
-  part_ = open_part(farm_, build_, attempt, ByteOffset{to_skip_}, follow_);
+  part_ = open_part(farm_, build_, attempt, ByteOffset{to_skip_}, follow_, left_);
   if (timestamps_) {
     part_->stamp_from(
         farm_.file_of(attempt.name_in(build_.name), StreamKind::log).replace_extension(".index"));
@@ -79,7 +81,8 @@ void JoinedLog::next(Deliver deliver) {
   const auto part = part_;
   part->next([self = shared_from_this(), deliver](Result<Piece> piece) {
     if (const auto size = piece && piece.value().is_last ? self->part_->final_size() : std::nullopt;
-        size && self->position_ != self->last_position_) {
+        size && self->position_ != self->last_position_ && self->part_->left() > 0) {
+      self->left_ = self->part_->left();
       piece.value().is_last = false;
       self->to_skip_ -= std::min(self->to_skip_, to_number(*size));
       self->part_.reset();

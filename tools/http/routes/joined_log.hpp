@@ -14,6 +14,7 @@ class JoinedLog final : public Stream, public std::enable_shared_from_this<Joine
     bool follow = false;
     bool timestamps = false;
     const AttemptRecord* only = nullptr;  ///< One attempt's log, in place of all.
+    std::optional<std::uint64_t> count;   ///< It ends after so many of the log's bytes.
   };
 
   /// Blocks briefly, so that a log which can't be read is refused before the response begins.
@@ -31,6 +32,7 @@ class JoinedLog final : public Stream, public std::enable_shared_from_this<Joine
   std::optional<std::uint32_t> last_position_;  ///< Unset while more may come.
   std::uint32_t position_ = 1;
   std::uint64_t to_skip_;  ///< From the start of the part at that position.
+  std::uint64_t left_;
   std::shared_ptr<LogStream> part_;
 };
 

@@ -18,7 +18,8 @@ LogStream::LogStream(Await await, std::string opening_line, const Range& range)
     : await_(std::move(await)),
       opening_line_(std::move(opening_line)),
       follow_(range.follow),
-      offset_(range.from) {
+      offset_(range.from),
+      left_(range.count) {
   adopt(current_extent());
   require(range.known_size);
   first_block_ = read_block();
@@ -47,7 +48,7 @@ void LogStream::next(Deliver deliver) {
     }
     bytes = timestamper_->stamp(bytes);
   }
-  const bool is_last = offset_ >= end_ && (!follow_ || extent_.is_final);
+  const bool is_last = left_ == 0 || (offset_ >= end_ && (!follow_ || extent_.is_final));
   if (is_last || !bytes.empty()) {
     return deliver(Piece{std::move(bytes), is_last});
   }
@@ -84,12 +85,13 @@ void LogStream::require(ByteOffset size) const {
 }
 
 std::string LogStream::read_block() {
-  for (int attempts = 0; offset_ < end_; ++attempts) {
+  for (int attempts = 0; offset_ < end_ && left_ > 0; ++attempts) {
     std::string bytes = to_number(extent_.readable) <= opening_line_.size()
-                            ? opening_line_.substr(to_number(offset_))
-                            : read_file(std::min(block_size, end_ - offset_));
+                            ? opening_line_.substr(to_number(offset_), left_)
+                            : read_file(std::min({block_size, end_ - offset_, left_}));
     if (!bytes.empty()) {
       offset_ += bytes.size();
+      left_ -= bytes.size();
       return bytes;
     }
     if (attempts == read_attempts) {

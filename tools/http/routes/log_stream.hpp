@@ -22,6 +22,7 @@ class LogStream final : public Stream, public std::enable_shared_from_this<LogSt
     ByteOffset from{};
     ByteOffset known_size{};  ///< What the build's record has said. Less must not pass for all.
     bool follow = false;      ///< To the log's own end, and not only to what is readable now.
+    std::uint64_t count = UINT64_MAX;  ///< It ends after so many bytes at the latest.
   };
 
   /// Blocks briefly, so that a log which can't be read is refused before the response begins.
@@ -37,6 +38,9 @@ class LogStream final : public Stream, public std::enable_shared_from_this<LogSt
     return extent_.is_final ? std::optional(end_) : std::nullopt;
   }
 
+  /// What remains of the count.
+  std::uint64_t left() const { return left_; }
+
   void next(Deliver deliver) override;
 
  private:
@@ -50,6 +54,7 @@ class LogStream final : public Stream, public std::enable_shared_from_this<LogSt
   const std::string opening_line_;
   const bool follow_;
   ByteOffset offset_;
+  std::uint64_t left_;
   LogExtent extent_;
   ByteOffset end_{};  ///< Of what can be sent without asking again.
   std::string first_block_;

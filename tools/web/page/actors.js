@@ -1,8 +1,8 @@
 // The tree of actors, and the inside of the one that is chosen.
-import { get } from './api.js';
+import { get, patience } from './api.js';
 import { h, render } from './dom.js';
-import { duration } from './format.js';
-import { poll } from './live.js';
+import { byName, duration } from './format.js';
+import { poll, watchMaster } from './live.js';
 import { badge, card, facts, filterBox, heading, passes, table } from './widgets.js';
 
 /** @typedef {{actor: Actor, branch: string}} Row */
@@ -70,21 +70,23 @@ export function actorsView(main, signal) {
       inside.scrollIntoView({ block: 'nearest' });
     };
     return [h('span', { 'aria-hidden': 'true' }, branch),
-      h('button', { 'aria-pressed': String(actor.id === chosen), onclick }, actor.id)];
+      h('button', { 'aria-pressed': String(actor.id === chosen), title: actor.id, onclick }, actor.id)];
   }
   function draw() {
     const rows = treeOf(actors.filter((actor) => passes(filter, actor.id, actor.doing)));
     if (!chosen && rows.length > 0) chosen = rows[0].actor.id;
     render(list, table(rows, (row) => row.actor.id, 'No actor matches.', [
-      ['Actor', nameOf],
+      ['Actor', nameOf, 'actor'],
       ['Doing', (row) => doing(row.actor), 'quiet optional'],
       ['Messages', (row) => row.actor.messages.toLocaleString(), 'number optional'],
       ['Mailbox', (row) => row.actor.mailbox, 'number'],
     ]));
     render(inside, actors.filter((actor) => actor.id === chosen).map(insideOf));
   }
+  watchMaster(signal);
   poll(signal, 3000, async () => {
-    actors = await get(node ? `/actors?node=${encodeURIComponent(node)}` : '/actors', signal);
+    actors = await get(node ? `/actors?node=${encodeURIComponent(node)}` : '/actors', signal, patience.long);
+    actors.sort((one, other) => byName(one.id, other.id));
     draw();
   });
 }

@@ -1,17 +1,37 @@
-// The agents, and draining them.
+// The agents, one by one or all together, and what an admin does to them.
 import { get, post } from './api.js';
+import { openDialog } from './dialog.js';
 import { h, render } from './dom.js';
+import { byName, sentence } from './format.js';
 import { action, poll } from './live.js';
-import { actorsUrl } from './navigation.js';
+import { actorsUrl, agentUrl } from './navigation.js';
 import { may } from './session.js';
-import { badge, chips, filterBox, heading, passes, table } from './widgets.js';
+import { badge, buildTable, card, chips, facts, filterBox, heading, moment, passes, table } from './widgets.js';
+
+const shownBuilds = 25;
+
+/** @type {(name: string) => string} */
+const agentPath = (name) => `/agents/${encodeURIComponent(name)}`;
 
 /** @type {(agent: Agent) => Content} */
-function drainSwitch(agent) {
-  const verb = agent.state === 'draining' ? 'Resume' : 'Drain';
-  const onclick = action(() => post(`/agents/${encodeURIComponent(agent.name)}/${verb.toLowerCase()}`));
-  return may('admin') && agent.state !== 'offline' &&
-    h('button', { onclick, 'aria-label': `${verb} ${agent.name}` }, verb);
+function drainSwitch({ name, drained }) {
+  const verb = drained ? 'Resume' : 'Drain';
+  const onclick = action(`${verb} ${name}`, () => post(`${agentPath(name)}/${verb.toLowerCase()}`));
+  return may('admin') && h('button', { onclick, 'aria-label': `${verb} ${name}` }, verb);
+}
+
+/** @param {string} name */
+function askToWipe(name) {
+  const job = h('input', { spellcheck: 'false', required: true });
+  openDialog(`Wipe a workspace on ${name}`,
+    [h('label', {}, 'Job', job), h('p', { class: 'quiet' }, 'All its workspaces there go, but for those in use.')],
+    h('button', { class: 'danger' }, 'Wipe'), () => post(`${agentPath(name)}/wipe`, { job: job.value.trim() }));
+}
+
+/** @type {(agent: Agent) => Content} */
+function stateOf({ state, drained, offline_since: gone, why }) {
+  return [badge(state), gone !== null && drained && [' ', badge('drained')],
+    h('div', { class: 'quiet' }, gone === null ? sentence(why || '') : ['Last seen ', moment(gone)])];
 }
 
 /** @type {(agent: Agent) => Content} */
@@ -34,15 +54,43 @@ export function agentsView(main, signal) {
     const shown = agents.filter((agent) => passes(filter, agent.name, agent.state, ...agent.labels));
     const ifEmpty = agents.length > 0 ? 'No agent matches.' : 'No agent has joined yet.';
     render(list, table(shown, (agent) => agent.name, ifEmpty, [
-      ['Agent', (agent) => h('a', { href: actorsUrl(agent.name) }, agent.name), 'name'],
-      ['State', (agent) => [badge(agent.state), h('div', { class: 'quiet' }, agent.why)]],
-      ['Labels', (agent) => chips(agent.labels), 'optional'],
+      ['Agent', (agent) => h('a', { href: agentUrl(agent.name) }, agent.name), 'name'],
+      ['State', stateOf],
+      ['Labels', (agent) => chips(agent.labels), 'reason'],
       ['Busy', load, 'number'],
       ['', drainSwitch, 'number'],
     ]));
   }
   poll(signal, 2000, async () => {
-    agents = await get('/agents', signal);
+    agents = /** @type {Agent[]} */ (await get('/agents', signal)).sort((one, other) => byName(one.name, other.name));
     draw();
+  });
+}
+
+/** @type {View} */
+export function agentView(main, signal, name) {
+  const [controls, body] = [h('div'), h('div')];
+  main.append(heading(name, controls), body);
+  const query = `stages=0&agent=${encodeURIComponent(name)}`;
+
+  poll(signal, 2000, async () => {
+    /** @type {[Agent[], Build[], Build[]]} */
+    const [agents, running, finished] = await Promise.all([
+      get('/agents', signal), get(`/builds?state=running&order=oldest&limit=1000&${query}`, signal),
+      get(`/builds?state=finished&limit=${shownBuilds}&${query}`, signal),
+    ]);
+    const agent = agents.find((each) => each.name === name);
+    const isThere = !!agent && agent.state !== 'offline';
+    render(controls, isThere && h('a', { href: actorsUrl(name) }, 'Its actors'),
+      isThere && may('admin') && h('button', { onclick: () => askToWipe(name) }, 'Wipe a workspace'),
+      !!agent && drainSwitch(agent));
+    render(body,
+      h('div', { class: 'card' }, agent
+        ? facts([
+          ['State', stateOf(agent)], ['Busy', load(agent)],
+          ['Labels', agent.labels.length > 0 ? chips(agent.labels) : null]])
+        : h('p', { class: 'empty' }, 'The farm has no agent of this name.')),
+      card('Running', buildTable(running, 'Nothing runs here.')),
+      card('Lately', buildTable(finished, 'No recent build has run here.')));
   });
 }

@@ -12,6 +12,16 @@ export class Refusal extends Error {
   }
 }
 
+/** No answer has come in time. */
+export class Silence extends Error {
+  constructor() {
+    super("the master doesn't answer");
+  }
+}
+
+/** In milliseconds. */
+export const patience = { usual: 5000, long: 70000 };
+
 export function token() {
   return sessionStorage.getItem(tokenKey) || localStorage.getItem(tokenKey);
 }
@@ -26,27 +36,60 @@ export function forgetToken() {
   localStorage.removeItem(tokenKey);
 }
 
-/** @type {(path: string, options?: RequestInit, bearer?: string | null) => Promise<Response>} */
-export async function request(path, options = {}, bearer = token()) {
+/**
+ * Reads the whole answer, or gives up when the patience has run out.
+ * @type {(url: string, options: RequestInit, milliseconds: number, bearer?: string | null) => Promise<Uint8Array>}
+ */
+export async function exchange(url, options, milliseconds, bearer = token()) {
   const headers = { ...options.headers, Authorization: `Bearer ${bearer}` };
-  const response = await fetch(`${prefix}/api/v1${path}`, { ...options, headers }).catch(() => {
-    throw new Error("the master doesn't answer");
-  });
-  if (response.ok) return response;
-  const body = await response.json().catch(() => ({}));
-  throw new Refusal(response.status, body.error || `the server answered with ${response.status}`);
+  const control = new AbortController();
+  const abort = () => control.abort();
+  const timer = setTimeout(abort, milliseconds);
+  if (options.signal) options.signal.addEventListener('abort', abort, { signal: control.signal });
+  let response, bytes;
+  try {
+    response = await fetch(prefix + url, { ...options, headers, signal: control.signal });
+    bytes = new Uint8Array(await response.arrayBuffer());
+  } catch (error) {
+    throw new Silence();
+  } finally {
+    clearTimeout(timer);
+    abort();
+  }
+  if (options.signal && options.signal.aborted) throw new Silence();
+  if (response.ok) return bytes;
+  const isJson = response.headers.get('Content-Type') === 'application/json';
+  if (isJson) throw new Refusal(response.status, jsonIn(bytes).error);
+  // That is a proxy's way to say so.
+  throw response.status >= 502 ? new Silence() : new Refusal(response.status, `the server answered ${response.status}`);
 }
 
-/** @type {<T>(path: string, signal?: AbortSignal) => Promise<T>} */
-export async function get(path, signal = undefined) {
-  return (await request(path, { signal })).json();
+/** @type {(bytes: Uint8Array) => any} */
+export const jsonIn = (bytes) => (bytes.length === 0 ? null : JSON.parse(new TextDecoder().decode(bytes)));
+
+/** @type {(path: string, signal?: AbortSignal, milliseconds?: number) => Promise<Uint8Array>} */
+export const readBytes = (path, signal = undefined, milliseconds = patience.usual) =>
+  exchange(`/api/v1${path}`, { signal }, milliseconds);
+
+/** @type {<T>(path: string, signal?: AbortSignal, milliseconds?: number) => Promise<T>} */
+export const get = (path, signal = undefined, milliseconds = undefined) =>
+  readBytes(path, signal, milliseconds).then(jsonIn);
+
+/**
+ * A frozen master would carry a change out whenever it woke, so it is first asked if it is there.
+ * @type {<T>(method: string, path: string, body?: object, headers?: Record<string, string>) => Promise<T>}
+ */
+export async function change(method, path, body = undefined, headers = {}) {
+  await get('/caller');
+  try {
+    return jsonIn(await exchange(`/api/v1${path}`, { method, body: JSON.stringify(body), headers }, patience.long));
+  } catch (error) {
+    throw error instanceof Silence ? new Error(`${error.message}, though it may have taken the request`) : error;
+  }
 }
 
 /** @type {<T>(path: string, body?: object) => Promise<T>} */
-export async function post(path, body = undefined) {
-  const response = await request(path, { method: 'POST', body: JSON.stringify(body) });
-  return response.status === 204 ? null : response.json();
-}
+export const post = (path, body = undefined) => change('POST', path, body);
 
 /** @type {Map<string, string>} The idempotency key of each request that has had no answer. */
 const unanswered = new Map();
@@ -59,8 +102,7 @@ export async function postOnce(path, body) {
   const text = JSON.stringify(body);
   const key = unanswered.get(path + text) || crypto.getRandomValues(new Uint32Array(4)).join('-');
   unanswered.set(path + text, key);
-  const response = await request(path, { method: 'POST', body: text, headers: { 'Idempotency-Key': key } });
-  const answer = await response.json();
+  const answer = await change('POST', path, body, { 'Idempotency-Key': key });
   unanswered.delete(path + text);
   return answer;
 }

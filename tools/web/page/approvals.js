@@ -28,12 +28,9 @@ async function answer(build, name, verb) {
 function banner(build, name, stages) {
   /** @type {(label: string, kind: string) => Content} */
   function button(label, kind) {
-    const send = action(() => answer(build, name, label.toLowerCase()));
-    // By a double click's second half, another stage's button may have moved under the pointer.
-    return h('button', {
-      class: kind, 'aria-label': `${label} ${name}`,
-      onclick: (event) => /** @type {MouseEvent} */ (event).detail < 2 && send(event),
-    }, stages.length > 1 ? `${label} all` : label);
+    const onclick = action(`${label} ${name}`, () => answer(build, name, label.toLowerCase()));
+    return h('button', { class: kind, 'aria-label': `${label} ${name}`, onclick },
+      stages.length > 1 ? `${label} all` : label);
   }
   return h('section', { class: 'card question', 'data-key': name }, mark('needs approval'),
     h('div', {},
@@ -46,7 +43,7 @@ function banner(build, name, stages) {
 function commitBanner(build) {
   /** @type {(label: string, kind: string) => Content} */
   function button(label, kind) {
-    const send = action(() => post(`${buildPath(build.job, build.number)}/${label.toLowerCase()}`, {}));
+    const send = action(label, () => post(`${buildPath(build.job, build.number)}/${label.toLowerCase()}`, {}));
     return h('button', { class: kind, 'aria-label': `${label} the commit`, onclick: send }, label);
   }
   return h('section', { class: 'card question', 'data-key': '/' }, mark('needs approval'),

@@ -2,14 +2,15 @@
 import { h, svg } from './dom.js';
 import { duration, size } from './format.js';
 
-const spanMs = 120000;
+const spanMs = 600000;
 const [width, height] = [600, 100];
 
 /** @type {Activity[]} */
 let samples = [];
 
-/** @type {(sample: Activity) => void} */
-export function addSample(sample) {
+/** @type {(sample: Activity & {history?: Activity[]}) => void} */
+export function addSamples(sample) {
+  samples = (sample.history || samples).filter((old) => !sample.history || sample.uptime_ms - old.uptime_ms > 500);
   // The counters start again with the master.
   const hasRestarted = samples.some((old) => old.uptime_ms >= sample.uptime_ms);
   const kept = samples.filter((old) => !hasRestarted && sample.uptime_ms - old.uptime_ms <= spanMs);
@@ -39,7 +40,8 @@ function chart(title, describe, measure) {
         svg('polygon', { points: `${xs[0]},${height} ${line.join(' ')} ${xs[xs.length - 1]},${height}` }),
         svg('polyline', { points: [line[0], ...line].join(' ') }),  // A lone point is a dot.
       ]),
-    h('p', { class: 'quiet' }, h('span', {}, `last ${Math.round(span / 1000)} s`),
+    h('p', { class: 'quiet' },
+      h('span', {}, span < 120000 ? `last ${Math.round(span / 1000)} s` : `last ${Math.round(span / 60000)} min`),
       h('span', {}, hasPoints ? `peak ${describe(peak)}` : 'none so far')));
 }
 

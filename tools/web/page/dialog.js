@@ -13,6 +13,7 @@ export function openDialog(title, content, button, work) {
   /** @param {Event} event */
   async function submit(event) {
     event.preventDefault();
+    if (button.disabled) return;
     button.disabled = true;
     try {
       await work();

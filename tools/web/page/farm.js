@@ -1,66 +1,77 @@
 // The farm at a glance.
-import { get, post } from './api.js';
-import { addSample, charts } from './charts.js';
+import { get } from './api.js';
+import { addSamples, charts } from './charts.js';
 import { h, render } from './dom.js';
-import { action, poll } from './live.js';
-import { may } from './session.js';
+import { poll } from './live.js';
+import { prefix } from './navigation.js';
+import { pauseWarning, queueSwitch } from './queue.js';
 import { buildTable, card, heading, warning } from './widgets.js';
 
 const shownLimit = 15;
-/** A build may wait for its approval while many newer ones start. */
+/** A build may wait for its approval behind many others. */
 const searchLimit = 100;
 
-/** @type {(title: string, value: number, outOf?: number) => Content} */
-function tile(title, value, outOf = undefined) {
-  return h('div', { class: 'card tile' }, h('h2', {}, title), h('strong', {}, value),
-    outOf !== undefined && h('span', { class: 'quiet' }, ` of ${outOf}`));
+/** @type {(title: string, path: string, value: number, rest?: string, note?: string) => Content} */
+function tile(title, path, value, rest = '', note = '') {
+  return h('a', { class: 'card tile', href: prefix + path }, h('h2', {}, title), h('strong', {}, value),
+    h('span', { class: 'quiet' }, rest), h('div', { class: 'quiet' }, note));
 }
 
 /** @type {(status: Status, agents: Agent[]) => Content} */
 function summary(status, agents) {
-  const connected = agents.filter((agent) => agent.state !== 'offline');
+  /** @type {(state: string) => Agent[]} */
+  const those = (state) => agents.filter((agent) => agent.state === state);
+  /** @type {(some: Agent[], key: 'busy' | 'executors') => number} */
+  const sum = (some, key) => some.reduce((total, agent) => total + agent[key], 0);
+  const [online, draining] = [those('online'), those('draining')];
+  const others = ['draining', 'offline'].filter((state) => those(state).length > 0);
   return [
-    warning(status.store_trouble),
-    warning(status.queue_paused && 'The queue is paused, so no new builds start.'),
+    warning(status.store_trouble), pauseWarning(status),
     h('div', { class: 'tiles' },
-      tile('Running', status.running),
-      tile('Queued', status.queued),
-      tile('Agents online', agents.filter((agent) => agent.state === 'online').length, agents.length),
-      tile('Executors busy', connected.reduce((sum, agent) => sum + agent.busy, 0),
-        connected.reduce((sum, agent) => sum + agent.executors, 0))),
+      tile('Running', '/agents', status.running),
+      tile('Queued', '/queue', status.queued),
+      tile('Agents online', '/agents', online.length, ` of ${agents.length}`,
+        others.map((state) => `${those(state).length} ${state}`).join(', ')),
+      tile('Executors busy', '/agents', sum(online, 'busy'), ` of ${sum(online, 'executors')}`,
+        sum(draining, 'busy') > 0 ? `and ${sum(draining, 'busy')} on draining agents` : '')),
   ];
 }
 
-/** @type {(status: Status) => Content} */
-function queueSwitch(status) {
-  const onclick = action(() => post(status.queue_paused ? '/queue/resume' : '/queue/pause'));
-  return may('admin') && h('button', { onclick }, status.queue_paused ? 'Resume queue' : 'Pause queue');
+/** @type {(title: string, builds: Build[], total: number, ifEmpty: string, more: Content) => Content} */
+function oldestOf(title, builds, total, ifEmpty, more) {
+  const shown = builds.filter((build) => !build.asks).slice(0, shownLimit);
+  const rest = total - shown.length - builds.filter((build) => build.asks).length;
+  return card(title, buildTable(shown, ifEmpty),
+    rest > 0 && h('p', { class: 'empty' }, `These are the oldest. There are ${rest.toLocaleString()} more. `, more));
 }
 
 /** @type {View} */
 export function farmView(main, signal) {
-  const [controls, top, graphs, lists] = [h('div'), h('div'), h('div', { class: 'charts' }), h('div')];
-  main.append(heading('Farm', controls), top, graphs, lists);
+  const [controls, top, lists, graphs] = [h('div'), h('div'), h('div'), h('div', { class: 'charts' })];
+  main.append(heading('Farm', controls), h('div', { class: 'farm' }, top, graphs, lists));
 
-  /** @type {(state: string, limit: number) => Promise<Build[]>} */
-  const latest = (state, limit) => get(`/builds?state=${state}&limit=${limit}&stages=0`, signal);
+  /** @type {(query: string) => Promise<Build[]>} */
+  const builds = (query) => get(`/builds?${query}&stages=0`, signal);
   poll(signal, 2000, async () => {
     /** @type {[Status, Agent[], Build[], Build[], Build[]]} */
     const [status, agents, running, queued, finished] = await Promise.all([
-      get('/status', signal), get('/agents', signal),
-      latest('running', searchLimit), latest('queued', searchLimit), latest('finished', shownLimit),
+      get('/status', signal), get('/agents', signal), builds(`state=running&order=oldest&limit=${searchLimit}`),
+      builds(`state=queued&order=oldest&limit=${searchLimit}`), builds(`order=ended&limit=${shownLimit}`),
     ]);
     const asking = [...running, ...queued].filter((build) => build.asks);
-    const others = [running, queued]
-      .flatMap((all) => all.filter((build) => !build.asks).slice(0, shownLimit));
     render(controls, queueSwitch(status));
     render(top, summary(status, agents), asking.length > 0 && card('Waiting for an approval', buildTable(asking, '')));
     render(lists,
-      card('Running and queued', buildTable(others, asking.length > 0 ? 'Nothing else runs.' : 'The farm is idle.')),
+      oldestOf('Running', running, status.running, asking.length > 0 ? 'Nothing else runs.' : 'Nothing runs.', null),
+      queued.some((build) => !build.asks) &&
+        oldestOf('Queued', queued, status.queued, '', h('a', { href: `${prefix}/queue` }, 'See the queue')),
       card('Finished', buildTable(finished, 'No build has finished yet.')));
   });
-  poll(signal, 1000, async () => {
-    addSample(await get('/activity', signal));
+  let lastSeen = -Infinity;
+  poll(signal, 2000, async () => {
+    const hasGap = performance.now() - lastSeen > 10000;
+    addSamples(await get(`/activity?history=${Number(hasGap)}`, signal));
+    lastSeen = performance.now();
     render(graphs, charts());
   });
 }

@@ -32,3 +32,6 @@ export function ago(time) {
 
 /** @type {(text: string) => string} */
 export const sentence = (text) => text.replace(/^./, (first) => first.toUpperCase());
+
+/** So that local-2 comes before local-10. */
+export const byName = new Intl.Collator('en', { numeric: true }).compare;

@@ -3,6 +3,7 @@ import { get, jobPath } from './api.js';
 import { h, render } from './dom.js';
 import { poll } from './live.js';
 import { jobUrl } from './navigation.js';
+import { recentOf } from './recent.js';
 import { runButton } from './run.js';
 import { repositoryCard } from './source.js';
 import { testTrend } from './trend.js';
@@ -31,6 +32,7 @@ export function jobView(main, signal, name) {
         ...Object.entries(job.parameters),
       ])),
       repositoryCard(job),
+      !ref && job.recent.some((history) => history.ref) && card('Refs', recentOf(job)),
       testTrend(builds.slice(0, pageSize)),
       card(ref ? `History of ${ref.replace(/^refs\/(heads|tags)\//, '')}` : 'History',
         buildTable(builds.slice(0, pageSize), 'There are no builds.')),

@@ -1,16 +1,12 @@
 // The list of jobs.
-import { get } from './api.js';
+import { get, patience } from './api.js';
 import { h, render } from './dom.js';
-import { poll } from './live.js';
+import { byName } from './format.js';
+import { poll, watchMaster } from './live.js';
 import { jobUrl } from './navigation.js';
+import { recentOf } from './recent.js';
 import { runButton } from './run.js';
 import { badge, chips, filterBox, heading, passes, table } from './widgets.js';
-
-/** @type {(job: Job) => Content} */
-function latestLink(job) {
-  const number = job.next_number - 1;
-  return number > 0 && h('a', { href: `${jobUrl(job.name)}${number}/` }, `#${number}`);
-}
 
 /** @type {View} */
 export function jobsView(main, signal) {
@@ -21,18 +17,21 @@ export function jobsView(main, signal) {
   main.append(heading('Jobs', filter), list);
 
   function draw() {
-    const shown = jobs.filter((job) => passes(filter, job.name, job.labels));
+    const shown = jobs.filter((job) =>
+      passes(filter, job.name, job.labels, ...job.recent.map((history) => history.result || '')));
     const ifEmpty = jobs.length > 0 ? 'No job matches.' : 'Add a job with “drover jobs add FILE”.';
     render(list, table(shown, (job) => job.name, ifEmpty, [
       ['Job', (job) => h('a', { href: jobUrl(job.name) }, job.name), 'name'],
-      ['Latest', latestLink],
-      ['Runs on', (job) => job.labels || 'any agent', 'quiet optional'],
+      ['Last result', recentOf, 'reason'],
+      ['Runs on', (job) => job.labels || 'any agent', 'quiet reason'],
       ['Parameters', (job) => chips(Object.keys(job.parameters)), 'optional'],
       ['', (job) => (job.enabled ? runButton(job) : badge('disabled')), 'number'],
     ]));
   }
+  watchMaster(signal);
   poll(signal, 5000, async () => {
-    jobs = await get('/jobs', signal);
+    jobs = await get('/jobs', signal, patience.long);
+    jobs.sort((one, other) => byName(one.name, other.name));
     draw();
   });
 }

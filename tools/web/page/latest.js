@@ -1,5 +1,5 @@
 // Something that a view reads only when what it wants changes, rather than at every refresh.
-import { get } from './api.js';
+import { get, patience } from './api.js';
 import { report } from './live.js';
 
 export class Latest {
@@ -26,7 +26,7 @@ export class Latest {
     this.reading.abort();
     const { signal } = this.reading = new AbortController();
     try {
-      if (path) use(await get(path, signal));
+      if (path) use(await get(path, signal, patience.long));
       report(this, null);
     } catch (error) {
       if (signal.aborted) return;

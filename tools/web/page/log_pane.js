@@ -1,136 +1,133 @@
-// Reads a log into a window: following its end, or a page at a time.
-import { download, request } from './api.js';
+// A log with its controls: following, times, search, and links to its steps and lines.
+import { download } from './api.js';
 import { h, render } from './dom.js';
-import { size } from './format.js';
-import { action, pause, refreshNow, report } from './live.js';
-import { LogWindow, windowBytes } from './log_window.js';
+import { duration, size } from './format.js';
+import { action } from './live.js';
+import { LogScroller } from './log_scroller.js';
+import { LogSearch } from './log_search.js';
+import { pathOf } from './log_stretch.js';
+import { addressWith, replaceAddress, setting } from './memory.js';
+import { isPlainClick } from './navigation.js';
+import { mark, toggle } from './widgets.js';
 
-/** A follower that is further behind than this skips to the end. */
-const lagLimit = 8 * windowBytes;
+/** How far down the view a failed step's last line is put. */
+const nearBottom = 0.88;
 
 export class LogPane {
   /** @param {HTMLElement} parent @param {LogSource} source @param {AbortSignal} signal */
   constructor(parent, source, signal) {
     this.source = source;
-    this.bar = h('div', { class: 'log-bar' });
-    this.text = h('pre', { tabindex: 0, 'aria-label': 'Log', onscroll: () => this.noticeScroll() });
-    this.window = new LogWindow(this.text, 0, false);
-    this.reading = new AbortController();
-    this.isFollowing = false;
-    this.lastScrollTop = 0;
-    parent.append(h('section', { class: 'log' }, this.bar, this.text));
-    signal.addEventListener('abort', () => {
-      this.reading.abort();
-      report(this, null);
-    });
-    this.follow();
+    /** @type {Map<number, HTMLElement>} */
+    this.headers = new Map();
+    this.scroller = new LogScroller(
+      source, { headerOf: (step) => this.headerOf(step), onChange: () => this.drawControls() }, signal);
+    const search = new LogSearch(source, (offset) => this.showLine(offset), signal);
+    this.size = h('span');
+    this.buttons = h('div');
+    this.hint = h('div', { class: 'log-hint' });
+    this.element = parent.appendChild(h('section', { class: 'log' },
+      h('div', { class: 'log-bar' }, this.size, search.input, this.buttons), search.results,
+      this.scroller.element, this.hint));
+    this.scroller.element.onclick = ({ target }) => {
+      const offset = target instanceof Element && target.matches('i') ? this.scroller.offsetOf(target) : null;
+      if (offset !== null) this.markLine(offset);
+    };
+    this.open();
   }
 
   /** @param {LogSource} source */
   learn(source) {
     this.source = source;
-    if (this.isFollowing && source.bytes - this.window.end > lagLimit) this.follow();
-    this.drawBar();
+    this.scroller.learn(source);
+    this.drawControls();
   }
 
-  /** @private @param {string[]} more */
-  pathWith(...more) {
-    return [this.source.path, [...this.source.query, ...more].join('&')].filter(Boolean).join('?');
+  /** @param {number} number @param {import('./dom.js').Attributes} attributes @param {Content[]} content */
+  stepLink(number, attributes, ...content) {
+    const href = this.addressOf({ step: number, at: null });
+    /** @param {Event} event */
+    const onclick = (event) => {
+      if (!isPlainClick(/** @type {MouseEvent} */ (event))) return;
+      event.preventDefault();
+      replaceAddress(href);
+      this.source.steps.filter((step) => step.number === number).forEach((step) => this.showStep(step));
+    };
+    return h('a', { href, onclick, ...attributes }, content);
   }
 
-  /** @private */
-  follow() {
-    const from = Math.max(0, this.source.bytes - windowBytes);
-    this.show(from, Infinity, from > 0);
+  /** @private At what the address names, or else at what failed, or else at its end. */
+  open() {
+    const { steps, isFinished } = this.source;
+    const step = steps.find(({ number }) => String(number) === setting('step')) ||
+      (isFinished && steps.find(({ hasFailed }) => hasFailed));
+    if (/^\d+$/.test(setting('at'))) this.showLine(Number(setting('at')));
+    else if (step) this.showStep(step);
+    else this.scroller.setFollowing(true);
   }
 
-  /** @private The text stands still for whoever wants to read it. */
-  hold() {
-    this.reading.abort();
-    this.isFollowing = false;
-    this.drawBar();
+  /** @private @param {Record<string, number | null>} place */
+  addressOf(place) {
+    const address = addressWith({ ...this.source.choice, ...place });
+    // Without it, a pipeline would open on its failed stage.
+    return this.source.choice.stage === '' ? `${address}&stage=` : address;
   }
 
-  /** @private */
-  noticeScroll() {
-    const { scrollTop, scrollHeight, clientHeight } = this.text;
-    const hasLeftEnd = scrollTop < this.lastScrollTop && scrollHeight - scrollTop - clientHeight > 8;
-    if (this.isFollowing && hasLeftEnd) this.hold();
-    this.lastScrollTop = scrollTop;
+  /** @private @param {LogStep} step */
+  showStep(step) {
+    this.scroller.folded.delete(step.number);
+    this.scroller.show(step.hasFailed ? { offset: step.to, at: nearBottom } : { offset: step.from, at: 0 });
   }
 
-  /**
-   * Goes on at its offset if the connection breaks.
-   * @private @param {number} from @param {number} to @param {boolean} mayBeMidLine
-   */
-  async show(from, to, mayBeMidLine) {
-    this.reading.abort();
-    this.reading = new AbortController();
-    const { signal } = this.reading;
-    this.isFollowing = to === Infinity;
-    this.window = new LogWindow(this.text, from, mayBeMidLine);
-    this.drawBar();
-    for (;;) {
-      const error = await this.read(to, signal).then(() => null, (thrown) => thrown);
-      if (signal.aborted) return;
-      report(this, error instanceof TypeError ? new Error("the master doesn't answer") : error);
-      if (!error) return refreshNow();
-      await pause(1000);
+  /** @private @param {number} offset */
+  markLine(offset) {
+    replaceAddress(this.addressOf({ at: offset, step: null }));
+    this.scroller.marked = offset;
+    this.scroller.draw();
+  }
+
+  /** @private @param {number} offset */
+  showLine(offset) {
+    for (const { number, from, to } of this.source.steps) {
+      if (from <= offset && offset < to) this.scroller.folded.delete(number);
     }
+    this.markLine(offset);
+    this.scroller.show({ offset, at: 0.4 });
   }
 
-  /** @private @param {number} to @param {AbortSignal} signal */
-  async read(to, signal) {
-    const url = this.pathWith(`from=${this.window.end}`, `follow=${Number(this.isFollowing)}`);
-    const { body } = await request(url, { signal });
-    const reader = /** @type {ReadableStream<Uint8Array>} */ (body).getReader();
-    report(this, null);
-    while (this.window.end < to) {
-      const { value } = await reader.read();
-      this.noticeScroll();
-      if (!value || signal.aborted) break;
-      // Of a flood, only the end would stay in the window.
-      if (this.isFollowing && value.length > windowBytes) {
-        this.window = new LogWindow(this.text, this.window.end + value.length - windowBytes, true);
-      }
-      this.window.append(this.isFollowing ? value.subarray(-windowBytes) : value.subarray(0, to - this.window.end));
-      if (this.isFollowing) this.text.scrollTop = this.text.scrollHeight;
-      this.lastScrollTop = this.text.scrollTop;
-      this.drawBar();
-      await pause(50);  // Lets pieces gather, and the browser paint.
-    }
-    await reader.cancel();
+  /** @private @param {LogStep} step @returns {HTMLElement} */
+  headerOf(step) {
+    const header = this.headers.get(step.number) || h('div', { class: 'step' });
+    this.headers.set(step.number, header);
+    const { folded, element } = this.scroller;
+    const onclick = () => {
+      if (!folded.delete(step.number)) folded.add(step.number);
+      this.scroller.show({ offset: step.from, at: (header.offsetTop - element.scrollTop) / element.clientHeight });
+    };
+    render(header,
+      h('button', { 'aria-expanded': String(!folded.has(step.number)), 'aria-label': `Step ${step.number}`, onclick }),
+      mark(step.hasFailed ? 'failure' : 'success'), this.stepLink(step.number, {}, `${step.number}. ${step.title}`),
+      h('span', {}, duration(step.duration)));
+    return header;
   }
 
   /** @private */
-  async showEarlier() {
-    const from = Math.max(0, this.window.start - windowBytes);
-    await this.show(from, this.window.start, from > 0);
-    this.text.scrollTop = this.text.scrollHeight;
-  }
-
-  /** @private */
-  drawBar() {
-    const { start, openLineStart, end } = this.window;
-    const total = Math.max(end, this.source.bytes);
-    const isAtEnd = this.isFollowing || end === total;
-    const place = isAtEnd ? `last ${size(end - start)}` : `${size(end - start)} at ${size(start)}`;
-    /** @type {(label: string, isUseful: boolean, work: () => unknown) => Content} */
-    const button = (label, isUseful, work) => h('button', {
-      'aria-disabled': String(!isUseful), onclick: () => isUseful && work(),
-    }, label);
-    render(this.bar,
-      h('span', {}, start === 0 && isAtEnd ? size(total) : `${place} of ${size(total)}`),
-      button('Start', start > 0, () => this.show(0, windowBytes, false)),
-      button('Earlier', start > 0, () => this.showEarlier()),
-      button('Later', !isAtEnd, () => this.show(openLineStart, openLineStart + windowBytes, false)),
+  drawControls() {
+    const { scroller, source, element: { classList } } = this;
+    const showTimes = () => {
+      classList.toggle('timed');
+      this.drawControls();
+    };
+    render(this.size, size(source.bytes));
+    render(this.buttons,
+      h('button', { onclick: () => scroller.show({ offset: 0, at: 0 }) }, 'Start'),
       h('button', {
-        'aria-pressed': String(this.isFollowing),
+        'aria-pressed': String(scroller.isFollowing),
         'aria-keyshortcuts': 'f',
-        onclick: () => (this.isFollowing ? this.hold() : this.follow()),
-      }, 'Follow'),
-      h('button', {
-        onclick: action(() => download(this.pathWith(), this.source.fileName)),
-      }, 'Download'));
+        onclick: () => scroller.setFollowing(!scroller.isFollowing),
+      }, source.isFinished ? 'End' : 'Follow'),
+      toggle('Times', classList.contains('timed'), showTimes),
+      h('button', { onclick: action('Download', () => download(pathOf(source, 'log'), source.fileName)) }, 'Download'));
+    render(this.hint, !scroller.isFollowing && !source.isFinished &&
+      h('button', { class: 'primary', onclick: () => scroller.setFollowing(true) }, 'Not following. Go to the end'));
   }
 }

@@ -1,13 +1,16 @@
 // Shows the view that the address names, once the user has signed in.
 import { actorsView } from './actors.js';
-import { agentsView } from './agents.js';
+import { agentsView, agentView } from './agents.js';
 import { buildView } from './build.js';
+import { doctorView } from './doctor.js';
 import { find, h, render } from './dom.js';
 import { farmView } from './farm.js';
 import { jobView } from './job.js';
 import { jobsView } from './jobs.js';
 import { clearNotices, pause, refreshNow, report } from './live.js';
+import { rememberScroll, restoreScroll } from './memory.js';
 import { followLink, prefix, pressShortcut } from './navigation.js';
+import { queueView } from './queue.js';
 import { identify, signOut } from './session.js';
 import { signInView } from './sign_in.js';
 import { toolsView } from './tools.js';
@@ -17,6 +20,9 @@ const routes = [
   [/^\/jobs\b/, '/jobs', jobsView],
   [/^\/job\/([^/]+)\/(\w+)/, '/jobs', buildView],
   [/^\/job\/([^/]+)/, '/jobs', jobView],
+  [/^\/queue\b/, '/queue', queueView],
+  [/^\/doctor\b/, '/doctor', doctorView],
+  [/^\/agents\/([^/]+)/, '/agents', agentView],
   [/^\/agents\b/, '/agents', agentsView],
   [/^\/actors\b/, '/actors', actorsView],
   [/^\/tools\b/, '/tools', toolsView],
@@ -53,7 +59,7 @@ async function show(signal) {
   ]);
   const main = find('main');
   main.replaceChildren();
-  scrollTo(0, 0);
+  restoreScroll(main, signal);
   (caller ? showAddress : signInView)(main, signal);
   document.title = `${find('h1').textContent} · drover`;
 }
@@ -73,7 +79,10 @@ async function arrive() {
   }
 }
 
+history.scrollRestoration = 'manual';
 addEventListener('popstate', arrive);
+addEventListener('pagehide', rememberScroll);
+addEventListener('storage', arrive);  // Another tab has signed in or out.
 addEventListener('click', followLink);
 addEventListener('keydown', pressShortcut);
 document.addEventListener('visibilitychange', refreshNow);

@@ -1,5 +1,6 @@
 // The page's addresses, and moving between them without loading it again.
 import { find } from './dom.js';
+import { rememberScroll } from './memory.js';
 
 /** The path below which a proxy serves the master. Usually empty. */
 export const prefix = String(find('a.brand').getAttribute('href')).slice(0, -1);
@@ -10,11 +11,18 @@ export const jobUrl = (job) => `${prefix}/job/${encodeURIComponent(job)}/`;
 /** @type {(build: Pick<Build, 'job' | 'number'>) => string} */
 export const buildUrl = (build) => `${jobUrl(build.job)}${build.number}/`;
 
+/** @type {(job: string, ref: string) => string} */
+export const refUrl = (job, ref) => `${jobUrl(job)}?ref=${encodeURIComponent(ref)}`;
+
+/** @type {(name: string) => string} */
+export const agentUrl = (name) => `${prefix}/agents/${encodeURIComponent(name)}`;
+
 /** @type {(node: string) => string} */
 export const actorsUrl = (node) => `${prefix}/actors?node=${encodeURIComponent(node)}`;
 
 /** @type {(url: string) => void} */
 export function go(url) {
+  rememberScroll();
   history.pushState(null, '', url);
   dispatchEvent(new Event('popstate'));
 }

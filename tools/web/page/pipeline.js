@@ -12,8 +12,8 @@ export class Pipeline {
   constructor(parent, build, choice) {
     this.stages = build.stages;
     this.choice = choice;
-    this.isList = false;
     this.filter = filterBox(() => this.show(true));
+    this.isList = this.filter.value !== '';
     this.summary = h('div', { class: 'summary' });
     this.switches = h('div', { class: 'switches' });
     this.list = h('div', { class: 'stage-list' });
@@ -54,7 +54,7 @@ export class Pipeline {
       table(found.slice(0, listedLimit), (stage) => stage.name, 'No stage matches.', [
         ['Stage', (stage) => [link(stage), stage.critical && h('span', { class: 'chip' }, 'critical path')], 'wide'],
         ['State', (stage) => badge(statusOf(stage)), 'fixed'],
-        ['Why', noteOf, 'quiet optional'],
+        ['Why', noteOf, 'quiet reason'],
         ['Agent', (stage) => stage.agent, 'fixed optional'],
         ['Waited', (stage) => stage.waited_ms !== null && duration(stage.waited_ms), 'fixed number quiet optional'],
         ['Time', timeOf, 'fixed number'],

@@ -25,10 +25,10 @@ function ask(build, stage, isForStage) {
   });
 }
 
-/** @type {(build: Build, chosen: Stage | undefined, options?: {isForStage?: boolean}) => Content} */
-export function retryButton(build, chosen, { isForStage = false } = {}) {
+/** @type {(build: Build, job: Job, chosen: Stage | undefined, options?: {isForStage?: boolean}) => Content} */
+export function retryButton(build, job, chosen, { isForStage = false } = {}) {
   const stage = chosen && chosen.result === 'skipped' ? undefined : chosen;
-  return build.state === 'finished' && mayRun(build.job) && (!isForStage || !!stage) &&
+  return build.state === 'finished' && job.enabled && mayRun(build.job) && (!isForStage || !!stage) &&
     h('button', { 'data-key': 'retry', onclick: () => ask(build, stage, isForStage) },
       isForStage ? 'Retry stage' : 'Retry');
 }

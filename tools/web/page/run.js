@@ -5,13 +5,26 @@ import { h } from './dom.js';
 import { buildUrl, go } from './navigation.js';
 import { mayRun } from './session.js';
 
+/** @param {string} value As an input, but that would join the lines that are pasted into it. */
+function textBox(value) {
+  /** @type {(text: string) => number} */
+  const rowsFor = (text) => Math.min(8, text.split('\n').length);
+  const box = h('textarea', { spellcheck: 'false', rows: rowsFor(value) });
+  box.oninput = () => Object.assign(box, { rows: rowsFor(box.value) });
+  box.onkeydown = (event) => {
+    if (event.key !== 'Enter' || event.shiftKey || event.isComposing || !box.form) return;
+    event.preventDefault();
+    box.form.requestSubmit();
+  };
+  return box;
+}
+
 /** @param {string} name @param {string} value @param {string[] | null} choices */
 function field(name, value, choices) {
   const element = choices
     // An earlier build's value may no longer be a choice, and must not change unnoticed.
     ? h('select', {}, [...new Set([...choices, value])].map((each) => h('option', { value: each }, each)))
-    // An input would drop the line breaks.
-    : h(value.includes('\n') ? 'textarea' : 'input', { spellcheck: 'false' });
+    : textBox(value);
   return Object.assign(element, { id: `parameter-${name}`, value });
 }
 
@@ -23,7 +36,7 @@ function ask(job, ref) {
   });
   const labels = fields.map(({ name, description, input }) =>
     h('label', {}, name, input, !!description && h('span', { class: 'quiet prose' }, description)));
-  const refInput = Object.assign(h('input', { id: 'ref', spellcheck: 'false', placeholder: 'The default branch' }), { value: ref });
+  const refInput = h('input', { id: 'ref', spellcheck: 'false', placeholder: 'The default branch', value: ref });
   if (job.source_url) labels.unshift(h('label', {}, 'Branch, tag, PR-N or commit', refInput));
   const start = h('button', { class: 'primary', autofocus: labels.length === 0 }, 'Start build');
   openDialog(`Run ${job.name}`, labels, start, async () => {
@@ -38,7 +51,7 @@ function ask(job, ref) {
  * @returns {Content}
  */
 export function runButton(job, { label = 'Run', isMain = false, ref = '' } = {}) {
-  return mayRun(job.name) && h('button', {
+  return job.enabled && mayRun(job.name) && h('button', {
     class: isMain && 'primary',
     'aria-keyshortcuts': isMain && 'r',
     'aria-label': `${label} ${job.name}`,

@@ -3,11 +3,14 @@ import { forgetToken, get, token } from './api.js';
 
 /** @type {Caller | null} */
 let caller = null;
+/** @type {string | null} */
+let callersToken = null;
 
 /** Null if there is no token. */
 export async function identify() {
-  if (!token()) caller = null;
-  else if (!caller) caller = await get('/caller');
+  if (token() !== callersToken) caller = null;
+  callersToken = token();
+  if (callersToken && !caller) caller = await get('/caller');
   return caller;
 }
 

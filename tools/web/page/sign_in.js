@@ -1,5 +1,5 @@
 // Asks for a token, and keeps it once the master has accepted it.
-import { keepToken, request } from './api.js';
+import { exchange, keepToken, patience } from './api.js';
 import { h } from './dom.js';
 import { action } from './live.js';
 
@@ -10,12 +10,13 @@ export function signInView(main) {
   const signIn = async () => {
     const text = token.value.trim();
     if (!/^[!-~]+$/.test(text)) throw new Error('that is not a token; paste it again');
-    // Not passed on as a refusal, which would start this view afresh.
-    await request('/caller', {}, text).catch((error) => Promise.reject(new Error(error.message)));
+    await exchange('/api/v1/caller', {}, patience.usual, text).catch((error) => {
+      throw error.status === 403 ? new Error('that token is for agents to join with; people need another role') : error;
+    });
     keepToken(text, stay.checked);
     dispatchEvent(new Event('popstate'));
   };
-  main.append(h('form', { class: 'card sign-in', onsubmit: action(signIn) },
+  main.append(h('form', { class: 'card sign-in', onsubmit: action('Signing in', signIn) },
     h('h1', {}, 'Sign in'),
     h('label', {}, 'Token', token),
     h('label', { class: 'choice' }, stay, 'Stay signed in on this browser'),

@@ -4,15 +4,14 @@ import { duration, sentence } from './format.js';
 import { buildUrl } from './navigation.js';
 import { retryButton } from './retry.js';
 import { attemptOf, statusOf, timeOf } from './stages.js';
-import { stepCard } from './steps.js';
-import { badge, card, facts, mark, testCounts } from './widgets.js';
+import { agentLink, badge, card, facts, mark, testCounts } from './widgets.js';
 
 /** @typedef {import('./choice.js').Choice} Choice */
 
 const needsShown = 6;
 
-/** @type {(build: Build, stage: Stage | undefined, choice: Choice) => Content} */
-export function stageTitle(build, stage, choice) {
+/** @type {(build: Build, job: Job, stage: Stage | undefined, choice: Choice) => Content} */
+export function stageTitle(build, job, stage, choice) {
   if (!stage) {
     return [h('h2', {}, 'Whole log'), h('span', { class: 'quiet' },
       choice.stage ? `This build has no stage “${choice.stage}”.` : 'Choose a stage to see only its own.')];
@@ -24,7 +23,7 @@ export function stageTitle(build, stage, choice) {
     badge(statusOf(shown)),
     h('span', { class: 'quiet' }, sentence(shown.why || '')),
     choice.link({ stage: '' }, {}, 'Whole log'),
-    retryButton(build, stage, { isForStage: true }),
+    retryButton(build, job, stage, { isForStage: true }),
   ];
 }
 
@@ -47,21 +46,21 @@ function needsOf({ needs }, choice) {
   ];
 }
 
-/** @type {(build: Build, stage: Stage, work: Work | undefined, choice: Choice) => Content} */
-export function stageCards(build, stage, work, choice) {
+/** @type {(build: Build, stage: Stage, steps: Content, choice: Choice) => Content} */
+export function stageCards(build, stage, steps, choice) {
   const { approval, reused_from: origin } = stage;
   const outputs = Object.entries(stage.outputs);
   // The master tells the steps of the last attempt only.
   const isLast = (attemptOf(stage, choice.attempt) || stage).attempt === stage.attempt;
   return [
-    isLast && stepCard(stage, work),
+    isLast && steps,
     attemptCard(stage, choice),
     outputs.length > 0 && card('Outputs', facts(outputs)),
     card('Stage', facts([
       ['Reused from', origin && h('a', {
         href: `${buildUrl({ job: build.job, number: origin })}?stage=${encodeURIComponent(stage.name)}`,
       }, `#${origin}`)],
-      ['Agent', stage.agent], ['Time', timeOf(stage)],
+      ['Agent', agentLink(stage.agent)], ['Time', timeOf(stage)],
       ['Waited', stage.waited_ms === null ? null : duration(stage.waited_ms)],
       ['Critical path', stage.critical ? 'yes' : null], ['May fail', stage.allow_failure ? 'yes' : null],
       ['Tests', stage.tests && testCounts(stage.tests)], ['Lock', stage.lock],

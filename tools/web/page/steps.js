@@ -11,6 +11,12 @@ function titleOf(step) {
   return (step.sh || '').split('\n').find((line) => /^\s*[^#\s]/.test(line)) || '';
 }
 
+/** @type {(index: number, record: StepRecord | undefined, work?: Work) => string} */
+export function nameOf(index, record, { steps = [], finally: last = [] } = {}) {
+  const step = [...steps, ...last][index];
+  return (record || step || {}).name || titleOf(step) || `step ${index + 1}`;
+}
+
 /** @type {(record: StepRecord) => string} */
 function outcomeOf({ exit_code: status, duration_ms: time, classes, git }) {
   return [
@@ -21,8 +27,9 @@ function outcomeOf({ exit_code: status, duration_ms: time, classes, git }) {
   ].filter(Boolean).join(' · ');
 }
 
-/** @type {(run: Build | Stage, work?: Work) => Content} */
-export function stepCard(run, { steps: main = [], finally: last = [] } = {}) {
+/** @type {(run: Build | Stage, work: Work | undefined, log: import('./log_pane.js').LogPane | null) => Content} */
+export function stepCard(run, work, log) {
+  const [main, last] = [work && work.steps || [], work && work.finally || []];
   const steps = [...main, ...last];
   const records = new Map(run.steps.map((record) => [record.index, record]));
   const count = Math.max(steps.length, ...run.steps.map((record) => record.index + 1));
@@ -38,10 +45,12 @@ export function stepCard(run, { steps: main = [], finally: last = [] } = {}) {
     return run.state === 'running' && index === current ? 'running' : 'waiting';
   }
   return count > 0 && card('Steps', h('ol', { class: 'steps' }, Array.from({ length: count }, (_, index) => {
-    const [record, state, title] = [records.get(index), stateOf(index), titleOf(steps[index])];
-    const name = (record || steps[index] || {}).name;
+    const [record, state] = [records.get(index), stateOf(index)];
+    const name = nameOf(index, record, work);
+    const label = h(name === titleOf(steps[index]) ? 'code' : 'strong', { title: titleOf(steps[index]) || name },
+      `${index + 1}. ${name}`);
     return h('li', { 'data-state': state }, mark(state),
-      h(name ? 'strong' : 'code', { title: title || name || false }, name || title || `step ${index + 1}`),
+      log && record && record.log ? log.stepLink(index + 1, {}, label) : label,
       h('span', { class: 'quiet' }, record ? outcomeOf(record) : state));
   })));
 }

@@ -1,5 +1,5 @@
 // The tools and the mirrors, with the jobs that name them.
-import { get, request } from './api.js';
+import { change, get } from './api.js';
 import { openDialog } from './dialog.js';
 import { h, render } from './dom.js';
 import { sentence, size } from './format.js';
@@ -26,7 +26,7 @@ function removeButton(kind, supply) {
   ];
   const onclick = () => openDialog(`Remove ${supply.name}`, consequences,
     h('button', { class: 'danger' }, `Remove ${kind}`),
-    () => request(`/${kind}s/${encodeURIComponent(supply.name)}`, { method: 'DELETE' }));
+    () => change('DELETE', `/${kind}s/${encodeURIComponent(supply.name)}`));
   return may('admin') && h('button', { onclick, 'aria-label': `Remove ${kind} ${supply.name}` }, 'Remove');
 }
 
@@ -38,8 +38,8 @@ function askForMirror() {
     h('label', {}, 'The name of a secret with its credentials (optional)', secret),
   ];
   openDialog('Add a mirror', fields, h('button', { class: 'primary' }, 'Add'), () => {
-    const body = JSON.stringify({ url: url.value.trim(), credentials: secret.value.trim() });
-    return request(`/mirrors/${encodeURIComponent(name.value.trim())}`, { method: 'PUT', body });
+    const body = { url: url.value.trim(), credentials: secret.value.trim() };
+    return change('PUT', `/mirrors/${encodeURIComponent(name.value.trim())}`, body);
   });
 }
 

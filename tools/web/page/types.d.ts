@@ -15,13 +15,20 @@ interface Activity {
 
 interface Agent {
   name: string; state: string; labels: string[]; executors: number; busy: number;
-  why: string | null;
+  why: string | null; drained: boolean; offline_since: string | null;
+}
+
+interface Finding { kind: string; problem: string; advice: string }
+
+interface RefHistory {
+  ref: string | null; name: string | null; result: string | null;
+  builds: { number: number; state: string; result: string | null; at: string }[];
 }
 
 interface Job {
   name: string; enabled: boolean; labels: string; parameters: Record<string, string>;
   steps: number; stages: string[]; next_number: number; description: string | null;
-  source_url: string | null;
+  source_url: string | null; recent: RefHistory[];
   parameter_details: Record<string, { choices: string[] | null; description: string | null }>;
 }
 
@@ -44,7 +51,7 @@ interface Traffic { round_trips: number; bytes: number }
 interface StepRecord {
   index: number; exit_code: number; duration_ms: number; name?: string;
   git?: { commit: string; branch: string };
-  classes?: Traffic;
+  classes?: Traffic; log?: { from: number; to: number };
 }
 
 interface Log { policy: string; bytes: number; complete: boolean; trouble: string | null }
@@ -75,7 +82,7 @@ interface Build {
   id: number; job: string; number: number; state: string; result: string | null;
   why: string | null; agent: string | null; cause: string; parameters: Record<string, string>;
   queued_at: string; started_at: string | null; duration_ms: number | null;
-  log: Log; pipeline: boolean;
+  log: Log; pipeline: boolean; cancelled_by: string | null; pinned: boolean;
   asks: boolean; stages: Stage[]; tests: TestCounts | null;
   tools: { name: string; sha256: string }[]; fetched: Traffic;
   steps: StepRecord[]; definition_sha256: string;
@@ -101,7 +108,15 @@ interface Actor {
 // The page's own.
 
 /** A build's log, or an attempt's. */
-interface LogSource { path: string; query: string[]; fileName: string; bytes: number }
+interface LogSource {
+  path: string; query: string[]; fileName: string; bytes: number; isFinished: boolean; steps: LogStep[];
+  /** What the page's address needs, to show this log. */
+  choice: { stage?: string; attempt?: number };
+}
+
+interface LogStep { number: number; title: string; hasFailed: boolean; duration: number; from: number; to: number }
+
+interface LogMatch { offset: number; text: string }
 
 /** What an element may hold. A string is always text, and `false` and `null` are nothing. */
 type Content = Node | string | number | false | null | Content[];

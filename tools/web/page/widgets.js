@@ -1,10 +1,12 @@
 // The pieces that several views share.
 import { h } from './dom.js';
 import { ago, duration, since } from './format.js';
-import { buildUrl, jobUrl } from './navigation.js';
+import { refreshNow } from './live.js';
+import { addressWith, replaceAddress, setting } from './memory.js';
+import { agentUrl, buildUrl, refUrl } from './navigation.js';
 
-/** A longer table would make each refresh slow, and a filter finds the rest. */
-const rowLimit = 1000;
+/** A longer table would make each refresh slow, so more come only on request. */
+const rowsAtOnce = 200;
 
 /** @type {(state: string) => Content} */
 export const badge = (state) => h('span', { class: 'badge', 'data-state': state }, state);
@@ -13,7 +15,11 @@ export const badge = (state) => h('span', { class: 'badge', 'data-state': state 
 export const mark = (state) => h('span', { class: 'mark', 'data-state': state, role: 'img', 'aria-label': state });
 
 /** @type {(build: Build) => Content} */
-export const buildBadge = (build) => badge(build.asks ? 'needs approval' : build.result || build.state);
+export const buildBadge = (build) =>
+  badge(build.result || (build.cancelled_by ? 'cancelling' : build.asks ? 'needs approval' : build.state));
+
+/** @type {(name: string | null) => Content} */
+export const agentLink = (name) => name && h('a', { href: agentUrl(name) }, name);
 
 /** @type {(tests: TestCounts) => Content} */
 export function testCounts(tests) {
@@ -51,11 +57,16 @@ export function facts(pairs) {
     h('div', {}, h('dt', {}, name), h('dd', {}, value))));
 }
 
-/** @type {(oninput: () => void) => HTMLInputElement} */
-export function filterBox(oninput) {
-  return h('input', {
-    type: 'search', placeholder: 'Filter', 'aria-label': 'Filter', 'aria-keyshortcuts': '/', oninput,
+/** @type {(onChange: () => void) => HTMLInputElement} Its text lives in the address. */
+export function filterBox(onChange) {
+  const input = h('input', {
+    type: 'search', placeholder: 'Filter', 'aria-label': 'Filter', 'aria-keyshortcuts': '/', value: setting('filter'),
   });
+  input.oninput = () => {
+    replaceAddress(addressWith({ filter: input.value }));
+    onChange();
+  };
+  return input;
 }
 
 /** @type {(filter: HTMLInputElement, ...texts: string[]) => boolean} */
@@ -72,12 +83,18 @@ export function passes(filter, ...texts) {
 /** @type {<R>(rows: R[], key: (row: R) => string, ifEmpty: string, columns: Column<R>[]) => Content} */
 export function table(rows, key, ifEmpty, columns) {
   if (rows.length === 0) return h('p', { class: 'empty' }, ifEmpty);
+  const rowLimit = Math.max(rowsAtOnce, Number(setting('rows')) || 0);
+  const onclick = () => {
+    replaceAddress(addressWith({ rows: rowLimit + rowsAtOnce }));
+    refreshNow();
+  };
   const head = columns.map(([title, , classes = '']) => h('th', { class: classes }, title));
   const body = rows.slice(0, rowLimit).map((row) => h('tr', { 'data-key': key(row) },
     columns.map(([, cell, classes = '']) => h('td', { class: classes }, cell(row)))));
   return [
     h('table', {}, h('thead', {}, h('tr', {}, head)), h('tbody', {}, body)),
-    rows.length > rowLimit && h('p', { class: 'empty' }, `Filter to see ${rows.length - rowLimit} more.`),
+    rows.length > rowLimit && h('p', { class: 'empty' },
+      `There are ${(rows.length - rowLimit).toLocaleString()} more. `, h('button', { onclick }, 'Show more')),
   ];
 }
 
@@ -89,19 +106,21 @@ export function timeTaken(build) {
 
 /** @type {(build: Build) => Content} It leads to the ref's history. */
 export function refLink({ job, source }) {
-  return source && h('a', { class: 'brief', href: `${jobUrl(job)}?ref=${encodeURIComponent(source.ref)}` }, source.name);
+  return source && h('a', { class: 'ref', href: refUrl(job, source.ref) }, source.name);
 }
 
 /** @type {(builds: Build[], ifEmpty: string) => Content} */
 export function buildTable(builds, ifEmpty) {
   /** @type {Column<Build>[]} */
-  const ofSource = builds.some((build) => build.source) ? [['Ref', refLink, 'ref']] : [];
+  const ofSource = builds.some((build) => build.source) ? [['Ref', refLink]] : [];
   return table(builds, (build) => String(build.id), ifEmpty, [
-    ['Build', (build) => h('a', { href: buildUrl(build) }, `${build.job} #${build.number}`), 'name'],
+    ['Build', (build) => [
+      h('a', { href: buildUrl(build) }, `${build.job} #${build.number}`), build.pinned && [' ', chips(['pinned'])],
+    ], 'name'],
     ...ofSource,
     ['State', buildBadge, 'fixed'],
-    ['Why', (build) => h('span', { class: 'brief', title: build.why || false }, build.why), 'quiet optional'],
-    ['Agent', (build) => build.agent, 'fixed optional'],
+    ['Why', (build) => h('span', { class: 'brief', title: build.why || false }, build.why), 'quiet reason'],
+    ['Agent', (build) => agentLink(build.agent), 'fixed optional'],
     ['Queued', (build) => moment(build.queued_at), 'fixed quiet optional'],
     ['Time', timeTaken, 'fixed number'],
   ]);

@@ -99,7 +99,6 @@ TEST_CASE("keys that do nothing are refused, not ignored") {
   for (const std::string key : {"needs", "format"}) {
     CHECK(fault_in(with('"' + key + "\": []")) == Mentions{":2: unknown key \"" + key});
   }
-  CHECK(fault_in(with_java(R"("main": "A", "resolved": {})")) == Mentions{"unknown key"});
 }
 
 TEST_CASE("a repeated key is refused with both of its lines") {

@@ -199,7 +199,7 @@ void check_keys(const Json& schema, const Json::json_pointer& place) {
   INFO("at ", place.to_string());
   for (const auto& [key, below] : schema.at("properties").items()) {
     CHECK_MESSAGE(fault_with(key).find("unknown key") == std::string::npos, key);
-    if (below.contains("properties")) {
+    if (below.contains("properties") && key != "resolved") {  // Only an export writes that.
       check_keys(below, place / key);
     }
   }

@@ -14,7 +14,8 @@ REPORT = ("<testsuite name='s'><testcase classname='Sums' name='adds'>"
 class CausesTest(PipelineCase):
     def test_why_names_the_stage_the_step_the_tests_the_lines_and_the_commits(self) -> None:
         self.commit()
-        check = (f'[ -e bug ] || exit 0; echo "{REPORT}" > r.xml; seq 100; '
+        check = (f'echo "<testsuite/>" > r.xml; [ -e bug ] || exit 0; '
+                 f'echo "{REPORT}" > r.xml; seq 100; '
                  r"printf '10%%\r\033[31mit broke\033[0m\033]0;t\a\n'; exit 3")
         job = self.job(
             stage("build"),
@@ -22,7 +23,7 @@ class CausesTest(PipelineCase):
                   tests=["r.xml"]),
             source={"url": str(self.folder / "repository"), "poll": "1h"})
         self.drover("run", job)
-        self.assertRegex(self.drover("why", job), r"^job\d+#\d+ succeeded\n$")
+        self.assertRegex(self.drover("why", job), r"^job\d+#\d+ passed\n$")
         guilty = self.commit("bug")
         self.drover("run", job, status=3)
         later = self.commit()

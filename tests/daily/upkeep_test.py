@@ -24,7 +24,7 @@ class UpkeepTest(PipelineCase):
                      stage("b", approval="Go?", lock="l", when='P == "x"', last="true"),
                      parameters={"P": {"default": "x", "choices": ["x", "y"]}}, timeout="90s",
                      cron="@daily", time_zone="UTC", keep={"builds": 3}, env={"E": ""},
-                     log={"policy": "sync"}),
+                     log={"policy": "durable"}),
             self.job(source={"url": str(self.folder), "file": ".drover.yaml", "poll": "1h"})]
         (self.folder / "tool.jar").unlink()
         before = [self.definition(job) for job in jobs]

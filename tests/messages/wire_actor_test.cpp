@@ -74,7 +74,7 @@ TEST_CASE("every message has the bytes that its protocol version promises") {
   CHECK(summaries_of(MessagesToMaster{} + MessagesToAgent{}) == R"(
 Hello 51ad5bb4
 Pong c7b38b0e
-Report 8310b698
+Report c9431fd2
 SurveyAnswer 7b43dd07
 OpenLog ca73761d
 LogChunk 02611099
@@ -89,12 +89,13 @@ WantFile c7b38b0e
 FilesUsed cdfa2bcd
 BlobAdded 4a1e1a33
 Welcome 51715f0f
-Assign 52bce4a3
+Assign 433be597
 Forget cd266215
 Ping cd266215
 Survey cd266215
 Dismiss a0fa1b4a
-FreeWorkspace 638f6c08
+FreeWorkspace aefff6dd
+WipeWorkspaces a0fa1b4a
 ResumeLog cd266215
 LogAck 7236c00c
 JarOutline e579de2b

@@ -59,8 +59,8 @@ class Mailbox:
 
 
 class Notifications(RepositoryCase):
-    master_options = ("--grace", "1s", "--smtp-credentials", "MAIL",
-                      "--mail-from", "ci@example.org")
+    master_options: tuple[str, ...] = (
+        "--grace", "1s", "--smtp-credentials", "MAIL", "--mail-from", "ci@example.org")
     mailbox = Mailbox()
 
     @classmethod
@@ -74,7 +74,7 @@ class Notifications(RepositoryCase):
         tls.load_cert_chain(folder / "certificate", folder / "key")
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
-        server = Controller(
+        server: Any = Controller(
             cls.mailbox, "127.0.0.1", port, ready_timeout=30, tls_context=tls, auth_required=True,
             authenticator=lambda *given: AuthResult(success=given[-1].password == b"pass"))
         server.start()

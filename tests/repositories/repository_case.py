@@ -58,7 +58,7 @@ class RepositoryCase(PipelineCase):
         job = self.job(*all_stages, source={"url": str(self.repository), "poll": "1h"} | source,
                        **keys)
         self.addCleanup(self.drover, "jobs", "disable", job, status=None)
-        wait(lambda: self.watch(job)["seen_at"] or self.watch(job)["trouble"], "the first look")
+        wait(lambda: any(map(self.watch(job).get, ["seen_at", "trouble"])), "the first look")
         return job
 
     def watch(self, job: str) -> Keys:

@@ -59,6 +59,9 @@ TEST_CASE("every route refuses the roles below its own, and only those") {
   }
   const std::set<std::string> changes_below_admin{"/api/v1/jobs/{job}/builds",
                                                   "/api/v1/jobs/{job}/builds/{number}/cancel",
+                                                  "/api/v1/jobs/{job}/builds/{number}/pin",
+                                                  "/api/v1/jobs/{job}/builds/{number}/unpin",
+                                                  "/api/v1/jobs/{job}/cancel",
                                                   "/api/v1/jobs/{job}/builds/{number}/retry",
                                                   "/api/v1/jobs/{job}/builds/{number}/approve",
                                                   "/api/v1/jobs/{job}/builds/{number}/reject",
@@ -73,7 +76,9 @@ TEST_CASE("every route refuses the roles below its own, and only those") {
                                                   "/queue/cancelItem",
                                                   "/queue/item/{id}/cancelQueue"};
   const std::set<std::string> posts_that_read{"/api/v1/downloads",
+                                              "/api/v1/jobs/{job}/builds/{number}/views",
                                               "/job/{job}/{number}/logText/progressiveText"};
+  const std::string webhook = "/hooks/{job}";  // It checks a signature or a token by itself.
   const std::set<std::string> open_to_anyone{"/healthz",
                                              "/api/v1/signpost",
                                              "/",
@@ -85,7 +90,12 @@ TEST_CASE("every route refuses the roles below its own, and only those") {
                                              "/job/{job}/{number}",
                                              "/job/{job}/{number}/console",
                                              "/web/{file}",
-                                             "/download/{ticket}"};
+                                             "/agents/{agent}",
+                                             "/queue",
+                                             "/doctor",
+                                             "/view/{ticket}/{path...}",
+                                             "/download/{ticket}",
+                                             webhook};
   const http::Router& router = master.served.router();
   REQUIRE(router.routes().size() > http::api_routes(master.served.farm()).size());
   for (const http::Route& route : router.routes()) {
@@ -108,7 +118,8 @@ TEST_CASE("every route refuses the roles below its own, and only those") {
       CHECK(is_refused(token, Error::Kind::forbidden) ==
             (route.role && !http::may_act_as(role, *route.role)));
     }
-    if (route.method != "GET" && !posts_that_read.contains(route.pattern)) {
+    if (route.method != "GET" && route.pattern != webhook &&
+        !posts_that_read.contains(route.pattern)) {
       CHECK(is_refused(tokens[Role::viewer], Error::Kind::forbidden));
       CHECK((route.role == Role::admin || changes_below_admin.contains(route.pattern)));
     }

@@ -61,7 +61,7 @@ class PageTest(PageCase):
         self.farm.start_master()
         self.open_gate("go")
         page.wait_for("pre", "99%\nhalf and half\n")
-        self.assertEqual(page.text("pre").count("99%"), 1)
+        self.assertEqual(page.text(".row").count("99%"), 1)
         page.wait_for(".steps [data-state=success]", "printf")
 
         page.click("Cancel")

@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "actors/platform/diagnostics.hpp"
 #include "tools/cli/cells.hpp"
 #include "tools/cli/remote.hpp"
 #include "tools/commands/build_summary.hpp"

@@ -1,6 +1,6 @@
 #include "tools/commands/local_job.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 #include "config/job_export.hpp"

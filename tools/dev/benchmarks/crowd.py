@@ -62,7 +62,8 @@ def watch_sessions(farm: JavaFarm, agents: Sequence[str]) -> float:
     """Returns the longest silence that the master saw until the agents were idle, in seconds."""
     silence = 0.0
     while any(one["busy"] for one in farm.api("agents") if one["name"] in agents):
-        for session in filter(None, farm.states("session")):  # A starved master answers late.
+        # A starved master answers late.
+        for session in (state for state in farm.states("session") if state):
             require(session["online"] and session["reconnections"] == 0, session)
             silence = max(silence, session["last_heartbeat_ms_ago"] / 1000)
         time.sleep(0.5)

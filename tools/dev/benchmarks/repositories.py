@@ -45,7 +45,8 @@ def webhook() -> None:
     with Farm() as farm:
         farm.add_agents(["a"])
         many = (f"seq {REFS} | awk -v c=$(git rev-parse HEAD) '{{print \"create refs/\" ($1 % 2 ? "
-                "\"tags\" : \"heads\") \"/r\" $1, c}' | git update-ref --stdin; git pack-refs --all")
+                "\"tags\" : \"heads\") \"/r\" $1, c}' | git update-ref --stdin; "
+                "git pack-refs --all")
         cases: list[tuple[str, str, dict[str, object]]] = [
             ("the steps in the job", "", {}),
             ("the steps in the repository", "", {"file": "ci.yaml"}),
@@ -54,7 +55,7 @@ def webhook() -> None:
         for index, (title, script, keys) in enumerate(cases):
             repository = farm.folder / f"repository{index}"
             git(repository, f"echo 'steps: [sh: {step}]' > ci.yaml; git add .; save; {script}")
-            source = {"url": str(repository), "branches": "main", "tags": "*", "poll": "1h", **keys}
+            source = keys | {"url": str(repository), "branches": "main", "tags": "*", "poll": "1h"}
             job = farm.add_job(f"job{index}", *([] if "file" in keys else [step]), source=source)
             until(lambda: bool(farm.api(f"jobs/{job}/builds")), "the first build")
             farm.finish((job, 1))

@@ -1,6 +1,6 @@
 #include "tools/http/routes/build_routes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 

@@ -100,8 +100,9 @@ function assemble(main, controls, first, firstJob, signal) {
     const work = workOf(build, job, stage);
     render(controls, controlsOf(build, job, stage));
     render(asked, questions(build, stage));
+    const isSaidBelow = !!stage && !!stage.why && (build.why || '').endsWith(stage.why);
     render(warnings,
-      [!build.asks && build.why, build.log.trouble].map((text) => warning(text && sentence(text))));
+      [!build.asks && !isSaidBelow && build.why, build.log.trouble].map((text) => warning(text && sentence(text))));
     tests.learn(build);
     render(title, build.pipeline && stageTitle(build, job, stage, choice));
     log.learn(build, stage, attemptOf(stage, choice.attempt), work);

@@ -12,8 +12,12 @@ function nodesOf(content) {
 /** @type {<E extends Element>(element: E, attributes: Attributes, content: Content) => E} */
 function fill(element, attributes, content) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === 'function') Object.assign(element, { [name]: value });
-    else if (value !== false) element.setAttribute(name, value === true ? '' : String(value));
+    if (typeof value === 'function') {
+      // What it returns is dropped, as false would cancel the event.
+      Object.assign(element, { [name]: (/** @type {Event} */ event) => void value(event) });
+    } else if (value !== false) {
+      element.setAttribute(name, value === true ? '' : String(value));
+    }
   }
   for (const node of nodesOf(content)) element.append(node);
   return element;

@@ -33,6 +33,7 @@ export class LogScroller {
     this.isFollowing = false;
     this.isLoading = false;
     this.lastScrollTop = 0;
+    this.lastWidth = 0;
     this.above = h('div');
     this.body = h('div');
     this.below = h('div');
@@ -76,7 +77,8 @@ export class LogScroller {
 
   /** @private */
   noticeScroll() {
-    const { scrollTop, scrollHeight, clientHeight } = this.element;
+    const { scrollTop, scrollHeight, clientHeight, clientWidth } = this.element;
+    if (clientWidth !== this.lastWidth) return;  // The lines have wrapped anew, and that has moved them.
     const isAtEnd = scrollHeight - scrollTop - clientHeight < 8;
     const hasTurned = isAtEnd ? scrollTop > this.lastScrollTop : scrollTop < this.lastScrollTop;
     if (hasTurned && isAtEnd !== this.isFollowing) this.setFollowing(isAtEnd);
@@ -172,6 +174,7 @@ export class LogScroller {
       element.scrollTop = scrollTop + seen.offsetTop - seenAt;
     }
     this.lastScrollTop = element.scrollTop;
+    this.lastWidth = element.clientWidth;
   }
 }
 

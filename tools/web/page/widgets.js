@@ -112,7 +112,7 @@ export function refLink({ job, source }) {
 /** @type {(builds: Build[], ifEmpty: string) => Content} */
 export function buildTable(builds, ifEmpty) {
   /** @type {Column<Build>[]} */
-  const ofSource = builds.some((build) => build.source) ? [['Ref', refLink]] : [];
+  const ofSource = builds.some((build) => build.source) ? [['Ref', refLink, 'fixed']] : [];
   return table(builds, (build) => String(build.id), ifEmpty, [
     ['Build', (build) => [
       h('a', { href: buildUrl(build) }, `${build.job} #${build.number}`), build.pinned && [' ', chips(['pinned'])],

@@ -191,8 +191,18 @@ void Farm::cancel(const BuildName& build, const std::string& by) const {
 }
 
 std::size_t Farm::cancel_all(const std::string& job, const std::string& by) const {
-  return call<Result<std::size_t>>(scheduler(context_), CancelBuilds{job, by}, change_patience)
-      .value();
+  constexpr int most_batches = 1000;  // More than a full queue, in case it is filled meanwhile.
+  std::size_t total = 0;
+  for (int batch = 0; batch < most_batches; ++batch) {
+    const std::size_t count =
+        call<Result<std::size_t>>(scheduler(context_), CancelBuilds{job, by}, change_patience)
+            .value();
+    if (count == 0) {
+      break;
+    }
+    total += count;
+  }
+  return total;
 }
 
 void Farm::pin(const BuildName& build, bool is_pinned) const {

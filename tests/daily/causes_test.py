@@ -61,12 +61,15 @@ class CausesTest(PipelineCase):
         job = self.job(steps=[{"sh": r"seq 300; printf 'Größe (%s) \033[2J\n' $BUILD_NUMBER"}])
         for _ in range(3):
             self.succeed(self.submit(job))
+        for _ in range(20):
+            self.farm.submit(job, labels="mars")
         self.assertEqual(self.drover("grep", "-i", r"^grÖße \([23]", job),
                          f"{job}#3: Größe (3) \n{job}#2: Größe (2) \n")
         self.assertEqual(len(self.json("grep", "-F", "e (1", job)), 1)
         self.assertIn("--builds", self.drover("grep", "-F", "e (1", job, "--builds", 2, status=1))
         self.assertIn("these are the first 200", self.drover("grep", "^[0-9]", job))
         self.assertIn("no regular expression", self.refused("grep", "(", job))
+        self.assertIn("too slow", self.refused("grep", ".{1000}.{1000}", job))
         self.assertIn("1024 bytes", self.refused("grep", "a" * 1025, job))
 
     def test_a_search_in_pages_finds_what_a_regular_expression_does(self) -> None:
@@ -95,7 +98,7 @@ class CausesTest(PipelineCase):
         self.assertEqual(numbers("--result", "failure"), [4, 3, 1])
         self.assertEqual([numbers("--agent", name) for name in ("a1", "a2")], [[], [4, 3, 2, 1]])
         self.assertIn("failure", self.drover("builds", "--result", "red", status=2))
-        self.assertRegex(self.drover("jobs"), job + r" .* failure +X\.XX ")
+        self.assertRegex(self.drover("jobs"), job + r" .* failure +X\.XX\n")
 
     def test_one_artifact_is_printed_or_saved(self) -> None:
         script = "mkdir d; echo wanted > 'd/a #1'; echo other > d/b"

@@ -67,19 +67,21 @@ class UpkeepTest(PipelineCase):
         self.succeed(self.submit(job))
         run_until_only(3, 1)
         self.assertIn("evidence", self.log((job, 1)))
+        self.assertEqual([each["number"] for each in self.json("builds", job, "--pinned")], [1])
+        self.assertIn("pinned builds", self.refused("jobs", "remove", job))
         self.drover("unpin", job, 1)
         run_until_only(4)
 
     def test_all_of_a_job_s_builds_are_cancelled_by_those_who_may(self) -> None:
         job, other = (self.job(steps=[{"sh": self.gate()}], labels="a1") for _ in range(2))
         spared = self.submit(other)
-        builds = [self.submit(job) for _ in range(8)]
+        builds = [self.submit(job) for _ in range(520)]
         self.arrival()
         token = self.farm.api("tokens", {"role": "user", "jobs": [other]})["token"]
         self.refused("cancel", job, "--all", DROVER_TOKEN=token)
         self.refused("pin", job, 1, DROVER_TOKEN=token)
         self.drover("cancel", job, status=2)
-        self.assertIn("cancelled 8 builds", self.drover("cancel", job, "--all"))
+        self.assertIn("cancelled 520 builds", self.drover("cancel", job, "--all"))
         self.assertEqual({self.end(build)["result"] for build in builds}, {"cancelled"})
         self.open()
         self.succeed(spared)

@@ -112,7 +112,7 @@ class TruthTest(PageCase):
 
     def test_a_cancel_shows_at_once_and_during_finally_too(self) -> None:
         page = self.page
-        stubborn = f"trap '' TERM; echo at work; {self.gate('stop')}"
+        stubborn = f"trap '' TERM; printf 'at work'; {self.gate('stop')}"
         self.start_job("slow", stubborn)
         self.start_job("tidy", "true", **{"finally": [{"sh": stubborn}]})
         self.addCleanup(self.open_gate, "stop")

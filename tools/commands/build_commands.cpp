@@ -19,6 +19,14 @@ constexpr int ref_column = 3;
 constexpr Duration flush_patience = std::chrono::seconds(60);
 constexpr Duration tail_patience = std::chrono::seconds(10);
 
+Json pinned_of(const std::string& path, const Arguments& arguments) {
+  const Json all = Remote(arguments).get_pages(path + "limit=1000", SIZE_MAX);
+  Json pinned = Json::array();
+  std::copy_if(all.begin(), all.end(), std::back_inserter(pinned),
+               [](const Json& build) { return build.value("pinned", false); });
+  return pinned;
+}
+
 int tell_build(const Arguments& arguments, const std::string& verb) {
   const std::string path = build_path_in(arguments);
   Remote(arguments).tell("POST", path + verb);
@@ -306,8 +314,10 @@ int list_builds(const Arguments& arguments) {
     throw UsageError(
         fmt::format("--result must be one of {}", fmt::join(names(BuildResult{}), ", ")));
   }
-  if (arguments.has("--ref") && !job) {
-    throw UsageError("--ref needs a JOB");
+  for (const std::string option : {"--ref", "--pinned"}) {
+    if (arguments.has(option) && !job) {
+      throw UsageError(option + " needs a JOB");
+    }
   }
   std::string path = fmt::format("{}/builds?{}", job ? path_of("jobs", *job) : "",
                                  arguments.has("--json") ? "" : "stages=0&");
@@ -316,7 +326,8 @@ int list_builds(const Arguments& arguments) {
       path += key + "=" + http::percent_encode(*value) + "&";
     }
   }
-  const Json builds = newest_of(path, arguments);
+  const Json builds =
+      arguments.has("--pinned") ? pinned_of(path, arguments) : newest_of(path, arguments);
   Table::Row heading{"JOB", "N", "STATE", "AGENT", "QUEUED", "TOOK", "LOG", "WHY"};
   if (std::all_of(builds.begin(), builds.end(),
                   [](const Json& build) { return of_source(build, "name").empty(); })) {

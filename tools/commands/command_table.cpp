@@ -155,6 +155,7 @@ std::vector<Command> make_table() {
      {operand("JOB", "Only this job's", Count::optional), json,
       {"--ref", "Only those of this branch, tag or PR-N of the job", "REF"},
       {"--result", "Only those with this result, such as failure", "RESULT"},
+      {"--pinned", "All of the job's that are pinned"},
       {"--agent", "Only those that this agent has run lately", "NAME"},
       {"--state", "Only those that are queued, running or finished", "STATE"},
       {"--limit", "At most this many (default: 50 in a table, all in JSON)", "N"}}},

@@ -89,6 +89,25 @@ std::string describe_changes(const Json& changes) {
                                     : "");
 }
 
+/// Newest first. Queued builds have no log yet.
+std::vector<Json> latest_started(Remote& master, const std::optional<std::string>& job,
+                                 std::uint64_t count) {
+  std::map<std::uint64_t, Json, std::greater<>> by_id;
+  for (const char* state : {"running", "finished"}) {
+    for (Json& build : master.get_pages(fmt::format("{}/builds?stages=0&state={}&limit={}",
+                                                    job ? path_of("jobs", *job) : "", state, count),
+                                        count)) {
+      const std::uint64_t id = build.at("id");
+      by_id[id] = std::move(build);
+    }
+  }
+  std::vector<Json> builds;
+  for (auto entry = by_id.begin(); entry != by_id.end() && builds.size() < count; ++entry) {
+    builds.push_back(std::move(entry->second));
+  }
+  return builds;
+}
+
 /// Adds to `found`, up to the limit.
 void search_build(Remote& master, const Json& build, const std::string& query, std::uint64_t limit,
                   Json& found) {
@@ -165,14 +184,14 @@ int search_logs(const Arguments& arguments) {
                                         arguments.has("--fixed"), arguments.has("--ignore-case"));
   Remote master(arguments);
   Json found = Json::array();
-  for (const Json& build : master.get_pages(
-           fmt::format("{}/builds?stages=0&limit={}", job ? path_of("jobs", *job) : "", count),
-           count)) {
+  for (const Json& build : latest_started(master, job, count)) {
     const std::size_t earlier = found.size();
     const auto searched = result_of([&] { search_build(master, build, query, limit, found); });
-    if (!searched &&
-        searched.error().kind() != Error::Kind::not_found) {  // Retention has taken it.
+    if (!searched && searched.error().kind() == Error::Kind::invalid) {
       throw Error(searched.error());
+    }
+    if (!searched) {
+      say(fmt::format("{} wasn't searched: {}", name_in(build).text(), searched.error().what()));
     }
     for (std::size_t index = earlier; index < found.size() && !arguments.has("--json"); ++index) {
       print(

@@ -21,6 +21,7 @@ int tell(const Arguments& arguments, const std::string& method, const std::strin
 }
 
 std::string job_path(const Arguments& arguments) { return path_of("jobs", arguments.at("JOB")); }
+
 /// Oldest first, a sign for each build.
 std::string recent_cell(const Json& history) {
   static const std::map<std::string, std::string> signs{
@@ -34,24 +35,20 @@ std::string recent_cell(const Json& history) {
   return text;
 }
 
-const Table::Row job_heading{"JOB",         "STATE",  "STEPS",  "NEXT BUILD", "REF",
-                             "LAST RESULT", "RECENT", "LABELS", "PARAMETERS"};
+const Table::Row job_heading{"JOB",        "STATE", "STEPS",       "NEXT BUILD", "LABELS",
+                             "PARAMETERS", "REF",   "LAST RESULT", "RECENT"};
 
-/// A further row for each ref after its first.
+/// One for each of its refs.
 void add_rows(Table& table, const Json& job) {
   Json histories = job.value("recent", Json::array());
   if (histories.empty()) {
     histories.push_back(Json::object());
   }
   for (const Json& history : histories) {
-    const auto once = [&](const std::string& text) {
-      return &history == &histories.front() ? text : "";
-    };
-    table.add({once(cell(job.at("name"))), once(job.at("enabled") == true ? "enabled" : "disabled"),
-               once(cell(job.at("steps"))), once(cell(job.at("next_number"))),
-               cell(history.value("name", Json())), cell(history.value("result", Json())),
-               recent_cell(history), once(cell(job.at("labels"))),
-               once(variables_cell(job.at("parameters")))});
+    table.add({cell(job.at("name")), job.at("enabled") == true ? "enabled" : "disabled",
+               cell(job.at("steps")), cell(job.at("next_number")), cell(job.at("labels")),
+               variables_cell(job.at("parameters")), cell(history.value("name", Json())),
+               cell(history.value("result", Json())), recent_cell(history)});
   }
 }
 

@@ -55,7 +55,7 @@ void KeeperLoop::wait(Duration longest) {
   ::poll(sources.data(), sources.size(), static_cast<int>(longest.count()));
   const auto& [output, signals, control] = sources;
   write_news();
-  if (output.revents != 0 || output_.is_stalled()) {
+  if (output.revents != 0 || output_.is_stalled() || output_.has_waiting_line()) {
     pump();
   }
   if (signals.revents != 0) {
@@ -75,9 +75,9 @@ Duration KeeperLoop::patience() const {
   if (output_.is_stalled() || advice_.waiting) {
     return busy_wait;
   }
-  Duration longest = is_ending_ || !unwritten_news_.empty() ? 100ms
-                     : lease_                               ? Lease::look_interval
-                                                            : 60s;
+  Duration longest = is_ending_ || !unwritten_news_.empty() || output_.has_waiting_line() ? 100ms
+                     : lease_ ? Lease::look_interval
+                              : 60s;
   for (const auto& end : {deadline_, is_step_overdue() ? std::nullopt : step_deadline_}) {
     longest =
         end ? std::clamp(std::chrono::ceil<Duration>(*end - Clock::now()), 0ms, longest) : longest;

@@ -18,6 +18,7 @@ constexpr std::uint64_t flood_size = 4 * mebibyte;
 /// the copying, so writes that follow this closely are left to gather in the pipe.
 constexpr std::chrono::microseconds gathering_time{500};
 constexpr std::size_t own_line_limit = 2000;
+constexpr std::chrono::seconds line_patience{1};
 
 BuildOutput::BuildOutput(const fs::path& spool, std::uint64_t spool_limit, std::uint64_t log_limit,
                          const Variables& secrets)
@@ -96,11 +97,14 @@ void BuildOutput::say(const std::string& text) { add_line(own_line(text)); }
 
 void BuildOutput::say_between_lines(const std::string& text) {
   waiting_line_ += own_line(text);
+  waits_until_ = std::chrono::steady_clock::now() + line_patience;
   add_waiting_line();
 }
 
 void BuildOutput::add_waiting_line() {
-  if (at_line_start_ && !discarding_) {
+  if (has_waiting_line() && (at_line_start_ || std::chrono::steady_clock::now() >= waits_until_)) {
+    // What the masker holds stays there, as it may be the start of a secret.
+    waiting_line_.insert(0, std::exchange(at_line_start_, true) ? "" : "\n");
     taken_ += waiting_line_.size();
     unwritten_ += std::exchange(waiting_line_, {});
   }

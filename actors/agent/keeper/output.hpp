@@ -33,8 +33,9 @@ class BuildOutput {
   void collect();
   /// Adds a line that starts with "[drover] ".
   void say(const std::string& text);
-  /// The same while a step runs. It waits for the end of that step's line.
+  /// The same while a step runs. It waits a moment for the end of that step's line.
   void say_between_lines(const std::string& text);
+  bool has_waiting_line() const { return !waiting_line_.empty() && !discarding_; }
 
   /// Ends the open line, if there is one, and gives the offset of the next.
   ByteOffset next_line();
@@ -71,6 +72,7 @@ class BuildOutput {
   bool is_behind_ = false;  ///< The pipe was at least half full at the last read.
   std::string unwritten_;
   std::string waiting_line_;
+  std::chrono::steady_clock::time_point waits_until_;
   std::uint64_t taken_ = 0;
   bool at_line_start_ = true;
   bool passed_limit_ = false;

@@ -11,8 +11,9 @@
 namespace drover {
 namespace {
 
-/// No index has an agent's finished builds, so they are looked for among so many of the latest.
-constexpr int agent_reach = 20'000;
+/// No index has an agent's finished builds, or all jobs' with some result. They are looked for
+/// among so many of the latest.
+constexpr int reach = 20'000;
 constexpr std::size_t marks_of_a_ref = 10;
 
 /// The full name of the ref that a user means, among those that have builds.
@@ -37,8 +38,9 @@ std::string source_for(const BuildQuery& query) {
     return query.job ? "INDEXED BY queued_builds WHERE state = 'queued'"
                      : "INDEXED BY unfinished_builds WHERE finished_at IS NULL";
   }
-  return query.agent ? fmt::format("WHERE id > (SELECT max(id) FROM builds) - {}", agent_reach)
-                     : "WHERE 1";
+  return query.agent || (query.result && !query.job)
+             ? fmt::format("WHERE id > (SELECT max(id) FROM builds) - {}", reach)
+             : "WHERE 1";
 }
 
 std::string order_for(const BuildQuery& query) {

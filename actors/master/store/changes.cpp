@@ -58,14 +58,15 @@ Acceptance AcceptRerun::operator()(Sql& sql) const {
 
 BuildRecord CancelBuild::operator()(Sql& sql) const { return cancel_build(sql, build, by); }
 std::vector<BuildRecord> CancelBuilds::operator()(Sql& sql) const {
+  constexpr int batch = 500;  // So that other changes get their turn. The caller asks again.
   current_definition(sql, job);
   std::vector<BuildRecord> cancelled;
   for (const std::uint64_t number :
        sql.all("SELECT number FROM builds INDEXED BY unfinished_builds WHERE finished_at IS NULL "
-               "AND job = ?",
-               {job}, [](Row& row) { return row.number<std::uint64_t>(); })) {
+               "AND job = ? AND cancelled_by = '' ORDER BY id DESC LIMIT ?",
+               {job, batch}, [](Row& row) { return row.number<std::uint64_t>(); })) {
     const BuildRecord build = cancel_build(sql, {job, number}, by);
-    // There may be a whole queue of them, so only what the scheduler needs.
+    // Their parameters may be large, so only what the scheduler needs.
     cancelled.push_back({.id = build.id,
                          .name = build.name,
                          .state = build.state,

@@ -75,11 +75,15 @@ void remove_job(Sql& sql, const std::string& name) {
                 fmt::format("job \"{}\" has {} unfinished build(s); wait for them, or cancel them",
                             name, unfinished));
   }
+  if (sql.number("SELECT 1 FROM builds WHERE job = ? AND is_pinned LIMIT 1", {name}) != 0) {
+    throw Error(Error::Kind::conflict, fmt::format("job \"{0}\" has pinned builds; `drover builds "
+                                                   "{0} --pinned` lists those to unpin first",
+                                                   name));
+  }
   sql.run("UPDATE jobs SET definition = NULL, enabled = 1, keep_builds = 0 WHERE name = ?", {name});
   put_upstreams(sql, name, {});
   put_source(sql, name, std::nullopt);
   delete_versions(sql, name);
-  sql.run("UPDATE builds SET is_pinned = 0 WHERE job = ? AND is_pinned", {name});
   delete_schedule(sql, name);
 }
 

@@ -13,7 +13,10 @@
 namespace drover {
 namespace {
 
-const std::string is_current = "digest IN (SELECT definition FROM jobs WHERE definition NOT NULL)";
+/// The one before the current one too, so that the last change of a job can be reverted.
+const std::string is_recent =
+    "digest IN (SELECT definition FROM versions AS own WHERE version + 1 >= "
+    "(SELECT max(version) FROM versions WHERE job = own.job))";
 const std::string unused_definitions =
     "FROM definitions WHERE NOT EXISTS (SELECT 1 FROM versions WHERE definition = digest)"
     " AND NOT EXISTS (SELECT 1 FROM builds WHERE definition = digest)";
@@ -123,7 +126,11 @@ std::vector<ExpiredBuild> expired_builds(Sql& sql, std::uint64_t history_limit, 
       {}, [now](Row& row) { return read_history(row, now); });
   const auto most = static_cast<std::int64_t>(limit);
   const Finder finder(sql, now);
-  auto left = static_cast<std::uint64_t>(sql.number("SELECT sum(stored_bytes) FROM jobs"));
+  // Pinned builds don't count, or one job's pins could push every other's history out.
+  auto left = static_cast<std::uint64_t>(
+      sql.number("SELECT sum(stored_bytes) FROM jobs") -
+      sql.number("SELECT sum(stored_bytes) FROM builds INDEXED BY pinned_builds WHERE is_pinned "
+                 "AND finished_at NOT NULL"));
   std::vector<ExpiredBuild> expired;
   std::set<BuildId> taken;
   const auto take = [&](const Builds::value_type& entry) {
@@ -184,7 +191,7 @@ std::set<Digest> needed_blobs(Sql& sql, const fs::path& store_folder) {
     }
   }
   for (const auto& class_paths :
-       sql.all("SELECT text FROM definitions WHERE " + is_current +
+       sql.all("SELECT text FROM definitions WHERE " + is_recent +
                    " OR digest IN (SELECT definition FROM builds "
                    "INDEXED BY unfinished_builds WHERE finished_at IS NULL)",
                {}, [](Row& row) { return parse_definition(row.text()).class_paths(); })) {

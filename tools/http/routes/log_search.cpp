@@ -8,6 +8,8 @@ namespace drover::http {
 namespace {
 
 constexpr std::size_t pattern_bytes = kibibyte;
+/// A search may take this many steps for each byte.
+constexpr int program_size = 5000;
 /// A longer line is searched in pieces.
 constexpr std::size_t line_bytes = mebibyte;
 constexpr std::size_t shown_bytes = 500;
@@ -29,6 +31,9 @@ LogSearch::LogSearch(const Pattern& pattern, ByteOffset from, std::size_t limit)
     const std::string& fault = expression_->error();
     throw Error(Error::Kind::invalid,
                 "the pattern is no regular expression: " + fault.substr(0, fault.find(':')));
+  }
+  if (expression_->ProgramSize() > program_size) {
+    throw Error(Error::Kind::invalid, "the pattern would be too slow; use smaller counts in {}");
   }
 }
 

@@ -84,10 +84,10 @@ class Workspace(PipelineCase):
 
     def test_a_lost_stage_is_tried_again_on_another_agent_within_the_build(self) -> None:
         self.start_agent("first")
-        script = f"if mkdir {self.folder}/tried; then {self.gate()}; fi"
+        script = f"if mkdir {self.folder}/tried; then printf half; {self.gate()}; fi"
         build = self.start(stage("a", script, labels="first || second", retry={"lost": 1}),
                            stage("b", labels="a1"))
-        self.arrival()
+        wait(lambda: self.log(build).endswith("half"), "half a line")
         self.kill_agent("first")
         self.start_agent("second")
         attempts = stages(self.succeed(build))["a"]["attempts"]
@@ -96,6 +96,8 @@ class Workspace(PipelineCase):
         parts = [self.log(build, "--stage", name, "--attempt", number)
                  for name, number in [("a", 1), ("a", 2), ("b", 1)]]
         self.assertEqual(self.log(build), "".join(parts))
+        stamped = self.log(build, "--timestamps").splitlines(keepends=True)
+        self.assertEqual("".join(line.partition(" ")[2] for line in stamped), "".join(parts))
 
     def test_a_drained_agent_finishes_the_build_whose_workspace_it_has(self) -> None:
         self.start_agent("leaving")

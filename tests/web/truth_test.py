@@ -90,6 +90,14 @@ class TruthTest(PageCase):
         page.click("Start build")
         page.wait_for(".heading", "once #1success")
         self.assertEqual(self.farm.api("jobs/once")["next_number"], 2)
+        page.click("Run again")
+        page.lose_an_answer()
+        page.click("Start build")
+        page.wait_for("dialog .warning", "may have taken the request")
+        page.click("Close")
+        page.click("Run again")
+        page.click("Start build")
+        page.wait_for(".heading", "once #3success")
 
     def test_the_last_to_end_tops_finished_and_the_oldest_top_the_queue(self) -> None:
         page, farm = self.page, self.farm
@@ -138,7 +146,7 @@ class TruthTest(PageCase):
         page.wait_for(".tiles", "1 of 31 draining, 1 offline")
         self.assertRegex(page.text(".tile:last-child"), r"^Executors busy\d of 2$")
         page.click("Agents")
-        page.wait_for("[data-key=spare-10]", "offline drainedLast seen")
+        page.wait_for("[data-key=spare-10]", "offline drainedNot seen for")
         self.assertEqual(page.text("td.name"), "a1|spare-2|spare-10")
         page.click("spare-10")
         page.wait_for("h1", "spare-10")

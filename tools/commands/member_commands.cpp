@@ -26,7 +26,7 @@ Table::Row agent_row(const Json& agent) {
           fmt::format("{} of {}", cell(agent.at("busy")), cell(agent.at("executors"))),
           cell(agent.at("labels")),
           !is_offline ? cell(agent.at("why"))
-                      : "last seen " + age_cell(agent.at("offline_since")) +
+                      : "not seen since " + age_cell(agent.at("offline_since")) +
                             (agent.at("drained") == true ? "; still drained" : "")};
 }
 

@@ -80,11 +80,19 @@ void JoinedLog::next(Deliver deliver) {
   }
   const auto part = part_;
   part->next([self = shared_from_this(), deliver](Result<Piece> piece) {
+    if (piece && !piece.value().bytes.empty()) {
+      std::string& bytes = piece.value().bytes;
+      if (std::exchange(self->continues_line_, false)) {
+        bytes.erase(0, bytes.find(' ') + 1);  // Its stamp.
+      }
+      self->is_in_line_ = bytes.back() != '\n';
+    }
     if (const auto size = piece && piece.value().is_last ? self->part_->final_size() : std::nullopt;
         size && self->position_ != self->last_position_ && self->part_->left() > 0) {
       self->left_ = self->part_->left();
       piece.value().is_last = false;
       self->to_skip_ -= std::min(self->to_skip_, to_number(*size));
+      self->continues_line_ = self->timestamps_ && self->is_in_line_;
       self->part_.reset();
       ++self->position_;
     }

@@ -34,6 +34,8 @@ class JoinedLog final : public Stream, public std::enable_shared_from_this<Joine
   std::uint64_t to_skip_;  ///< From the start of the part at that position.
   std::uint64_t left_;
   std::shared_ptr<LogStream> part_;
+  bool is_in_line_ = false;
+  bool continues_line_ = false;  ///< The part before was a lost attempt's, and ended within a line.
 };
 
 /// Where the last lines begin, of what the record shows. Blocks.

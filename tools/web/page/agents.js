@@ -2,11 +2,11 @@
 import { get, post } from './api.js';
 import { openDialog } from './dialog.js';
 import { h, render } from './dom.js';
-import { byName, sentence } from './format.js';
+import { byName, duration, sentence, since } from './format.js';
 import { action, poll } from './live.js';
 import { actorsUrl, agentUrl } from './navigation.js';
 import { may } from './session.js';
-import { badge, buildTable, card, chips, facts, filterBox, heading, moment, passes, table } from './widgets.js';
+import { badge, buildTable, card, chips, facts, filterBox, heading, passes, table } from './widgets.js';
 
 const shownBuilds = 25;
 
@@ -31,7 +31,7 @@ function askToWipe(name) {
 /** @type {(agent: Agent) => Content} */
 function stateOf({ state, drained, offline_since: gone, why }) {
   return [badge(state), gone !== null && drained && [' ', badge('drained')],
-    h('div', { class: 'quiet' }, gone === null ? sentence(why || '') : ['Last seen ', moment(gone)])];
+    h('div', { class: 'quiet' }, gone === null ? sentence(why || '') : `Not seen for ${duration(since(gone))}`)];
 }
 
 /** @type {(agent: Agent) => Content} */

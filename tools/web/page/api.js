@@ -32,8 +32,10 @@ export function keepToken(text, beyondThisTab) {
 }
 
 export function forgetToken() {
-  sessionStorage.removeItem(tokenKey);
-  localStorage.removeItem(tokenKey);
+  const own = token();  // Other tabs may have another.
+  for (const storage of [sessionStorage, localStorage]) {
+    if (storage.getItem(tokenKey) === own) storage.removeItem(tokenKey);
+  }
 }
 
 /**
@@ -44,11 +46,13 @@ export async function exchange(url, options, milliseconds, bearer = token()) {
   const headers = { ...options.headers, Authorization: `Bearer ${bearer}` };
   const control = new AbortController();
   const abort = () => control.abort();
-  const timer = setTimeout(abort, milliseconds);
+  let timer = setTimeout(abort, milliseconds);
   if (options.signal) options.signal.addEventListener('abort', abort, { signal: control.signal });
   let response, bytes;
   try {
     response = await fetch(prefix + url, { ...options, headers, signal: control.signal });
+    clearTimeout(timer);
+    timer = setTimeout(abort, patience.long);  // The master is there, though the link may be slow.
     bytes = new Uint8Array(await response.arrayBuffer());
   } catch (error) {
     throw new Silence();
@@ -91,20 +95,19 @@ export async function change(method, path, body = undefined, headers = {}) {
 /** @type {<T>(path: string, body?: object) => Promise<T>} */
 export const post = (path, body = undefined) => change('POST', path, body);
 
-/** @type {Map<string, string>} The idempotency key of each request that has had no answer. */
-const unanswered = new Map();
-
 /**
- * For what starts a build: sending it again after a lost answer gives the same build.
- * @type {<T>(path: string, body: object) => Promise<T>}
+ * For a dialog that starts a build: sending the same again, after a lost answer, gives the same build.
+ * @type {(path: string) => (body: object) => Promise<Build>}
  */
-export async function postOnce(path, body) {
-  const text = JSON.stringify(body);
-  const key = unanswered.get(path + text) || crypto.getRandomValues(new Uint32Array(4)).join('-');
-  unanswered.set(path + text, key);
-  const answer = await change('POST', path, body, { 'Idempotency-Key': key });
-  unanswered.delete(path + text);
-  return answer;
+export function starter(path) {
+  /** @type {Map<string, string>} */
+  const keys = new Map();
+  return (body) => {
+    const text = JSON.stringify(body);
+    const key = keys.get(text) || crypto.getRandomValues(new Uint32Array(4)).join('-');
+    keys.set(text, key);
+    return change('POST', path, body, { 'Idempotency-Key': key });
+  };
 }
 
 /**

@@ -57,10 +57,11 @@ export class LogPane {
 
   /** @private At what the address names, or else at what failed, or else at its end. */
   open() {
-    const { steps, isFinished } = this.source;
-    const step = steps.find(({ number }) => String(number) === setting('step')) ||
+    const { steps, isFinished, choice } = this.source;
+    const isMeant = ['', String(choice.attempt)].includes(setting('attempt'));  // Not a later attempt.
+    const step = steps.find(({ number }) => isMeant && String(number) === setting('step')) ||
       (isFinished && steps.find(({ hasFailed }) => hasFailed));
-    if (/^\d+$/.test(setting('at'))) this.showLine(Number(setting('at')));
+    if (isMeant && /^\d+$/.test(setting('at'))) this.showLine(Number(setting('at')));
     else if (step) this.showStep(step);
     else this.scroller.setFollowing(true);
   }

@@ -10,6 +10,8 @@ const pixelsPerByte = 0.3;
 const tallest = 6e6;
 /** A follower that is further behind than this skips to the end. */
 const lagLimit = 16 * 1024;
+/** One line of progress may be megabytes. So much of it is passed over before the user must scroll again. */
+const idleReadLimit = 16;
 
 /** @typedef {{offset: number, at: number}} Place An offset, and how far down the view it is, from 0 to 1. */
 
@@ -47,6 +49,8 @@ export class LogScroller {
   learn(source) {
     const hasChanged = source.bytes !== this.source.bytes || source.steps.length !== this.source.steps.length;
     this.source = source;
+    // A lost build's log may end before what the master had shown of it.
+    if (source.isFinished && source.bytes < this.stretch.end) this.stretch = new LogStretch(source.bytes, this.folded);
     if (hasChanged) this.draw();
     this.load();
   }
@@ -82,6 +86,7 @@ export class LogScroller {
     const isAtEnd = scrollHeight - scrollTop - clientHeight < 8;
     const hasTurned = isAtEnd ? scrollTop > this.lastScrollTop : scrollTop < this.lastScrollTop;
     if (hasTurned && isAtEnd !== this.isFollowing) this.setFollowing(isAtEnd);
+    if (scrollTop < this.lastScrollTop) this.stretch.idleReads = 0;
     this.lastScrollTop = scrollTop;
     this.load();
   }
@@ -112,7 +117,7 @@ export class LogScroller {
       return () => this.jump({ offset, at: 0 });
     }
     const read = lag > 0 && (this.isFollowing || bottom < clientHeight + margin) ? stretch.readLater
-      : stretch.start > 0 && top > -margin ? stretch.readEarlier : null;
+      : stretch.start > 0 && top > -margin && stretch.idleReads < idleReadLimit ? stretch.readEarlier : null;
     return read && (() => read.call(stretch, source, this.signal).then(() => this.draw()));
   }
 

@@ -21,6 +21,8 @@ export class LogStretch {
     this.end = offset;
     /** @type {Row[]} */
     this.rows = [];
+    /** How many reads of earlier bytes in a row have added no row. */
+    this.idleReads = 0;
   }
 
   /** @param {LogSource} source @param {AbortSignal} signal */
@@ -55,7 +57,9 @@ export class LogStretch {
     const last = rows[rows.length - 1];
     if (this.rows.length > 0) last.to = this.start;
     else if (this.end === this.start) this.end = last.to;
-    this.rows = joinRows(rows, this.rows);
+    const joined = joinRows(rows, this.rows);
+    this.idleReads = joined.length > this.rows.length ? 0 : this.idleReads + 1;
+    this.rows = joined;
     this.start = start;
   }
 

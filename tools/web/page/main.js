@@ -73,7 +73,7 @@ async function arrive() {
     try {
       return await show(signal);
     } catch (error) {
-      report(show, error);
+      if (!signal.aborted) report(show, error);
       await pause(2000);
     }
   }

@@ -2,6 +2,7 @@
 import { h, render } from './dom.js';
 import { duration } from './format.js';
 import { Graph } from './graph.js';
+import { addressWith, replaceAddress } from './memory.js';
 import { noteOf, statusOf, tally, timeOf } from './stages.js';
 import { badge, filterBox, mark, passes, table, toggle } from './widgets.js';
 
@@ -34,7 +35,10 @@ export class Pipeline {
   show(isList) {
     this.isList = isList;
     this.graph.element.hidden = isList;
-    if (!isList) this.filter.value = '';
+    if (!isList && this.filter.value) {
+      this.filter.value = '';
+      replaceAddress(addressWith({ filter: null }));
+    }
     render(this.summary,
       tally(this.stages).map(([status, count]) => h('span', {}, mark(status), `${count} ${status}`)),
       !isList && h('span', { class: 'legend optional' }, 'critical path'));

@@ -1,5 +1,5 @@
 // Starts a new build with a finished one's definition, parameters and commit.
-import { buildPath, postOnce } from './api.js';
+import { buildPath, starter } from './api.js';
 import { openDialog } from './dialog.js';
 import { h } from './dom.js';
 import { buildUrl, go } from './navigation.js';
@@ -19,9 +19,10 @@ function ask(build, stage, isForStage) {
     build.pipeline && offers.map(({ input, text }) => h('label', { class: 'choice' }, input, text)),
   ];
   const start = h('button', { class: 'primary', autofocus: true }, 'Start build');
+  const submit = starter(`${buildPath(build.job, build.number)}/retry`);
   openDialog(`Retry ${build.job} #${build.number}`, content, start, async () => {
     const { body } = offers.filter(({ input }) => input.checked)[0];
-    go(buildUrl(await postOnce(`${buildPath(build.job, build.number)}/retry`, body)));
+    go(buildUrl(await submit(body)));
   });
 }
 

@@ -1,5 +1,5 @@
 // Starts a build, after asking for its parameters.
-import { jobPath, postOnce } from './api.js';
+import { jobPath, starter } from './api.js';
 import { openDialog } from './dialog.js';
 import { h } from './dom.js';
 import { buildUrl, go } from './navigation.js';
@@ -39,9 +39,10 @@ function ask(job, ref) {
   const refInput = h('input', { id: 'ref', spellcheck: 'false', placeholder: 'The default branch', value: ref });
   if (job.source_url) labels.unshift(h('label', {}, 'Branch, tag, PR-N or commit', refInput));
   const start = h('button', { class: 'primary', autofocus: labels.length === 0 }, 'Start build');
+  const submit = starter(`${jobPath(job.name)}/builds`);
   openDialog(`Run ${job.name}`, labels, start, async () => {
     const parameters = Object.fromEntries(fields.map(({ name, input }) => [name, input.value]));
-    go(buildUrl(await postOnce(`${jobPath(job.name)}/builds`, { parameters, ref: refInput.value.trim() })));
+    go(buildUrl(await submit({ parameters, ref: refInput.value.trim() })));
   });
 }
 

@@ -3,7 +3,7 @@
 import shutil
 
 from farm_case import main
-from pipeline_case import PipelineCase, results, stage, stages
+from pipeline_case import PipelineCase, results, stage, stages, wait
 
 
 class Workspace(PipelineCase):

@@ -82,7 +82,7 @@ TEST_CASE("a program sees the same as under java -cp while its jars are still mi
   CHECK(streamed.output == tool.locally("look", entries));
   CHECK(streamed.status == 3);
   CHECK(streamed.launch.placeholders.size() == 2);
-  CHECK(streamed.traffic.round_trips >= 32);
+  CHECK(streamed.traffic.round_trips >= 16);  // 32 parts, but the two jars may share a trip.
   CHECK(streamed.traffic.bytes < mebibyte);
 }
 

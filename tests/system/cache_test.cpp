@@ -55,14 +55,14 @@ TEST_CASE_FIXTURE(Farm, "jars that don't fit a cache aren't pushed again while a
   CHECK(reach("finished", "tool").at("result") == "success");
 }
 
-TEST_CASE_FIXTURE(Farm, "the janitor drops an old jar unless a job or a queued build needs it") {
+TEST_CASE_FIXTURE(Farm, "the janitor spares the jars of a queued build and of two versions") {
   const auto jars = [&] {
     std::vector<fs::path> found(fs::directory_iterator(home() / "jars"), {});
     std::erase_if(found, [](const fs::path& path) { return path.extension() != ".jar"; });
     return found;
   };
   make_jar("Tool", tool_source);
-  for (const std::string version : {"queued", "replaced", "current"}) {
+  for (const std::string version : {"queued", "replaced", "previous", "current"}) {
     File(folder / "Tool.jar", O_WRONLY | O_APPEND).write(version);
     add_job("tool", tool_job);
     if (version == "queued") {
@@ -70,13 +70,13 @@ TEST_CASE_FIXTURE(Farm, "the janitor drops an old jar unless a job or a queued b
     }
   }
   master().stop();
-  REQUIRE(jars().size() == 3);
+  REQUIRE(jars().size() == 4);
   for (const fs::path& jar : jars()) {
     fs::last_write_time(jar, 1000);
   }
   start_master();
-  REQUIRE(eventually([&] { return jars().size() < 3; }));
-  REQUIRE(jars().size() == 2);
+  REQUIRE(eventually([&] { return jars().size() < 4; }));
+  REQUIRE(jars().size() == 3);
   for (const fs::path& jar : jars()) {
     CHECK(!read_file(jar).ends_with("replaced"));
   }

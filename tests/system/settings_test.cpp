@@ -74,7 +74,8 @@ TEST_CASE("settings: each is a flag, a variable and a key, and what is printed c
     "home": "/m", "http": "127.0.0.2:1", "http-certificate": "/c", "http-key": "/k",
     "http-plain": false, "url": "https://ci.test:8443", "cluster": "[::1]:2", "local-agents": 3,
     "log-policy": "staged", "staging": "/s", "staging-quota": "3MiB", "history-limit": "7GiB",
-    "mirror-limit": "9GiB", "keep-names": true,
+    "mirror-limit": "9GiB", "keep-names": true, "smtp": "smtps://mail.test",
+    "smtp-credentials": "MAIL", "mail-from": "ci@example.org",
     "grace": "90s", "prefetch": "off", "log-level": "error", "log-format": "json"})"));
   check_every_source("agent", Json::parse(R"({
     "master": "https://ci.test:8443", "token-file": "/t", "home": "/a", "name": "no",

@@ -85,7 +85,7 @@ class ScreensTest(PageCase):
 
         self.farm.add_job("mine", "true")
         self.farm.add_job("theirs", "true")
-        page.sign_in(self.token("user", "narrow", jobs=["mi*"]), "/jobs")
+        page.sign_in(self.token("user", "narrow", jobs=["mine"]), "/jobs")
         page.wait_for("[data-key=mine] button", "Run")
         self.assertEqual(page.text("main button"), "Run")
 

@@ -21,9 +21,7 @@ export function may(role) {
 
 /** @type {(job: string) => boolean} Whether to offer to start, answer and cancel the job's builds. */
 export function mayRun(job) {
-  /** @type {(pattern: string) => boolean} */
-  const fits = (pattern) => new RegExp(`^${pattern.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*')}$`).test(job);
-  return caller !== null && may('user') && (!caller.jobs || caller.jobs.some(fits));
+  return caller !== null && may('user') && (!caller.jobs || caller.jobs.includes(job));
 }
 
 export function signOut() {

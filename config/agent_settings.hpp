@@ -1,6 +1,7 @@
 // What an operator can set on an agent, with the defaults. docs/settings.md explains each.
 #pragma once
 
+#include <array>
 #include <boost/filesystem/path.hpp>
 #include <optional>
 #include <string>
@@ -10,6 +11,10 @@
 #include "messages/ids.hpp"
 
 namespace drover {
+
+enum class SandboxPolicy : std::uint8_t { asked, always };
+
+constexpr auto names(SandboxPolicy) { return std::to_array<std::string_view>({"asked", "always"}); }
 
 struct AgentSettings {
   boost::filesystem::path home;
@@ -24,6 +29,8 @@ struct AgentSettings {
   Duration workspace_age = std::chrono::days(14);      ///< An unused workspace is then removed.
   bool once = false;                                   ///< Run one build, and leave the farm.
   boost::filesystem::path program = "/proc/self/exe";  ///< Started as each build's keeper.
+  SandboxPolicy sandbox = SandboxPolicy::asked;
+  std::vector<boost::filesystem::path> sandbox_paths;  ///< Sandboxes show these too, read-only.
 };
 
 /// Throws an Error unless an agent may offer these labels and executors.

@@ -86,6 +86,7 @@ void confine(const Field& field, Work& work, const Job& own) {
     work.labels = labels->check([&] { return narrowed_labels(own.labels, work.labels); });
   }
   work.environment.insert(own.environment.begin(), own.environment.end());
+  work.sandbox = std::max(work.sandbox, own.sandbox);
   work.log_limit = std::min(work.log_limit, own.log_limit);
 }
 

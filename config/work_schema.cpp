@@ -34,6 +34,26 @@ void check_any_step(const Field& field, const std::vector<Step>& steps) {
   }
 }
 
+/// A boolean, or an object that stands for true.
+Shape<Confinement> confinement() {
+  struct Options {
+    bool network = true;
+  };
+  const auto options = object<Options>({{"network", &Options::network, boolean(), defaulted,
+                                         "With false, steps reach nothing but their mirrors."}});
+  return {[read = options.read](const Field& field) {
+            if (field.is_object()) {
+              return read(field).network ? Confinement::sandbox : Confinement::offline;
+            }
+            return field.boolean() ? Confinement::sandbox : Confinement::none;
+          },
+          options.schema.with(R"("type": ["boolean", "object"])"),
+          [](Confinement value) {
+            return value == Confinement::offline ? Json{{"network", false}}
+                                                 : Json(value == Confinement::sandbox);
+          }};
+}
+
 }  // namespace
 
 Keys<Work> work_keys(JobForm form, WorkOwner owner) {
@@ -71,6 +91,8 @@ Keys<Work> work_keys(JobForm form, WorkOwner owner) {
      "With false, it doesn't start in a checkout of the job's source."},
     {"leave_running", &Work::leave_running, boolean(), defaulted,
      "Spare the processes that the steps leave behind."},
+    {"sandbox", &Work::sandbox, confinement(), sparse,
+     "With true, steps see only the system and their own files. {network: false} also cuts their network."},
     {"labels", &Work::labels, labels, defaulted,
      "A label expression that the agent must match, such as linux && !arm."},
     group<Work>("retry", "When the steps are run again.", {

@@ -47,9 +47,12 @@ struct Assignment {
   Duration lease{};
   /// For a hash of each repository and ref that the build has checked out: "COMMIT BRANCH".
   Variables commits;
+  bool is_from_repository = false;  ///< Whoever can push may have written its steps.
+  std::string master_home;          ///< For a sandbox to hide, if the two share a machine.
 
   DROVER_WIRE(Assignment, id, name, definition, parameters, master_url, secrets, tools, outputs,
-              inputs, is_handed_on, workspace, workspace_name, lease, commits)
+              inputs, is_handed_on, workspace, workspace_name, lease, commits, is_from_repository,
+              master_home)
 };
 
 }  // namespace drover

@@ -154,6 +154,7 @@ struct AttemptRecord : Yield {
   std::string labels;
   std::string lock;
   bool shares_workspace = false;
+  bool needs_sandbox = false;
   BuildState state = BuildState::queued;
   std::string agent;
   Digest agent_key;                  ///< A fingerprint. The name may pass to another agent.

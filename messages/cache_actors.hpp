@@ -56,6 +56,7 @@ struct PrepareJava {
   std::string folder;     ///< The step's own, for pipes and such. It goes when the attempt does.
   JavaStep step;          ///< With its variables expanded.
   Variables environment;  ///< The step's, for JAVA_HOME, PATH and the JVM's own variables.
+  bool is_sandboxed = false;  ///< Then it sees nothing of the cache but what is in its folder.
 };
 
 /// The step that was prepared in `folder` has ended.

@@ -92,6 +92,7 @@ struct AgentView {
   std::string why;          ///< Why it takes no builds although it is connected. Usually empty.
   Duration offline_for{};   ///< Counted only while the master is up.
   bool is_drained = false;  ///< Connected or not.
+  std::string sandbox_trouble;
 };
 
 enum class Role : std::uint8_t { admin, user, viewer, agent };

@@ -84,6 +84,9 @@ struct Retention {
   bool operator==(const Retention&) const = default;
 };
 
+/// Each is stricter than the one before. An `offline` sandbox has no network but its mirrors.
+enum class Confinement : std::uint8_t { none, sandbox, offline };
+
 /// What an attempt does, and where it may: all of a job that has steps, or one of its stages.
 struct Work {
   std::string labels;  ///< A label expression. Empty for any agent.
@@ -103,6 +106,7 @@ struct Work {
   bool clean = false;            ///< Start in an empty workspace.
   bool leave_running = false;    ///< Spare the processes that the steps leave behind.
   std::optional<bool> checkout;  ///< Of the job's source. Unset counts as true.
+  Confinement sandbox = Confinement::none;
 
   /// Steps are numbered from 0, through `steps` and then through `finally`.
   const Step& step(std::size_t index) const {

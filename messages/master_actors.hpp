@@ -8,6 +8,7 @@
 
 #include "messages/admin_actors.hpp"
 #include "messages/farm.hpp"
+#include "messages/pool.hpp"
 #include "messages/scheduling.hpp"
 #include "messages/session_actors.hpp"
 #include "messages/triggers.hpp"
@@ -108,7 +109,7 @@ using SchedulerActor =
               Answers<DrainAgent, Result<Done>>, Takes<AgentAdmitted>, Takes<AgentRemoved>,
               Takes<Presence>, Takes<Enqueue>, Takes<ExecutorFreed>, Takes<BuildEnded>,
               Answers<GetAgents, AgentList>, Answers<GetFarmStatus, FarmStatus>,
-              Answers<Explain, Explanations>>;
+              Answers<Explain, Explanations>, Answers<PoolOffer, PoolDemand>>;
 
 // A session. Its agent sees only the SessionPort part.
 

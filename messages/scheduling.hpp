@@ -30,6 +30,7 @@ struct Presence {
   std::string trouble;
   std::string ledger;
   Digest fingerprint;
+  std::string sandbox_trouble;
 
   static Presence offline(const AgentRecord& record) {
     return {record.name, false, record.labels,     record.executors, record.once,
@@ -96,6 +97,7 @@ struct QueuedAttempt {
   bool shares_workspace = false;
   std::string preferred_agent;           ///< It has the attempt's inputs.
   std::optional<Placement> reservation;  ///< It was committed with the attempt.
+  bool needs_sandbox = false;
 };
 
 /// Attempts of one build that can start. Those that the scheduler knows already change nothing.

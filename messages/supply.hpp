@@ -16,6 +16,7 @@ struct SupplyAttempt {
   bool has_mirrors = false;
   std::string local_repository;  ///< Where Maven will copy the mirrors' files to.
   Variables environment;         ///< The steps', for the JVM that the tools will start.
+  bool is_sandboxed = false;  ///< Then it has no part in the archives of classes, which all share.
 };
 
 struct ToolsReady {

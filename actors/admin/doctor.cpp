@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
 
 #include "config/labels.hpp"
 #include "config/units.hpp"
@@ -111,6 +113,13 @@ bool matches(const LabelExpression& labels, const AgentView& agent) {
   return labels.matches(offered);
 }
 
+/// An agent may call an actor of its own anything.
+std::vector<const ExaminedActor*> pools_of(const Examination& farm) {
+  auto pools = farm.of_kind("pool");
+  std::erase_if(pools, [](const ExaminedActor* pool) { return pool->status.node != "master"; });
+  return pools;
+}
+
 void examine_queue(const Examination& farm, Diagnosis& found) {
   if (farm.farm.queue_paused) {
     found.push_back({"paused-queue",
@@ -121,7 +130,12 @@ void examine_queue(const Examination& farm, Diagnosis& found) {
     const auto fits = [wanted = LabelExpression::parse(labels)](const AgentView& agent) {
       return agent.state == AgentState::online && matches(wanted, agent);
     };
-    if (std::ranges::none_of(farm.agents, fits)) {
+    const auto could_start = [wanted = LabelExpression::parse(labels)](const ExaminedActor* pool) {
+      std::set<std::string> offered;
+      return wanted.matches(boost::split(offered, pool->text("labels"), boost::is_any_of(",")));
+    };
+    if (std::ranges::none_of(farm.agents, fits) &&
+        std::ranges::none_of(pools_of(farm), could_start)) {
       found.push_back({"unmatched-labels",
                        fmt::format("{} {} can't start: no online agent {}.", build.job,
                                    build.number, labels.empty() ? "is there" : "matches " + labels),
@@ -170,6 +184,12 @@ void examine_agents(const Examination& farm, Diagnosis& found) {
       found.push_back({"troubled-agent",
                        fmt::format("Agent {} takes no builds: {}.", agent.name, agent.why),
                        "Put that right on its machine. It then comes back by itself."});
+    } else if (!agent.sandbox_trouble.empty() && agent.busy == 0 && farm.farm.queued_attempts > 0) {
+      found.push_back(
+          {"no-sandbox",
+           fmt::format("Agent {} can't make sandboxes, which waiting builds may need: {}.",
+                       agent.name, agent.sandbox_trouble),
+           "Install bubblewrap there, allow user namespaces, and restart the agent."});
     }
   }
   for (const ExaminedActor* agent : farm.of_kind("agent")) {
@@ -245,6 +265,13 @@ void examine_outside(const Examination& farm, Diagnosis& found) {
            fmt::format("The repository {} can't be followed: {}.", watcher->text("url"), trouble),
            "Check the job's \"source\" and its secrets, and the master's way there. "
            "Nothing counts as deleted meanwhile, and what is pushed is built afterwards."});
+    }
+  }
+  for (const ExaminedActor* pool : pools_of(farm)) {
+    if (const std::string trouble = pool->text("trouble"); !trouble.empty()) {
+      found.push_back({"failing-pool",
+                       fmt::format("Pool {} is in trouble: {}.", pool->text("name"), trouble),
+                       "It tries again by itself. `drover pools add` changes its commands."});
     }
   }
   for (const auto& [destination, waiting, oldest, trouble] : farm.outbox) {

@@ -176,6 +176,24 @@ void add_outside(Page& page, const Examination& farm) {
            tallied(farm.deliveries, std::array{"sent", "failed", "dropped"}));
 }
 
+void add_pools(Page& page, const Examination& farm) {
+  Samples machines;
+  Samples waiting;
+  Samples failing;
+  for (const ExaminedActor* pool : farm.of_kind("pool")) {
+    if (const std::string name = pool->text("name");
+        pool->status.node == "master" && !name.empty()) {
+      machines[name] = pool->number("machines");
+      waiting[name] = pool->number("waiting");
+      failing[name] = pool->text("trouble").empty() ? 0 : 1;
+    }
+  }
+  page.add("pool_machines", "Machines that a pool has started and not yet stopped.", "pool",
+           machines);
+  page.add("pool_waiting", "Attempts that wait for a new agent of a pool.", "pool", waiting);
+  page.add("pool_failing", "Whether a pool's commands fail.", "pool", failing);
+}
+
 void add_actors(Page& page, const Examination& farm) {
   Samples deepest;
   std::size_t silent = 0;
@@ -193,7 +211,7 @@ void add_actors(Page& page, const Examination& farm) {
 std::string write_metrics(const Examination& farm) {
   Page page;
   for (const auto add :
-       {add_builds, add_disk, add_classes, add_supplies, add_outside, add_actors}) {
+       {add_builds, add_disk, add_classes, add_supplies, add_outside, add_pools, add_actors}) {
     add(page, farm);
   }
   return page.text;

@@ -2,7 +2,8 @@ target_sources(drover_plain PRIVATE
   agent_home.cpp build_folder.cpp plan.cpp secrets.cpp shared_workspace.cpp
   supply_folder.cpp sweeper.cpp workspaces.cpp
   keeper/checkout.cpp keeper/collection.cpp keeper/inputs.cpp keeper/keeper.cpp keeper/loop.cpp keeper/output.cpp
-  keeper/outputs.cpp keeper/processes.cpp keeper/reserve.cpp keeper/steps.cpp
+  keeper/outputs.cpp keeper/processes.cpp keeper/reserve.cpp keeper/sandbox.cpp
+  keeper/sandbox_layout.cpp keeper/steps.cpp
   keeper/supplies.cpp runner/keepers.cpp
   uplink/master_contact.cpp uplink/programs.cpp)
 target_sources(drover_actors PRIVATE agent.cpp agent_node.cpp runner/runner.cpp uplink/uplink.cpp)

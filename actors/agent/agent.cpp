@@ -25,10 +25,13 @@ class Agent : public Actor<AgentSupervisor> {
     offload(
         node().syncs,
         [context] {
-          return std::pair(context->keepers.holdings(),
-                           context->home.disk_trouble(context->settings.min_free_disk));
+          return std::tuple(context->keepers.holdings(),
+                            context->home.disk_trouble(context->settings.min_free_disk),
+                            context->sandbox_trouble());
         },
-        [this](const auto& found) { take_up(found.value().first, found.value().second); });
+        [this](const auto& found) {
+          std::apply(std::bind_front(&Agent::take_up, this), found.value());
+        });
   }
 
   Behavior behavior() override {
@@ -56,8 +59,13 @@ class Agent : public Actor<AgentSupervisor> {
     bool is_running() const { return !report || !report->ended; }
   };
 
-  void take_up(const Holdings& holdings, const std::string& trouble) {
+  void take_up(const Holdings& holdings, const std::string& trouble,
+               const std::string& sandbox_trouble) {
     ledger_ = holdings.ledger;
+    sandbox_trouble_ = sandbox_trouble;
+    if (!sandbox_trouble.empty() && context_.settings.sandbox == SandboxPolicy::always) {
+      readiness_.give_up("it must make sandboxes, and can't: " + sandbox_trouble);
+    }
     readiness_.note_disk(trouble, now());
     for (const Plan& plan : holdings.attempts) {
       hold({plan});
@@ -82,6 +90,7 @@ class Agent : public Actor<AgentSupervisor> {
     const AgentSettings& settings = context_.settings;
     Hello hello{std::string(program_version()), settings.labels, settings.executors, settings.once,
                 readiness_.trouble(),           ledger_};
+    hello.sandbox_trouble = sandbox_trouble_;
     for (const auto& entry : attempts_) {
       hello.attempts.push_back(entry.first);
     }
@@ -160,7 +169,10 @@ class Agent : public Actor<AgentSupervisor> {
             context_.settings.spool_limit,
             context_.open_file_limit,
             context_.home.cache(),
-            context_.home.build(assignment.id).outputs()};
+            context_.home.build(assignment.id).outputs(),
+            false,
+            context_.settings.sandbox == SandboxPolicy::always,
+            context_.settings.sandbox_paths};
   }
 
   void renew_leases(Ping ping) {
@@ -313,6 +325,7 @@ class Agent : public Actor<AgentSupervisor> {
   ClassCacheActor cache_;
   PrefetchActor prefetch_;
   std::string ledger_;
+  std::string sandbox_trouble_;
   std::map<AttemptId, Held> attempts_;
   Readiness readiness_;
   std::string announced_;

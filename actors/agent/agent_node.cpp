@@ -1,6 +1,7 @@
 #include "actors/agent/agent_node.hpp"
 
 #include "actors/agent/agent_actors.hpp"
+#include "actors/agent/keeper/sandbox.hpp"
 #include "actors/agent/uplink/master_contact.hpp"
 #include "actors/node/runtime.hpp"
 #include "actors/platform/diagnostics.hpp"
@@ -25,7 +26,8 @@ struct AgentNode::Parts {
                 [this] { return connect(); },
                 std::move(ended),
                 raise_open_file_limit(),
-                [this] { contact.renew_certificate(); }} {}
+                [this] { contact.renew_certificate(); },
+                sandbox_trouble} {}
 
   ~Parts() {
     dialer.abort();

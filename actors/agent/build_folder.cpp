@@ -69,6 +69,26 @@ void read_stage(const json& stage, Assignment& assignment) {
   stage.at("commits").get_to(assignment.commits);
 }
 
+json sandbox_of(const Plan& plan) {
+  json paths = json::array();
+  for (const fs::path& path : plan.sandbox_paths) {
+    paths.push_back(path.string());
+  }
+  return {{"always", plan.is_always_sandboxed},
+          {"paths", paths},
+          {"is_from_repository", plan.assignment.is_from_repository},
+          {"master_home", plan.assignment.master_home}};
+}
+
+void read_sandbox(const json& sandbox, Plan& plan) {
+  sandbox.at("always").get_to(plan.is_always_sandboxed);
+  for (const json& path : sandbox.at("paths")) {
+    plan.sandbox_paths.emplace_back(path.get<std::string>());
+  }
+  sandbox.at("is_from_repository").get_to(plan.assignment.is_from_repository);
+  sandbox.at("master_home").get_to(plan.assignment.master_home);
+}
+
 }  // namespace
 
 void BuildFolder::write_plan(const Plan& plan) const {
@@ -88,7 +108,8 @@ void BuildFolder::write_plan(const Plan& plan) const {
                         {"open_file_limit", plan.open_file_limit},
                         {"tools", plan.assignment.tools},
                         {"cache", plan.cache.string()},
-                        {"stage", stage_of(plan.assignment)}}),
+                        {"stage", stage_of(plan.assignment)},
+                        {"sandbox", sandbox_of(plan)}}),
                0600);
 }
 
@@ -116,6 +137,9 @@ std::optional<Plan> BuildFolder::read_plan() const {
             !plan.contains("cache")};
   if (plan.contains("stage")) {
     read_stage(plan.at("stage"), read.assignment);
+  }
+  if (plan.contains("sandbox")) {
+    read_sandbox(plan.at("sandbox"), read);
   }
   return read;
 }

@@ -15,6 +15,7 @@
 //   archive       keeper → cache: a copy of that archive, if later stages take it
 //   inputs        agent → keeper: the file of each input and a zero byte; or else inputs-refusal
 //   outputs       steps → keeper: $STAGE_OUTPUT
+//   checkout      steps → keeper: what the latest git step has checked out
 //   commits       agent → keeper: those that the build's stages have agreed on since the plan
 //   supplies/     for its tools and mirrors; see supply_folder.hpp
 //   step-N/       a step's script, or the `launch` or `refusal` of a java step
@@ -77,6 +78,7 @@ class BuildFolder {
   fs::path inputs() const { return path_ / "inputs"; }
   fs::path inputs_refusal() const { return path_ / "inputs-refusal"; }
   fs::path outputs() const { return path_ / "outputs"; }
+  fs::path checkout() const { return path_ / "checkout"; }
   SupplyFolder supplies() const { return SupplyFolder(path_ / "supplies"); }
   fs::path step(std::uint32_t index) const { return path_ / ("step-" + std::to_string(index)); }
   fs::path launch(std::uint32_t index) const { return step(index) / "launch"; }

@@ -6,6 +6,7 @@
 
 #include "actors/agent/cache/tool_folder.hpp"
 #include "actors/agent/workspaces.hpp"
+#include "config/job_file.hpp"
 #include "config/rules.hpp"
 #include "messages/result.hpp"
 
@@ -47,6 +48,14 @@ void add_tools(const Plan& plan, Environment& environment) {
 }
 
 }  // namespace
+
+Job work_of(const Plan& plan) {
+  Job job = parse_definition(plan.assignment.definition);
+  job.sandbox =
+      std::max(job.sandbox, plan.is_always_sandboxed ? Confinement::sandbox : Confinement::none);
+  job.leave_running = job.leave_running && job.sandbox == Confinement::none;
+  return job;
+}
 
 Environment inherited_environment() {
   Environment environment = current_environment();
@@ -94,6 +103,9 @@ Environment step_environment(const Plan& plan, const Job& job,
                              std::optional<BuildResult> result, const Variables& of_step) {
   Environment environment = inherited_environment();
   overlay(environment, build_variables(plan));
+  if (job.sandbox != Confinement::none) {  // Its /tmp is in memory.
+    environment["TMPDIR"] = environment.at("WORKSPACE_TMP");
+  }
   add_tools(plan, environment);
   for (const StepRecord& step : earlier) {
     if (!step.commit.empty()) {

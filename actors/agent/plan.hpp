@@ -21,7 +21,12 @@ struct Plan {
   fs::path cache;
   fs::path output_file;
   bool is_of_old_keeper = false;  ///< An agent of protocol 2 started the build.
+  bool is_always_sandboxed = false;
+  std::vector<fs::path> sandbox_paths;
 };
+
+/// The attempt's work, in the sandbox that the agent may insist on.
+Job work_of(const Plan& plan);
 
 /// This process's environment without drover's own variables, which may hold tokens.
 Environment inherited_environment();

@@ -15,7 +15,10 @@ class Readiness {
   static constexpr Duration rest_after_fault = std::chrono::minutes(5);
 
   /// Why it can take none. Empty if it can.
-  const std::string& trouble() const { return trouble_; }
+  const std::string& trouble() const { return lasting_.empty() ? trouble_ : lasting_; }
+
+  /// For what only a restart can mend.
+  void give_up(const std::string& why) { lasting_ = why; }
 
   void note_disk(const std::string& trouble, Time now) {
     if (!trouble.empty()) {
@@ -38,6 +41,7 @@ class Readiness {
 
  private:
   std::string trouble_;
+  std::string lasting_;
   Time resting_until_;
 };
 

@@ -37,7 +37,10 @@ fs::path find_java(const JavaStep& step, const Variables& environment) {
 
 int version_of(const fs::path& home) {
   constexpr std::string_view key = "JAVA_VERSION=\"";
-  const std::string release = read_file_if_exists(home / "release").value_or("");
+  // A build may have made this JVM, and a pipe or a device in place of the file.
+  const auto read = result_of(
+      [&] { return File(home / "release", O_RDONLY | O_NONBLOCK).read_at(0, 64 * kibibyte); });
+  const std::string release = read ? read.value() : "";
   int version = 0;
   if (const auto at = release.find(key); at != std::string::npos) {
     std::from_chars(release.data() + at + key.size(), release.data() + release.size(), version);

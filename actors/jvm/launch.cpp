@@ -131,7 +131,7 @@ JavaLaunch make_launch(const LaunchSite& site, const JavaStep& step,
                        const std::vector<JarState>& jars, const LaunchAids& aids) {
   const ClassPath& class_path = step.class_path;
   // A program may write to its class folders, so each step gets its own.
-  const bool is_shared = std::ranges::all_of(jars, &JarState::is_verified) &&
+  const bool is_shared = site.may_share_view && std::ranges::all_of(jars, &JarState::is_verified) &&
                          std::ranges::none_of(class_path.files, &ClassPathFile::is_folder);
   const fs::path view =
       is_shared ? site.shared_views / view_name(class_path) : site.folder / layout::view;

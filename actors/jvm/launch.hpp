@@ -22,6 +22,7 @@ struct LaunchSite {
   fs::path shared_views;  ///< For class paths whose jars are all there.
   Jvm jvm;
   std::shared_ptr<ManifestUrls> manifests;
+  bool may_share_view = true;
 };
 
 /// What makes this run, or later ones, faster. Each is left out where it doesn't fit.

@@ -24,6 +24,7 @@ namespace drover {
 
 class BlobStore;
 class Watches;
+class Pools;
 class Secrets;
 class Supplies;
 struct MasterContext;
@@ -133,6 +134,7 @@ class Farm {
 
   BlobStore& blobs() const;
   Watches watches() const;
+  Pools pools() const;
   Secrets secrets() const;
   Supplies supplies() const;
 

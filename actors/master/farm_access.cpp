@@ -4,6 +4,7 @@
 
 #include "actors/master/farm.hpp"
 #include "actors/master/farm_calls.hpp"
+#include "actors/master/pools/pools.hpp"
 #include "actors/master/secrets.hpp"
 #include "actors/master/spawn/ssh_client.hpp"
 #include "actors/node/tls/certificates.hpp"
@@ -104,6 +105,8 @@ void Farm::record(const AuditEntry& entry) const {
                  deferred.error().what());
   }
 }
+
+Pools Farm::pools() const { return Pools(context_); }
 
 Secrets Farm::secrets() const { return Secrets(context_); }
 

@@ -22,7 +22,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The master loads libcurl with dlopen, where dpkg-shlibdeps can't see it.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
   "libcurl4 (>= 7.85), systemd-standalone-sysusers | systemd-sysusers, tzdata")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "git, git-lfs, openssh-client")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "bubblewrap, git, git-lfs, openssh-client")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "default-jre-headless")
 
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA conffiles postinst prerm postrm)

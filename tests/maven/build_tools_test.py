@@ -97,6 +97,13 @@ class BuildTools(SupplyCase):
         self.assertIn("[INFO] BUILD SUCCESS", self.output(job, self.agent()))
         self.assertEqual(self.fetched(job)["round_trips"], 0)
 
+    def test_maven_works_in_a_sandbox_without_a_network(self) -> None:
+        write = f"cat > pom.xml <<'END'\n{pom('one')}\nEND"
+        job = self.job(write, "mvn -B process-resources", sandbox={"network": False},
+                       tools=[self.debians()], mirrors=[self.mirror(self.upstream())])
+        for _ in "cold", "warm":
+            self.assertIn("BUILD SUCCESS", self.output(job))
+
     def test_a_warm_agent_shares_the_classes_of_maven_and_its_plugins(self) -> None:
         agent = self.agent()
         job = self.job(

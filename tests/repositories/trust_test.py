@@ -1,6 +1,7 @@
 """What someone who can push, or open a pull request, gets and doesn't get."""
 
 import base64
+import json
 import os
 import subprocess
 import urllib.request
@@ -80,6 +81,7 @@ class Trust(RepositoryCase):
         self.drover("approve", *first)
         self.assertIn(b"=PR-7 7 main\n", follower.read())
         self.assertEqual(subjects(self.succeed(first)), ["fork"])
+        self.assertIn("[drover] Using a sandbox\n", self.log(first))
         self.assertIn("not waiting for an approval", self.refused("approve", *second, "b"))
         self.drover("approve", *second)
         self.reach(second, "b", "waiting", "Go on?")
@@ -92,6 +94,16 @@ class Trust(RepositoryCase):
         self.drover("reject", *third)
         self.assertEqual((self.end(third)["result"], self.log(third)), ("cancelled", ""))
         self.assertTrue(self.farm.show(self.retry(third))["asks_for_commit"])
+
+    def test_a_file_gets_no_weaker_sandbox_than_its_job_and_no_other_repository(self) -> None:
+        self.commit()
+        job = self.watched(source={"file": "ci.json"}, sandbox={"network": False})
+        file = {"sandbox": False, "stages": [
+            stage("a", "echo =$(grep -c : /proc/net/dev)", self.checkout(folder="x"), sandbox=False)]}
+        (self.repository / "ci.json").write_text(json.dumps(file))
+        record = self.pushed(job, "save file")
+        self.assertEqual(self.output(record), ["1"])
+        self.assertIn("step 3 exited", record["why"])
 
     def test_a_pull_request_can_be_built_as_merged(self) -> None:
         job = self.watched(

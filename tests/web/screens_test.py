@@ -54,6 +54,13 @@ class ScreensTest(PageCase):
         page.type("messy", Keys.ENTER)
         page.wait(lambda: not list(self.farm.folder.glob("a1/workspaces/*/mess")), "the wiping")
 
+    def test_the_agents_screen_shows_a_pool_and_its_trouble(self) -> None:
+        self.farm.cli("pools", "add", "cloud", "--min=1", "--max=2", "--start=false", "--stop=true")
+        self.addCleanup(self.farm.cli, "pools", "remove", "cloud")
+        self.page.sign_in(self.farm.token, "/agents")
+        self.page.wait_for("[data-key=cloud]", "1 to 2")
+        self.page.wait_for(".warning", "exited with 1")
+
     def test_the_doctor_has_a_screen_and_the_charts_have_a_past(self) -> None:
         page = self.page
         self.start_job("nowhere", "true", labels="mars")

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <future>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "actors/agent/agent_node.hpp"
 #include "actors/agent/uplink/programs.hpp"
@@ -45,6 +46,25 @@ std::string spell_labels(const std::vector<std::string>& labels) {
   return fmt::format("{}", fmt::join(labels, ","));
 }
 
+std::vector<fs::path> parse_paths(const std::string& list) {
+  std::vector<fs::path> paths;
+  std::istringstream items(list);
+  for (std::string item; std::getline(items, item, ',');) {
+    if (!paths.emplace_back(item).is_absolute()) {
+      throw Error(Error::Kind::invalid, "each path must begin with a slash");
+    }
+  }
+  return paths;
+}
+
+std::string spell_paths(const std::vector<fs::path>& paths) {
+  std::string list;
+  for (const fs::path& path : paths) {
+    list += (list.empty() ? "" : ",") + path.string();
+  }
+  return list;
+}
+
 std::uint32_t parse_executors(const std::string& text) {
   const auto count = static_cast<std::uint32_t>(
       std::min<std::uint64_t>(http::parse_number("the count", text), UINT32_MAX));
@@ -70,6 +90,8 @@ AgentSettings agent_settings_in(Settings& given) {
   given.take_size("min-free-disk", settings.min_free_disk);
   given.take("workspace-age", settings.workspace_age);
   given.take("once", settings.once);
+  given.take_choice("sandbox", settings.sandbox);
+  given.take("sandbox-paths", settings.sandbox_paths, parse_paths, spell_paths);
   return settings;
 }
 

@@ -74,6 +74,11 @@ int print_job_schema(const Arguments& arguments);
 // init_command.cpp
 int start_job_file(const Arguments& arguments);
 
+// pool_commands.cpp
+int list_pools(const Arguments& arguments);
+int add_pool(const Arguments& arguments);
+int remove_pool(const Arguments& arguments);
+
 // outbox_commands.cpp
 int list_outbox(const Arguments& arguments);
 int drop_from_outbox(const Arguments& arguments);

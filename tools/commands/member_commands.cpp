@@ -20,12 +20,18 @@ std::string agent_path(const Arguments& arguments) {
   return path_of("agents", arguments.at("NAME"));
 }
 
+std::string remark_on(const Json& agent) {
+  const Json trouble = agent.value("sandbox_trouble", Json());
+  return agent.at("why").is_null() && !trouble.is_null() ? "no sandboxes: " + cell(trouble)
+                                                         : cell(agent.at("why"));
+}
+
 Table::Row agent_row(const Json& agent) {
   const bool is_offline = !agent.value("offline_since", Json()).is_null();
   return {cell(agent.at("name")), cell(agent.at("state")),
           fmt::format("{} of {}", cell(agent.at("busy")), cell(agent.at("executors"))),
           cell(agent.at("labels")),
-          !is_offline ? cell(agent.at("why"))
+          !is_offline ? remark_on(agent)
                       : "not seen since " + age_cell(agent.at("offline_since")) +
                             (agent.at("drained") == true ? "; still drained" : "")};
 }

@@ -13,6 +13,7 @@
 #include "tools/http/routes/job_routes.hpp"
 #include "tools/http/routes/log_routes.hpp"
 #include "tools/http/routes/outbox_routes.hpp"
+#include "tools/http/routes/pool_routes.hpp"
 #include "tools/http/routes/spawn_routes.hpp"
 #include "tools/http/routes/supply_routes.hpp"
 #include "tools/http/routes/test_routes.hpp"
@@ -63,6 +64,7 @@ http::Router router_for(const Farm& farm, const fs::path& home, const Address& c
   router.add(http::job_routes(farm));
   router.add(http::log_routes(farm));
   router.add(http::outbox_routes(farm));
+  router.add(http::pool_routes(farm));
   router.add(http::webhook_routes(farm));
   router.add(http::spawn_routes(farm));
   router.add(http::supply_routes(farm));

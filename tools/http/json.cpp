@@ -225,6 +225,7 @@ Json json_of(const AgentView& agent) {
           {"executors", agent.executors},
           {"busy", agent.busy},
           {"drained", agent.is_drained},
+          {"sandbox_trouble", or_null(agent.sandbox_trouble)},
           {"offline_since",
            agent.state == AgentState::offline ? time_of(wall_clock() - agent.offline_for) : Json()},
           {"why", or_null(agent.why)}};

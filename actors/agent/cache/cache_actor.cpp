@@ -36,8 +36,8 @@ class Cache : public Actor<ClassCacheActor> {
         }),
         taking<ReleaseBlobs>([this](ReleaseBlobs order) { cache_.release(order.attempt); }),
         answering<PrepareJava, Result<JavaLaunch>>([this](const PrepareJava& request, auto answer) {
-          cache_.prepare(request.attempt, request.folder, request.step, request.environment,
-                         answer);
+          cache_.prepare(request.attempt, request.folder, request.step, request.environment, answer,
+                         request.is_sandboxed);
         }),
         answering<FinishJava, Traffic>([this](const FinishJava& request, auto answer) {
           cache_.finish(request.attempt, request.folder, answer);

@@ -99,18 +99,21 @@ void ClassCache::release(AttemptId attempt) {
 }
 
 void ClassCache::prepare(AttemptId attempt, const std::string& folder, const JavaStep& submitted,
-                         const Variables& environment, JavaRun::Answer answer) {
+                         const Variables& environment, JavaRun::Answer answer, bool is_sandboxed) {
   if (const auto checked = result_of([&] { check_class_path(submitted.class_path); }); !checked) {
     return answer(checked.error());
   }
   JavaStep step = submitted;
   step.class_path = with_ascii_paths(submitted.class_path);
+  step.stream = step.stream && !is_sandboxed;
   Holder& holder = holders_[attempt];
   using Start = std::pair<JavaRun::Opened, std::optional<ArchiveRecipe>>;
   const auto open = [folder, step, environment, views = views(), manifests = manifests_,
-                     has_room = context_.has_room_for_archive(bytes_of(step.class_path))] {
+                     is_sandboxed,
+                     has_room = !is_sandboxed &&
+                                context_.has_room_for_archive(bytes_of(step.class_path))] {
     const Jvm jvm = find_jvm(step, environment);
-    const LaunchSite site{real_folder(folder), real_folder(views), jvm, manifests};
+    const LaunchSite site{real_folder(folder), real_folder(views), jvm, manifests, !is_sandboxed};
     check_can_read(jvm, site.folder, environment);
     check_can_read(jvm, site.shared_views, environment);
     return Start(JavaRun::Opened::at(site),

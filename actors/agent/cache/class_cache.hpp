@@ -51,7 +51,7 @@ class ClassCache {
             const std::vector<ToolVersion>& tools = {});
   void release(AttemptId attempt);
   void prepare(AttemptId attempt, const std::string& folder, const JavaStep& step,
-               const Variables& environment, JavaRun::Answer answer);
+               const Variables& environment, JavaRun::Answer answer, bool is_sandboxed = false);
   /// The step's pipe stays open until the attempt is released, for what it left running.
   void finish(AttemptId attempt, const std::string& folder, const Report& report);
   void supply(const SupplyAttempt& order, ToolRun::Answer answer);

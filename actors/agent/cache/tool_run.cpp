@@ -147,7 +147,7 @@ void ToolRun::choose_options() {
     bytes += context_.blobs.at(digest).files.size();
   }
   const fs::path logs = SupplyFolder(order_.folder).class_logs();
-  if (!context_.has_room_for_archive(bytes) || !fits_in_options(logs)) {
+  if (order_.is_sandboxed || !context_.has_room_for_archive(bytes) || !fits_in_options(logs)) {
     return conclude(ToolsReady{});
   }
   // Where any of this fails, the tools run as they would anywhere.

@@ -10,6 +10,7 @@
 namespace drover {
 namespace {
 
+constexpr std::size_t result_bytes = 4 * kibibyte;
 constexpr auto source_variable = "SOURCE_CREDENTIALS";
 
 constexpr std::string_view script =
@@ -19,8 +20,10 @@ constexpr std::string_view script =
 }  // namespace
 
 Checkout::Checkout(GitStep step, const Environment& environment, const Variables& secrets,
-                   fs::path step_folder)
-    : step_(std::move(step)), step_folder_(std::move(step_folder)) {
+                   fs::path script_file, fs::path result_file)
+    : step_(std::move(step)),
+      script_file_(std::move(script_file)),
+      result_file_(std::move(result_file)) {
   if (step_.is_source && secrets.contains(source_secret)) {
     step_.credentials = source_variable;
   }
@@ -33,7 +36,7 @@ Checkout::Checkout(GitStep step, const Environment& environment, const Variables
                                             "; name that as the step's \"credentials\" instead");
     }
   }
-  File(step_folder_ / "script", O_WRONLY | O_CREAT | O_TRUNC, 0700).write(script);
+  File(script_file_, O_WRONLY | O_CREAT | O_TRUNC, 0700).write(script);
 }
 
 Environment Checkout::environment_of_source(const Variables& secrets) {
@@ -52,19 +55,19 @@ std::string Checkout::key(const std::optional<std::string>& result) const {
 
 std::vector<std::string> Checkout::command(const std::optional<std::string>& result) const {
   return {"/bin/sh",
-          (step_folder_ / "script").string(),
+          script_file_.string(),
           step_.url,
           result ? result->substr(0, result->find(' ')) : step_.ref,
           std::to_string(step_.depth),
           step_.submodules ? "yes" : "",
           (fs::path(".") / step_.folder).string(),
           step_.credentials,
-          (step_folder_ / "checkout").string(),
+          result_file_.string(),
           step_.merge_into};
 }
 
 std::string Checkout::result() const {
-  const std::string line = read_file_if_exists(step_folder_ / "checkout").value_or("");
+  const std::string line = File(result_file_, O_RDONLY).read_at(0, result_bytes);
   return line.substr(0, line.find('\n'));
 }
 

@@ -8,10 +8,10 @@ namespace drover {
 
 class Checkout {
  public:
-  /// Puts the script in the step's folder. Throws Error if a variable has made the step's folder
+  /// Writes the script. Throws Error if a variable has made the step's folder
   /// lead out of the workspace, or has put a secret in the URL.
   Checkout(GitStep step, const Environment& environment, const Variables& secrets,
-           fs::path step_folder);
+           fs::path script_file, fs::path result_file);
 
   /// For the checkout of a job's source. It has nothing that a job file could set, since a PATH or
   /// a GIT_SSH_COMMAND would hand the credentials to whoever wrote that.
@@ -27,7 +27,8 @@ class Checkout {
 
  private:
   GitStep step_;  ///< With its variables expanded.
-  fs::path step_folder_;
+  fs::path script_file_;
+  fs::path result_file_;
 };
 
 }  // namespace drover

@@ -77,7 +77,8 @@ void Inputs::copy(const File& archive, const Artifact& artifact, const FolderBen
   const Fd parent = workspace.parent_of(artifact.path, FolderBeneath::Missing::replace);
   const fs::path name = fs::path(artifact.path).filename();
   if (::unlinkat(parent.get(), name.c_str(), 0) != 0 && errno == EISDIR) {
-    discard_tree(plan_.workspace / artifact.path);
+    // By the descriptor, as a step of another stage may put a link in the path meanwhile.
+    discard_tree(fs::path("/proc/self/fd") / std::to_string(parent.get()) / name);
   }
   const Fd file(::openat(parent.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                          artifact.is_executable ? 0777 : 0666));

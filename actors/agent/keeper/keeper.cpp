@@ -1,7 +1,9 @@
 // The keeper: one small process that runs one attempt's steps, so that they outlive the agent.
 // It has no actors, and one thread besides that of a build's mirrors.
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,7 +15,6 @@
 #include "actors/agent/secrets.hpp"
 #include "actors/agent/shared_workspace.hpp"
 #include "actors/agent/workspaces.hpp"
-#include "config/job_file.hpp"
 
 namespace drover {
 namespace {
@@ -28,7 +29,7 @@ class Keeper {
   Keeper(BuildFolder folder, Plan plan)
       : folder_(std::move(folder)),
         plan_(std::move(plan)),
-        job_(parse_definition(plan_.assignment.definition)),
+        job_(work_of(plan_)),
         output_(folder_.spool(), plan_.spool_limit, job_.log_limit, plan_.assignment.secrets),
         processes_(plan_.open_file_limit),
         reserve_(folder_, job_.step_count(), !plan_.assignment.outputs.empty()),
@@ -37,6 +38,10 @@ class Keeper {
   void run() {
     output_.add_line(opening_line(plan_.assignment.name));
     output_.say(fmt::format("Running on {} in {}", plan_.agent, plan_.workspace.string()));
+    if (job_.sandbox != Confinement::none) {
+      output_.say(job_.sandbox == Confinement::offline ? "Using a sandbox, with no network"
+                                                       : "Using a sandbox");
+    }
     loop_.read_orders();
     if (const auto prepared = result_of([&] { return enter_workspace(); }); !prepared) {
       progress_.outcome = Outcome::fault(std::string(workspace_fault) + prepared.error().what());
@@ -89,11 +94,31 @@ class Keeper {
 
   void await_supplies() {
     loop_.set_time_limit(job_.timeout);
+    if (is_shared() && job_.sandbox != Confinement::none) {
+      await_turn_in_workspace();
+    }
     if (!job_.tools.empty()) {
       output_.say(fmt::format("Setting up the tools: {}", fmt::join(job_.tools, ", ")));
     }
     steps_.emplace(
         Steps::Parts{folder_, plan_, job_, output_, processes_, loop_, collection_, progress_});
+  }
+
+  /// The checkout of the source has credentials and the network, which steps of another stage could
+  /// take by changing the clone meanwhile. So a stage that makes one has the workspace to itself.
+  void await_turn_in_workspace() {
+    const bool is_alone = std::ranges::any_of(job_.steps_of_kind<GitStep>(), &GitStep::is_source);
+    turn_.emplace(plan_.workspace, O_RDONLY | O_DIRECTORY);
+    const auto is_waiting = [&] {
+      return ::flock(turn_->fd(), (is_alone ? LOCK_EX : LOCK_SH) | LOCK_NB) != 0 &&
+             !loop_.interruption();
+    };
+    if (is_waiting()) {
+      output_.say("Waiting for another stage to leave the shared workspace");
+      while (is_waiting()) {
+        loop_.wait(20ms);
+      }
+    }
   }
 
   void run_steps() {
@@ -136,6 +161,8 @@ class Keeper {
     if (!job_.leave_running) {
       loop_.end_processes();
     }
+    processes_.end_sandbox();
+    turn_.reset();
     if (is_shared() && !progress_.steps.empty()) {
       // A step may have removed it, and the next stage must not take that for a loss.
       result_of([&] { fs::create_directories(plan_.workspace); });
@@ -243,6 +270,7 @@ class Keeper {
   KeeperLoop loop_;
   KeeperProgress progress_;
   Collection collection_{folder_, plan_, job_, output_, loop_};
+  std::optional<File> turn_;
   std::optional<Steps> steps_;
 };
 

@@ -15,12 +15,6 @@ namespace {
 constexpr std::chrono::seconds time_to_exit{10};
 constexpr std::chrono::seconds time_to_give_up{30};
 
-void signal_all(int signal) {
-  for (const pid_t process : descendants_of(::getpid())) {
-    ::kill(process, signal);
-  }
-}
-
 }  // namespace
 
 BuildProcesses::BuildProcesses(std::uint64_t open_file_limit) : open_file_limit_(open_file_limit) {
@@ -29,9 +23,29 @@ BuildProcesses::BuildProcesses(std::uint64_t open_file_limit) : open_file_limit_
   }
 }
 
-void BuildProcesses::start_step(const Command& command) {
+std::vector<pid_t> BuildProcesses::of_steps() const {
+  std::vector<pid_t> processes = descendants_of(::getpid());
+  for (const pid_t own : sandbox_ ? sandbox_->own_processes() : std::set<pid_t>()) {
+    std::erase(processes, own);
+  }
+  return processes;
+}
+
+void BuildProcesses::signal_all(int signal) const {
+  for (const pid_t process : of_steps()) {
+    ::kill(process, signal);
+  }
+}
+
+void BuildProcesses::start_step(const Command& command, const std::function<void()>& prepare,
+                                bool needs_network) {
+  if (!sandbox_) {
+    prepare();
+  }
   set_open_file_limit(open_file_limit_);
-  const auto started = result_of([&] { return start_process(command); });
+  const auto started = result_of([&] {
+    return sandbox_ ? sandbox_->start(command, prepare, needs_network) : start_process(command);
+  });
   raise_open_file_limit();
   step_ = started.value();
   step_status_.reset();

@@ -5,7 +5,7 @@
 #include <chrono>
 #include <optional>
 
-#include "actors/platform/process.hpp"
+#include "actors/agent/keeper/sandbox.hpp"
 
 namespace drover {
 
@@ -14,12 +14,21 @@ class BuildProcesses {
   /// Steps get `open_file_limit` instead of the keeper's own.
   explicit BuildProcesses(std::uint64_t open_file_limit);
 
-  void start_step(const Command& command);
+  /// Every step from now on runs in it.
+  void confine(const Sandbox::Layout& layout) { sandbox_.emplace(layout); }
+  const std::optional<Sandbox>& sandbox() const { return sandbox_; }
+  void end_sandbox() { sandbox_.reset(); }
+
+  /// `prepare` writes where steps can, and so is called in their sandbox, if they have one. There a
+  /// step that `needs_network` has it whatever the others have.
+  void start_step(
+      const Command& command, const std::function<void()>& prepare = [] {},
+      bool needs_network = false);
   /// Collects the processes that have ended.
   void reap();
   /// Set once the latest step's first process has ended.
   std::optional<int> step_status() const { return step_status_; }
-  bool any_left() const { return any_left_; }
+  bool any_left() const { return any_left_ && (!sandbox_ || !of_steps().empty()); }
 
   /// The first call sends TERM to all, and those from ten seconds later on send KILL. Call it
   /// until none is left, because they may still be forking.
@@ -32,6 +41,10 @@ class BuildProcesses {
   void hold(bool held);
 
  private:
+  std::vector<pid_t> of_steps() const;
+  void signal_all(int signal) const;
+
+  std::optional<Sandbox> sandbox_;
   std::uint64_t open_file_limit_;
   pid_t step_ = 0;
   std::optional<int> step_status_;

@@ -27,7 +27,7 @@ std::string kind_of(const GitStep&) { return "git"; }
 
 Steps::Steps(const Parts& parts)
     : parts_(parts),
-      supplies_(parts.folder, parts.plan, parts.job, parts.loop),
+      supplies_(parts.folder, parts.plan, parts.job, parts.loop, parts.processes),
       inputs_(parts.folder, parts.plan, parts.output, parts.loop) {}
 
 void Steps::end_preparations() {
@@ -105,9 +105,13 @@ void Steps::begin(StepRecord& record) {
   parts_.loop.set_step_limit(step.timeout);
 }
 
+bool Steps::is_checkout_of_source(std::uint32_t index) const {
+  const auto* git = std::get_if<GitStep>(&parts_.job.step(index).action);
+  return git != nullptr && git->is_source;
+}
+
 Environment Steps::environment(std::uint32_t index) const {
-  if (const auto* git = std::get_if<GitStep>(&parts_.job.step(index).action);
-      git != nullptr && git->is_source) {
+  if (is_checkout_of_source(index)) {
     return Checkout::environment_of_source(parts_.plan.assignment.secrets);
   }
   const KeeperProgress& progress = parts_.progress;
@@ -138,18 +142,22 @@ bool Steps::run_command(const std::vector<std::string>& arguments, std::uint32_t
     return false;
   }
   const fs::path folder = parts_.plan.workspace / folder_of(index);
-  fs::create_directories(folder);  // An earlier step may even have removed the workspace.
   Environment variables = environment(index);
   if (folder != parts_.plan.workspace) {
     variables["PWD"] = folder.string();
   }
   supplies_.prepare(variables);
   const File sink = parts_.output.open_sink();
+  const auto prepare = [&] {
+    fs::create_directories(folder);  // An earlier step may even have removed the workspace.
+    supplies_.prepare_files(variables);
+  };
   parts_.processes.start_step({.arguments = arguments,
                                .environment = variables,
                                .folder = folder,
                                .output = sink.fd(),
-                               .errors = sink.fd()});
+                               .errors = sink.fd()},
+                              prepare, is_checkout_of_source(index));
   wait_until([&] { return parts_.processes.step_status().has_value(); });
   return true;
 }
@@ -186,7 +194,8 @@ bool Steps::execute(const JavaStep&, StepRecord& record) {
 bool Steps::execute(const GitStep& step, StepRecord& record) {
   const Plan& plan = parts_.plan;
   const Checkout checkout(step, expansions(plan, environment(record.index)),
-                          plan.assignment.secrets, parts_.folder.step(record.index));
+                          plan.assignment.secrets, parts_.folder.step(record.index) / "script",
+                          parts_.folder.checkout());
   const auto has_succeeded = [&] {
     return parts_.processes.step_status() == 0 && !parts_.loop.interruption();
   };

@@ -5,12 +5,13 @@
 #include <algorithm>
 #include <set>
 
+#include "actors/agent/keeper/sandbox_layout.hpp"
 #include "messages/result.hpp"
 
 namespace drover {
 
 BuildSupplies::BuildSupplies(const BuildFolder& folder, const Plan& plan, const Job& job,
-                             KeeperLoop& loop)
+                             KeeperLoop& loop, BuildProcesses& processes)
     : plan_(plan) {
   for (const std::string& name : job.tools) {
     if (std::ranges::count(plan.assignment.tools, name, &ToolVersion::name) == 0) {
@@ -20,11 +21,27 @@ BuildSupplies::BuildSupplies(const BuildFolder& folder, const Plan& plan, const 
   }
   if (!job.mirrors.empty()) {
     folder.supplies().create();
-    mirrors_.emplace(folder.supplies(), plan.workspace);
   }
   if (!job.tools.empty()) {
     java_options_ =
         loop.await_answer(folder.supplies().ready(), folder.supplies().refusal()).value_or("");
+  }
+  if (job.sandbox != Confinement::none) {
+    const auto made = result_of([&] { processes.confine(lay_out_sandbox(folder, plan, job)); });
+    if (!made) {
+      throw Error(made.error().kind(),
+                  fmt::format("cannot make its sandbox: {}", made.error().what()));
+    }
+  }
+  if (!job.mirrors.empty()) {
+    mirrors_.emplace(folder.supplies(), plan.workspace,
+                     processes.sandbox() ? processes.sandbox()->make_socket() : Fd());
+  }
+}
+
+void BuildSupplies::prepare_files(const Environment& environment) const {
+  if (mirrors_) {
+    mirrors_->prepare_files(environment);
   }
 }
 

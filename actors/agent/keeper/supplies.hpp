@@ -8,12 +8,14 @@ namespace drover {
 
 class BuildSupplies {
  public:
-  /// Returns once the tools are in place, or the loop is interrupted. Throws an Error that says why
-  /// if the build can't have them, or its mirrors.
-  BuildSupplies(const BuildFolder& folder, const Plan& plan, const Job& job, KeeperLoop& loop);
+  /// Returns once the tools are in place, with any sandbox around them, or the loop is interrupted.
+  /// Throws an Error that says why if the build can't have them, or its mirrors.
+  BuildSupplies(const BuildFolder& folder, const Plan& plan, const Job& job, KeeperLoop& loop,
+                BuildProcesses& processes);
 
   /// For a step that is about to start.
   void prepare(Environment& environment) const;
+  void prepare_files(const Environment& environment) const;
 
  private:
   const Plan& plan_;

@@ -245,9 +245,10 @@ std::string random_root() {
 
 class MirrorEndpoint::Server {
  public:
-  explicit Server(const SupplyFolder& folder) : files_(io_, folder) {
+  Server(const SupplyFolder& folder, const Fd& socket) : files_(io_, folder) {
     const tcp::endpoint loopback(asio::ip::address_v4::loopback(), 0);
-    acceptor_.open(loopback.protocol());
+    socket ? acceptor_.assign(loopback.protocol(), ::fcntl(socket.get(), F_DUPFD_CLOEXEC, 0))
+           : acceptor_.open(loopback.protocol());
     acceptor_.bind(loopback);
     acceptor_.listen();
     accept();
@@ -282,8 +283,8 @@ class MirrorEndpoint::Server {
   std::thread thread_;
 };
 
-MirrorEndpoint::MirrorEndpoint(const SupplyFolder& folder)
-    : server_(std::make_unique<Server>(folder)), url_(server_->url()) {}
+MirrorEndpoint::MirrorEndpoint(const SupplyFolder& folder, const Fd& socket)
+    : server_(std::make_unique<Server>(folder, socket)), url_(server_->url()) {}
 
 MirrorEndpoint::~MirrorEndpoint() = default;
 

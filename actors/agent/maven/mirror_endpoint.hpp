@@ -14,7 +14,8 @@ namespace drover {
 
 class MirrorEndpoint {
  public:
-  explicit MirrorEndpoint(const SupplyFolder& folder);
+  /// It listens on `socket`, or without one on a new one.
+  explicit MirrorEndpoint(const SupplyFolder& folder, const Fd& socket = {});
   ~MirrorEndpoint();
 
   /// Without a slash at its end.

@@ -22,19 +22,21 @@ void bypass_proxy(Environment& environment) {
   }
 }
 
-/// The default is the workspace's own, since Gradle takes long to fill an empty one. The settings
-/// in the agent's usual one still hold there.
-void prepare_gradle(Environment& environment, const fs::path& workspace) {
-  const auto [home, is_default] = environment.try_emplace(
-      "GRADLE_USER_HOME", (lasting_folder_of(workspace) / "gradle").string());
-  const fs::path folder = fs::absolute(home->second, workspace);
+/// Gradle takes long to fill an empty one, so it lasts.
+fs::path own_gradle_home(const fs::path& workspace) {
+  return lasting_folder_of(workspace) / "gradle";
+}
+
+/// The settings in the agent's usual home still hold in the workspace's own.
+void prepare_gradle(const Environment& environment, const fs::path& workspace) {
+  const fs::path folder = fs::absolute(environment.at("GRADLE_USER_HOME"), workspace);
   const fs::path script = folder / "init.d" / "drover-mirrors.gradle";
   if (read_file_if_exists(script) != gradle_init_script()) {
     fs::create_directories(script.parent_path());
     replace_file(script, gradle_init_script());
   }
-  if (is_default && environment.contains("HOME")) {
-    const fs::path usual = fs::path(environment["HOME"]) / ".gradle" / "gradle.properties";
+  if (folder == own_gradle_home(workspace) && environment.contains("HOME")) {
+    const fs::path usual = fs::path(environment.at("HOME")) / ".gradle" / "gradle.properties";
     boost::system::error_code is_there;
     if (fs::exists(usual, is_there)) {
       fs::create_symlink(usual, folder / usual.filename(), is_there);
@@ -53,8 +55,8 @@ void prepend_words(Environment& environment, const std::string& name, const std:
   value = value.empty() ? words : words + " " + value;
 }
 
-MirrorSetup::MirrorSetup(const SupplyFolder& folder, fs::path workspace)
-    : extension_(folder.maven()), workspace_(std::move(workspace)), endpoint_(folder) {
+MirrorSetup::MirrorSetup(const SupplyFolder& folder, fs::path workspace, const Fd& socket)
+    : extension_(folder.maven()), workspace_(std::move(workspace)), endpoint_(folder, socket) {
   if (!fits_in_options(extension_)) {
     throw Error(Error::Kind::invalid,
                 "Maven's start script would take the path " + extension_.string() +
@@ -80,6 +82,10 @@ void MirrorSetup::prepare(Environment& environment) const {
                 "-Dmaven.ext.class.path=" + (extension_ / "extension.jar").string() +
                     " -Dmaven.repo.local=" + repository.string());
   bypass_proxy(environment);
+  environment.try_emplace("GRADLE_USER_HOME", own_gradle_home(workspace_).string());
+}
+
+void MirrorSetup::prepare_files(const Environment& environment) const {
   result_of([&] { prepare_gradle(environment, workspace_); });  // Most builds have no use for it.
 }
 

@@ -16,10 +16,12 @@ fs::path local_repository_of(const fs::path& workspace);
 class MirrorSetup {
  public:
   /// Starts the endpoint. Throws Error if the folder's path can't be handed to Maven.
-  MirrorSetup(const SupplyFolder& folder, fs::path workspace);
+  MirrorSetup(const SupplyFolder& folder, fs::path workspace, const Fd& socket = {});
 
-  /// For each step, since an earlier one may have deleted what Gradle needs.
   void prepare(Environment& environment) const;
+  /// For each step, since an earlier one may have deleted what Gradle needs. It takes the variables
+  /// that prepare() has made.
+  void prepare_files(const Environment& environment) const;
 
  private:
   fs::path extension_;

@@ -42,7 +42,7 @@ class Runner : public Actor<RunnerActor> {
         plan_(std::move(plan)),
         folder_(context->home.build(id())),
         cancelled_by_(std::move(cancelled_by)) {
-    result_of([this] { job_ = parse_definition(plan_.assignment.definition); });  // Or it is lost.
+    result_of([this] { job_ = work_of(plan_); });  // Or it is lost.
     offload(
         node().syncs,
         [&keepers = keepers_, plan = plan_, by = cancelled_by_] {
@@ -201,7 +201,8 @@ class Runner : public Actor<RunnerActor> {
     ask(cache_,
         SupplyAttempt{id(), job_.name, folder_.supplies().path().string(), plan_.assignment.tools,
                       !job_.mirrors.empty(), local_repository_of(plan_.workspace).string(),
-                      variables ? variables.value() : Variables()},
+                      variables ? variables.value() : Variables(),
+                      job_.sandbox != Confinement::none},
         [this](const Result<ToolsReady>& ready) {
           if (phase_ == Phase::running && !job_.tools.empty()) {
             insist([folder = folder_, ready] { answer_for_tools(folder, ready); });
@@ -292,7 +293,8 @@ class Runner : public Actor<RunnerActor> {
       JavaStep step = expanded(*java, expansions(plan_, variables));
       // What outlives the keeper can't be made to wait for a jar.
       step.stream = step.stream && !job_.leave_running;
-      return PrepareJava{id(), folder_.step(index).string(), step, variables};
+      return PrepareJava{id(), folder_.step(index).string(), step, variables,
+                         job_.sandbox != Confinement::none};
     });
     if (request) {
       ask(cache_, request.value(), answer);

@@ -30,7 +30,7 @@ public final class Launcher {
     Plan plan = null;
     try {
       // The pipes serve one JVM. A child that inherits the options waits for whole jars instead.
-      isFirst = new File(folder, "claimed").createNewFile();
+      isFirst = folder.canWrite() && new File(folder, "claimed").createNewFile();
       plan = new Plan(new File(folder, "plan"));
       Internals.open(instrumentation);
       SearchPath.adjust(link.getCanonicalFile(), plan.detours);

@@ -51,6 +51,7 @@ class Attempt : public Actor<AttemptActor> {
         order_(std::move(order)),
         is_first_(is_first) {
     order_.assignment.master_url = core_.context->url;
+    order_.assignment.master_home = core_.context->settings.home.string();
     conclusion_.note_stored(StreamKind::log, {order_.log_policy});
     ask(core_.membership, UseAgent{order_.placement, handle()}, [this](const UseSession& answer) {
       session_ = answer.session;

@@ -101,6 +101,11 @@ std::vector<const AttemptRecord*> givers_to(const Standings& standings, Graph::I
 
 }  // namespace
 
+Confinement confinement_of(const Graph& graph, const BuildRecord& build, Graph::Index index) {
+  return std::max(graph[index].stage->sandbox,
+                  build.is_from_fork() ? Confinement::sandbox : Confinement::none);
+}
+
 std::string labels_of(const Graph& graph, const BuildRecord& build, Graph::Index index) {
   const Graph::Node& node = graph[index];
   const std::string& labels =
@@ -137,7 +142,8 @@ QueuedAttempt queue_entry_for(const Standings& standings, const AttemptRecord& a
   }
   const auto most =
       std::ranges::max_element(bytes_by_agent, {}, [](const auto& entry) { return entry.second; });
-  return {attempt.id, attempt.labels, attempt.lock, attempt.shares_workspace, most->first};
+  return {attempt.id, attempt.labels,       attempt.lock, attempt.shares_workspace, most->first,
+          {},         attempt.needs_sandbox};
 }
 
 AttemptOrder order_for(const Standings& standings, const AttemptRecord& attempt, Duration lease) {
@@ -155,8 +161,14 @@ AttemptOrder order_for(const Standings& standings, const AttemptRecord& attempt,
       .is_handed_on = graph[index].is_handed_on,
       .workspace_name = workspace_name(build.name.job, build.ref()),
       .lease = attempt.lock.empty() && graph.job().lock.empty() ? Duration() : lease,
-      .commits = build.commits};
+      .commits = build.commits,
+      .is_from_repository = graph.job().source && !graph.job().source->file.empty()};
   order.work = graph.work_of(index, assignment.parameters);
+  order.work.sandbox = confinement_of(graph, build, index);
+  if (attempt.needs_sandbox && attempt.workspace_slot == 0) {  // Others mustn't run what it leaves.
+    assignment.workspace_name = workspace_name(
+        build.name.job, build.ref() + (build.ref().empty() ? "sandbox" : " sandbox"));
+  }
   if (needs_checkout(standings, index)) {
     const Source& source = graph.job().source.value();
     order.work.steps.insert(order.work.steps.begin(), checkout_of(source, *build.revision));

@@ -8,6 +8,7 @@
 namespace drover {
 
 /// Throws Error if a parameter can't be part of them.
+Confinement confinement_of(const Graph& graph, const BuildRecord& build, Graph::Index index);
 std::string labels_of(const Graph& graph, const BuildRecord& build, Graph::Index index);
 /// Empty if it has none, or the whole build holds it.
 std::string lock_of(const Graph& graph, const BuildRecord& build, Graph::Index index);

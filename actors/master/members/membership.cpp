@@ -28,6 +28,7 @@ class Members : public StoreClient<MembershipActor> {
     }
     std::ranges::for_each(agents, std::bind_front(&Members::start_session, this));
     supervise([this] { return spawn_spawner(below(), *core_.context); });
+    supervise([this] { return spawn_pools(below(), core_); });
   }
 
   Behavior behavior() override {

@@ -124,7 +124,8 @@ class Session : public StoreClient<SessionActor> {
                            .once = hello.once,
                            .trouble = bounded(hello.trouble),
                            .ledger = bounded(hello.ledger),
-                           .fingerprint = presence_.fingerprint};
+                           .fingerprint = presence_.fingerprint,
+                           .sandbox_trouble = bounded(hello.sandbox_trouble)};
     if (const auto admitted = result_of([&] { hello_check_.admit(offered); }); !admitted) {
       send(sender<AgentActor>(), Dismiss{admitted.error().what()});
       return;

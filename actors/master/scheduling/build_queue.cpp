@@ -99,7 +99,7 @@ std::vector<Placement> BuildQueue::add(const Enqueue& order) {
 
 void BuildQueue::line_up(AttemptId id) {
   const auto& [entry, build, passed_over_at] = queued_.at(id);
-  Demand demand{entry.labels};
+  Demand demand{.text = entry.labels, .needs_sandbox = entry.needs_sandbox};
   if (const auto shared = workspaces_.find(build->ticket.id);
       entry.shares_workspace && shared != workspaces_.end()) {
     demand.agent = shared->second.first.agent;

@@ -12,6 +12,7 @@
 #include "actors/master/scheduling/lines.hpp"
 #include "actors/master/scheduling/locks.hpp"
 #include "actors/master/scheduling/reservations.hpp"
+#include "messages/pool.hpp"
 
 namespace drover {
 
@@ -63,6 +64,8 @@ class BuildQueue {
   /// One for each running attempt, with its agent.
   std::vector<std::pair<Time, std::string>> expected_ends() const;
 
+  PoolDemand appraise(const PoolOffer& offer, Time now);
+
   std::vector<Stranded> stranded(Time now, Duration grace) const;
   /// Empty if the attempt waits for nothing.
   std::string explain(AttemptId id) const;
@@ -109,6 +112,11 @@ class BuildQueue {
   void begin(Build& build);
   std::uint32_t slot_for(const Placement& placement) const;
   void release_executor(const Placement& placement, bool has_run);
+  bool fits(const PoolOffer& pool, const Demand& demand) const;
+  const PoolOffer* pool_for(const Demand& demand) const;
+  std::size_t count_startable(const std::set<AttemptId>& line,
+                              std::map<std::string, std::size_t>& new_builds) const;
+  void describe_members(const PoolOffer& offer, PoolDemand& demand, Time now);
   std::string job_obstacle(const Build& build) const;
   std::string running_obstacle(const Placement& placement) const;
 
@@ -124,7 +132,9 @@ class BuildQueue {
   std::map<AttemptId, Queued> queued_;
   std::map<AttemptId, Running> running_;
   Reservations reservations_;
-  Duration last_time_ = std::chrono::seconds(1);  ///< Of any job's attempt.
+  std::map<std::string, PoolOffer> pools_;
+  std::map<std::string, Time> pools_without_sandbox_;  ///< When one of its agents last said so.
+  Duration last_time_ = std::chrono::seconds(1);       ///< Of any job's attempt.
 };
 
 }  // namespace drover

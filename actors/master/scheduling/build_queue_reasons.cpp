@@ -39,7 +39,16 @@ std::string BuildQueue::explain(AttemptId id) const {
     return obstacle;
   }
   const Demand* demand = lines_.demand_of(id);
-  return demand != nullptr ? executors_.obstacle(*demand) : locks_.explain(id);
+  if (demand == nullptr) {
+    return locks_.explain(id);
+  }
+  for (const auto& [name, offer] : pools_) {
+    if (offer.coming > 0 && fits(offer, *demand)) {
+      return offer.why;
+    }
+  }
+  const PoolOffer* pool = pool_for(*demand);
+  return pool != nullptr ? pool->why : executors_.obstacle(*demand);
 }
 
 std::string BuildQueue::job_obstacle(const Build& build) const {

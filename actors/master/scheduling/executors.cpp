@@ -10,6 +10,11 @@ namespace {
 
 constexpr std::size_t warm_limit = 64;
 
+std::string complaint_of(const Presence& presence) {
+  return presence.trouble.empty() ? "can't make a sandbox: " + presence.sandbox_trouble
+                                  : "says " + presence.trouble;
+}
+
 }  // namespace
 
 bool Executors::Agent::matches(const Demand& demand) const {
@@ -20,6 +25,7 @@ bool Executors::Agent::matches(const Demand& demand) const {
 
 bool Executors::Agent::is_open_to(const Demand& demand) const {
   return presence.online && presence.trouble.empty() &&
+         (!demand.needs_sandbox || presence.sandbox_trouble.empty()) &&
          (!demand.agent.empty() || (!draining && !is_spent));
 }
 
@@ -94,7 +100,7 @@ std::string Executors::obstacle(const Demand& demand) const {
                        : !agent->presence.online   ? "is offline"
                        : !agent->matches(demand)   ? "doesn't match " + demand.text
                        : agent->is_open_to(demand) ? "all its executors are busy"
-                                                   : "says " + agent->presence.trouble);
+                                                   : complaint_of(agent->presence));
   }
   const Agent* closed = nullptr;
   for (const auto& [name, agent] : agents_) {
@@ -111,26 +117,31 @@ std::string Executors::obstacle(const Demand& demand) const {
     return demand.text.empty() ? "no agent is online"
                                : fmt::format("no online agent matches {}", demand.text);
   }
-  const std::string& trouble = closed->presence.trouble;
+  const bool is_only_spent = closed->is_spent && closed->presence.trouble.empty();
   return fmt::format("no agent that fits takes builds: {} {}", closed->presence.agent,
-                     closed->draining  ? "is draining"
-                     : trouble.empty() ? "runs one build only"
-                                       : "says " + trouble);
+                     closed->draining ? "is draining"
+                     : is_only_spent  ? "runs one build only"
+                                      : complaint_of(closed->presence));
+}
+
+AgentView Executors::Agent::view(const std::string& name, Time now) const {
+  AgentView view{name, AgentState::offline, presence.labels, presence.executors, busy};
+  view.is_drained = draining;
+  if (presence.online) {
+    view.state = draining ? AgentState::draining : AgentState::online;
+    view.why = presence.trouble;
+    view.sandbox_trouble = presence.sandbox_trouble;
+  } else {
+    view.offline_for = std::chrono::duration_cast<Duration>(now - offline_since);
+  }
+  return view;
 }
 
 std::vector<AgentView> Executors::views(Time now) const {
   std::vector<AgentView> found;
+  found.reserve(agents_.size());
   for (const auto& [name, agent] : agents_) {
-    AgentView view{name, AgentState::offline, agent.presence.labels, agent.presence.executors,
-                   agent.busy};
-    view.is_drained = agent.draining;
-    if (agent.presence.online) {
-      view.state = agent.draining ? AgentState::draining : AgentState::online;
-      view.why = agent.presence.trouble;
-    } else {
-      view.offline_for = std::chrono::duration_cast<Duration>(now - agent.offline_since);
-    }
-    found.push_back(std::move(view));
+    found.push_back(agent.view(name, now));
   }
   return found;
 }

@@ -18,6 +18,7 @@ struct Demand {
   LabelExpression labels;
   std::string agent;  ///< If set, no other will do: it has the build's workspace.
   Digest fingerprint;
+  bool needs_sandbox = false;
 };
 
 class Executors {
@@ -40,6 +41,7 @@ class Executors {
     bool takes(const Demand& demand) const {
       return has_room() && is_open_to(demand) && matches(demand);
     }
+    AgentView view(const std::string& name, Time now) const;
     /// Notes that it has the workspace and the jars of this job.
     void remember(const JobRules& job);
   };

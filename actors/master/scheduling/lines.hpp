@@ -32,6 +32,8 @@ class Lines {
   std::optional<AttemptId> next();
   /// The order in which the first attempts would go to agents that took any.
   std::vector<AttemptId> upcoming(std::size_t count) const;
+  /// Visits each line of the groups that have a rank.
+  void for_each(const std::function<void(const Demand&, const std::set<AttemptId>&)>& visit) const;
   /// Null if it isn't here.
   const Demand* demand_of(AttemptId attempt) const;
 
@@ -42,7 +44,7 @@ class Lines {
     Ranking* ranking = nullptr;  ///< Null while no member of the farm matches.
   };
   /// The group comes first.
-  using Key = std::tuple<std::string, std::string, std::string, Digest>;
+  using Key = std::tuple<std::string, std::string, std::string, Digest, bool>;
   using Map = std::map<Key, Line>;
 
   /// Takes the line out of its ranking, calls `edit`, and puts it into `ranking`.

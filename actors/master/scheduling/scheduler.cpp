@@ -80,6 +80,7 @@ class Scheduler : public StoreClient<SchedulerActor> {
           dispatch();
         },
         [this](GetAgents) { return AgentList{queue_.agents(now())}; },
+        [this](const PoolOffer& offer) { return queue_.appraise(offer, now()); },
         [this](GetFarmStatus) { return farm_status(); },
         [this](const Explain& request) { return explain(request); });
   }

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "actors/master/store/capacity.hpp"
+#include "actors/master/store/pool_table.hpp"
 #include "messages/build_json.hpp"
 #include "messages/result.hpp"
 
@@ -56,6 +57,7 @@ void describe_agent(Sql& sql, const Presence& presence) {
       "WHERE name = ?1 AND fingerprint = ?5 AND (labels, executors, once) != (?2, ?3, ?4)",
       {presence.agent, to_text(presence.labels), presence.executors, presence.once,
        presence.fingerprint});
+  note_machine_joined(sql, presence.agent);
 }
 
 void drain_agent(Sql& sql, const std::string& name, bool draining) {

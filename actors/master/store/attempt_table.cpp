@@ -9,7 +9,8 @@ namespace {
 using nlohmann::json;
 
 const std::string select_attempts =
-    "SELECT id, stage, try, position, reused_from, labels, lock, shares_workspace, state, agent, "
+    "SELECT id, stage, try, position, reused_from, labels, lock, shares_workspace, needs_sandbox, "
+    "state, agent, "
     "agent_key, ledger, workspace_slot, started_at, finished_at, outcome, steps, log_policy, "
     "log_bytes, fetch_round_trips, fetched_bytes, outputs, artifact_bytes, artifact_digest, "
     "report_bytes, tests_passed, tests_failed, tests_skipped, tests_ms FROM attempts ";
@@ -43,6 +44,7 @@ AttemptRecord read_attempt(Row& row) {
                         .labels = row.text(),
                         .lock = row.text(),
                         .shares_workspace = row.number<bool>(),
+                        .needs_sandbox = row.number<bool>(),
                         .state = from_name<BuildState>(row.text()).value(),
                         .agent = row.text(),
                         .agent_key = digest_or_zero(row),
@@ -81,11 +83,13 @@ void save_attempt(Sql& sql, BuildId build, AttemptRecord& attempt) {
   };
   attempt.id = id();
   if (attempt.id == AttemptId{}) {
-    attempt.id = static_cast<AttemptId>(sql.number(
-        "INSERT INTO attempts (build, stage, try, position, reused_from, labels, lock, "
-        "shares_workspace, log_policy) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-        {build, attempt.stage, attempt.number, attempt.position, attempt.reused_from,
-         attempt.labels, attempt.lock, attempt.shares_workspace, name_of(attempt.log.policy)}));
+    attempt.id = static_cast<AttemptId>(
+        sql.number("INSERT INTO attempts (build, stage, try, position, reused_from, labels, lock, "
+                   "shares_workspace, needs_sandbox, log_policy) VALUES (?, ?, ?, ?, ?, ?, ?, ?, "
+                   "?, ?) RETURNING id",
+                   {build, attempt.stage, attempt.number, attempt.position, attempt.reused_from,
+                    attempt.labels, attempt.lock, attempt.shares_workspace, attempt.needs_sandbox,
+                    name_of(attempt.log.policy)}));
     if (attempt.state == BuildState::queued) {
       return;
     }
@@ -141,10 +145,12 @@ std::optional<AttemptRecord> find_logged_attempt(Sql& sql, BuildId build, std::u
 
 std::vector<QueuedAttempt> queued_attempts_of(Sql& sql, BuildId build) {
   return sql.all(
-      "SELECT id, labels, lock, shares_workspace FROM attempts WHERE build = ? AND state = "
-      "'queued'",
+      "SELECT id, labels, lock, shares_workspace, needs_sandbox FROM attempts "
+      "WHERE build = ? AND state = 'queued'",
       {build}, [](Row& row) {
-        return QueuedAttempt{row.number<AttemptId>(), row.text(), row.text(), row.number<bool>()};
+        return QueuedAttempt{row.number<AttemptId>(), row.text(), row.text(),
+                             row.number<bool>(),      {},         {},
+                             row.number<bool>()};
       });
 }
 

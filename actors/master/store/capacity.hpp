@@ -31,6 +31,7 @@ namespace capacity {
 constexpr Capacity agents{"agents", "agents", 10'000};
 constexpr Capacity jobs{"jobs", "jobs WHERE definition NOT NULL", 100'000};
 constexpr Capacity mirrors{"mirrors", "mirrors", 32};
+constexpr Capacity pools{"pools", "pools", 100};
 constexpr Capacity tools{"tools", "tools", 1000};
 constexpr Capacity secrets{"secrets", "secrets", 10'000};
 /// The token of the home has no part in this, so that a full master can still recover it.

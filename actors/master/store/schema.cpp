@@ -401,6 +401,31 @@ CREATE TABLE versions (
 ) WITHOUT ROWID;
 CREATE INDEX versions_by_definition ON versions (definition);
 INSERT INTO versions SELECT name, 1, definition, '', NULL FROM jobs WHERE definition NOT NULL;
+)",
+                                R"(
+ALTER TABLE attempts ADD COLUMN needs_sandbox INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE pools (
+  name TEXT PRIMARY KEY,
+  labels TEXT NOT NULL,
+  executors INTEGER NOT NULL,
+  least INTEGER NOT NULL,
+  most INTEGER NOT NULL,
+  idle_ms INTEGER NOT NULL,
+  start_timeout_ms INTEGER NOT NULL,
+  once INTEGER NOT NULL,
+  start TEXT NOT NULL,
+  stop TEXT NOT NULL,
+  is_removed INTEGER NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE machines (
+  name TEXT PRIMARY KEY,
+  pool TEXT NOT NULL,
+  state TEXT NOT NULL,
+  started_at INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX machines_by_pool ON machines (pool, started_at);
 )"};
 
 }  // namespace

@@ -10,11 +10,11 @@ from pathlib import Path
 from statistics import median
 
 from .crowd import CROWD, bystander, lateness
-from .farm import Build, scratch
+from .farm import PROGRAM, Build, scratch
 from .java_runs import JavaFarm, Run
 from .java_tools import MAVEN
 from .links import Relayed
-from .measure import heading, peak_mib, require, row, timed
+from .measure import heading, peak_mib, require, row, timed, until
 from .relay import Relay
 from .upstream import DEBIAN, Upstream
 
@@ -98,6 +98,28 @@ def far() -> None:
         row(way, f"{seconds:.2f}", f"{seconds / local:.2f}", *traffic)
 
 
+def pool() -> None:
+    """The job has run elsewhere. The start command returns as soon as the agent's process runs."""
+    runs: dict[str, list[float]] = collections.defaultdict(list)
+    with MavenFarm() as farm:
+        farm.equip(Upstream())
+        (teacher,) = farm.empty_agents()
+        farm.build(teacher)
+        farm.retire(teacher)
+        far = Relay(farm.http, ROUND_TRIP_MS).address, Relay(farm.cluster, ROUND_TRIP_MS).address
+        start = (f"{PROGRAM} agent --home {farm.folder}/$DROVER_AGENT_NAME "
+                 "--master http://%s --connect %s &" % far)
+        farm.cli("pools", "add", "far", "--labels=pool", "--max=1", "--once", "--start", start,
+                 "--stop=true")
+        for _ in range(ROUNDS):
+            runs[LOCAL].append(run_installed(lambda _: OFFLINE).seconds)
+            runs["from an empty pool"].append(farm.build("pool").seconds)
+            until(lambda: not farm.api("pools")[0]["machines"], "an empty pool")
+    heading("Maven", "seconds", "times local")
+    for way, seconds in runs.items():
+        row(way, f"{median(seconds):.2f}", f"{median(seconds) / median(runs[LOCAL]):.2f}")
+
+
 def crowd_of(title: str, script: str, **keys: object) -> None:
     """The master keeps off the crowd's disk, as it would on a machine of its own."""
     with MavenFarm(home_in="/dev/shm") as farm:
@@ -126,4 +148,4 @@ def crowd() -> None:
     crowd_of("with Maven and its repository installed", f"{BUILD} {' '.join(OFFLINE)}")
 
 
-PARTS = {"far": far, "crowd": crowd}
+PARTS = {"far": far, "pool": pool, "crowd": crowd}

@@ -36,6 +36,18 @@ def latency() -> None:
         row(title, *(f"{figure:.1f}" for figure in figures))
 
 
+def sandbox() -> None:
+    with Farm() as farm:
+        farm.add_agents(["a"])
+        kinds = {"none": False, "sandbox": True, "offline": {"network": False}}
+        jobs = [farm.add_job(name, "true", sandbox=kind) for name, kind in kinds.items()]
+        rounds = [[1000 * timed(functools.partial(farm.cli, "run", job)) for job in jobs]
+                  for _ in range(200)]
+    heading("`drover run` of an empty job", "median, ms", "p90, ms")
+    for job, runs in zip(jobs, zip(*rounds)):
+        row(job, f"{statistics.median(runs):.1f}", f"{percentile(runs, 0.9):.1f}")
+
+
 def submit_many(farm: Farm, job: str, count: int) -> None:
     with concurrent.futures.ThreadPoolExecutor(8) as clients:
         list(clients.map(farm.submit, [job] * count))
@@ -184,4 +196,4 @@ def restart(farm: Farm) -> None:
 
 
 PARTS = {"latency": latency, "throughput": throughput, "agents": agents, "growth": growth.run,
-         "chaos": chaos.run}
+         "sandbox": sandbox, "chaos": chaos.run}

@@ -5,6 +5,7 @@ import { h, render } from './dom.js';
 import { byName, duration, sentence, since } from './format.js';
 import { action, poll } from './live.js';
 import { actorsUrl, agentUrl } from './navigation.js';
+import { poolCard } from './pools.js';
 import { may } from './session.js';
 import { badge, buildTable, card, chips, facts, filterBox, heading, passes, table } from './widgets.js';
 
@@ -48,7 +49,9 @@ export function agentsView(main, signal) {
   let agents = [];
   const list = h('div', { class: 'card' });
   const filter = filterBox(draw);
-  main.append(heading('Agents', filter), list);
+  const pools = h('div');
+  main.append(heading('Agents', filter), pools, list);
+  poll(signal, 2000, async () => render(pools, poolCard(await get('/pools', signal))));
 
   function draw() {
     const shown = agents.filter((agent) => passes(filter, agent.name, agent.state, ...agent.labels));
@@ -88,6 +91,7 @@ export function agentView(main, signal, name) {
       h('div', { class: 'card' }, agent
         ? facts([
           ['State', stateOf(agent)], ['Busy', load(agent)],
+          ['No sandboxes', agent.sandbox_trouble],
           ['Labels', agent.labels.length > 0 ? chips(agent.labels) : null]])
         : h('p', { class: 'empty' }, 'The farm has no agent of this name.')),
       card('Running', buildTable(running, 'Nothing runs here.')),

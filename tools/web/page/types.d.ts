@@ -13,7 +13,19 @@ interface Activity {
   commit_ms: number;
 }
 
+interface Pool {
+  name: string;
+  labels: string[];
+  min: number;
+  max: number;
+  removed: boolean;
+  waiting: number;
+  trouble: string | null;
+  machines: { name: string; state: string }[];
+}
+
 interface Agent {
+  sandbox_trouble: string | null;
   name: string; state: string; labels: string[]; executors: number; busy: number;
   why: string | null; drained: boolean; offline_since: string | null;
 }

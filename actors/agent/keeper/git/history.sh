@@ -1,8 +1,9 @@
 # Brings a clone's repository to what a first fetch would make.
 
-# Prints the index's entries as lines of a mode and a path.
+# Prints the index's entries as lines of a mode and a path. The clone's settings are a build's, and
+# must get no command run.
 list_tracked() {
-  git -c core.fsmonitor= ls-files --stage -z | as_lines | sed 's/ [^\t]*\t/ /'
+  GIT_ALLOW_PROTOCOL=none git -c core.fsmonitor= ls-files --stage -z | as_lines | sed 's/ [^\t]*\t/ /'
 }
 
 # Makes $GIT_DIR a folder without links, and notes what a build has added to the working tree.

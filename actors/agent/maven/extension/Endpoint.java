@@ -32,7 +32,7 @@ final class Endpoint {
   static void download(String path, File target) throws IOException, URISyntaxException {
     File known = KNOWN.find(path);
     File cached = known == null ? locate(path) : known;
-    if (cached == null) {
+    if (cached == null || !cached.exists()) { // A sandbox hides the cache.
       return;
     }
     // A link would let the build write to the cache's own file.

@@ -1,0 +1,26 @@
+// What an operator can do with pools. The calls block, and throw Error.
+#pragma once
+
+#include "messages/pool.hpp"
+#include "messages/status.hpp"
+
+namespace drover {
+
+struct MasterContext;
+
+class Pools {
+ public:
+  explicit Pools(const MasterContext& context) : context_(context) {}
+
+  std::vector<PoolContents> list() const;
+  /// Empty if its actor doesn't answer.
+  ActorStatus status_of(const std::string& name) const;
+  void put(const PoolRecord& pool) const;
+  /// Its agents finish their builds, and are then stopped.
+  void remove(const std::string& name) const;
+
+ private:
+  const MasterContext& context_;
+};
+
+}  // namespace drover

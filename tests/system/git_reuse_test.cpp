@@ -131,7 +131,9 @@ TEST_CASE_FIXTURE(Reuse, "a git step changes nothing beyond a mount point") {
     step.submodules = submodules;
     step.folder = "in";
     std::string command;
-    for (const std::string& word : drover::Checkout(step, {}, {}, folder.path()).command({})) {
+    for (const std::string& word :
+         drover::Checkout(step, {}, {}, folder.path() / "script", folder.path() / "checkout")
+             .command({})) {
       command += " '" + word + "'";
     }
     folder.write("mounted", fmt::format("mkdir -p '{0}'; mount --bind ~/mirror '{0}'\n"

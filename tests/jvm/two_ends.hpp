@@ -48,8 +48,9 @@ class TwoEnds {
   /// Assigns a new build.
   PrepareJava assign(const JavaStep& step) {
     const AttemptId build{++builds_};
-    caf::anon_send(prefetch, GrantBlobs{build, {step.class_path}, {step.main}});
+    // In this order, as bytes that are pushed before the hold count for no build.
     caf::anon_send(cache, HoldBlobs{build, {step.class_path}});
+    caf::anon_send(prefetch, GrantBlobs{build, {step.class_path}, {step.main}});
     const fs::path folder = scratch / ("step" + std::to_string(builds_));
     return {build, folder.string(), step, current_environment()};
   }

@@ -81,7 +81,7 @@ TEST_CASE("settings: each is a flag, a variable and a key, and what is printed c
     "master": "https://ci.test:8443", "token-file": "/t", "home": "/a", "name": "no",
     "labels": ["on", "1.10"], "executors": 4, "connect": "127.0.0.1:9", "connect-file": "/c",
     "cache-limit": "1GiB", "spool-limit": "9MiB", "min-free-disk": "3MiB", "workspace-age": "2d",
-    "once": true, "sandbox": "always", "sandbox-paths": "/a,/b",
+    "once": true, "sandbox": "always", "sandbox-paths": ["/a", "/b"],
     "log-level": "debug", "log-format": "json"})"));
 }
 

@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -87,6 +88,8 @@ std::string content_of(const Fd& file) {
   return text;
 }
 
+Fd handle_of(pid_t process) { return Fd(static_cast<int>(::syscall(SYS_pidfd_open, process, 0))); }
+
 bool becomes_readable(const Fd& descriptor) {
   pollfd source{descriptor.get(), POLLIN, 0};
   return ::poll(&source, 1, patience_ms) == 1;
@@ -123,30 +126,38 @@ Sandbox::Sandbox(const Layout& layout) : has_network_(layout.has_network) {
   const Fd facts = memory_file("");
   {
     const Fd far(ends[1]);
-    bubblewrap_.emplace(Command{.arguments = arguments_for(layout),
-                                .input = far.get(),
-                                .output = far.get(),
-                                .errors = remarks.get(),
-                                .extra = facts.get(),
-                                .program = *program});
+    bubblewrap_ = start_process({.arguments = arguments_for(layout),
+                                 .input = far.get(),
+                                 .output = far.get(),
+                                 .errors = remarks.get(),
+                                 .extra = facts.get(),
+                                 .program = *program});
   }
+  bubblewrap_handle_ = handle_of(bubblewrap_);
   // The first echo proves that the mounts are made, and the second that the handle is of that
   // process, and not of a later one with its number.
   if (echoes(line_)) {
     first_ = nlohmann::json::parse(content_of(facts)).at("child-pid");
-    handle_ = Fd(static_cast<int>(::syscall(SYS_pidfd_open, first_, 0)));
+    handle_ = handle_of(first_);
   }
   if (!handle_ || !echoes(line_)) {
+    end();
     const std::string said = content_of(remarks);
     throw Error(Error::Kind::unavailable,
                 said.empty() ? "bubblewrap doesn't start" : said.substr(0, said.find('\n')));
   }
 }
 
-/// The first process is gone only when all others are.
-Sandbox::~Sandbox() {
-  ::syscall(SYS_pidfd_send_signal, handle_.get(), SIGKILL, nullptr, 0);
-  becomes_readable(handle_);
+Sandbox::~Sandbox() { end(); }
+
+/// bubblewrap ends once it has reaped the first process, which is gone only when all others are.
+void Sandbox::end() {
+  ::syscall(SYS_pidfd_send_signal, (handle_ ? handle_ : bubblewrap_handle_).get(), SIGKILL, nullptr,
+            0);
+  if (bubblewrap_handle_ && becomes_readable(bubblewrap_handle_)) {
+    siginfo_t ending{};
+    ::waitid(P_PIDFD, static_cast<id_t>(bubblewrap_handle_.get()), &ending, WEXITED);
+  }
 }
 
 bool Sandbox::enter(bool with_its_network) const {

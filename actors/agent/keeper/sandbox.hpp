@@ -37,15 +37,18 @@ class Sandbox {
   Fd make_socket() const;
 
   /// Those that are not the steps'.
-  std::set<pid_t> own_processes() const { return {bubblewrap_->pid(), first_}; }
+  std::set<pid_t> own_processes() const { return {bubblewrap_, first_}; }
 
  private:
   bool enter(bool with_its_network) const;
+  void end();
 
   bool has_network_;
   Fd line_;  ///< To the first process, which echoes what it gets until this is closed.
-  std::optional<Process> bubblewrap_;
+  pid_t bubblewrap_ = 0;
   pid_t first_ = 0;
+  // The keeper reaps whatever ends, so only these can't come to mean other processes.
+  Fd bubblewrap_handle_;
   Fd handle_;
 };
 

@@ -7,7 +7,7 @@
 #include "actors/master/master_actors.hpp"
 #include "actors/master/pools/hook.hpp"
 #include "actors/master/pools/sizing.hpp"
-#include "actors/master/store/pool_table.hpp"
+#include "actors/master/store/pool_requests.hpp"
 #include "actors/master/store/queries.hpp"
 #include "actors/master/supplies.hpp"
 #include "actors/node/tls/certificates.hpp"

@@ -1,7 +1,7 @@
 #include "actors/master/pools/pools.hpp"
 
 #include "actors/master/farm_calls.hpp"
-#include "actors/master/store/pool_table.hpp"
+#include "actors/master/store/pool_requests.hpp"
 
 namespace drover {
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "actors/master/master_actors.hpp"
-#include "actors/master/store/pool_table.hpp"
+#include "actors/master/store/pool_requests.hpp"
 
 namespace drover {
 namespace {

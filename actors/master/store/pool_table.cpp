@@ -2,6 +2,7 @@
 
 #include "actors/master/store/capacity.hpp"
 #include "actors/master/store/columns.hpp"
+#include "actors/master/store/pool_requests.hpp"
 #include "actors/master/store/token_table.hpp"
 #include "config/agent_settings.hpp"
 #include "config/rules.hpp"

@@ -99,7 +99,7 @@ class Trust(RepositoryCase):
         self.commit()
         job = self.watched(source={"file": "ci.json"}, sandbox={"network": False})
         file = {"sandbox": False, "stages": [
-            stage("a", "echo =$(grep -c : /proc/net/dev)", self.checkout(folder="x"), sandbox=False)]}
+            stage("a", "echo =$(grep -c : /proc/net/dev)", self.checkout(), sandbox=False)]}
         (self.repository / "ci.json").write_text(json.dumps(file))
         record = self.pushed(job, "save file")
         self.assertEqual(self.output(record), ["1"])

@@ -176,7 +176,8 @@ class PoolsTest(PipelineCase):
         for options, words in [(["--max", "0"], "1 to 1000"), (["--max", "1001"], "1 to 1000"),
                                (["--max", "1", "--min", "2"], "above its max"),
                                (["--max", "1", "--idle", "soon"], "--idle"),
-                               (["--max", "1", "--labels", "x" * 65], "label"), ([], "--max")]:
+                               (["--max", "1", "--labels", "x" * 65], "label"),
+                               (["--once"], "--max")]:
             self.assertIn(words, self.refused(*add, *options))
         self.assertIn("no pool", self.refused("pools", "remove", "odd"))
         pool = self.pool("--max", 1)

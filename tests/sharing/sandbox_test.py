@@ -25,7 +25,7 @@ class SandboxTest(PipelineCase):
         record = self.passes(stage("only", "echo private > note; pwd"), labels=agent)
         hidden = [self.farm.folder / agent / "agent.key", self.farm.home / "admin.token",
                   f"{self.printed(key(record), 'only')[0]}/note", f"/proc/{os.getpid()}/cmdline"]
-        self.assertTrue(all(map(os.path.exists, hidden)))
+        self.assertTrue(all(os.path.exists(str(path)) for path in hidden))
         script = [f"[ ! -e {path} ] || echo sees {path}" for path in hidden] + [
             'for folder in / /usr /etc "$(dirname "$0")"; do',
             '  ! touch "$folder/probe" 2>/dev/null || echo writes "$folder"; done',
@@ -138,8 +138,8 @@ class SandboxTest(PipelineCase):
         broken.write_text("#!/bin/sh\necho 'bwrap: No permissions to make a namespace' >&2; exit 1")
         broken.chmod(0o755)
         prefix = ["env", f"PATH={self.folder}:{os.environ['PATH']}"]
-        for name, options in ("unable", []), ("insistent", ["--sandbox", "always"]):
-            self.addCleanup(self.farm.start_agent(name, *options, prefix=prefix).kill)
+        for name, when in ("unable", "asked"), ("insistent", "always"):
+            self.addCleanup(self.farm.start_agent(name, "--sandbox", when, prefix=prefix).kill)
         wait(lambda: self.farm.online() >= {"unable", "insistent"}, "the agents")
         boxed = self.start(steps=[{"sh": "true"}], sandbox=True, labels="unable")
         self.passes(steps=[{"sh": "true"}], labels="unable")

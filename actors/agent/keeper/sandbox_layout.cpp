@@ -38,7 +38,7 @@ Sandbox::Layout lay_out_sandbox(const BuildFolder& folder, const Plan& plan, con
     fs::create_directories(path);
   }
   for (const fs::path& file : {folder.outputs(), folder.checkout()}) {
-    File(file, O_WRONLY | O_CREAT);
+    const File made(file, O_WRONLY | O_CREAT);
     layout.writable.push_back(file);
   }
   if (!job.mirrors.empty()) {

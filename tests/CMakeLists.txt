@@ -69,5 +69,5 @@ foreach(script ${scripts})
 endforeach()
 set_property(TEST clients.npm APPEND PROPERTY ENVIRONMENT
   NODE_PATH=${PROJECT_BINARY_DIR}/npm/node_modules)
-set_tests_properties(clients.npm faults.disks faults.slow_disk repositories.gitea web.firefox
-  PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
+set_tests_properties(clients.npm faults.disks faults.slow_disk repositories.gitea
+  sharing.sandbox web.firefox PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped=")

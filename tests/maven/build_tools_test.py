@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.measure import until
 from benchmarks.upstream import Upstream
-from farm_case import main
+from farm_case import main, needs_sandbox
 from supply_case import SupplyCase
 
 CONDA = Path(os.environ["CONDA_TOOLS"])
@@ -97,6 +97,7 @@ class BuildTools(SupplyCase):
         self.assertIn("[INFO] BUILD SUCCESS", self.output(job, self.agent()))
         self.assertEqual(self.fetched(job)["round_trips"], 0)
 
+    @needs_sandbox
     def test_maven_works_in_a_sandbox_without_a_network(self) -> None:
         write = f"cat > pom.xml <<'END'\n{pom('one')}\nEND"
         job = self.job(write, "mvn -B process-resources", sandbox={"network": False},

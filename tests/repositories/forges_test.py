@@ -7,7 +7,7 @@ import re
 import time
 from urllib.parse import parse_qs, urlsplit
 
-from farm_case import main
+from farm_case import main, needs_sandbox
 from pipeline_case import Keys, key, wait
 from repository_case import Reply, RepositoryCase, Request
 
@@ -160,6 +160,7 @@ class OnGitHub(RepositoryCase):
         self.await_state(self.first, "success")
         self.assertEqual(self.forge.states(self.first), ["success"])
 
+    @needs_sandbox
     def test_only_open_pull_requests_are_built_and_a_forks_waits(self) -> None:
         job = self.on_forge("echo =$CHANGE_ID $CHANGE_BRANCH", pull_requests=True, branches=[])
         head = self.git("git switch -qc topic; save topic")

@@ -13,7 +13,7 @@ from typing import Any
 
 from benchmarks.farm import ENVIRONMENT, scratch
 from benchmarks.measure import until
-from farm_case import main
+from farm_case import main, needs_sandbox
 from pipeline_case import key, wait
 from repository_case import DIRECT, RepositoryCase
 
@@ -71,6 +71,7 @@ class OnGitea(RepositoryCase):
                         content=content, **where)
         return str(made["commit"]["sha"])
 
+    @needs_sandbox
     def test_from_a_push_to_a_status_for_a_branch_and_a_fork(self) -> None:
         def await_status(commit: str, state: str) -> None:
             path = f"repos/ci/shop/commits/{commit}/status"

@@ -6,7 +6,7 @@ import os
 import subprocess
 import urllib.request
 
-from farm_case import main
+from farm_case import main, needs_sandbox
 from pipeline_case import Keys, key, results, stage, stages, wait
 from repository_case import DIRECT, Reply, RepositoryCase, Request, subjects
 
@@ -66,6 +66,7 @@ class Trust(RepositoryCase):
                              {"test": "success", "guarded": "skipped", "deploy": "failure"})
             self.assertRegex(stages(record)["deploy"]["why"], f"{secret}.*{why}")
 
+    @needs_sandbox
     def test_each_commit_of_a_fork_waits_for_an_approval(self) -> None:
         script = 'echo "=$BRANCH_NAME $CHANGE_ID $CHANGE_TARGET"'
         source = {"pull_requests": True, "branches": []}
@@ -95,6 +96,7 @@ class Trust(RepositoryCase):
         self.assertEqual((self.end(third)["result"], self.log(third)), ("cancelled", ""))
         self.assertTrue(self.farm.show(self.retry(third))["asks_for_commit"])
 
+    @needs_sandbox
     def test_a_file_gets_no_weaker_sandbox_than_its_job_and_no_other_repository(self) -> None:
         self.commit()
         job = self.watched(source={"file": "ci.json"}, sandbox={"network": False})

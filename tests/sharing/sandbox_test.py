@@ -6,7 +6,7 @@ import socket
 import subprocess
 
 from benchmarks.farm import PROGRAM
-from farm_case import main
+from farm_case import main, needs_sandbox
 from pipeline_case import PipelineCase, key, stage, wait
 
 NOBODY = 65534
@@ -16,6 +16,7 @@ def processes_named(word: str) -> list[bytes]:
     return subprocess.run(["pgrep", "-f", word], capture_output=True).stdout.split()
 
 
+@needs_sandbox
 class SandboxTest(PipelineCase):
     def lines(self, *steps: object, **keys: object) -> list[str]:
         settings = {"sandbox": True, "labels": "a1"} | keys

@@ -9,6 +9,11 @@ from benchmarks.farm import Farm
 
 IS_ISOLATED = "DROVER_TEST_ISOLATED" in os.environ
 
+needs_sandbox = unittest.skipIf(
+    subprocess.run("bwrap --unshare-all --ro-bind / / --proc /proc --dev /dev true", shell=True,
+                   capture_output=True).returncode != 0,
+    "bubblewrap can't make a sandbox here")
+
 
 class FarmCase(unittest.TestCase):
     farm: Farm

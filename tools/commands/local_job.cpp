@@ -44,11 +44,14 @@ LocalJob::LocalJob(const std::vector<std::string>& program)
 
 void LocalJob::upload_jars(Remote& master) const { upload_blobs(master, jars_); }
 
+Job fetch_job(Remote& master, const std::string& name, std::optional<std::uint64_t> version) {
+  const std::string path =
+      path_of("jobs", name) + (version ? fmt::format("/versions/{}", *version) : "");
+  return parse_definition(http::json_text(master.get(path).at("definition")));
+}
+
 std::string changes_on_master(Remote& master, const Job& job) {
-  const auto present = result_of([&] {
-    return parse_definition(
-        http::json_text(master.get(path_of("jobs", job.name)).at("definition")));
-  });
+  const auto present = result_of([&] { return fetch_job(master, job.name); });
   const auto changes = present ? changes_between(present.value(), job) : std::vector<std::string>();
   return changes.empty()
              ? ""

@@ -47,4 +47,7 @@ class JobFiles {
   std::map<std::string, std::pair<std::string, const Job*>> first_files_;  ///< By the job's name.
 };
 
+/// As the master has it now, or had it at that version.
+Job fetch_job(Remote& master, const std::string& name, std::optional<std::uint64_t> version = {});
+
 }  // namespace drover::cli

@@ -261,9 +261,7 @@ int run_build(const Arguments& arguments) {
     say(changes);
   }
   if (arguments.has("--approve")) {
-    check_approvals(arguments, local ? local->job()
-                                     : parse_definition(http::json_text(
-                                           master.get(path_of("jobs", *what)).at("definition"))));
+    check_approvals(arguments, local ? local->job() : fetch_job(master, *what));
   }
   StageWatch stages(master, embedded.has_value(), arguments.all("--approve"));
   Run run(master, local ? local->job().name : *what, std::move(submission), stages);

@@ -13,12 +13,6 @@
 namespace drover::cli {
 namespace {
 
-Job fetch_job(Remote& master, const std::string& name, std::optional<std::uint64_t> version) {
-  const std::string path =
-      path_of("jobs", name) + (version ? fmt::format("/versions/{}", *version) : "");
-  return parse_definition(http::json_text(master.get(path).at("definition")));
-}
-
 Table::Row version_row(const Json& version) {
   return {cell(version.at("version")), age_cell(version.at("at")), cell(version.at("by")),
           cell(version.at("changes"))};

@@ -88,6 +88,8 @@ Keys<Job> make_keys(JobForm form) {
     {"name", &Job::name, name_of_a("job"), form == JobForm::file ? defaulted : required,
      "The job's name. By default, the file's name without its extension."},
     {"description", &Job::description, prose(), optional, "What the job is for."},
+    {"team", &Job::team, name_of_a("team"), optional,
+     "The team that it belongs to, and whose secrets it names."},
     parameters(),
     {"fail_fast", &Job::fail_fast, boolean(), optional, "A stage's failure cancels all others."},
     {"workspace", &Job::workspace, choice<WorkspaceMode>(), optional,
@@ -158,7 +160,7 @@ void settle_job(const Field& root, Job& job) {
   if (const auto steps = root.find("steps"); steps && !job.stages.empty()) {
     steps->refuse(R"(a job has "steps" or "stages"; move these into a stage)");
   }
-  settle_secrets(root, job, job);
+  settle_work(root, job, job);
   check_source(root, job);
   check_graph(root, job);
 }

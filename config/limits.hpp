@@ -49,6 +49,11 @@ constexpr std::size_t file_name_bytes = 255;
 constexpr std::size_t tools_of_a_job = 32;
 constexpr std::size_t tool_entries = 100'000;  ///< Its files, folders and links.
 constexpr std::size_t tool_listing_bytes = 32 * mebibyte;
+constexpr std::size_t image_bytes = 512;
+constexpr std::size_t services = 8;
+constexpr std::size_t words_of_a_service = 100;
+/// Of one token, agent, pool or mirror.
+constexpr std::size_t teams = 100;
 constexpr std::size_t mirrors_of_a_job = 16;
 constexpr std::size_t mirror_path_bytes = 512;
 constexpr std::size_t mirror_url_bytes = 2 * kibibyte;

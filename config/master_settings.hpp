@@ -4,6 +4,7 @@
 #include <boost/filesystem/path.hpp>
 
 #include "config/address.hpp"
+#include "config/sign_in_settings.hpp"
 #include "messages/job.hpp"
 
 namespace drover {
@@ -40,6 +41,8 @@ struct MasterSettings {
   std::string smtp;              ///< A URL. Empty if the master can send no mail.
   std::string smtp_credentials;  ///< The name of a secret, or empty.
   std::string mail_from;         ///< Empty for drover at this machine's name.
+
+  SignInSettings sign_in;
 
   /// See Assignment. It outlasts a restart of the master, however short the grace is.
   Duration lease() const { return std::max<Duration>(grace, std::chrono::seconds(20)); }

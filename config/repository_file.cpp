@@ -87,6 +87,9 @@ void confine(const Field& field, Work& work, const Job& own) {
   }
   work.environment.insert(own.environment.begin(), own.environment.end());
   work.sandbox = std::max(work.sandbox, own.sandbox);
+  if (!own.image.empty() && work.image.empty()) {
+    field.refuse("the job's own definition has an image, so its steps must run in one");
+  }
   work.log_limit = std::min(work.log_limit, own.log_limit);
 }
 

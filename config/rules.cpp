@@ -56,6 +56,15 @@ void check_name(std::string_view what, std::string_view name) {
   }
 }
 
+void check_teams(const Teams& teams) {
+  if (teams.names.size() > limits::teams) {
+    refuse(fmt::format("name {} teams at most", limits::teams));
+  }
+  for (const std::string& team : teams.names) {
+    check_name("team", team);
+  }
+}
+
 void check_label(std::string_view label) {
   if (label.empty() || label.size() > limits::name_length || !wording::is_printable(label) ||
       label.find(',') != std::string_view::npos || label.front() == ' ' || label.back() == ' ') {

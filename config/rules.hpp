@@ -4,11 +4,13 @@
 #include <string_view>
 
 #include "messages/job.hpp"
+#include "messages/team.hpp"
 
 namespace drover {
 
 /// For jobs, agents and tokens: safe as a file name and in a URL. `what` is "job", for example.
 void check_name(std::string_view what, std::string_view name);
+void check_teams(const Teams& teams);
 void check_label(std::string_view label);
 /// For a short text that people read. `what` is "a step's name", for example.
 void check_title(std::string_view what, std::string_view title);

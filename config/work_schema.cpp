@@ -1,5 +1,6 @@
 #include "config/work_schema.hpp"
 
+#include "config/container_schema.hpp"
 #include "config/labels.hpp"
 #include "config/limits.hpp"
 #include "config/rules.hpp"
@@ -93,6 +94,10 @@ Keys<Work> work_keys(JobForm form, WorkOwner owner) {
      "Spare the processes that the steps leave behind."},
     {"sandbox", &Work::sandbox, confinement(), sparse,
      "With true, steps see only the system and their own files. {network: false} also cuts their network."},
+    {"image", &Work::image, image_shape(), sparse,
+     "An OCI image, such as debian:12, in which the steps run. It may use ${NAME}."},
+    {"services", &Work::services, services_shape(), sparse,
+     "Containers that run beside the steps, such as a database."},
     {"labels", &Work::labels, labels, defaulted,
      "A label expression that the agent must match, such as linux && !arm."},
     group<Work>("retry", "When the steps are run again.", {
@@ -108,7 +113,8 @@ Keys<Work> work_keys(JobForm form, WorkOwner owner) {
   // clang-format on
 }
 
-void settle_secrets(const Field& field, const Job& job, Work& work) {
+void settle_work(const Field& field, const Job& job, Work& work) {
+  check_container(field, work);
   const auto listed = field.find("secrets");
   for (const Field& item :
        listed ? listed->items(limits::secrets_of_a_job) : std::vector<Field>()) {

@@ -10,6 +10,7 @@ enum class WorkOwner : std::uint8_t { job, stage };
 shapes::Keys<Work> work_keys(JobForm form, WorkOwner owner);
 
 /// Adds the secrets that its git steps name, and refuses one whose name is also a variable's.
-void settle_secrets(const document::Field& field, const Job& job, Work& work);
+/// Also refuses keys that don't go together.
+void settle_work(const document::Field& field, const Job& job, Work& work);
 
 }  // namespace drover

@@ -49,10 +49,11 @@ struct Assignment {
   Variables commits;
   bool is_from_repository = false;  ///< Whoever can push may have written its steps.
   std::string master_home;          ///< For a sandbox to hide, if the two share a machine.
+  bool must_be_sandboxed = false;   ///< Whatever the definition says; see Needs.
 
   DROVER_WIRE(Assignment, id, name, definition, parameters, master_url, secrets, tools, outputs,
               inputs, is_handed_on, workspace, workspace_name, lease, commits, is_from_repository,
-              master_home)
+              master_home, must_be_sandboxed)
 };
 
 }  // namespace drover

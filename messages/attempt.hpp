@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "messages/job.hpp"
+#include "messages/needs.hpp"
 #include "messages/test_report.hpp"
 
 namespace drover {
@@ -154,7 +155,7 @@ struct AttemptRecord : Yield {
   std::string labels;
   std::string lock;
   bool shares_workspace = false;
-  bool needs_sandbox = false;
+  Needs needs;
   BuildState state = BuildState::queued;
   std::string agent;
   Digest agent_key;                  ///< A fingerprint. The name may pass to another agent.

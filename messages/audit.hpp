@@ -4,6 +4,7 @@
 #include <string>
 
 #include "messages/ids.hpp"
+#include "messages/team.hpp"
 
 namespace drover {
 
@@ -11,9 +12,10 @@ namespace drover {
 struct AuditEntry {
   std::uint64_t id = 0;  ///< Given by the store.
   Timestamp time;
-  std::string who;     ///< A token's name.
+  std::string who;     ///< A token's name, or a person's.
   std::string deed;    ///< "POST /api/v1/jobs/service/builds"
   std::string detail;  ///< "build 12"
+  Teams teams;         ///< Those for which it acted.
 };
 
 }  // namespace drover

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "messages/build.hpp"
+#include "messages/needs.hpp"
+#include "messages/result.hpp"
 #include "messages/triggers.hpp"
 
 namespace drover {
@@ -16,6 +18,10 @@ struct JobRecord {
   std::uint64_t next_number = 1;
 };
 
+inline Error no_such_job(const std::string& name) {
+  return {Error::Kind::not_found, "there is no job \"" + name + "\"; `drover jobs` lists them"};
+}
+
 struct Submission {
   std::string job;
   std::optional<Job> definition;  ///< Adds or updates the job in the same commit.
@@ -25,6 +31,7 @@ struct Submission {
   Cause cause;
   std::string ref;                   ///< Empty for the default branch.
   std::optional<Prepared> prepared;  ///< Farm adds this, if the job has a source.
+  Teams authors;                     ///< And this: for whom the definition's sender is an admin.
 };
 
 /// Asks for a new build with an earlier one's definition, parameters and commits.
@@ -76,6 +83,7 @@ struct BuildQuery {
   std::optional<BuildResult> result;
   std::optional<std::string> agent;
   BuildOrder order = BuildOrder::newest;
+  Teams teams;  ///< Farm sets this.
 };
 
 enum class AgentState : std::uint8_t { online, offline, draining };
@@ -92,13 +100,9 @@ struct AgentView {
   std::string why;          ///< Why it takes no builds although it is connected. Usually empty.
   Duration offline_for{};   ///< Counted only while the master is up.
   bool is_drained = false;  ///< Connected or not.
-  std::string sandbox_trouble;
+  Shortcomings shortcomings;
+  Teams teams;  ///< Those that it is reserved for.
 };
-
-enum class Role : std::uint8_t { admin, user, viewer, agent };
-constexpr auto names(Role) {
-  return std::to_array<std::string_view>({"admin", "user", "viewer", "agent"});
-}
 
 struct TokenRecord {
   std::string name;
@@ -109,7 +113,23 @@ struct TokenRecord {
   std::vector<std::string> jobs;    ///< Those that a user token may run and cancel.
   std::vector<std::string> names;   ///< Those that an agent token may enrol, as globs.
   std::vector<std::string> labels;  ///< Those that its agents may offer.
+  std::set<Right> rights;           ///< None of them is above `role`.
+  std::string person;               ///< Set if it is the session of one who has signed in.
+
+  /// Where it may act in the role. Nothing if it may nowhere.
+  std::optional<Teams> teams_as(Role needed) const {
+    return teams_in(rights.empty() ? std::set{Right{role}} : rights, needed);
+  }
+  void limit_to(const Teams& teams) {
+    for (const std::string& team : teams.names) {
+      rights.insert({role, team});
+    }
+  }
 };
+
+inline Error no_such_token(const std::string& name) {
+  return {Error::Kind::not_found, "there is no token \"" + name + "\"; `drover tokens` lists them"};
+}
 
 struct FarmStatus {
   bool queue_paused = false;

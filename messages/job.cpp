@@ -1,5 +1,6 @@
 #include "messages/job.hpp"
 #include <algorithm>
+#include "messages/team.hpp"
 
 namespace drover {
 
@@ -66,6 +67,9 @@ std::vector<std::string> Job::secrets_of_master() const {
 std::vector<std::string> Job::all_secrets() const {
   std::vector<std::string> found = all(&Work::secrets);
   std::ranges::move(secrets_of_master(), std::back_inserter(found));
+  for (std::string& secret : found) {
+    secret = secret_id(team, secret);
+  }
   return found;
 }
 

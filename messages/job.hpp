@@ -87,6 +87,17 @@ struct Retention {
 /// Each is stricter than the one before. An `offline` sandbox has no network but its mirrors.
 enum class Confinement : std::uint8_t { none, sandbox, offline };
 
+/// A container that runs beside the steps, such as a database.
+struct Service {
+  std::string name;
+  std::string image;
+  Variables environment;
+  std::vector<std::string> command;  ///< Empty for the image's.
+  std::string ready;                 ///< A script that succeeds once it serves, or empty.
+
+  bool operator==(const Service&) const = default;
+};
+
 /// What an attempt does, and where it may: all of a job that has steps, or one of its stages.
 struct Work {
   std::string labels;  ///< A label expression. Empty for any agent.
@@ -107,6 +118,11 @@ struct Work {
   bool leave_running = false;    ///< Spare the processes that the steps leave behind.
   std::optional<bool> checkout;  ///< Of the job's source. Unset counts as true.
   Confinement sandbox = Confinement::none;
+  std::string image;  ///< Empty for the agent's own system.
+  std::vector<Service> services;
+
+  /// Whether its steps see less than the agent does.
+  bool is_confined() const { return sandbox != Confinement::none || !image.empty(); }
 
   /// Steps are numbered from 0, through `steps` and then through `finally`.
   const Step& step(std::size_t index) const {
@@ -191,6 +207,7 @@ struct Job : Work {
   Retention keep;
   int priority = 0;                             ///< Higher goes first.
   std::optional<std::uint32_t> max_concurrent;  ///< Across the farm.
+  std::string team;                             ///< Empty if it is the farm's.
 
   Variables default_parameters() const;
   /// Its stages, or else itself.
@@ -203,7 +220,7 @@ struct Job : Work {
   std::set<std::string> certain_secrets() const;
   /// Those that `source` and `notify` name.
   std::vector<std::string> secrets_of_master() const;
-  /// Those and its steps'.
+  /// Those and its steps', each by its secret_id().
   std::vector<std::string> all_secrets() const;
   /// Those of all its java steps, in order.
   std::vector<ClassPath> class_paths() const;

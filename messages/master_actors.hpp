@@ -39,6 +39,7 @@ struct CancelBuilds {
 struct PutJob {
   Job job;
   std::string by;
+  Teams authors;
 };
 
 struct EnableJob {
@@ -57,6 +58,11 @@ struct PauseQueue {
 struct DrainAgent {
   std::string agent;
   bool draining = true;
+};
+
+struct ReserveAgent {
+  std::string agent;
+  Teams teams;
 };
 
 /// An agent has joined the farm, or has been replaced by another of its name.
@@ -106,10 +112,11 @@ using SchedulerActor =
               Answers<CancelBuilds, Result<std::size_t>>, Answers<AnswerStages, Result<Done>>,
               Answers<PutJob, Result<Done>>, Answers<EnableJob, Result<Done>>,
               Answers<RemoveJob, Result<Done>>, Answers<PauseQueue, Result<Done>>,
-              Answers<DrainAgent, Result<Done>>, Takes<AgentAdmitted>, Takes<AgentRemoved>,
-              Takes<Presence>, Takes<Enqueue>, Takes<ExecutorFreed>, Takes<BuildEnded>,
-              Answers<GetAgents, AgentList>, Answers<GetFarmStatus, FarmStatus>,
-              Answers<Explain, Explanations>, Answers<PoolOffer, PoolDemand>>;
+              Answers<DrainAgent, Result<Done>>, Answers<ReserveAgent, Result<Done>>,
+              Takes<AgentAdmitted>, Takes<AgentRemoved>, Takes<Presence>, Takes<Enqueue>,
+              Takes<ExecutorFreed>, Takes<BuildEnded>, Answers<GetAgents, AgentList>,
+              Answers<GetFarmStatus, FarmStatus>, Answers<Explain, Explanations>,
+              Answers<PoolOffer, PoolDemand>>;
 
 // A session. Its agent sees only the SessionPort part.
 

@@ -20,6 +20,7 @@ struct PoolRecord {
   std::string start;
   std::string stop;
   bool is_removed = false;  ///< It lasts until its machines have been stopped.
+  Teams teams;              ///< Those that its agents are reserved for.
 };
 
 enum class MachineState : std::uint8_t { starting, joined, stopping };
@@ -48,6 +49,7 @@ struct PoolOffer {
   bool is_growing = true;  ///< It may start an agent.
   std::size_t coming = 0;  ///< The executors of those that are on their way.
   std::string why;         ///< For the attempts that wait for it. Empty when it has been removed.
+  Teams teams;
 };
 
 struct PoolDemand {

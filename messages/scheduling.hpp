@@ -9,7 +9,7 @@
 
 namespace drover {
 
-/// What the store keeps of an agent. All but its identity and `draining` is from its last Hello.
+/// What the store keeps of an agent. What it offers is from its last Hello.
 struct AgentRecord {
   std::string name;
   Digest fingerprint;
@@ -18,6 +18,7 @@ struct AgentRecord {
   bool once = false;
   bool draining = false;
   std::vector<std::string> allowed_labels;  ///< Its join token's limit. Empty for none.
+  Teams teams;                              ///< Those that it is reserved for.
 };
 
 /// What a session knows of its agent just now.
@@ -30,7 +31,7 @@ struct Presence {
   std::string trouble;
   std::string ledger;
   Digest fingerprint;
-  std::string sandbox_trouble;
+  Shortcomings shortcomings;
 
   static Presence offline(const AgentRecord& record) {
     return {record.name, false, record.labels,     record.executors, record.once,
@@ -45,6 +46,7 @@ struct JobRules {
   int priority = 0;
   std::optional<std::uint32_t> max_concurrent;
   std::string tools;  ///< The same for all jobs that use the same jars. Empty if it uses none.
+  std::string team;
 };
 
 /// What a build takes with its first attempt, and holds until it ends.
@@ -97,7 +99,7 @@ struct QueuedAttempt {
   bool shares_workspace = false;
   std::string preferred_agent;           ///< It has the attempt's inputs.
   std::optional<Placement> reservation;  ///< It was committed with the attempt.
-  bool needs_sandbox = false;
+  Needs needs;
 };
 
 /// Attempts of one build that can start. Those that the scheduler knows already change nothing.

@@ -27,9 +27,9 @@ struct Hello {
   std::string trouble;  ///< Why it can take no attempts. Usually empty.
   std::string ledger;
   std::vector<AttemptId> attempts;
-  std::string sandbox_trouble;  ///< Why it can't make a sandbox. Empty if it can.
+  Shortcomings shortcomings;
 
-  DROVER_WIRE(Hello, version, labels, executors, once, trouble, ledger, attempts, sandbox_trouble)
+  DROVER_WIRE(Hello, version, labels, executors, once, trouble, ledger, attempts, shortcomings)
 };
 
 struct Ping {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "messages/job.hpp"
+#include "messages/team.hpp"
 
 namespace drover {
 
@@ -33,6 +34,7 @@ struct MirrorRecord {
   std::string url;
   std::string credentials;  ///< The name of a secret, or empty.
   Timestamp added_at;
+  Teams teams;  ///< Those whose jobs may use it, besides the jobs that have no team.
 };
 
 }  // namespace drover

@@ -21,6 +21,7 @@ set(share ${CMAKE_INSTALL_DATADIR})
 install(FILES ${made}/drover.1.gz ${made}/drover-keeper.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${source}/README.md TYPE DOC)
 install(DIRECTORY ${source}/docs ${source}/config/examples TYPE DOC)
+install(DIRECTORY pools TYPE DOC USE_SOURCE_PERMISSIONS)
 install(FILES debian/copyright ${made}/changelog.gz TYPE DOC COMPONENT debian EXCLUDE_FROM_ALL)
 install(FILES ${source}/config/job.schema.json DESTINATION ${share}/drover)
 install(FILES ${source}/tools/commands/completion/completion.bash

@@ -67,7 +67,8 @@ foreach(script ${scripts})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
     "DROVER=$<TARGET_FILE:drover>;PYTHONPATH=${python_path};CONDA_TOOLS=${PROJECT_BINARY_DIR}/conda")
 endforeach()
-set_property(TEST clients.npm APPEND PROPERTY ENVIRONMENT
+set_property(TEST clients.npm web.sign_in APPEND PROPERTY ENVIRONMENT
   NODE_PATH=${PROJECT_BINARY_DIR}/npm/node_modules)
 set_tests_properties(clients.npm faults.disks faults.slow_disk repositories.gitea
-  sharing.sandbox web.firefox PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
+  sharing.image sharing.pool_examples sharing.sandbox sharing.teams web.firefox web.sign_in
+  PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped=")

@@ -107,10 +107,11 @@ void examine_logs(const Examination& farm, Diagnosis& found) {
   }
 }
 
-bool matches(const LabelExpression& labels, const AgentView& agent) {
+bool matches(const Want& want, const AgentView& agent) {
   std::set<std::string> offered(agent.labels.begin(), agent.labels.end());
   offered.insert(agent.name);
-  return labels.matches(offered);
+  return agent.state == AgentState::online && agent.teams.admits(want.needs.team) &&
+         want.expression.matches(offered);
 }
 
 /// An agent may call an actor of its own anything.
@@ -126,34 +127,43 @@ void examine_queue(const Examination& farm, Diagnosis& found) {
                      fmt::format("The queue is paused, and holds {}.", farm.farm.queued),
                      "`drover queue resume` lets builds start."});
   }
-  for (const auto& [labels, build] : farm.waiting) {
-    const auto fits = [wanted = LabelExpression::parse(labels)](const AgentView& agent) {
-      return agent.state == AgentState::online && matches(wanted, agent);
-    };
-    const auto could_start = [wanted = LabelExpression::parse(labels)](const ExaminedActor* pool) {
+  for (const auto& [want, build] : farm.waiting) {
+    const auto could_start = [&wanted = want.expression](const ExaminedActor* pool) {
       std::set<std::string> offered;
       return wanted.matches(boost::split(offered, pool->text("labels"), boost::is_any_of(",")));
     };
-    if (std::ranges::none_of(farm.agents, fits) &&
-        std::ranges::none_of(pools_of(farm), could_start)) {
-      found.push_back({"unmatched-labels",
-                       fmt::format("{} {} can't start: no online agent {}.", build.job,
-                                   build.number, labels.empty() ? "is there" : "matches " + labels),
-                       "Start or resume such an agent, or correct the labels. `drover agents` "
-                       "lists what each one offers."});
+    std::set<std::string> lacks;  // An empty one for an agent that lacks nothing.
+    for (const AgentView& agent : farm.agents) {
+      if (matches(want, agent)) {
+        const std::string unmet = want.needs.unmet_by(agent.shortcomings, agent.teams);
+        lacks.insert(unmet.empty() ? "" : agent.name + " " + unmet);
+      }
     }
+    if (lacks.contains("") || std::ranges::any_of(pools_of(farm), could_start)) {
+      continue;
+    }
+    const std::string stuck = fmt::format("{} {} can't start", build.job, build.number);
+    found.push_back(
+        lacks.empty()
+            ? Finding{"unmatched-labels",
+                      fmt::format("{}: no online agent {}.", stuck,
+                                  want.labels.empty() ? "is there" : "matches " + want.labels),
+                      "Start or resume such an agent, or correct the labels. `drover agents` "
+                      "lists what each one offers."}
+            : Finding{"unfit-agents", fmt::format("{}: agent {}.", stuck, *lacks.begin()),
+                      "A sandbox needs bubblewrap and user namespaces, and an image needs podman. "
+                      "Install them there, and restart the agent."});
   }
 }
 
 /// Builds that wait for other builds do this, as when a step calls `drover run`.
 void examine_standstill(const Examination& farm, Diagnosis& found) {
   constexpr Duration long_standstill = std::chrono::minutes(1);
-  for (const auto& [labels, build] : farm.waiting) {
-    const auto wanted = LabelExpression::parse(labels);
+  for (const auto& [want, build] : farm.waiting) {
     std::uint32_t held = 0;
     bool has_room = false;
     for (const AgentView& agent : farm.agents) {
-      if (agent.state == AgentState::online && matches(wanted, agent)) {
+      if (matches(want, agent)) {
         held += agent.busy;
         has_room = has_room || agent.busy < agent.executors;
       }
@@ -184,12 +194,6 @@ void examine_agents(const Examination& farm, Diagnosis& found) {
       found.push_back({"troubled-agent",
                        fmt::format("Agent {} takes no builds: {}.", agent.name, agent.why),
                        "Put that right on its machine. It then comes back by itself."});
-    } else if (!agent.sandbox_trouble.empty() && agent.busy == 0 && farm.farm.queued_attempts > 0) {
-      found.push_back(
-          {"no-sandbox",
-           fmt::format("Agent {} can't make sandboxes, which waiting builds may need: {}.",
-                       agent.name, agent.sandbox_trouble),
-           "Install bubblewrap there, allow user namespaces, and restart the agent."});
     }
   }
   for (const ExaminedActor* agent : farm.of_kind("agent")) {
@@ -238,8 +242,9 @@ void examine_supplies(const Examination& farm, Diagnosis& found) {
   for (const auto& [job, kind, name] : farm.lacks) {
     found.push_back({"missing-" + kind,
                      fmt::format("Job {} can't run: there is no {} {}.", job, kind, name),
-                     fmt::format("Add it with `drover {}s {} {}`, or take it out of the job.", kind,
-                                 kind == "secret" ? "set" : "add", name)});
+                     fmt::format("Add it with `{}`, or take it out of the job.",
+                                 kind == "secret" ? command_to_set(name)
+                                                  : fmt::format("drover {}s add {}", kind, name))});
   }
   for (const std::string& tool : farm.incomplete_tools) {
     found.push_back({"damaged-tool", fmt::format("The master has lost files of the tool {}.", tool),
@@ -257,6 +262,11 @@ void examine_supplies(const Examination& farm, Diagnosis& found) {
 }
 
 void examine_outside(const Examination& farm, Diagnosis& found) {
+  if (!farm.sign_in_trouble.empty()) {
+    found.push_back(
+        {"failing-sign-in", fmt::format("Nobody can sign in: {}.", farm.sign_in_trouble),
+         "Check --oidc-issuer, and the master's way there. Tokens and sessions go on working."});
+  }
   for (const ExaminedActor* watcher : farm.of_kind("watcher")) {
     if (const std::string trouble = watcher->text("trouble");
         !trouble.empty() && watcher->status.node == "master") {

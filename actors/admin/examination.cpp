@@ -34,7 +34,7 @@ Waiting survey_queue(const std::function<std::vector<BuildRecord>(const BuildQue
       for (const BuildRecord& build : page) {
         for (const AttemptRecord& attempt : build.attempts) {
           if (attempt.state == BuildState::queued) {
-            waiting[attempt.labels] = build.name;
+            waiting[Want(attempt.labels, attempt.needs)] = build.name;
           }
         }
       }

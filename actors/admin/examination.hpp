@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "actors/platform/meters.hpp"
+#include "config/labels.hpp"
 #include "messages/farm.hpp"
 #include "messages/outbox.hpp"
 #include "messages/status.hpp"
@@ -26,8 +27,24 @@ class ExaminedActor {
   std::map<std::string, std::string> texts_;
 };
 
-/// For each label expression in the queue, the oldest build that has it.
-using Waiting = std::map<std::string, BuildName>;
+/// What a queued attempt asks of an agent.
+struct Want {
+  explicit Want(std::string text, Needs more = {})
+      : labels(std::move(text)),
+        expression(LabelExpression::parse(labels)),
+        needs(std::move(more)) {}
+
+  std::string labels;
+  LabelExpression expression;
+  Needs needs;
+
+  bool operator<(const Want& other) const {
+    return std::tie(labels, needs) < std::tie(other.labels, other.needs);
+  }
+};
+
+/// For each in the queue, the oldest build that has it.
+using Waiting = std::map<Want, BuildName>;
 /// Goes through the whole queue, a page at a time.
 Waiting survey_queue(const std::function<std::vector<BuildRecord>(const BuildQuery&)>& list);
 
@@ -63,7 +80,8 @@ struct Examination {
   std::map<std::string, std::uint64_t> deliveries;
   std::vector<DestinationView> outbox;
   std::vector<ToolRecord> tools;
-  // Only the doctor gets these two.
+  // Only the doctor gets these.
+  std::string sign_in_trouble;
   std::vector<std::string> incomplete_tools;
   std::vector<Lack> lacks;
 

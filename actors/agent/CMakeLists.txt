@@ -2,6 +2,7 @@ target_sources(drover_plain PRIVATE
   agent_home.cpp build_folder.cpp plan.cpp secrets.cpp shared_workspace.cpp
   supply_folder.cpp sweeper.cpp workspaces.cpp
   keeper/checkout.cpp keeper/collection.cpp keeper/inputs.cpp keeper/keeper.cpp keeper/loop.cpp keeper/output.cpp
+  keeper/container.cpp keeper/container_start.cpp keeper/namespaces.cpp keeper/podman.cpp
   keeper/outputs.cpp keeper/processes.cpp keeper/reserve.cpp keeper/sandbox.cpp
   keeper/sandbox_layout.cpp keeper/steps.cpp
   keeper/supplies.cpp runner/keepers.cpp

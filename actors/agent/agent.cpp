@@ -27,7 +27,7 @@ class Agent : public Actor<AgentSupervisor> {
         [context] {
           return std::tuple(context->keepers.holdings(),
                             context->home.disk_trouble(context->settings.min_free_disk),
-                            context->sandbox_trouble());
+                            context->shortcomings());
         },
         [this](const auto& found) {
           std::apply(std::bind_front(&Agent::take_up, this), found.value());
@@ -60,11 +60,11 @@ class Agent : public Actor<AgentSupervisor> {
   };
 
   void take_up(const Holdings& holdings, const std::string& trouble,
-               const std::string& sandbox_trouble) {
+               const Shortcomings& shortcomings) {
     ledger_ = holdings.ledger;
-    sandbox_trouble_ = sandbox_trouble;
-    if (!sandbox_trouble.empty() && context_.settings.sandbox == SandboxPolicy::always) {
-      readiness_.give_up("it must make sandboxes, and can't: " + sandbox_trouble);
+    shortcomings_ = shortcomings;
+    if (!shortcomings.sandbox.empty() && context_.settings.sandbox == SandboxPolicy::always) {
+      readiness_.give_up("it must make sandboxes, and can't: " + shortcomings.sandbox);
     }
     readiness_.note_disk(trouble, now());
     for (const Plan& plan : holdings.attempts) {
@@ -90,7 +90,7 @@ class Agent : public Actor<AgentSupervisor> {
     const AgentSettings& settings = context_.settings;
     Hello hello{std::string(program_version()), settings.labels, settings.executors, settings.once,
                 readiness_.trouble(),           ledger_};
-    hello.sandbox_trouble = sandbox_trouble_;
+    hello.shortcomings = shortcomings_;
     for (const auto& entry : attempts_) {
       hello.attempts.push_back(entry.first);
     }
@@ -171,7 +171,7 @@ class Agent : public Actor<AgentSupervisor> {
             context_.home.cache(),
             context_.home.build(assignment.id).outputs(),
             false,
-            context_.settings.sandbox == SandboxPolicy::always,
+            context_.settings.sandbox == SandboxPolicy::always || assignment.must_be_sandboxed,
             context_.settings.sandbox_paths};
   }
 
@@ -325,7 +325,7 @@ class Agent : public Actor<AgentSupervisor> {
   ClassCacheActor cache_;
   PrefetchActor prefetch_;
   std::string ledger_;
-  std::string sandbox_trouble_;
+  Shortcomings shortcomings_;
   std::map<AttemptId, Held> attempts_;
   Readiness readiness_;
   std::string announced_;

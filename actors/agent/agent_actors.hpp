@@ -20,7 +20,7 @@ struct AgentContext {
   AgentNode::Ended ended;
   std::uint64_t open_file_limit = 0;
   std::function<void()> renew_certificate;
-  std::function<std::string()> sandbox_trouble = [] { return std::string(); };  ///< Blocks.
+  std::function<Shortcomings()> shortcomings = [] { return Shortcomings(); };  ///< Blocks.
 };
 
 AgentSupervisor spawn_agent(const Place& place, const AgentContext& context);

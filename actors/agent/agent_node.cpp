@@ -1,6 +1,7 @@
 #include "actors/agent/agent_node.hpp"
 
 #include "actors/agent/agent_actors.hpp"
+#include "actors/agent/keeper/podman.hpp"
 #include "actors/agent/keeper/sandbox.hpp"
 #include "actors/agent/uplink/master_contact.hpp"
 #include "actors/node/runtime.hpp"
@@ -27,7 +28,9 @@ struct AgentNode::Parts {
                 std::move(ended),
                 raise_open_file_limit(),
                 [this] { contact.renew_certificate(); },
-                sandbox_trouble} {}
+                [] {
+                  return Shortcomings{sandbox_trouble(), container_trouble()};
+                }} {}
 
   ~Parts() {
     dialer.abort();

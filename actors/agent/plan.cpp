@@ -53,14 +53,8 @@ Job work_of(const Plan& plan) {
   Job job = parse_definition(plan.assignment.definition);
   job.sandbox =
       std::max(job.sandbox, plan.is_always_sandboxed ? Confinement::sandbox : Confinement::none);
-  job.leave_running = job.leave_running && job.sandbox == Confinement::none;
+  job.leave_running = job.leave_running && !job.is_confined();
   return job;
-}
-
-Environment inherited_environment() {
-  Environment environment = current_environment();
-  std::erase_if(environment, [](const auto& entry) { return entry.first.starts_with("DROVER_"); });
-  return environment;
 }
 
 Variables build_variables(const Plan& plan) {
@@ -98,10 +92,10 @@ Variables expansions(const Plan& plan, Environment environment) {
   return environment;
 }
 
-Environment step_environment(const Plan& plan, const Job& job,
+Environment step_environment(Environment base, const Plan& plan, const Job& job,
                              const std::vector<StepRecord>& earlier,
                              std::optional<BuildResult> result, const Variables& of_step) {
-  Environment environment = inherited_environment();
+  Environment environment = std::move(base);
   overlay(environment, build_variables(plan));
   if (job.sandbox != Confinement::none) {  // Its /tmp is in memory.
     environment["TMPDIR"] = environment.at("WORKSPACE_TMP");

@@ -28,9 +28,6 @@ struct Plan {
 /// The attempt's work, in the sandbox that the agent may insist on.
 Job work_of(const Plan& plan);
 
-/// This process's environment without drover's own variables, which may hold tokens.
-Environment inherited_environment();
-
 /// The variables that name the build and its place, under Jenkins's names.
 Variables build_variables(const Plan& plan);
 
@@ -39,8 +36,9 @@ Variables tool_variables(const Plan& plan);
 /// All that ${...} can name in a step that has this environment.
 Variables expansions(const Plan& plan, Environment environment);
 
-/// `earlier` are the steps that have ended. `result` is set for the `finally` steps.
-Environment step_environment(const Plan& plan, const Job& job,
+/// `base` is the machine's or the image's. `earlier` are the steps that have ended. `result` is set
+/// for the `finally` steps.
+Environment step_environment(Environment base, const Plan& plan, const Job& job,
                              const std::vector<StepRecord>& earlier,
                              std::optional<BuildResult> result, const Variables& of_step = {});
 

@@ -17,14 +17,14 @@ std::vector<StageView> MasterContext::stages_of(const BuildRecord& build) const 
                           : std::vector{only_stage_of(build)};
 }
 
-std::string MasterContext::secret(const std::string& name) const {
+std::string MasterContext::secret(const std::string& team, const std::string& name) const {
   if (name.empty()) {
     return "";
   }
-  const Variables opened = database.read(store::OpenSecrets{settings.home, {name}});
+  const Variables opened = database.read(store::OpenSecrets{settings.home, {name}, team});
   if (opened.empty()) {
-    throw Error(Error::Kind::conflict,
-                "the secret " + name + " is not set; `drover secrets set " + name + "` sets it");
+    throw Error(Error::Kind::conflict, "the secret " + name + " is not set; `" +
+                                           command_to_set(secret_id(team, name)) + "` sets it");
   }
   return opened.at(name);
 }

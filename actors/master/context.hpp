@@ -46,7 +46,7 @@ struct MasterContext {
   std::vector<StageView> stages_of(const BuildRecord& build) const;
 
   /// Its value, or nothing for no name. Blocks, and throws Error if it isn't set.
-  std::string secret(const std::string& name) const;
+  std::string secret(const std::string& team, const std::string& name) const;
 };
 
 }  // namespace drover

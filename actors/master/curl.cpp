@@ -251,10 +251,10 @@ Curl::Reply Curl::call(const Call& call, const StopSignal& stop) {
   Transfer transfer(handle_, call.url, call.credentials, stop.is_raised());
   transfer.set(CURLOPT_PROTOCOLS_STR, "http,https");
   transfer.set(CURLOPT_TIMEOUT, call_seconds);
-  if (call.json) {
-    transfer.set(CURLOPT_POSTFIELDS, call.json->c_str());
+  if (call.body) {
+    transfer.set(CURLOPT_POSTFIELDS, call.body->c_str());
     transfer.set(CURLOPT_POSTREDIR, long{CURL_REDIR_POST_301 | CURL_REDIR_POST_302});
-    transfer.set_lines(CURLOPT_HTTPHEADER, {"Content-Type: application/json", "Expect:"});
+    transfer.set_lines(CURLOPT_HTTPHEADER, {"Content-Type: " + call.type, "Expect:"});
   }
   std::string body;
   transfer.sink = [&](std::string_view bytes) { return body.append(bytes).size() <= reply_bytes; };

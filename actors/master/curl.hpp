@@ -39,7 +39,8 @@ class Curl {
   struct Call {
     std::string url;
     std::string credentials;
-    std::optional<std::string> json;  ///< It makes the call a POST.
+    std::optional<std::string> body;  ///< It makes the call a POST.
+    std::string type = "application/json";
   };
 
   struct Reply : Answer {

@@ -39,6 +39,12 @@ void tell_prefetch(const MasterContext& context, const std::string& agent, Order
 
 }  // namespace
 
+Farm::Farm(const MasterContext& context) : Farm(context, Sight(context.database)) {}
+
+Farm Farm::for_caller(const TokenRecord& caller, Role role) const {
+  return {context_, Sight(context_.database, caller, role)};
+}
+
 void Farm::check_health() const {
   status();
   call<Result<Done>>(find<StoreActor>(context_, "store"), CheckStore{}).value();
@@ -47,28 +53,35 @@ void Farm::check_health() const {
 FarmStatus Farm::status() const {
   auto status = call<FarmStatus>(scheduler(context_), GetFarmStatus{});
   status.store_trouble = context_.database.trouble();
-  return status;
+  return sight_.of(status);
 }
 
 std::vector<AgentView> Farm::agents() const {
-  return call<AgentList>(scheduler(context_), GetAgents{}).agents;
+  return sight_.shared(call<AgentList>(scheduler(context_), GetAgents{}).agents, &AgentView::teams);
 }
 
-std::vector<JobRecord> Farm::jobs() const { return context_.database.read(store::ListJobs{}); }
+std::vector<JobRecord> Farm::jobs() const {
+  auto jobs = context_.database.read(store::ListJobs{});
+  std::erase_if(jobs,
+                [this](const JobRecord& one) { return !sight_.teams().admits(one.job.team); });
+  return jobs;
+}
 
 JobRecord Farm::job(const std::string& name) const {
+  sight_.require_job(name);
   return context_.database.read(store::GetJob{name});
 }
 
 std::vector<ActorStatus> Farm::actors(const std::optional<std::string>& node) const {
   constexpr Duration survey_patience =
       std::chrono::seconds(45);  // For the largest farm, all silent.
-  return call<Inspection>(find<InspectorActor>(context_, "inspector"), Inspect{true, node},
-                          survey_patience)
-      .actors;
+  return sight_.among(call<Inspection>(find<InspectorActor>(context_, "inspector"),
+                                       Inspect{true, node}, survey_patience)
+                          .actors);
 }
 
 ActorStatus Farm::cache(const std::string& agent) const {
+  sight_.require_whole_farm("an agent's cache");
   require_online(agents(), agent);
   for (ActorStatus& actor : actors(agent)) {
     if (actor.kind == "class-cache" && actor.answered) {
@@ -80,6 +93,7 @@ ActorStatus Farm::cache(const std::string& agent) const {
 }
 
 std::vector<JobVersion> Farm::versions(const std::string& job) const {
+  sight_.require_job(job);
   return context_.database.read(store::ListVersions{job});
 }
 
@@ -88,24 +102,35 @@ std::string Farm::definition(const Digest& digest) const {
 }
 
 std::vector<RefHistory> Farm::histories(const std::string& job, std::size_t limit) const {
+  sight_.require_job(job);
   return context_.database.read(store::ListHistories{job, limit});
 }
 
-void Farm::put_job(const Job& job, const std::string& by) const {
+void Farm::put_job(Job job, const std::string& by) const {
+  job.team = sight_.own_team(job.team);
   supplies().check_jars(job);
-  change(context_, PutJob{job, by});
+  change(context_, PutJob{std::move(job), by, sight_.teams()});
 }
 
 void Farm::enable_job(const std::string& name, bool enabled) const {
+  sight_.require_job(name);
   change(context_, EnableJob{name, enabled});
 }
 
-void Farm::remove_job(const std::string& name) const { change(context_, RemoveJob{name}); }
+void Farm::remove_job(const std::string& name) const {
+  sight_.require_job(name);
+  change(context_, RemoveJob{name});
+}
 
 void Farm::pause_queue(bool paused) const { change(context_, PauseQueue{paused}); }
 
 void Farm::drain_agent(const std::string& name, bool draining) const {
   change(context_, DrainAgent{name, draining});
+}
+
+void Farm::reserve_agent(const std::string& name, const Teams& teams) const {
+  check_teams(teams);
+  change(context_, ReserveAgent{name, teams});
 }
 
 void Farm::remove_agent(const std::string& name) const {
@@ -143,6 +168,9 @@ void Farm::evict_cache(const std::string& agent, const std::string& by) const {
 }
 
 std::vector<DestinationView> Farm::outbox() const {
+  if (!sight_.teams().is_whole_farm()) {  // A destination may serve several teams.
+    return {};
+  }
   auto troubles =
       try_call<Troubles>(find<OutboxActor>(context_, "outbox"), GetTroubles{}, read_patience)
           .value_or(Troubles())
@@ -168,6 +196,6 @@ BlobStore& Farm::blobs() const { return context_.library->blobs; }
 
 Watches Farm::watches() const { return Watches(context_); }
 
-Supplies Farm::supplies() const { return Supplies(context_); }
+Supplies Farm::supplies() const { return {context_, sight_}; }
 
 }  // namespace drover

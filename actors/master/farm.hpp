@@ -1,5 +1,7 @@
 // Everything an operator can do to a master, as plain calls. The HTTP API is a thin layer on this.
 //
+// Each has a Sight, and shows and changes only what that allows.
+//
 // Any thread may call, and the calls block: a read only briefly, a change until it is committed.
 // So serve reads and changes from separate pools. Failures are thrown as Error.
 #pragma once
@@ -10,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "actors/master/sight.hpp"
 #include "actors/platform/file.hpp"
 #include "messages/audit.hpp"
 #include "messages/farm.hpp"
@@ -48,9 +51,13 @@ struct NewToken {
 
 class Farm {
  public:
-  explicit Farm(const MasterContext& context) : context_(context) {}
+  /// The whole of it.
+  explicit Farm(const MasterContext& context);
+  /// For one who acts in that role. Throws a refusal if they have it nowhere.
+  Farm for_caller(const TokenRecord& caller, Role role) const;
 
   // Reads.
+  /// A session has its person's name.
   std::optional<TokenRecord> authenticate(const std::string& token) const;
   std::vector<TokenRecord> tokens() const;
   /// Newest first. Waits for a commit if entries are on their way.
@@ -66,7 +73,7 @@ class Farm {
   std::vector<RefHistory> histories(const std::string& job, std::size_t limit) const;
   /// The job's latest build if `number` is unset.
   BuildRecord build(const std::string& job, std::optional<std::uint64_t> number) const;
-  std::vector<BuildRecord> builds(const BuildQuery& query) const;
+  std::vector<BuildRecord> builds(BuildQuery query) const;
   std::vector<Change> changes_since_success(const BuildRecord& build) const;
   /// The actors of every node, or of one. Takes up to two seconds if a node doesn't answer.
   std::vector<ActorStatus> actors(const std::optional<std::string>& node = {}) const;
@@ -99,11 +106,14 @@ class Farm {
   /// An empty name gets a made-up one.
   NewToken create_token(TokenRecord record) const;
   void revoke_token(const std::string& name) const;
-  /// Signs an agent's certificate request, given as PEM. An empty list allows any label.
+  /// Does nothing unless the token is a session.
+  void end_session(const std::string& token) const;
+  /// Signs an agent's certificate request, given as PEM. An empty list allows any label. The
+  /// agent is reserved for the caller's teams.
   Enrolment enrol(const std::string& agent, const std::string& request,
                   const std::vector<std::string>& allowed_labels = {}) const;
   /// The master must have the job's jars.
-  void put_job(const Job& job, const std::string& by) const;
+  void put_job(Job job, const std::string& by) const;
   void enable_job(const std::string& name, bool enabled) const;
   void remove_job(const std::string& name) const;
   /// For a job with a source, this asks the repository first.
@@ -121,6 +131,7 @@ class Farm {
   void drop_entries(const std::string& destination) const;
   void pause_queue(bool paused) const;
   void drain_agent(const std::string& name, bool draining) const;
+  void reserve_agent(const std::string& name, const Teams& teams) const;
   void remove_agent(const std::string& name) const;
   /// Returns at once; spawns() tells how it goes on. Spawning a host again restarts its agent with
   /// the new order.
@@ -139,7 +150,10 @@ class Farm {
   Supplies supplies() const;
 
  private:
+  Farm(const MasterContext& context, Sight sight) : context_(context), sight_(std::move(sight)) {}
+
   const MasterContext& context_;
+  Sight sight_;
 };
 
 }  // namespace drover

@@ -29,16 +29,24 @@ constexpr Duration name_protection = 30s;
 }  // namespace
 
 std::optional<TokenRecord> Farm::authenticate(const std::string& token) const {
-  return context_.database.read(store::FindToken{token});
+  auto record = context_.database.read(store::FindToken{token});
+  if (record && !record->person.empty()) {
+    record->name = record->person;
+  }
+  return record;
 }
 
 std::vector<TokenRecord> Farm::tokens() const {
-  return context_.database.read(store::ListTokens{});
+  auto tokens = context_.database.read(store::ListTokens{});
+  std::erase_if(tokens, [this](const TokenRecord& token) { return !sight_.sees(token); });
+  return tokens;
 }
 
 NewToken Farm::create_token(TokenRecord record) const {
+  sight_.require_token(record);
   if (record.name.empty()) {
-    record.name = fmt::format("{}-{}", name_of(record.role), random_hex(4));
+    record.name = record.person.empty() ? fmt::format("{}-{}", name_of(record.role), random_hex(4))
+                                        : "session-" + random_hex(8);
   }
   const std::string token = make_token(fingerprint_of(context_.authority.certificate()));
   commit(context_, store::AddToken{record, token});
@@ -46,7 +54,14 @@ NewToken Farm::create_token(TokenRecord record) const {
 }
 
 void Farm::revoke_token(const std::string& name) const {
+  if (std::ranges::count(tokens(), name, &TokenRecord::name) == 0) {
+    throw no_such_token(name);
+  }
   commit(context_, store::RevokeToken{name});
+}
+
+void Farm::end_session(const std::string& token) const {
+  commit(context_, store::EndSession{token});
 }
 
 Enrolment Farm::enrol(const std::string& name, const std::string& request,
@@ -62,13 +77,15 @@ Enrolment Farm::enrol(const std::string& name, const std::string& request,
   const auto holder = context_.database.read(store::FindAgent{name});
   const bool has_gone =
       holder && !context_.settings.keep_names &&
-      std::ranges::any_of(agents(), [&](const AgentView& agent) {
+      std::ranges::any_of(Farm(context_).agents(), [&](const AgentView& agent) {
         return agent.name == name && agent.busy == 0 && agent.offline_for >= name_protection;
       });
-  change_members(
-      context_,
-      EnrolAgent{{.name = name, .fingerprint = fingerprint, .allowed_labels = allowed_labels},
-                 has_gone ? std::optional(holder->fingerprint) : std::nullopt});
+  change_members(context_,
+                 EnrolAgent{{.name = name,
+                             .fingerprint = fingerprint,
+                             .allowed_labels = allowed_labels,
+                             .teams = sight_.teams()},
+                            has_gone ? std::optional(holder->fingerprint) : std::nullopt});
   return {certificate, context_.authority.certificate(), context_.cluster.text()};
 }
 
@@ -94,7 +111,7 @@ std::vector<AuditEntry> Farm::audit(std::optional<std::uint64_t> before, std::si
   if (!before && context_.database.hurry()) {
     result_of([&] { commit(context_, store::Nothing{}, read_patience); });
   }
-  return context_.database.read(store::ListAudit{before, limit});
+  return context_.database.read(store::ListAudit{before, limit, sight_.teams()});
 }
 
 void Farm::record(const AuditEntry& entry) const {
@@ -106,18 +123,29 @@ void Farm::record(const AuditEntry& entry) const {
   }
 }
 
-Pools Farm::pools() const { return Pools(context_); }
+Pools Farm::pools() const { return {context_, sight_}; }
 
-Secrets Farm::secrets() const { return Secrets(context_); }
+Secrets Farm::secrets() const { return {context_, sight_}; }
 
 std::vector<SecretRecord> Secrets::list() const {
-  return context_.database.read(store::ListSecrets{});
+  auto secrets = context_.database.read(store::ListSecrets{});
+  std::erase_if(secrets,
+                [this](const SecretRecord& one) { return !sight_.teams().admits(one.team); });
+  return secrets;
 }
 
-void Secrets::set(const std::string& name, const std::string& value) const {
-  commit(context_, store::PutSecret{context_.settings.home, name, value});
+std::string Secrets::id_of(const std::string& team, const std::string& name) const {
+  check_variables("secret", {{name, ""}});
+  return secret_id(sight_.own_team(team), name);
 }
 
-void Secrets::remove(const std::string& name) const { commit(context_, store::RemoveSecret{name}); }
+void Secrets::set(const std::string& team, const std::string& name,
+                  const std::string& value) const {
+  commit(context_, store::PutSecret{context_.settings.home, id_of(team, name), value});
+}
+
+void Secrets::remove(const std::string& team, const std::string& name) const {
+  commit(context_, store::RemoveSecret{id_of(team, name)});
+}
 
 }  // namespace drover

@@ -45,7 +45,7 @@ void add_revision(const MasterContext& context, Submission& submission) {
     return;
   }
   if (submission.definition) {  // Only a stored job has a watcher.
-    change(context, PutJob{*submission.definition, submission.cause.user});
+    change(context, PutJob{*submission.definition, submission.cause.user, submission.authors});
   }
   submission.prepared = Watches(context).prepare(submission.job, submission.ref);
 }
@@ -137,11 +137,16 @@ std::vector<BuildRecord> described(const MasterContext& context, std::vector<Bui
 }  // namespace
 
 BuildRecord Farm::build(const std::string& job, std::optional<std::uint64_t> number) const {
+  sight_.require_job(job);
   return described(context_, {context_.database.read(store::GetBuild{job, number})}).front();
 }
 
-std::vector<BuildRecord> Farm::builds(const BuildQuery& query) const {
-  return described(context_, context_.database.read(store::ListBuilds{query}));
+std::vector<BuildRecord> Farm::builds(BuildQuery query) const {
+  if (query.job) {
+    sight_.require_job(*query.job);
+  }
+  query.teams = sight_.teams();
+  return described(context_, context_.database.read(store::ListBuilds{std::move(query)}));
 }
 
 std::vector<const StageView*> Farm::stages(const BuildRecord& build,
@@ -162,7 +167,11 @@ BuildRecord Farm::submit(Submission submission) const {
                   fmt::format("the definition is of job \"{}\", not of \"{}\"",
                               submission.definition->name, submission.job));
     }
+    submission.definition->team = sight_.own_team(submission.definition->team);
+    submission.authors = sight_.teams();
     supplies().check_jars(*submission.definition);
+  } else {
+    sight_.require_job(submission.job);
   }
   LabelExpression::parse(submission.labels.value_or(""));
   add_revision(context_, submission);
@@ -187,11 +196,13 @@ BuildRecord Farm::rerun(Rerun request) const {
 }
 
 void Farm::cancel(const BuildName& build, const std::string& by) const {
+  sight_.require_job(build.job);
   change(context_, CancelBuild{build, by});
 }
 
 std::size_t Farm::cancel_all(const std::string& job, const std::string& by) const {
   constexpr int most_batches = 1000;  // More than a full queue, in case it is filled meanwhile.
+  sight_.require_job(job);
   std::size_t total = 0;
   for (int batch = 0; batch < most_batches; ++batch) {
     const std::size_t count =
@@ -206,6 +217,7 @@ std::size_t Farm::cancel_all(const std::string& job, const std::string& by) cons
 }
 
 void Farm::pin(const BuildName& build, bool is_pinned) const {
+  sight_.require_job(build.job);
   const File history = hold_history(context_);
   commit(context_, store::PinBuild{build, is_pinned});
 }

@@ -104,7 +104,7 @@ void Supplies::check_jars(const Job& job) const {
 }
 
 std::vector<MirrorRecord> Supplies::mirrors() const {
-  return context_.database.read(store::ListMirrors{});
+  return sight_.shared(context_.database.read(store::ListMirrors{}), &MirrorRecord::teams);
 }
 
 ActorStatus Supplies::mirror_status(const std::string& name) const {
@@ -114,6 +114,7 @@ ActorStatus Supplies::mirror_status(const std::string& name) const {
 
 void Supplies::put_mirror(MirrorRecord mirror) const {
   check_name("mirror", mirror.name);
+  check_teams(mirror.teams);
   if (!mirror.credentials.empty()) {
     check_variables("credentials", {{mirror.credentials, ""}});
   }

@@ -1,6 +1,7 @@
 // What an operator can do with tools and mirrors. The calls block, and throw Error.
 #pragma once
 
+#include "actors/master/sight.hpp"
 #include "messages/blob.hpp"
 #include "messages/status.hpp"
 #include "messages/tool.hpp"
@@ -11,7 +12,7 @@ struct MasterContext;
 
 class Supplies {
  public:
-  explicit Supplies(const MasterContext& context) : context_(context) {}
+  Supplies(const MasterContext& context, const Sight& sight) : context_(context), sight_(sight) {}
 
   std::vector<ToolRecord> tools() const;
   /// The master must have the listing and every file in it.
@@ -34,6 +35,7 @@ class Supplies {
 
  private:
   const MasterContext& context_;
+  const Sight& sight_;
 };
 
 }  // namespace drover

@@ -52,7 +52,8 @@ std::optional<Signature> Watches::signature_for(const Job& job) const {
   const Forge forge = job.source.value_or(Source()).forge.value_or(Forge());
   return forge.webhook_secret.empty()
              ? std::nullopt
-             : std::optional(Signature(forge.kind, context_.secret(forge.webhook_secret)));
+             : std::optional(
+                   Signature(forge.kind, context_.secret(job.team, forge.webhook_secret)));
 }
 
 void Watches::note_webhook(const std::string& job, const std::string& refusal) const {

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <sys/syscall.h>
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -162,6 +163,14 @@ Pipe make_pipe() {
   }
   return {Fd(ends[0]), Fd(ends[1])};
 }
+
+Environment inherited_environment() {
+  Environment environment = current_environment();
+  std::erase_if(environment, [](const auto& entry) { return entry.first.starts_with("DROVER_"); });
+  return environment;
+}
+
+Fd handle_of(pid_t process) { return Fd(static_cast<int>(::syscall(SYS_pidfd_open, process, 0))); }
 
 std::vector<pid_t> descendants_of(pid_t root) {
   std::multimap<pid_t, pid_t> children;

@@ -15,6 +15,8 @@ namespace drover {
 using Environment = std::map<std::string, std::string>;
 
 Environment current_environment();
+/// The same without drover's own variables, which may hold tokens.
+Environment inherited_environment();
 
 struct Command {
   std::vector<std::string>
@@ -35,6 +37,9 @@ pid_t start_process(const Command& command);
 /// Waits for a child. Returns its status as a shell would: 128 + N after signal N.
 int wait_for_process(pid_t child);
 int shell_status(int wait_status);
+
+/// Becomes readable when the process ends, and never comes to mean another.
+Fd handle_of(pid_t process);
 
 /// A child that is killed and reaped when its owner goes.
 class Process {

@@ -223,6 +223,7 @@ Job Graph::work_of(Index index, const Variables& variables) const {
   const Node& node = nodes_[index];
   const Stage& stage = *node.stage;
   Job work{Work(stage), job_.name};
+  work.team = job_.team;
   work.labels.clear();
   work.checkout.reset();
   for (auto* globs : {&work.artifacts, &work.tests}) {

@@ -133,7 +133,7 @@ Key<Job> stages_key(JobForm form) {
     for (const Field& item : items) {
       Stage& stage = job.stages.emplace_back(defaults);
       each.read(item, stage);
-      settle_secrets(item, job, stage);
+      settle_work(item, job, stage);
     }
     if (job.stages.empty()) {
       field.refuse("there must be at least one stage");

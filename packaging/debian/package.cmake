@@ -23,7 +23,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
   "libcurl4 (>= 7.85), systemd-standalone-sysusers | systemd-sysusers, tzdata")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "bubblewrap, git, git-lfs, openssh-client")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "default-jre-headless")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "default-jre-headless, podman")
 
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA conffiles postinst prerm postrm)
 list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${CMAKE_CURRENT_LIST_DIR}/)

@@ -15,7 +15,7 @@ struct Healthy : Examination {
     disk_bytes = 100 * gibibyte;
     free_bytes = 50 * gibibyte;
     agents = {{"a", AgentState::online, {"linux"}, 1}};
-    waiting = {{"linux && a", {"job", 1}}};
+    waiting = {{Want("linux && a"), {"job", 1}}};
     commits.recent_median = 5ms;
     add("session", R"({"agent": "a", "shortest_round_trip_ms": 40, "recent_reconnections": 1})");
     add("log-shipper", R"({"spool_bytes": 10, "spool_limit": 100})");
@@ -71,7 +71,7 @@ TEST_CASE_FIXTURE(Healthy, "the doctor finds nothing in a healthy farm, and name
     words = "b has reconnected 4 times";
   }
   SUBCASE("a label that nobody has") {
-    waiting["cuda12"] = {"gpu", 2};
+    waiting[Want("cuda12")] = {"gpu", 2};
     words = "no online agent matches cuda12";
   }
   SUBCASE("a thrashing cache") {
@@ -97,7 +97,7 @@ TEST_CASE_FIXTURE(Healthy, "a build that can't start is found behind thousands t
 
 TEST_CASE_FIXTURE(Healthy, "a queue that stands still behind held executors is named") {
   agents = {{"a", AgentState::online, {}, 2, 2}};
-  waiting = {{"", {"inner", 7}}};
+  waiting = {{Want(""), {"inner", 7}}};
   farm.still_for = std::chrono::seconds(5);
   CHECK(diagnose(*this).empty());
   farm.still_for = std::chrono::minutes(2);

@@ -5,7 +5,6 @@ import os
 import shutil
 import socket
 import subprocess
-import tarfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,10 +12,10 @@ from pathlib import Path
 from benchmarks.farm import ENVIRONMENT, PROGRAM
 from farm_case import main
 from pipeline_case import PATIENCE_SECONDS, PipelineCase, is_alive, numbers, wait
+from podman import needs_podman, podman_in, write_image
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "packaging/pools"
 SSHD = "/usr/sbin/sshd"
-RUNTIME = "runc" if shutil.which("runc") else "crun"  # crun can't work with hybrid cgroups.
 ODD_LABEL = "it's\"$odd\"\\a=b"
 
 
@@ -78,45 +77,21 @@ class ExampleCase(PipelineCase):
         self.assertEqual([token in arguments for token in tokens], [False, False])
 
 
-@unittest.skipUnless(all(map(shutil.which, ["podman", RUNTIME, "catatonit", "busybox"])),
-                     "it needs podman, runc or crun, catatonit and busybox")
+@needs_podman
 class PodmanTest(ExampleCase):
     def setUp(self) -> None:
         super().setUp()
-        # For root, podman asks for higher limits than it may have inside another container.
-        limits = ["nofile=1024:1024", "nproc=1024:1024"]
-        (self.folder / "containers.conf").write_text(
-            f'[containers]\ndefault_ulimits = {limits}\nlog_driver = "k8s-file"\n'
-            f'[engine]\nruntime = "{RUNTIME}"\ncgroup_manager = "cgroupfs"\n'
-            f'events_logger = "none"\nlock_type = "file"\n'
-            f'[network]\nnetwork_config_dir = "{self.folder}/networks"\n')
-        self.podman = (f"env CONTAINERS_CONF={self.folder}/containers.conf {shutil.which('podman')}"
-                       f" --storage-driver vfs --root {self.folder}/storage"
-                       f" --runroot {self.folder}/run --tmpdir {self.folder}/tmp")
+        self.podman = podman_in(self.folder)
         script = f"PATH={self.spy_on('podman', self.podman)}:$PATH {EXAMPLES}/podman.sh"
         self.starting = f"{script} start localhost/agent --pull never --env GIVEN=option"
         self.stopping = f"{script} stop"
-        self.write_image(self.folder / "image.tar")
+        write_image(self.folder / "image.tar", [PROGRAM, *PROGRAM.parent.glob("drover-keeper")])
         trial = self.shell(f"{self.podman} import {self.folder}/image.tar localhost/agent && "
                            f"{self.podman} run --rm --init --network host --pull never "
                            "localhost/agent /bin/true")
         if trial.returncode != 0:
             self.skipTest(f"podman can't run a container here: {trial.stderr}")
         self.addCleanup(self.shell, f"{self.podman} rm --all --force --time 0")
-
-    def write_image(self, file: Path) -> None:
-        """Busybox and drover, with the libraries that they need."""
-        programs = [shutil.which("busybox"), PROGRAM, *PROGRAM.parent.glob("drover-keeper")]
-        words = self.shell(f"ldd {' '.join(map(str, programs))}").stdout.split()
-        with tarfile.open(file, "w", dereference=True) as image:
-            for program in map(str, programs):
-                image.add(program, f"bin/{Path(program).name}")
-            for library in {word for word in words if word[0] == "/" and word[-1] != ":"}:
-                image.add(library)
-            for name in "sh", "true":
-                link = tarfile.TarInfo(f"bin/{name}")
-                link.type, link.linkname = tarfile.SYMTYPE, "busybox"
-                image.addfile(link)
 
     def containers(self) -> list[str]:
         return sorted(self.output(self.podman + " ps --all --format {{.Names}}").split())

@@ -48,7 +48,9 @@ TEST_CASE_FIXTURE(Farm, "jars that don't fit a cache aren't pushed again while a
   const auto prefetch = [&] { return json({"actors", "--kind", "prefetch"}).at(0).at("state"); };
   REQUIRE(eventually([&] { return json({"cache", "a"}).at("evictions") > 0; }));
   REQUIRE(eventually([&] { return prefetch().at("builds") == 0; }));
-  CHECK(eventually([&] { return json({"cache", "a"}).at("bytes") == 0; }));
+  // A last piece that was on its way may stay, if it is within the limit.
+  CHECK(eventually([&] { return json({"cache", "a"}).at("bytes") <= 100; }));
+  CHECK(json({"cache", "a"}).at("whole_jars") == 0);
   CHECK(show("tool").at("state") != "finished");
 
   fs::remove(home() / "builds.unsyncable");

@@ -76,6 +76,9 @@ TEST_CASE("settings: each is a flag, a variable and a key, and what is printed c
     "log-policy": "staged", "staging": "/s", "staging-quota": "3MiB", "history-limit": "7GiB",
     "mirror-limit": "9GiB", "keep-names": true, "smtp": "smtps://mail.test",
     "smtp-credentials": "MAIL", "mail-from": "ci@example.org",
+    "oidc-issuer": "https://id.test", "oidc-client": "ci", "oidc-secret-file": "/o",
+    "oidc-groups": ["a=admin", "b=user:web"], "oidc-groups-claim": "roles",
+    "oidc-name-claim": "upn", "oidc-scopes": "openid groups", "oidc-session": "90s",
     "grace": "90s", "prefetch": "off", "log-level": "error", "log-format": "json"})"));
   check_every_source("agent", Json::parse(R"({
     "master": "https://ci.test:8443", "token-file": "/t", "home": "/a", "name": "no",

@@ -75,12 +75,15 @@ TEST_CASE("every route refuses the roles below its own, and only those") {
                                                   "/job/{job}/{number}/input/{stage}/abort",
                                                   "/queue/cancelItem",
                                                   "/queue/item/{id}/cancelQueue"};
-  const std::set<std::string> posts_that_read{"/api/v1/downloads",
+  const std::set<std::string> posts_that_read{"/api/v1/downloads", "/api/v1/sign-in",
                                               "/api/v1/jobs/{job}/builds/{number}/views",
                                               "/job/{job}/{number}/logText/progressiveText"};
   const std::string webhook = "/hooks/{job}";  // It checks a signature or a token by itself.
+  const std::string session = "/api/v1/session";
   const std::set<std::string> open_to_anyone{"/healthz",
                                              "/api/v1/signpost",
+                                             "/api/v1/sign-in",
+                                             "/signed-in",
                                              "/",
                                              "/jobs",
                                              "/tools",
@@ -113,12 +116,14 @@ TEST_CASE("every route refuses the roles below its own, and only those") {
       return true;
     };
     INFO(route.method, " ", route.pattern);
-    CHECK(is_refused("", Error::Kind::unauthorised) == !open_to_anyone.contains(route.pattern));
+    CHECK(is_refused("", Error::Kind::unauthorised) ==
+          !(open_to_anyone.contains(route.pattern) ||
+            (route.pattern == session && route.method == "POST")));
     for (const auto& [role, token] : tokens) {
       CHECK(is_refused(token, Error::Kind::forbidden) ==
-            (route.role && !http::may_act_as(role, *route.role)));
+            (route.role && !may_act_as(role, *route.role)));
     }
-    if (route.method != "GET" && route.pattern != webhook &&
+    if (route.method != "GET" && route.pattern != webhook && route.pattern != session &&
         !posts_that_read.contains(route.pattern)) {
       CHECK(is_refused(tokens[Role::viewer], Error::Kind::forbidden));
       CHECK((route.role == Role::admin || changes_below_admin.contains(route.pattern)));

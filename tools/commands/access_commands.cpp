@@ -13,7 +13,7 @@
 namespace drover::cli {
 namespace {
 
-constexpr std::array<const char*, 3> limit_keys{"jobs", "names", "labels"};
+constexpr std::array<const char*, 4> limit_keys{"teams", "jobs", "names", "labels"};
 
 std::vector<std::string> split_at_commas(const std::vector<std::string>& lists) {
   std::vector<std::string> items;
@@ -29,9 +29,12 @@ std::vector<std::string> split_at_commas(const std::vector<std::string>& lists) 
 Table::Row token_row(const Json& token) {
   std::string limits;
   for (const char* key : limit_keys) {
-    if (!token.at(key).is_null()) {
+    if (!token.value(key, Json()).is_null()) {
       limits += fmt::format("{}{}={}", limits.empty() ? "" : " ", key, cell(token.at(key)));
     }
+  }
+  if (const Json person = token.value("person", Json()); !person.is_null()) {
+    limits = fmt::format("{}, signed in as {}", cell(person), cell(token.at("rights")));
   }
   return {cell(token.at("name")), cell(token.at("role")), age_cell(token.at("created_at")),
           cell(token.at("expires_at")), limits};

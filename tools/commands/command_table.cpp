@@ -14,6 +14,8 @@ Parameter operand(std::string name, std::string help, Count count = Count::one) 
 
 std::vector<Command> make_table() {
   const Parameter json{"--json", "Print JSON"};
+  const Parameter team{
+      "--team", "The team whose secret it is (default: the token's only one, or none)", "NAME"};
   const Parameter job = operand("JOB", "The job's name");
   const Parameter latest =
       operand("N", "The build's number, or `latest` (the default)", Count::optional);
@@ -58,6 +60,14 @@ std::vector<Command> make_table() {
       {"--smtp", "The server for notifications by mail: smtp://HOST[:PORT] or smtps://...", "URL"},
       {"--smtp-credentials", "A secret that holds USER:PASSWORD for it, which needs TLS", "SECRET"},
       {"--mail-from", "The sender's address (default: drover at this machine's name)", "ADDRESS"},
+      {"--oidc-issuer", "The OpenID Connect provider with which people sign in", "URL"},
+      {"--oidc-client", "The master's client id there", "ID"},
+      {"--oidc-secret-file", "A file that holds its client secret", "FILE"},
+      {"--oidc-groups", "What each group may do: GROUP=ROLE or GROUP=ROLE:TEAM", "A,B", Count::any},
+      {"--oidc-groups-claim", "The claim that lists a person's groups (default: groups)", "NAME"},
+      {"--oidc-name-claim", "The claim that names a person (default: email)", "NAME"},
+      {"--oidc-scopes", "What to ask the provider for (default: openid email profile)", "WORDS"},
+      {"--oidc-session", "How long a person stays signed in (default: 12h)", "TIME"},
       log_level, log_format, config, print_config},
      Kind::process},
     {"agent", "Run an agent, until SIGTERM or Ctrl-C",
@@ -196,6 +206,8 @@ std::vector<Command> make_table() {
     {"agents drain", "Let an agent finish its builds, and give it no more", "drover agents drain a1",
      drain_agent, {agent, {"--wait", "Return only once its builds have ended"}}},
     {"agents resume", "Give a drained agent builds again", "drover agents resume a1", resume_agent, {agent}},
+    {"agents reserve", "Give an agent only the builds of some teams", "drover agents reserve a1 --teams web", reserve_agent,
+     {agent, {"--teams", "The teams; without any, it takes all builds again", "A,B", Count::any}}},
     {"agents remove", "Take an agent out of the farm", "drover agents remove a1", remove_agent,
      {agent, {"-y,--yes", "On a terminal, don't ask before its running builds are lost"}}},
     {"agents wipe", "Remove a job's workspaces from an agent", "drover agents wipe a1 service", wipe_workspaces, {agent, job}},
@@ -215,7 +227,8 @@ std::vector<Command> make_table() {
     {"mirrors add", "Add a mirror of a Maven repository, or change one",
      "drover mirrors add company https://maven.example.org/public --credentials MAVEN_LOGIN", add_mirror,
      {operand("NAME", "What jobs will call it"), operand("URL", "The repository, as the master reaches it"),
-      {"--credentials", "A secret that holds USER:PASSWORD or a token", "SECRET"}}},
+      {"--credentials", "A secret that holds USER:PASSWORD or a token", "SECRET"},
+      {"--teams", "The only teams that may use it; '' for all (default: as before, or all)", "A,B", Count::any}}},
     {"mirrors remove", "Remove a mirror, with its files", "drover mirrors remove company", remove_mirror,
      {operand("NAME", "The mirror's name")}},
 
@@ -230,6 +243,7 @@ std::vector<Command> make_table() {
       {"--idle", "How long an agent may be idle before it is stopped (default: 5m)", "TIME"},
       {"--start-timeout", "How long an agent may take to join, and a command to end (default: 10m)", "TIME"},
       {"--once", "Each agent runs one build"},
+      {"--teams", "The teams that its agents are reserved for; '' for none (default: as before)", "A,B", Count::any},
       {"--start", "What the master runs with sh to start a machine", "COMMAND", Count::one},
       {"--stop", "The same to stop one; it must succeed for one that is gone", "COMMAND", Count::one}}},
     {"pools remove", "Remove a pool; its agents finish their builds, and are stopped", "drover pools remove cloud", remove_pool,
@@ -244,6 +258,7 @@ std::vector<Command> make_table() {
      {{"--role", "admin, user, viewer or agent", "ROLE", Count::one},
       {"--name", "What to call it (default: a made-up name)", "NAME"},
       {"--expires", "How long it is good for (default: until it is revoked)", "TIME"},
+      {"--teams", "The only teams that it sees; an agent token reserves its agents for them", "A,B", Count::any},
       {"--jobs", "The only jobs that a user token may run and cancel", "A,B", Count::any},
       {"--names", "The only names that an agent token may enrol; * stands for any text", "A,B", Count::any},
       {"--labels", "The only labels that its agents may offer; needs --names", "A,B", Count::any}}},
@@ -272,9 +287,9 @@ std::vector<Command> make_table() {
 
     {"secrets", "List or manage secrets; their values are never shown", "drover secrets", list_secrets, {json}},
     {"secrets set", "Set a secret from standard input", "drover secrets set DEPLOY_KEY < key.pem", set_secret,
-     {operand("NAME", "The variable in which steps will find it")}},
+     {operand("NAME", "The variable in which steps will find it"), team}},
     {"secrets remove", "Remove a secret", "drover secrets remove DEPLOY_KEY", remove_secret,
-     {operand("NAME", "The secret's name")}},
+     {operand("NAME", "The secret's name"), team}},
 
     {"status", "Show the farm at a glance", "drover status", show_status, {json}},
     {"actors", "Show the live actor tree of every node",
@@ -288,11 +303,12 @@ std::vector<Command> make_table() {
     {"console", "Take commands from a prompt or a pipe", "echo agents | drover console",
      console::run_console, {}, Kind::console},
 
-    {"login", "Check a token from a prompt or standard input, and use that master from now on",
+    {"login", "Sign in, or give a token at a prompt or on standard input, and use that master from now on",
      "drover login https://ci.example.org:7380", log_in,
-     {operand("URL", "The master's URL"), {"--token-file", "A file that holds the token", "FILE"}},
+     {operand("URL", "The master's URL"), {"--token-file", "A file that holds the token", "FILE"},
+      {"--browser", "Sign in with the master's provider, even without a terminal"}},
      Kind::process},
-    {"logout", "Forget the master and the token of `login`", "drover logout", log_out, {}, Kind::process},
+    {"logout", "Forget the master and the token of `login`, and end its session", "drover logout", log_out, {}, Kind::process},
     {"completion", "Print the script that makes Tab work in a shell", "source <(drover completion bash)",
      complete_in_shell,
      {operand("SHELL", "bash or zsh"), {"--line", "Complete this line, as the script does", "TEXT"}},

@@ -55,6 +55,7 @@ int list_agents(const Arguments& arguments);
 int drain_agent(const Arguments& arguments);
 int resume_agent(const Arguments& arguments);
 int remove_agent(const Arguments& arguments);
+int reserve_agent(const Arguments& arguments);
 int wipe_workspaces(const Arguments& arguments);
 
 // diagnosis_commands.cpp

@@ -36,7 +36,7 @@ std::string recent_cell(const Json& history) {
 }
 
 const Table::Row job_heading{"JOB",        "STATE", "STEPS",       "NEXT BUILD", "LABELS",
-                             "PARAMETERS", "REF",   "LAST RESULT", "RECENT"};
+                             "PARAMETERS", "REF",   "LAST RESULT", "RECENT",     "TEAM"};
 
 /// One for each of its refs.
 void add_rows(Table& table, const Json& job) {
@@ -48,7 +48,8 @@ void add_rows(Table& table, const Json& job) {
     table.add({cell(job.at("name")), job.at("enabled") == true ? "enabled" : "disabled",
                cell(job.at("steps")), cell(job.at("next_number")), cell(job.at("labels")),
                variables_cell(job.at("parameters")), cell(history.value("name", Json())),
-               cell(history.value("result", Json())), recent_cell(history)});
+               cell(history.value("result", Json())), recent_cell(history),
+               cell(job.value("team", Json()))});
   }
 }
 

@@ -5,6 +5,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include <boost/algorithm/string/trim.hpp>
+#include "actors/node/tls/token.hpp"
+#include "tools/cli/cells.hpp"
 #include "tools/cli/homes.hpp"
 #include "tools/cli/input.hpp"
 #include "tools/cli/login.hpp"
@@ -27,14 +30,45 @@ std::string read_input(bool is_terminal) {
   return text;
 }
 
-std::string ask_for_token(const http::Url& url) {
+std::string read_answer(const std::string& question) {
   if (::isatty(STDIN_FILENO) != 1) {
-    return clean_token(read_input(false), "standard input");
+    say(question);
+    return read_input(true);
   }
   const CatchSignals signals;
   const Unechoed unechoed;
-  say(fmt::format("paste your token for {}, which isn't shown, then Enter", url.text()));
-  return clean_token(read_input(true), "the line");
+  say(question + ", which isn't shown, then Enter");
+  return read_input(true);
+}
+
+bool has_provider(const http::Url& url) {
+  const auto offer = result_of([&] { return Remote({url}).get("/sign-in").at("provider"); });
+  return offer && !offer.value().is_null();
+}
+
+/// The browser may be on another machine, so the code comes back by hand.
+std::string sign_in(const http::Url& url) {
+  Remote master({url});
+  const Json begun = master.post("/sign-in", {{"terminal", true}});
+  say("open this in a browser:\n\n" + cell(begun.at("url")) + "\n");
+  std::string answer =
+      boost::trim_copy(read_answer("paste the code that you get there, or a token"));
+  if (authority_pinned_by(answer)) {
+    return answer;
+  }
+  const Json session = master.post("/session", {{"ticket", begun.at("ticket")}, {"code", answer}});
+  say(fmt::format("signed in as {} until {}", cell(session.at("person")),
+                  cell(session.at("expires_at"))));
+  return session.at("token");
+}
+
+std::string ask_for_token(const http::Url& url, bool wants_browser) {
+  const bool is_terminal = ::isatty(STDIN_FILENO) == 1;
+  if (wants_browser || (is_terminal && has_provider(url))) {
+    return sign_in(url);
+  }
+  return is_terminal ? clean_token(read_answer("paste your token for " + url.text()), "the line")
+                     : clean_token(read_input(false), "standard input");
 }
 
 }  // namespace
@@ -47,7 +81,8 @@ int log_in(const Arguments& arguments) {
   Whereabouts master;
   arguments.read("URL", master.url, http::Url::parse);
   const auto file = arguments.find("--token-file");
-  master.token = file ? read_token_file(*file) : ask_for_token(master.url);
+  master.token =
+      file ? read_token_file(*file) : ask_for_token(master.url, arguments.has("--browser"));
   Remote(master).get("/status");
 
   store_login(*path, master);
@@ -62,9 +97,10 @@ int log_in(const Arguments& arguments) {
 
 int log_out(const Arguments&) {
   const auto path = login_file();
-  say(path && fs::remove(*path)
-          ? "logged out; the token itself is good until `drover tokens revoke` ends it"
-          : "there was no login to forget");
+  const auto ended = result_of([] { Remote(stored_login().value()).tell("DELETE", "/session"); });
+  say(!path || !fs::remove(*path) ? "there was no login to forget"
+      : ended                     ? "logged out"
+              : "logged out; the token itself is good until `drover tokens revoke` ends it");
   return 0;
 }
 

@@ -33,19 +33,37 @@ void check_smtp(const std::string& url) {
   }
 }
 
-void take_mail(Settings& given, MasterSettings& settings) {
-  const auto take = [&](const char* key, std::string& target, void (*check)(const std::string&)) {
-    const auto parse = [check](const std::string& text) {
-      if (!text.empty()) {
-        check(text);
-      }
-      return text;
-    };
-    given.take(key, target, parse, std::identity());
+/// An empty text isn't checked.
+void take_text(Settings& given, const char* key, std::string& target,
+               void (*check)(const std::string&)) {
+  const auto parse = [check](const std::string& text) {
+    if (!text.empty()) {
+      check(text);
+    }
+    return text;
   };
-  take("smtp", settings.smtp, check_smtp);
-  take("smtp-credentials", settings.smtp_credentials, check_name_of_secret);
-  take("mail-from", settings.mail_from, check_mail_address);
+  given.take(key, target, parse, std::identity());
+}
+
+void take_mail(Settings& given, MasterSettings& settings) {
+  take_text(given, "smtp", settings.smtp, check_smtp);
+  take_text(given, "smtp-credentials", settings.smtp_credentials, check_name_of_secret);
+  take_text(given, "mail-from", settings.mail_from, check_mail_address);
+}
+
+void take_sign_in(Settings& given, SignInSettings& settings) {
+  const auto check = [](const std::string& text) { check_title("it", text); };
+  take_text(given, "oidc-issuer", settings.issuer, check_provider_url);
+  take_text(given, "oidc-client", settings.client, check);
+  given.take("oidc-secret-file", settings.secret_file);
+  given.take("oidc-groups", settings.groups, GroupRights::parse, &GroupRights::text);
+  take_text(given, "oidc-groups-claim", settings.groups_claim, check);
+  take_text(given, "oidc-name-claim", settings.name_claim, check);
+  take_text(given, "oidc-scopes", settings.scopes, check);
+  given.take("oidc-session", settings.session);
+  if (settings.issuer.empty() != settings.client.empty()) {
+    throw UsageError("--oidc-issuer and --oidc-client go together");
+  }
 }
 
 MasterSettings master_settings_in(Settings& given) {
@@ -69,6 +87,7 @@ MasterSettings master_settings_in(Settings& given) {
   given.take("keep-names", settings.keep_names);
   given.take_choice("prefetch", settings.prefetch);
   take_mail(given, settings);
+  take_sign_in(given, settings.sign_in);
   check_tls(settings);
   return settings;
 }

@@ -8,6 +8,7 @@
 #include "tools/cli/input.hpp"
 #include "tools/cli/remote.hpp"
 #include "tools/commands/commands.hpp"
+#include "tools/commands/operands.hpp"
 #include "tools/http/client/interrupts.hpp"
 
 namespace drover::cli {
@@ -21,9 +22,17 @@ std::string agent_path(const Arguments& arguments) {
 }
 
 std::string remark_on(const Json& agent) {
-  const Json trouble = agent.value("sandbox_trouble", Json());
-  return agent.at("why").is_null() && !trouble.is_null() ? "no sandboxes: " + cell(trouble)
-                                                         : cell(agent.at("why"));
+  if (!agent.at("why").is_null()) {
+    return cell(agent.at("why"));
+  }
+  std::vector<std::string> remarks;
+  for (const auto& [key, words] :
+       {std::pair{"teams", "reserved for "}, {"sandbox_trouble", "no sandboxes: "}}) {
+    if (const Json value = agent.value(key, Json()); !value.is_null()) {
+      remarks.push_back(words + cell(value));
+    }
+  }
+  return remarks.empty() ? cell(Json()) : fmt::format("{}", fmt::join(remarks, "; "));
 }
 
 Table::Row agent_row(const Json& agent) {
@@ -86,6 +95,12 @@ int drain_agent(const Arguments& arguments) {
 
 int resume_agent(const Arguments& arguments) {
   Remote(arguments).tell("POST", agent_path(arguments) + "/resume");
+  return 0;
+}
+
+int reserve_agent(const Arguments& arguments) {
+  Remote(arguments).tell("PUT", agent_path(arguments) + "/teams",
+                         http::json_text({{"teams", teams_in(arguments)}}));
   return 0;
 }
 

@@ -7,7 +7,10 @@
 namespace drover::cli {
 
 /// Says which of them the master lacks.
-void warn_of_lacks(Remote& master, const Job& job);
+void warn_of_lacks(Remote& master, Job job);
+
+/// Of the operand NAME, with any --team.
+std::string path_of_named(const std::string& collection, const Arguments& arguments);
 
 /// Removes the operand NAME from "tools", "mirrors" or "secrets", and says who will miss it.
 int remove_and_name_users(const std::string& collection, const Arguments& arguments);

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/join.hpp>
 #include <iterator>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "config/agent_settings.hpp"
 #include "config/wording.hpp"
 #include "tools/cli/homes.hpp"
 #include "tools/cli/output.hpp"
@@ -71,6 +73,11 @@ Json newest_of(const std::string& path, const Arguments& arguments) {
     say(fmt::format("these are the newest {}; --limit shows more", screenful));
   }
   return list;
+}
+
+Json teams_in(const Arguments& arguments) {
+  return arguments.has("--teams") ? Json(split_labels(boost::join(arguments.all("--teams"), ",")))
+                                  : Json();
 }
 
 }  // namespace drover::cli

@@ -26,4 +26,7 @@ std::vector<std::string> split_labels(std::string list);
 /// JSON and a screenful for a table. Says so if that leaves some out. `path` ends in ? or &.
 Json newest_of(const std::string& path, const Arguments& arguments);
 
+/// The list in --teams, or null without that option.
+Json teams_in(const Arguments& arguments);
+
 }  // namespace drover::cli

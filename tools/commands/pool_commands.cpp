@@ -42,6 +42,7 @@ int list_pools(const Arguments& arguments) {
 int add_pool(const Arguments& arguments) {
   Json body{{"labels", split_labels(fmt::format("{}", fmt::join(arguments.all("--labels"), ",")))},
             {"once", arguments.has("--once")},
+            {"teams", teams_in(arguments)},
             {"start", arguments.at("--start")},
             {"stop", arguments.at("--stop")}};
   for (const std::string key : {"min", "max", "executors"}) {

@@ -50,19 +50,19 @@ std::string without_stray_line_end(std::string text) {
 
 Table::Row secret_row(const Json& secret) {
   return {cell(secret.at("name")), age_cell(secret.at("set_at")), cell(secret.at("jobs")),
-          cell(secret.at("mirrors"))};
+          cell(secret.at("mirrors")), cell(secret.value("team", Json()))};
 }
 
 }  // namespace
 
 int list_secrets(const Arguments& arguments) {
   return print_listing(arguments, Remote(arguments).get("/secrets"),
-                       {"SECRET", "SET", "JOBS", "MIRRORS"}, secret_row);
+                       {"SECRET", "SET", "JOBS", "MIRRORS", "TEAM"}, secret_row);
 }
 
 int set_secret(const Arguments& arguments) {
   Remote master(arguments);
-  master.tell("PUT", path_of("secrets", arguments.at("NAME")),
+  master.tell("PUT", path_of_named("secrets", arguments),
               without_stray_line_end(read_secret(arguments)));
   return 0;
 }

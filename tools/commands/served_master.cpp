@@ -1,6 +1,7 @@
 #include "tools/commands/served_master.hpp"
 
 #include <nlohmann/json.hpp>
+#include "actors/master/sign_in/provider.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "actors/platform/process.hpp"
 #include "tools/http/json.hpp"
@@ -14,6 +15,7 @@
 #include "tools/http/routes/log_routes.hpp"
 #include "tools/http/routes/outbox_routes.hpp"
 #include "tools/http/routes/pool_routes.hpp"
+#include "tools/http/routes/sign_in_routes.hpp"
 #include "tools/http/routes/spawn_routes.hpp"
 #include "tools/http/routes/supply_routes.hpp"
 #include "tools/http/routes/test_routes.hpp"
@@ -51,21 +53,27 @@ http::TlsContext tls_for(const MasterSettings& settings, const Credentials& cred
              : http::operator_tls(settings.http_certificate, settings.http_key, own);
 }
 
-http::Router router_for(const Farm& farm, const fs::path& home, const Address& cluster,
+http::Router router_for(const Farm& farm, const MasterSettings& settings, const Address& cluster,
                         const std::string& authority, const http::Url& url) {
   http::Router router([&farm](const std::string& token) { return farm.authenticate(token); },
                       [&farm](const AuditEntry& entry) { farm.record(entry); }, url.prefix);
+  const auto provider =
+      settings.sign_in.issuer.empty()
+          ? nullptr
+          : std::make_shared<Provider>(settings.sign_in, url.text() + "/signed-in");
   router.add(http::access_routes(farm));
   router.add(http::api_routes(farm));
   router.add(http::artifact_routes(farm));
   router.add(http::blob_routes(farm.blobs()));
   router.add(http::build_routes(farm));
-  router.add(http::health_routes(farm, home));
+  router.add(http::health_routes(farm, settings.home, provider));
   router.add(http::job_routes(farm));
   router.add(http::log_routes(farm));
   router.add(http::outbox_routes(farm));
   router.add(http::pool_routes(farm));
   router.add(http::webhook_routes(farm));
+  router.add(http::secret_routes(farm));
+  router.add(http::sign_in_routes(farm, provider));
   router.add(http::spawn_routes(farm));
   router.add(http::supply_routes(farm));
   router.add(http::test_routes(farm));
@@ -85,8 +93,8 @@ ServedMaster::ServedMaster(const MasterSettings& settings, http::Listener listen
       node_(settings, url_.text(),
             [](const BuildRecord& build) { return http::json_text(http::json_of(build)); }),
       server_(std::move(listener),
-              router_for(node_.farm(), settings.home, cluster_address(),
-                         node_.credentials().authority, url_),
+              router_for(node_.farm(), settings, cluster_address(), node_.credentials().authority,
+                         url_),
               is_secure(settings) ? tls_for(settings, node_.credentials()) : nullptr) {
   for (std::uint32_t number = 1; number <= settings.local_agents; ++number) {
     const std::string name = "local-" + std::to_string(number);

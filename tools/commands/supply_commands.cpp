@@ -10,6 +10,7 @@
 #include "tools/cli/cells.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/commands/named_by_jobs.hpp"
+#include "tools/commands/operands.hpp"
 #include "tools/commands/upload.hpp"
 
 namespace drover::cli {
@@ -21,8 +22,13 @@ Table::Row tool_row(const Json& tool) {
 }
 
 Table::Row mirror_row(const Json& mirror) {
-  return {cell(mirror.at("name")),   cell(mirror.at("url")),        cell(mirror.at("credentials")),
-          cell(mirror.at("files")),  size_cell(mirror.at("bytes")), cell(mirror.at("jobs")),
+  return {cell(mirror.at("name")),
+          cell(mirror.at("url")),
+          cell(mirror.at("credentials")),
+          cell(mirror.at("files")),
+          size_cell(mirror.at("bytes")),
+          cell(mirror.at("jobs")),
+          cell(mirror.value("teams", Json())),
           cell(mirror.at("trouble"))};
 }
 
@@ -66,12 +72,16 @@ int remove_tool(const Arguments& arguments) { return remove_and_name_users("tool
 
 int list_mirrors(const Arguments& arguments) {
   return print_listing(arguments, Remote(arguments).get("/mirrors"),
-                       {"MIRROR", "URL", "SECRET", "FILES", "SIZE", "JOBS", "TROUBLE"}, mirror_row);
+                       {"MIRROR", "URL", "SECRET", "FILES", "SIZE", "JOBS", "TEAMS", "TROUBLE"},
+                       mirror_row);
 }
 
 int add_mirror(const Arguments& arguments) {
-  const Json mirror{{"url", arguments.at("URL")},
-                    {"credentials", arguments.find("--credentials").value_or("")}};
+  Json mirror{{"url", arguments.at("URL")},
+              {"credentials", arguments.find("--credentials").value_or("")}};
+  if (arguments.has("--teams")) {  // An older master would refuse the key.
+    mirror["teams"] = teams_in(arguments);
+  }
   Remote(arguments).tell("PUT", path_of("mirrors", arguments.at("NAME")), http::json_text(mirror));
   return 0;
 }

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "config/limits.hpp"
+#include "config/rules.hpp"
 #include "config/schedule.hpp"
 #include "messages/version.hpp"
 
@@ -183,6 +184,21 @@ std::string required_text(const Json& object, const std::string& key) {
   throw Error(Error::Kind::invalid, fmt::format("the body needs the key \"{}\"", key));
 }
 
+std::optional<Teams> teams_field(const Json& object) {
+  const Json list = object.value("teams", Json());
+  if (list.is_null()) {
+    return std::nullopt;
+  }
+  if (!list.is_array() || !std::all_of(list.begin(), list.end(), std::mem_fn(&Json::is_string))) {
+    throw Error(Error::Kind::invalid, R"("teams" must be a list of names)");
+  }
+  const Teams teams{list.get<std::set<std::string>>()};
+  check_teams(teams);
+  return teams;
+}
+
+Json json_of(const Teams& teams) { return teams.is_whole_farm() ? Json() : Json(teams.names); }
+
 Json json_of(const JobRecord& job) {
   Json details = Json::object();
   for (const auto& [name, parameter] : job.job.parameters) {
@@ -197,6 +213,7 @@ Json json_of(const JobRecord& job) {
   std::ranges::transform(job.job.stages, std::back_inserter(stages), &Stage::name);
   return {{"name", job.job.name},
           {"description", or_null(job.job.description)},
+          {"team", or_null(job.job.team)},
           {"enabled", job.enabled},
           {"labels", job.job.labels},
           {"parameters", job.job.default_parameters()},
@@ -225,20 +242,27 @@ Json json_of(const AgentView& agent) {
           {"executors", agent.executors},
           {"busy", agent.busy},
           {"drained", agent.is_drained},
-          {"sandbox_trouble", or_null(agent.sandbox_trouble)},
+          {"sandbox_trouble", or_null(agent.shortcomings.sandbox)},
+          {"image_trouble", or_null(agent.shortcomings.container)},
+          {"teams", json_of(agent.teams)},
           {"offline_since",
            agent.state == AgentState::offline ? time_of(wall_clock() - agent.offline_for) : Json()},
           {"why", or_null(agent.why)}};
 }
 
 Json json_of(const TokenRecord& token) {
+  std::vector<std::string> rights;
+  std::ranges::transform(token.rights, std::back_inserter(rights), &Right::text);
   return {{"name", token.name},
           {"role", name_of(token.role)},
           {"created_at", time_of(token.created_at)},
           {"expires_at", time_of(token.expires_at)},
           {"jobs", list_or_null(token.jobs)},
           {"names", list_or_null(token.names)},
-          {"labels", list_or_null(token.labels)}};
+          {"labels", list_or_null(token.labels)},
+          {"teams", json_of(token.teams_as(token.role).value())},
+          {"rights", list_or_null(rights)},
+          {"person", or_null(token.person)}};
 }
 
 Json json_of(const AuditEntry& entry) {

@@ -25,6 +25,9 @@ std::optional<std::string> text_field(const Json& object, const std::string& key
 /// As text_field(), but having none is an error too.
 std::string required_text(const Json& object, const std::string& key);
 
+/// Nothing if the key "teams" is absent or null. Throws Error unless it is a list of teams' names.
+std::optional<Teams> teams_field(const Json& object);
+
 /// Null for an empty text.
 Json or_null(const std::string& text);
 /// In RFC 3339's form, or null.
@@ -37,6 +40,8 @@ Json json_of(const TestCounts& tests);
 Json json_of(const JobRecord& job);
 Json json_of(const Source& source, const WatchView& watch);
 Json json_of(const AgentView& agent);
+/// Null for the whole farm.
+Json json_of(const Teams& teams);
 Json json_of(const TokenRecord& token);
 Json json_of(const AuditEntry& entry);
 Json json_of(const ActorStatus& actor);

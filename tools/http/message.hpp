@@ -27,8 +27,9 @@ struct Request {
   // The router fills in the rest.
   Variables captures;  ///< What stood in the place of each {name} in the route's pattern.
   Variables query;
-  std::string prefix;  ///< The path below which a proxy serves the master. Usually empty.
-  TokenRecord caller;  ///< Has no name on a route that is open to anyone.
+  std::string prefix;        ///< The path below which a proxy serves the master. Usually empty.
+  TokenRecord caller;        ///< Has no name on a route that is open to anyone.
+  Role role = Role::viewer;  ///< In which it acts: the route's.
 };
 
 struct Piece {

@@ -65,6 +65,15 @@ void require_among(const TokenRecord& caller, const std::vector<std::string>& pa
 /// A user's route that names no job is closed to a token that is limited to jobs.
 void require_within_limits(const TokenRecord& caller, const Route& route,
                            const Variables& captures) {
+  const bool is_of_farm = route.role == Role::admin
+                              ? !route.is_for_teams && !captures.contains("job")
+                              : route.role == Role::agent && caller.role != Role::agent;
+  if (const Teams teams = caller.teams_as(*route.role).value();
+      is_of_farm && !teams.is_whole_farm()) {
+    throw Error(Error::Kind::forbidden,
+                fmt::format("that is for an admin of the whole farm, and \"{}\" is one of {}",
+                            caller.name, teams.text()));
+  }
   if (route.role == Role::user && route.job_limit == JobLimit::by_router) {
     require_job(caller, lookup(captures, "job").value_or(""));
   } else if (route.role == Role::agent && captures.contains("agent")) {
@@ -148,8 +157,11 @@ class GuardedStream final : public Stream {
 
 }  // namespace
 
-bool may_act_as(Role held, Role needed) {
-  return held == needed || held == Role::admin || (held == Role::user && needed == Role::viewer);
+std::vector<Route> for_teams(std::vector<Route> routes) {
+  for (Route& route : routes) {
+    route.is_for_teams = true;
+  }
+  return routes;
 }
 
 void require_role(const TokenRecord& caller, Role needed, std::string_view deed) {
@@ -195,6 +207,7 @@ const Route& Router::admit(Request& request) const {
         request.caller = identify(request.headers, authenticate_);
         require_role(request.caller, *route.role, fmt::format("{} {}", method, path));
         require_within_limits(request.caller, route, *captures);
+        request.role = *route.role;
       }
       request.captures = std::move(*captures);
       request.query = parse_query(std::string(query));
@@ -223,7 +236,8 @@ Response Router::serve(const Route& route, const Request& request,
     record_({.time = wall_clock(),
              .who = request.caller.name,
              .deed = fmt::format("{} {}", route.method, path),
-             .detail = detail});
+             .detail = detail,
+             .teams = request.caller.teams_as(request.role).value()});
   };
   Result<Response> outcome = result_of(answer);
   // Such a failure may be a commit that took too long, and that will still end.
@@ -242,19 +256,24 @@ Response Router::serve(const Route& route, const Request& request,
   return response;
 }
 
-TokenRecord identify(const Headers& headers, const Authenticate& authenticate) {
+std::string token_in(const Headers& headers) {
   const auto basic = credentials_under("Basic ", headers);
   const auto token = basic ? password_in(*basic) : credentials_under("Bearer ", headers);
   if (!token) {
     throw Error(Error::Kind::unauthorised,
                 "this route needs a token; send it as \"Authorization: Bearer TOKEN\"");
   }
-  if (auto caller = authenticate(*token)) {
+  return *token;
+}
+
+TokenRecord identify(const Headers& headers, const Authenticate& authenticate) {
+  if (auto caller = authenticate(token_in(headers))) {
     return *caller;
   }
   throw Error(Error::Kind::unauthorised,
               "the master doesn't accept this token: it is mistyped, expired, revoked or another "
-              "master's; an admin can make a new one with `drover tokens create`");
+              "master's; an admin can make a new one with `drover tokens create`, and `drover "
+              "login` a new session");
 }
 
 }  // namespace drover::http

@@ -11,7 +11,8 @@
 namespace drover::http {
 
 /// The threads that a route runs on. Each kind has its own, so none can starve another.
-enum class Threads : std::uint8_t { read, slow_read, change, stream };
+/// `outside` waits for other servers.
+enum class Threads : std::uint8_t { read, slow_read, change, stream, outside };
 
 /// Whatever succeeds with a method other than GET is recorded, unless its route only asks.
 enum class Audit : std::uint8_t { record, skip };
@@ -21,8 +22,6 @@ enum class JobLimit : std::uint8_t { by_router, by_handler };
 
 constexpr std::optional<Role> anyone = std::nullopt;
 
-/// An admin may do anything, and a user whatever a viewer may. An agent token only enrols.
-bool may_act_as(Role held, Role needed);
 /// Throws a refusal that names `deed` unless the caller may act in the role.
 void require_role(const TokenRecord& caller, Role needed, std::string_view deed);
 /// Throws a refusal if the caller is limited to other jobs.
@@ -30,6 +29,8 @@ void require_job(const TokenRecord& caller, const std::string& job);
 
 using Authenticate = std::function<std::optional<TokenRecord>(const std::string& token)>;
 
+/// Throws a refusal if there is none.
+std::string token_in(const Headers& headers);
 /// Whose token the headers carry. Throws a refusal if nobody's.
 TokenRecord identify(const Headers& headers, const Authenticate& authenticate);
 
@@ -49,7 +50,12 @@ struct Route {
   std::function<std::unique_ptr<Upload>(const Request&)> begin_upload;
   Audit audit = Audit::record;
   JobLimit job_limit = JobLimit::by_router;
+  /// An admin's route is closed to a team's admin, unless it has this or a {job}.
+  bool is_for_teams = false;
 };
+
+/// The same routes with `is_for_teams`. Their handlers must go through a Binding, or need none.
+std::vector<Route> for_teams(std::vector<Route> routes);
 
 class Router {
  public:

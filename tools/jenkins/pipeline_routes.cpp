@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "config/wording.hpp"
+#include "tools/http/routes/binding.hpp"
 #include "tools/jenkins/form.hpp"
 #include "tools/jenkins/history.hpp"
 #include "tools/jenkins/pipeline.hpp"
@@ -96,9 +97,7 @@ Response submit_input(const Farm& farm, const Request& request) {
 std::vector<http::Route> pipeline_routes(const Farm& farm) {
   using enum Role;
   using enum http::Threads;
-  const auto to = [&farm](Response (*handler)(const Farm&, const Request&)) {
-    return std::bind_front(handler, std::cref(farm));
-  };
+  const http::Binding to(farm);
   // clang-format off
   std::vector<http::Route> table{
     {"GET",  "/job/{job}/wfapi",                               viewer, slow_read, to(describe_job)},

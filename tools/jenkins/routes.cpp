@@ -6,6 +6,7 @@
 
 #include "config/limits.hpp"
 #include "tools/http/routes/artifact_routes.hpp"
+#include "tools/http/routes/binding.hpp"
 #include "tools/jenkins/console.hpp"
 #include "tools/jenkins/form.hpp"
 #include "tools/jenkins/model.hpp"
@@ -287,10 +288,12 @@ std::vector<http::Route> routes(const Farm& farm, const std::string& url) {
   using enum Role;
   using enum http::Threads;
   using http::anyone;
-  const auto to = [model = Model(farm, url)](Response (*handler)(const Model&, const Request&)) {
-    return [model, handler](const Request& request) {
-      return suited_to(request, handler(model, request));
-    };
+  const auto to = [bind = http::Binding(farm),
+                   url](Response (*handler)(const Model&, const Request&)) {
+    return bind([url, handler](const Farm& seen, const Request& request) {
+      const auto model = std::make_shared<const Model>(seen, url);
+      return http::keeping(model, suited_to(request, handler(*model, request)));
+    });
   };
   // Whatever shows a job may read far back through its builds, and so takes the slow threads.
   // clang-format off

@@ -84,6 +84,7 @@ std::vector<http::Route> page_routes() {
     {"GET", "/queue",              anyone,       read, show_page},
     {"GET", "/doctor",             anyone,       read, show_page},
     {"GET", "/actors",             anyone,       read, show_page},
+    {"GET", "/signed-in",          anyone,       read, show_page},
     {"GET", "/job/{job}",          anyone,       read, show_page},
     {"GET", "/job/{job}/{number}", anyone,       read, show_build_page},
     {"GET", "/web/{file}",         anyone,       read, show_file},

@@ -11,6 +11,7 @@
 #include "actors/agent/agent_node.hpp"
 #include "actors/agent/keeper/collection.hpp"
 #include "actors/agent/keeper/outputs.hpp"
+#include "actors/agent/keeper/podman.hpp"
 #include "actors/agent/keeper/steps.hpp"
 #include "actors/agent/secrets.hpp"
 #include "actors/agent/shared_workspace.hpp"
@@ -51,10 +52,10 @@ class Keeper {
     } else if (const auto secret = missing_secret()) {
       progress_.outcome = Outcome::fault(
           fmt::format("the secret {0} is not set, or the master's secrets.key doesn't open it; "
-                      "`drover secrets set {0}` sets it",
-                      *secret));
+                      "`{1}` sets it",
+                      *secret, command_to_set(secret_id(job_.team, *secret))));
     } else if (const auto supplied = result_of([&] { await_supplies(); }); !supplied) {
-      progress_.outcome = Outcome::fault(supplied.error().what());
+      progress_.outcome = loop_.interruption().value_or(Outcome::fault(supplied.error().what()));
     } else if (loop_.interruption()) {
       progress_.outcome = loop_.interruption();
     } else {
@@ -160,6 +161,9 @@ class Keeper {
     steps_.reset();
     if (!job_.leave_running) {
       loop_.end_processes();
+    }
+    if (!job_.image.empty()) {
+      must([&] { Podman(plan_, job_).clear_away(); });
     }
     processes_.end_sandbox();
     turn_.reset();

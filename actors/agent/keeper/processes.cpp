@@ -23,7 +23,19 @@ BuildProcesses::BuildProcesses(std::uint64_t open_file_limit) : open_file_limit_
   }
 }
 
+bool BuildProcesses::any_left() const {
+  return any_left_ && (step_ != 0 || !(sandbox_ || container_) || !of_steps().empty());
+}
+
 std::vector<pid_t> BuildProcesses::of_steps() const {
+  if (container_) {  // The other descendants are podman's own, and the services.
+    std::vector<pid_t> processes = container_->processes();
+    if (step_ != 0 && place_ != Place::innermost) {
+      std::ranges::copy(descendants_of(step_), std::back_inserter(processes));
+      processes.push_back(step_);
+    }
+    return processes;
+  }
   std::vector<pid_t> processes = descendants_of(::getpid());
   for (const pid_t own : sandbox_ ? sandbox_->own_processes() : std::set<pid_t>()) {
     std::erase(processes, own);
@@ -37,17 +49,27 @@ void BuildProcesses::signal_all(int signal) const {
   }
 }
 
-void BuildProcesses::start_step(const Command& command, const std::function<void()>& prepare,
-                                bool needs_network) {
-  if (!sandbox_) {
+pid_t BuildProcesses::start(const Command& command, const std::function<void()>& prepare,
+                            Place place) const {
+  const bool is_contained = container_ && place == Place::innermost;
+  if (!sandbox_ || place == Place::machine) {
     prepare();
+  } else if (is_contained) {
+    wait_for_process(
+        sandbox_->start({.arguments = {"/bin/true"}, .errors = command.errors}, prepare, false));
+  } else {
+    return sandbox_->start(command, prepare, place == Place::online_sandbox);
   }
+  return is_contained ? container_->start(command) : start_process(command);
+}
+
+void BuildProcesses::start_step(const Command& command, const std::function<void()>& prepare,
+                                Place place) {
   set_open_file_limit(open_file_limit_);
-  const auto started = result_of([&] {
-    return sandbox_ ? sandbox_->start(command, prepare, needs_network) : start_process(command);
-  });
+  const auto started = result_of([&] { return start(command, prepare, place); });
   raise_open_file_limit();
   step_ = started.value();
+  place_ = place;
   step_status_.reset();
   ending_since_.reset();
   any_left_ = true;

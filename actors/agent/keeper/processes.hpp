@@ -5,6 +5,7 @@
 #include <chrono>
 #include <optional>
 
+#include "actors/agent/keeper/container.hpp"
 #include "actors/agent/keeper/sandbox.hpp"
 
 namespace drover {
@@ -14,21 +15,27 @@ class BuildProcesses {
   /// Steps get `open_file_limit` instead of the keeper's own.
   explicit BuildProcesses(std::uint64_t open_file_limit);
 
-  /// Every step from now on runs in it.
+  /// Where a command runs.
+  enum class Place : std::uint8_t {
+    innermost,       ///< In the container, or else in the sandbox, if there is either.
+    sandbox,         ///< Never in the container, which may have no git.
+    online_sandbox,  ///< The same, and with the network whatever other steps have.
+    machine,
+  };
+
   void confine(const Sandbox::Layout& layout) { sandbox_.emplace(layout); }
+  void contain(Container container) { container_.emplace(std::move(container)); }
   const std::optional<Sandbox>& sandbox() const { return sandbox_; }
+  const std::optional<Container>& container() const { return container_; }
   void end_sandbox() { sandbox_.reset(); }
 
-  /// `prepare` writes where steps can, and so is called in their sandbox, if they have one. There a
-  /// step that `needs_network` has it whatever the others have.
-  void start_step(
-      const Command& command, const std::function<void()>& prepare = [] {},
-      bool needs_network = false);
+  /// `prepare` writes where steps can, and so is called in their sandbox, if they have one.
+  void start_step(const Command& command, const std::function<void()>& prepare, Place place);
   /// Collects the processes that have ended.
   void reap();
   /// Set once the latest step's first process has ended.
   std::optional<int> step_status() const { return step_status_; }
-  bool any_left() const { return any_left_ && (!sandbox_ || !of_steps().empty()); }
+  bool any_left() const;
 
   /// The first call sends TERM to all, and those from ten seconds later on send KILL. Call it
   /// until none is left, because they may still be forking.
@@ -41,12 +48,15 @@ class BuildProcesses {
   void hold(bool held);
 
  private:
+  pid_t start(const Command& command, const std::function<void()>& prepare, Place place) const;
   std::vector<pid_t> of_steps() const;
   void signal_all(int signal) const;
 
   std::optional<Sandbox> sandbox_;
+  std::optional<Container> container_;
   std::uint64_t open_file_limit_;
   pid_t step_ = 0;
+  Place place_{};
   std::optional<int> step_status_;
   bool any_left_ = false;
   bool held_ = false;

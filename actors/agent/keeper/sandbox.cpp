@@ -14,6 +14,7 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
+#include "actors/agent/keeper/namespaces.hpp"
 #include "messages/attempt.hpp"
 #include "messages/result.hpp"
 
@@ -87,8 +88,6 @@ std::string content_of(const Fd& file) {
       std::max<ssize_t>(0, ::pread(file.get(), text.data(), text.size(), 0))));
   return text;
 }
-
-Fd handle_of(pid_t process) { return Fd(static_cast<int>(::syscall(SYS_pidfd_open, process, 0))); }
 
 bool becomes_readable(const Fd& descriptor) {
   pollfd source{descriptor.get(), POLLIN, 0};
@@ -193,18 +192,8 @@ pid_t Sandbox::start(Command command, const std::function<void()>& prepare,
   return child;
 }
 
-/// A process with threads can't enter, so a child that shares its descriptors does.
 Fd Sandbox::make_socket() const {
-  Fd socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  const auto child = static_cast<pid_t>(::syscall(SYS_clone, CLONE_FILES | SIGCHLD, 0, 0, 0, 0));
-  if (child == 0) {
-    const int inner = enter(true) ? ::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0) : -1;
-    ::_exit(::dup3(inner, socket.get(), O_CLOEXEC) >= 0 && ::close(inner) == 0 ? 0 : 1);
-  }
-  if (child < 0 || wait_for_process(child) != 0) {
-    throw Error(Error::Kind::unavailable, "cannot make a socket in the sandbox");
-  }
-  return socket;
+  return socket_inside([this] { return enter(true); });
 }
 
 const std::string& sandbox_trouble() {

@@ -53,9 +53,10 @@ Sandbox::Layout lay_out_sandbox(const BuildFolder& folder, const Plan& plan, con
   for (const ToolVersion& tool : plan.assignment.tools) {
     layout.readable.push_back(tool_folder_in(plan.cache, tool));
   }
+  const bool is_by_farm_admin = !plan.assignment.is_from_repository && job.team.empty();
   for (const GitStep* git : job.steps_of_kind<GitStep>()) {
     if (const fs::path repository = local_repository(git->url);
-        !repository.empty() && (git->is_source || !plan.assignment.is_from_repository)) {
+        !repository.empty() && (git->is_source || is_by_farm_admin)) {
       layout.given.push_back(repository);
     }
   }

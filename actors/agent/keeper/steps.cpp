@@ -27,7 +27,7 @@ std::string kind_of(const GitStep&) { return "git"; }
 
 Steps::Steps(const Parts& parts)
     : parts_(parts),
-      supplies_(parts.folder, parts.plan, parts.job, parts.loop, parts.processes),
+      supplies_(parts.folder, parts.plan, parts.job, parts.output, parts.loop, parts.processes),
       inputs_(parts.folder, parts.plan, parts.output, parts.loop) {}
 
 void Steps::end_preparations() {
@@ -105,18 +105,22 @@ void Steps::begin(StepRecord& record) {
   parts_.loop.set_step_limit(step.timeout);
 }
 
-bool Steps::is_checkout_of_source(std::uint32_t index) const {
+BuildProcesses::Place Steps::place_of(std::uint32_t index) const {
+  using enum BuildProcesses::Place;
   const auto* git = std::get_if<GitStep>(&parts_.job.step(index).action);
-  return git != nullptr && git->is_source;
+  return git == nullptr ? innermost : git->is_source ? online_sandbox : sandbox;
 }
 
 Environment Steps::environment(std::uint32_t index) const {
-  if (is_checkout_of_source(index)) {
+  if (place_of(index) == BuildProcesses::Place::online_sandbox) {
     return Checkout::environment_of_source(parts_.plan.assignment.secrets);
   }
   const KeeperProgress& progress = parts_.progress;
   const auto result = progress.outcome ? std::optional(progress.outcome->result) : std::nullopt;
-  return step_environment(parts_.plan, parts_.job, progress.steps, result,
+  const std::optional<Container>& container = parts_.processes.container();
+  const bool is_in_image = container && place_of(index) == BuildProcesses::Place::innermost;
+  return step_environment(is_in_image ? container->environment() : inherited_environment(),
+                          parts_.plan, parts_.job, progress.steps, result,
                           parts_.job.step(index).environment);
 }
 
@@ -157,7 +161,7 @@ bool Steps::run_command(const std::vector<std::string>& arguments, std::uint32_t
                                .folder = folder,
                                .output = sink.fd(),
                                .errors = sink.fd()},
-                              prepare, is_checkout_of_source(index));
+                              prepare, place_of(index));
   wait_until([&] { return parts_.processes.step_status().has_value(); });
   return true;
 }

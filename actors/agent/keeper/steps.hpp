@@ -35,7 +35,7 @@ class Steps {
   /// Also returns when the step is interrupted, or its time is up.
   void wait_until(const std::function<bool()>& condition);
   std::string title_of(std::uint32_t index) const;
-  bool is_checkout_of_source(std::uint32_t index) const;
+  BuildProcesses::Place place_of(std::uint32_t index) const;
   Environment environment(std::uint32_t index) const;
   fs::path folder_of(std::uint32_t index) const;
 

@@ -5,13 +5,14 @@
 #include <algorithm>
 #include <set>
 
+#include "actors/agent/keeper/container_start.hpp"
 #include "actors/agent/keeper/sandbox_layout.hpp"
 #include "messages/result.hpp"
 
 namespace drover {
 
 BuildSupplies::BuildSupplies(const BuildFolder& folder, const Plan& plan, const Job& job,
-                             KeeperLoop& loop, BuildProcesses& processes)
+                             BuildOutput& output, KeeperLoop& loop, BuildProcesses& processes)
     : plan_(plan) {
   for (const std::string& name : job.tools) {
     if (std::ranges::count(plan.assignment.tools, name, &ToolVersion::name) == 0) {
@@ -33,9 +34,18 @@ BuildSupplies::BuildSupplies(const BuildFolder& folder, const Plan& plan, const 
                   fmt::format("cannot make its sandbox: {}", made.error().what()));
     }
   }
+  std::function<Fd()> make_socket = [&] {
+    return processes.sandbox() ? processes.sandbox()->make_socket() : Fd();
+  };
+  if (!job.image.empty() && !loop.interruption()) {
+    ContainerStart start(plan, job, output, processes, loop);
+    start.run(lay_out_sandbox(folder, plan, job));
+    if (start.has_own_network()) {
+      make_socket = [&] { return processes.container()->make_socket(); };
+    }
+  }
   if (!job.mirrors.empty()) {
-    mirrors_.emplace(folder.supplies(), plan.workspace,
-                     processes.sandbox() ? processes.sandbox()->make_socket() : Fd());
+    mirrors_.emplace(folder.supplies(), plan.workspace, make_socket());
   }
 }
 

@@ -8,10 +8,10 @@ namespace drover {
 
 class BuildSupplies {
  public:
-  /// Returns once the tools are in place, with any sandbox around them, or the loop is interrupted.
-  /// Throws an Error that says why if the build can't have them, or its mirrors.
-  BuildSupplies(const BuildFolder& folder, const Plan& plan, const Job& job, KeeperLoop& loop,
-                BuildProcesses& processes);
+  /// Returns once the tools are in place, with any sandbox or container around them, or the loop is
+  /// interrupted. Throws an Error that says why if the build can't have them, or its mirrors.
+  BuildSupplies(const BuildFolder& folder, const Plan& plan, const Job& job, BuildOutput& output,
+                KeeperLoop& loop, BuildProcesses& processes);
 
   /// For a step that is about to start.
   void prepare(Environment& environment) const;

@@ -7,10 +7,12 @@
 #include <set>
 #include <tuple>
 
+#include "actors/agent/keeper/podman.hpp"
 #include "actors/agent/secrets.hpp"
 #include "actors/agent/workspaces.hpp"
 #include "actors/jvm/launcher_protocol.hpp"
 #include "actors/node/errands/bundle.hpp"
+#include "actors/platform/diagnostics.hpp"
 #include "actors/platform/trees.hpp"
 #include "actors/streams/spool/spool_reader.hpp"
 #include "config/job_file.hpp"
@@ -75,6 +77,17 @@ void kill_strays(const Plan& plan) {
     if (sessions.contains(session)) {
       ::kill(pid, SIGKILL);
     }
+  }
+}
+
+void clear_containers(const Plan& plan) {
+  const auto cleared = result_of([&] {
+    if (const Job job = work_of(plan); !job.image.empty()) {
+      Podman(plan, job).clear_away();
+    }
+  });
+  if (!cleared) {
+    report_warning("{}: {}", plan.assignment.name.text(), cleared.error().what());
   }
 }
 
@@ -148,6 +161,7 @@ class KeeperProcesses final : public Keepers {
     }
     if (!plan.workspace.empty()) {
       kill_strays(plan);
+      clear_containers(plan);
     }
     const auto failure = read_file_if_exists(folder.failure());
     const std::string why =

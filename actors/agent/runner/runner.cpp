@@ -190,7 +190,7 @@ class Runner : public Actor<RunnerActor> {
   Environment environment(const Variables& of_step = {}) {
     plan_.assignment.secrets = stand_ins_for(job_.secrets);
     const auto result = progress_.outcome ? std::optional(progress_.outcome->result) : std::nullopt;
-    return step_environment(plan_, job_, progress_.steps, result, of_step);
+    return step_environment(inherited_environment(), plan_, job_, progress_.steps, result, of_step);
   }
 
   void supply() {
@@ -201,8 +201,7 @@ class Runner : public Actor<RunnerActor> {
     ask(cache_,
         SupplyAttempt{id(), job_.name, folder_.supplies().path().string(), plan_.assignment.tools,
                       !job_.mirrors.empty(), local_repository_of(plan_.workspace).string(),
-                      variables ? variables.value() : Variables(),
-                      job_.sandbox != Confinement::none},
+                      variables ? variables.value() : Variables(), job_.is_confined()},
         [this](const Result<ToolsReady>& ready) {
           if (phase_ == Phase::running && !job_.tools.empty()) {
             insist([folder = folder_, ready] { answer_for_tools(folder, ready); });
@@ -293,8 +292,7 @@ class Runner : public Actor<RunnerActor> {
       JavaStep step = expanded(*java, expansions(plan_, variables));
       // What outlives the keeper can't be made to wait for a jar.
       step.stream = step.stream && !job_.leave_running;
-      return PrepareJava{id(), folder_.step(index).string(), step, variables,
-                         job_.sandbox != Confinement::none};
+      return PrepareJava{id(), folder_.step(index).string(), step, variables, job_.is_confined()};
     });
     if (request) {
       ask(cache_, request.value(), answer);

@@ -55,7 +55,7 @@ class Attempt : public Actor<AttemptActor> {
     conclusion_.note_stored(StreamKind::log, {order_.log_policy});
     ask(core_.membership, UseAgent{order_.placement, handle()}, [this](const UseSession& answer) {
       session_ = answer.session;
-      open_secrets();
+      complete_assignment();
     });
   }
 
@@ -94,21 +94,27 @@ class Attempt : public Actor<AttemptActor> {
   const AttemptName& name() const { return order_.assignment.name; }
   const std::string& agent() const { return order_.placement.agent; }
 
-  void open_secrets() {
+  void complete_assignment() {
     std::vector<std::string> names = order_.work.secrets;
     if (!order_.source_credentials.empty()) {
       names.push_back(order_.source_credentials);
     }
-    if (names.empty()) {
+    const std::string& team = order_.work.team;
+    if (names.empty() && team.empty()) {
       return begin();
     }
     offload(
         node().io,
-        [context = core_.context, names] {
-          return context->database.read(store::OpenSecrets{context->settings.home, names});
+        [context = core_.context, names, team, agent = agent()] {
+          Database& database = context->database;
+          return std::pair(database.read(store::OpenSecrets{context->settings.home, names, team}),
+                           database.read(store::FindAgent{agent}).value_or(AgentRecord()).teams);
         },
-        [this](const Result<Variables>& secrets) {
-          Variables& opened = order_.assignment.secrets = secrets.value();
+        [this](const Result<std::pair<Variables, Teams>>& found) {
+          const auto& [secrets, reserved] = found.value();
+          order_.assignment.must_be_sandboxed =
+              Needs{.team = order_.work.team}.is_sandboxed_on(reserved);
+          Variables& opened = order_.assignment.secrets = secrets;
           if (const auto credentials = opened.extract(order_.source_credentials)) {
             opened[source_secret] = credentials.mapped();
           }

@@ -10,7 +10,6 @@
 #include "actors/master/graph/orders.hpp"
 #include "actors/master/master_actors.hpp"
 #include "actors/master/store/queries.hpp"
-#include "actors/node/workspace_name.hpp"
 #include "actors/platform/meters.hpp"
 
 namespace drover {
@@ -298,7 +297,7 @@ class Build : public StoreClient<BuildActor> {
       send(core_.membership,
            LeaveAgent{Placement::of(build, *shared), true,
                       FreeWorkspace{build.name, shared->workspace_slot,
-                                    workspace_name(build.name.job, build.ref())}});
+                                    workspace_name_of(course_->standings().graph(), build)}});
     }
   }
 

@@ -162,11 +162,10 @@ void Course::queue_what_is_due() {
 void Course::add_attempt(Graph::Index index) {
   const Graph::Node& node = (*graph_)[index];
   const AttemptRecord* last = standings_.last_attempt(index);
-  AttemptRecord attempt{
-      .stage = node.name,
-      .number = last != nullptr ? last->number + 1 : 1,
-      .shares_workspace = node.shares_workspace,
-      .needs_sandbox = confinement_of(*graph_, build_, index) != Confinement::none};
+  AttemptRecord attempt{.stage = node.name,
+                        .number = last != nullptr ? last->number + 1 : 1,
+                        .shares_workspace = node.shares_workspace,
+                        .needs = needs_of(*graph_, build_, index)};
   attempt.log.policy = node.stage->log_policy.value_or(default_policy_);
   // Position 0 is for a log that is there from the start, and a fork's waits for an approval.
   if (!build_.has_stages && last == nullptr && !build_.is_from_fork()) {
@@ -201,7 +200,7 @@ void Course::choose_heir(AttemptRecord& attempt) {
   };
   if (std::ranges::count_if(standings_.open(), may_start) == 1 &&
       earlier.outcome->result != BuildResult::lost && attempt.lock.empty() &&
-      attempt.labels == earlier.labels && attempt.needs_sandbox == earlier.needs_sandbox &&
+      attempt.labels == earlier.labels && attempt.needs == earlier.needs &&
       attempt.shares_workspace == earlier.shares_workspace) {
     attempt.heir_of = std::exchange(handed_over_, std::nullopt);
     attempt.position = ++last_position_;  // It names files that may exist before the next commit.

@@ -99,11 +99,26 @@ std::vector<const AttemptRecord*> givers_to(const Standings& standings, Graph::I
   return givers;
 }
 
-}  // namespace
-
 Confinement confinement_of(const Graph& graph, const BuildRecord& build, Graph::Index index) {
   return std::max(graph[index].stage->sandbox,
                   build.is_from_fork() ? Confinement::sandbox : Confinement::none);
+}
+
+}  // namespace
+
+Needs needs_of(const Graph& graph, const BuildRecord& build, Graph::Index index) {
+  return {confinement_of(graph, build, index) != Confinement::none,
+          !graph[index].stage->image.empty(), graph.job().team};
+}
+
+std::string workspace_name_of(const Graph& graph, const BuildRecord& build, bool is_distrusted) {
+  std::string key = build.ref();
+  const std::string& team = graph.job().team;
+  for (const std::string& mark :
+       {team.empty() ? "" : "team " + team, std::string(is_distrusted ? "sandbox" : "")}) {
+    key += (key.empty() || mark.empty() ? "" : " ") + mark;
+  }
+  return workspace_name(build.name.job, key);
 }
 
 std::string labels_of(const Graph& graph, const BuildRecord& build, Graph::Index index) {
@@ -142,8 +157,8 @@ QueuedAttempt queue_entry_for(const Standings& standings, const AttemptRecord& a
   }
   const auto most =
       std::ranges::max_element(bytes_by_agent, {}, [](const auto& entry) { return entry.second; });
-  return {attempt.id, attempt.labels,       attempt.lock, attempt.shares_workspace, most->first,
-          {},         attempt.needs_sandbox};
+  return {attempt.id, attempt.labels, attempt.lock, attempt.shares_workspace, most->first,
+          {},         attempt.needs};
 }
 
 AttemptOrder order_for(const Standings& standings, const AttemptRecord& attempt, Duration lease) {
@@ -159,16 +174,13 @@ AttemptOrder order_for(const Standings& standings, const AttemptRecord& attempt,
       .parameters = standings.variables_of(index),
       .outputs = graph[index].stage->outputs,
       .is_handed_on = graph[index].is_handed_on,
-      .workspace_name = workspace_name(build.name.job, build.ref()),
+      .workspace_name =
+          workspace_name_of(graph, build, attempt.needs.sandbox && attempt.workspace_slot == 0),
       .lease = attempt.lock.empty() && graph.job().lock.empty() ? Duration() : lease,
       .commits = build.commits,
       .is_from_repository = graph.job().source && !graph.job().source->file.empty()};
   order.work = graph.work_of(index, assignment.parameters);
   order.work.sandbox = confinement_of(graph, build, index);
-  if (attempt.needs_sandbox && attempt.workspace_slot == 0) {  // Others mustn't run what it leaves.
-    assignment.workspace_name = workspace_name(
-        build.name.job, build.ref() + (build.ref().empty() ? "sandbox" : " sandbox"));
-  }
   if (needs_checkout(standings, index)) {
     const Source& source = graph.job().source.value();
     order.work.steps.insert(order.work.steps.begin(), checkout_of(source, *build.revision));

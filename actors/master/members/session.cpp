@@ -125,7 +125,8 @@ class Session : public StoreClient<SessionActor> {
                            .trouble = bounded(hello.trouble),
                            .ledger = bounded(hello.ledger),
                            .fingerprint = presence_.fingerprint,
-                           .sandbox_trouble = bounded(hello.sandbox_trouble)};
+                           .shortcomings = {bounded(hello.shortcomings.sandbox),
+                                            bounded(hello.shortcomings.container)}};
     if (const auto admitted = result_of([&] { hello_check_.admit(offered); }); !admitted) {
       send(sender<AgentActor>(), Dismiss{admitted.error().what()});
       return;

@@ -76,15 +76,16 @@ Delivery outcome_on_gitlab(const Curl::Reply& reply) {
   return delivery;
 }
 
-Delivery send_status(const MasterContext& context, const Forge& forge, const BuildRecord& build,
+Delivery send_status(const MasterContext& context, const Job& job, const BuildRecord& build,
                      Curl& curl, const StopSignal& stop) {
+  const Forge& forge = job.source.value().forge.value();
   const Revision& revision = *build.revision;
   // A fork that offers a commit of the target must not change that one's status.
   if (revision.commit.empty() || (revision.is_from_fork() && revision.changes.empty())) {
     return {};
   }
   const Curl::Reply reply =
-      ForgeApi(forge, context.secret(forge.token), curl, stop)
+      ForgeApi(forge, context.secret(job.team, forge.token), curl, stop)
           .set_status({revision, "drover/" + build.name.job,
                        build.outcome ? std::optional(build.outcome->result) : std::nullopt,
                        status_text(build), link_to(context, build.name)});
@@ -104,7 +105,7 @@ Delivery send_mail(const MasterContext& context, const Notification& notificatio
   const std::string from =
       settings.mail_from.empty() ? "drover@" + host_name() : settings.mail_from;
   const Curl::Receipt receipt =
-      curl.send({settings.smtp, context.secret(settings.smtp_credentials), from, recipients,
+      curl.send({settings.smtp, context.secret("", settings.smtp_credentials), from, recipients,
                  mail_text(story, from, recipients, id)},
                 stop);
   return receipt.is_about_mail
@@ -112,12 +113,13 @@ Delivery send_mail(const MasterContext& context, const Notification& notificatio
              : Delivery{receipt.trouble};
 }
 
-Delivery send_post(const MasterContext& context, const Notification& notification,
-                   const Story& story, Curl& curl, const StopSignal& stop) {
+Delivery send_post(const MasterContext& context, const std::string& team,
+                   const Notification& notification, const Story& story, Curl& curl,
+                   const StopSignal& stop) {
   const std::string body = fmt::format(R"({{"text":{},"build":{}}})", to_text(chat_text(story)),
                                        context.describe_build(story.build));
   const std::string url = notification.url.empty()
-                              ? boost::trim_copy(context.secret(notification.url_secret))
+                              ? boost::trim_copy(context.secret(team, notification.url_secret))
                               : notification.url;
   return outcome_of(curl.call({url, "", body}, stop));
 }
@@ -134,12 +136,12 @@ Delivery deliver(const MasterContext& context, const OutboxEntry& entry, Curl& c
     const auto graph = context.graph_of(*build);
     const Job& job = graph->job();
     if (!entry.notification) {
-      return send_status(context, job.source.value().forge.value(), *build, curl, stop);
+      return send_status(context, job, *build, curl, stop);
     }
     const Notification& notification = job.notify.at(*entry.notification);
     const Story story = story_of(context, *build, entry.is_fixed);
     return notification.is_mail() ? send_mail(context, notification, story, entry.id, curl, stop)
-                                  : send_post(context, notification, story, curl, stop);
+                                  : send_post(context, job.team, notification, story, curl, stop);
   });
   return delivery ? delivery.value() : Delivery{delivery.error().what()};
 }

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -28,8 +27,7 @@ Hook hook_for(const PoolRecord& pool, const std::string& verb, const std::string
 }  // namespace
 
 void Hook::run(const StopSignal& leave) const {
-  Environment environment = current_environment();
-  std::erase_if(environment, [](const auto& entry) { return entry.first.starts_with("DROVER_"); });
+  Environment environment = inherited_environment();
   environment.insert(variables.begin(), variables.end());
   fs::create_directories(log.parent_path());
   // A file of its own, so that what an earlier one has left running doesn't write into it.
@@ -43,7 +41,7 @@ void Hook::run(const StopSignal& leave) const {
          .errors = output.fd()});
   });
   const pid_t shell = started ? started.value() : 0;
-  const Fd handle(static_cast<int>(::syscall(SYS_pidfd_open, shell, 0)));
+  const Fd handle = handle_of(shell);
   const bool has_ended =
       started && leave.await(handle.get(), POLLIN, std::chrono::steady_clock::now() + time_limit);
   if (started && !has_ended && !leave.is_raised()) {

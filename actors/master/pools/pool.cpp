@@ -164,9 +164,9 @@ class MachinePool : public StoreClient<AnyActor> {
             [&context = context_, jobs = jobs_] {
               WarmCache order;
               for (const std::string& job : jobs) {
-                std::ranges::copy(
-                    Supplies(context).blobs_for(context.database.read(store::GetJob{job}).job),
-                    std::back_inserter(order.blobs));
+                std::ranges::copy(Supplies(context, Sight(context.database))
+                                      .blobs_for(context.database.read(store::GetJob{job}).job),
+                                  std::back_inserter(order.blobs));
               }
               return order;
             },

@@ -7,7 +7,10 @@ namespace drover {
 
 using namespace farm_calls;
 
-std::vector<PoolContents> Pools::list() const { return context_.database.read(store::ListPools{}); }
+std::vector<PoolContents> Pools::list() const {
+  return sight_.shared(context_.database.read(store::ListPools{}),
+                       [](PoolContents& one) -> Teams& { return one.pool.teams; });
+}
 
 ActorStatus Pools::status_of(const std::string& name) const {
   return try_call<ActorStatus>(find<AnyActor>(context_, "pool", name), GetStatus{}, read_patience)

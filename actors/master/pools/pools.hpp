@@ -1,6 +1,7 @@
 // What an operator can do with pools. The calls block, and throw Error.
 #pragma once
 
+#include "actors/master/sight.hpp"
 #include "messages/pool.hpp"
 #include "messages/status.hpp"
 
@@ -10,7 +11,7 @@ struct MasterContext;
 
 class Pools {
  public:
-  explicit Pools(const MasterContext& context) : context_(context) {}
+  Pools(const MasterContext& context, const Sight& sight) : context_(context), sight_(sight) {}
 
   std::vector<PoolContents> list() const;
   /// Empty if its actor doesn't answer.
@@ -21,6 +22,7 @@ class Pools {
 
  private:
   const MasterContext& context_;
+  const Sight& sight_;
 };
 
 }  // namespace drover

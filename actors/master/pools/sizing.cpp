@@ -133,7 +133,7 @@ void PoolSizing::forget_all_but(const std::vector<Machine>& machines) {
 
 PoolOffer PoolSizing::offer(const PoolContents& contents, Timestamp now) const {
   const auto& [pool, machines] = contents;
-  PoolOffer offer{pool.name, pool.labels};
+  PoolOffer offer{.pool = pool.name, .labels = pool.labels, .teams = pool.teams};
   std::ranges::transform(machines, std::back_inserter(offer.agents), &Machine::name);
   const auto is_coming = [&](const Machine& machine) {
     return machine.state == MachineState::starting && !failed_.contains(machine.name);

@@ -64,6 +64,14 @@ void BuildQueue::drain(const std::string& name, bool draining) {
   }
 }
 
+void BuildQueue::reserve(const std::string& name, const Teams& teams) {
+  if (Executors::Agent* agent = executors_.find(name)) {
+    agent->teams = teams;
+    lines_.note_freed(name);
+    lines_.note_new_labels(*agent);
+  }
+}
+
 void BuildQueue::remove_agent(const std::string& name) {
   executors_.remove(name);
   for (auto& [id, placement] : running_) {
@@ -99,7 +107,7 @@ std::vector<Placement> BuildQueue::add(const Enqueue& order) {
 
 void BuildQueue::line_up(AttemptId id) {
   const auto& [entry, build, passed_over_at] = queued_.at(id);
-  Demand demand{.text = entry.labels, .needs_sandbox = entry.needs_sandbox};
+  Demand demand{.text = entry.labels, .needs = entry.needs};
   if (const auto shared = workspaces_.find(build->ticket.id);
       entry.shares_workspace && shared != workspaces_.end()) {
     demand.agent = shared->second.first.agent;

@@ -35,9 +35,10 @@ class BuildQueue {
   void pause(bool paused) { paused_ = paused; }
 
   void admit(const AgentRecord& record, Time now);
-  /// Ignored for an agent that has not been admitted, as is drain().
+  /// Ignored for an agent that has not been admitted, as are the next two.
   void update(const Presence& presence, Time now);
   void drain(const std::string& agent, bool draining);
+  void reserve(const std::string& agent, const Teams& teams);
   void remove_agent(const std::string& agent);
 
   /// Returns the placements of those attempts that have one already.
@@ -133,8 +134,9 @@ class BuildQueue {
   std::map<AttemptId, Running> running_;
   Reservations reservations_;
   std::map<std::string, PoolOffer> pools_;
-  std::map<std::string, Time> pools_without_sandbox_;  ///< When one of its agents last said so.
-  Duration last_time_ = std::chrono::seconds(1);       ///< Of any job's attempt.
+  /// What the agents of each pool lack, and when one of them last said so.
+  std::map<std::string, std::pair<Shortcomings, Time>> pools_shortcomings_;
+  Duration last_time_ = std::chrono::seconds(1);  ///< Of any job's attempt.
 };
 
 }  // namespace drover

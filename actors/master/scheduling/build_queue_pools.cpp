@@ -9,13 +9,15 @@ constexpr std::size_t named_jobs = 3;
 /// So many of a line's attempts are looked at one by one.
 constexpr std::size_t counted_attempts = 2000;
 /// After this long, a pool's machines may have been mended.
-constexpr Duration sandbox_memory = std::chrono::minutes(10);
+constexpr Duration memory_of_shortcomings = std::chrono::minutes(10);
 
 }  // namespace
 
 bool BuildQueue::fits(const PoolOffer& pool, const Demand& demand) const {
-  return demand.agent.empty() &&
-         (!demand.needs_sandbox || !pools_without_sandbox_.contains(pool.pool)) &&
+  const auto known = pools_shortcomings_.find(pool.pool);
+  return demand.agent.empty() && pool.teams.admits(demand.needs.team) &&
+         (known == pools_shortcomings_.end() ||
+          demand.needs.unmet_by(known->second.first, pool.teams).empty()) &&
          demand.labels.matches({pool.labels.begin(), pool.labels.end()});
 }
 
@@ -53,13 +55,14 @@ std::size_t BuildQueue::count_startable(const std::set<AttemptId>& line,
 }
 
 void BuildQueue::describe_members(const PoolOffer& offer, PoolDemand& demand, Time now) {
-  std::erase_if(pools_without_sandbox_,
-                [&](const auto& entry) { return now - entry.second > sandbox_memory; });
+  std::erase_if(pools_shortcomings_, [&](const auto& entry) {
+    return now - entry.second.second > memory_of_shortcomings;
+  });
   for (const std::string& name : offer.agents) {
     if (const Executors::Agent* agent = executors_.find(name)) {
       demand.members[name] = {agent->view(name, now), agent->busy > 0};
-      if (!agent->presence.sandbox_trouble.empty()) {
-        pools_without_sandbox_[offer.pool] = now;
+      if (agent->presence.online) {
+        pools_shortcomings_[offer.pool] = {agent->presence.shortcomings, now};
       }
     }
   }

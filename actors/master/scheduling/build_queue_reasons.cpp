@@ -40,7 +40,11 @@ std::string BuildQueue::explain(AttemptId id) const {
   }
   const Demand* demand = lines_.demand_of(id);
   if (demand == nullptr) {
-    return locks_.explain(id);
+    const std::string& team = queued->second.entry.needs.team;
+    return locks_.explain(id, [&](const BuildName& holder) {
+      return team.empty() || jobs_.at(holder.job).rules.team == team ? holder.text()
+                                                                     : "a build of another team";
+    });
   }
   for (const auto& [name, offer] : pools_) {
     if (offer.coming > 0 && fits(offer, *demand)) {

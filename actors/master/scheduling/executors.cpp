@@ -10,22 +10,24 @@ namespace {
 
 constexpr std::size_t warm_limit = 64;
 
-std::string complaint_of(const Presence& presence) {
-  return presence.trouble.empty() ? "can't make a sandbox: " + presence.sandbox_trouble
+/// Empty if it has none.
+std::string complaint_of(const Executors::Agent& agent, const Demand& demand) {
+  const Presence& presence = agent.presence;
+  return presence.trouble.empty() ? demand.needs.unmet_by(presence.shortcomings, agent.teams)
                                   : "says " + presence.trouble;
 }
 
 }  // namespace
 
 bool Executors::Agent::matches(const Demand& demand) const {
-  return (demand.agent.empty() ||
-          (demand.agent == presence.agent && demand.fingerprint == presence.fingerprint)) &&
+  return (demand.agent.empty()
+              ? teams.admits(demand.needs.team)
+              : demand.agent == presence.agent && demand.fingerprint == presence.fingerprint) &&
          demand.labels.matches(labels);
 }
 
 bool Executors::Agent::is_open_to(const Demand& demand) const {
-  return presence.online && presence.trouble.empty() &&
-         (!demand.needs_sandbox || presence.sandbox_trouble.empty()) &&
+  return presence.online && complaint_of(*this, demand).empty() &&
          (!demand.agent.empty() || (!draining && !is_spent));
 }
 
@@ -41,6 +43,7 @@ void Executors::Agent::remember(const JobRules& job) {
 
 void Executors::admit(const AgentRecord& record, Time now) {
   agents_[record.name] = {.presence = {.fingerprint = record.fingerprint},
+                          .teams = record.teams,
                           .draining = record.draining,
                           .offline_since = now};
 }
@@ -100,7 +103,7 @@ std::string Executors::obstacle(const Demand& demand) const {
                        : !agent->presence.online   ? "is offline"
                        : !agent->matches(demand)   ? "doesn't match " + demand.text
                        : agent->is_open_to(demand) ? "all its executors are busy"
-                                                   : complaint_of(agent->presence));
+                                                   : complaint_of(*agent, demand));
   }
   const Agent* closed = nullptr;
   for (const auto& [name, agent] : agents_) {
@@ -114,6 +117,11 @@ std::string Executors::obstacle(const Demand& demand) const {
     }
   }
   if (closed == nullptr) {
+    if (std::ranges::any_of(agents_, [&](const auto& entry) {
+          return entry.second.presence.online && demand.labels.matches(entry.second.labels);
+        })) {
+      return "the agents that would fit are reserved for other teams";
+    }
     return demand.text.empty() ? "no agent is online"
                                : fmt::format("no online agent matches {}", demand.text);
   }
@@ -121,16 +129,17 @@ std::string Executors::obstacle(const Demand& demand) const {
   return fmt::format("no agent that fits takes builds: {} {}", closed->presence.agent,
                      closed->draining ? "is draining"
                      : is_only_spent  ? "runs one build only"
-                                      : complaint_of(closed->presence));
+                                      : complaint_of(*closed, demand));
 }
 
 AgentView Executors::Agent::view(const std::string& name, Time now) const {
   AgentView view{name, AgentState::offline, presence.labels, presence.executors, busy};
   view.is_drained = draining;
+  view.teams = teams;
   if (presence.online) {
     view.state = draining ? AgentState::draining : AgentState::online;
     view.why = presence.trouble;
-    view.sandbox_trouble = presence.sandbox_trouble;
+    view.shortcomings = presence.shortcomings;
   } else {
     view.offline_for = std::chrono::duration_cast<Duration>(now - offline_since);
   }

@@ -18,7 +18,7 @@ struct Demand {
   LabelExpression labels;
   std::string agent;  ///< If set, no other will do: it has the build's workspace.
   Digest fingerprint;
-  bool needs_sandbox = false;
+  Needs needs;
 };
 
 class Executors {
@@ -28,6 +28,7 @@ class Executors {
   struct Agent {
     Presence presence;
     std::set<std::string> labels;  ///< With its name.
+    Teams teams;                   ///< Those that it is reserved for.
     bool draining = false;
     bool is_spent = false;  ///< It is disposable, and has had its build.
     std::uint32_t busy = 0;

@@ -12,7 +12,7 @@ void Lines::rank(const std::string& group, const Ranking::Rank& rank) {
   untried_.rerank(group, rank);
   tried_.rerank(group, rank);
   if (was_passed_over && rank) {  // It has missed agents that became free.
-    for (auto line = lines_.lower_bound({group, "", "", {}, false});
+    for (auto line = lines_.lower_bound({group, "", "", {}, {}});
          line != lines_.end() && std::get<0>(line->first) == group; ++line) {
       if (line->second.ranking == &tried_) {
         refile(*line, &untried_);
@@ -22,7 +22,7 @@ void Lines::rank(const std::string& group, const Ranking::Rank& rank) {
 }
 
 void Lines::add(AttemptId attempt, const std::string& group, Demand demand) {
-  const Key key{group, demand.text, demand.agent, demand.fingerprint, demand.needs_sandbox};
+  const Key key{group, demand.text, demand.agent, demand.fingerprint, demand.needs};
   auto line = lines_.find(key);
   if (line == lines_.end()) {
     demand.labels = LabelExpression::parse(demand.text);

@@ -44,7 +44,7 @@ class Lines {
     Ranking* ranking = nullptr;  ///< Null while no member of the farm matches.
   };
   /// The group comes first.
-  using Key = std::tuple<std::string, std::string, std::string, Digest, bool>;
+  using Key = std::tuple<std::string, std::string, std::string, Digest, Needs>;
   using Map = std::map<Key, Line>;
 
   /// Takes the line out of its ranking, calls `edit`, and puts it into `ranking`.

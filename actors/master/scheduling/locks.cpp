@@ -115,7 +115,8 @@ bool Locks::could_deadlock(const Claims& claims) const {
   return !wanted.empty();
 }
 
-std::string Locks::explain(AttemptId attempt) const {
+std::string Locks::explain(AttemptId attempt,
+                           const std::function<std::string(const BuildName&)>& name) const {
   const auto waiter = waiters_.find(attempt);
   if (waiter == waiters_.end() || waiter->second.obstacle == nullptr) {
     return "";
@@ -126,9 +127,9 @@ std::string Locks::explain(AttemptId attempt) const {
                      holder == nullptr ? "a build that is ahead of it may still need"
                      : held_.contains(lock)
                          ? (holder->build == waiter->second.build ? "another of its stages"
-                                                                  : holder->build->name.text()) +
+                                                                  : name(holder->build->name)) +
                                " holds"
-                         : holder->build->name.text() + " gets first");
+                         : name(holder->build->name) + " gets first");
 }
 
 }  // namespace drover

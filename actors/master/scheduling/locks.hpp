@@ -39,7 +39,8 @@ class Locks {
               const std::function<void(AttemptId, bool has_turn)>& decide);
 
   /// Empty unless it waits for a lock.
-  std::string explain(AttemptId attempt) const;
+  std::string explain(AttemptId attempt,
+                      const std::function<std::string(const BuildName&)>& name) const;
 
  private:
   struct Holder {

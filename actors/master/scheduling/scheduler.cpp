@@ -44,7 +44,7 @@ class Scheduler : public StoreClient<SchedulerActor> {
         [this](const CancelBuild& request) { return cancel(request); },
         [this](const CancelBuilds& request) { return cancel(request); },
         [this](const PutJob& request) {
-          return change(store::PutJob{request.job, request.by},
+          return change(store::PutJob{request.job, request.by, request.authors},
                         [this](const JobRules& rules) { queue_.put_job(rules); });
         },
         [this](const EnableJob& request) {
@@ -62,6 +62,10 @@ class Scheduler : public StoreClient<SchedulerActor> {
         [this](const DrainAgent& request) {
           return change(store::DrainAgent{request.agent, request.draining},
                         [this, request](Done) { queue_.drain(request.agent, request.draining); });
+        },
+        [this](const ReserveAgent& request) {
+          return change(store::ReserveAgent{request.agent, request.teams},
+                        [this, request](Done) { queue_.reserve(request.agent, request.teams); });
         },
         [this](const AgentAdmitted& news) { queue_.admit(news.agent, now()); },
         [this](const AgentRemoved& news) { queue_.remove_agent(news.agent); },

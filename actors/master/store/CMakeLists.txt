@@ -3,5 +3,5 @@ target_sources(drover_plain PRIVATE
   dependents.cpp host_table.cpp job_table.cpp launch.cpp life_cycle.cpp mirror_table.cpp outbox_table.cpp
   queries.cpp reservation_table.cpp restoration.cpp retention.cpp schema.cpp secret_table.cpp findings.cpp
   source_table.cpp sql.cpp tail_table.cpp token_table.cpp tool_table.cpp trigger_table.cpp
-  pool_table.cpp version_table.cpp)
+  pool_table.cpp team_rules.cpp version_table.cpp)
 target_sources(drover_actors PRIVATE store_actor.cpp)

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "actors/master/store/capacity.hpp"
+#include "actors/master/store/columns.hpp"
 #include "actors/master/store/pool_table.hpp"
 #include "messages/build_json.hpp"
 #include "messages/result.hpp"
@@ -13,16 +14,18 @@ namespace drover {
 namespace {
 
 const std::string select_agents =
-    "SELECT name, fingerprint, labels, executors, once, draining, allowed_labels FROM agents ";
+    "SELECT name, fingerprint, labels, executors, once, draining, allowed_labels, teams "
+    "FROM agents ";
 
 AgentRecord read_agent(Row& row) {
   return {row.text(),
           row.digest(),
-          nlohmann::json::parse(row.text()).get<std::vector<std::string>>(),
+          read_json<std::vector<std::string>>(row),
           row.number<std::uint32_t>(),
           row.number<bool>(),
           row.number<bool>(),
-          nlohmann::json::parse(row.text()).get<std::vector<std::string>>()};
+          read_json<std::vector<std::string>>(row),
+          read_teams(row)};
 }
 
 void require_agent(std::int64_t changed, const std::string& name) {
@@ -41,12 +44,12 @@ std::optional<AgentRecord> find_agent(Sql& sql, const std::string& name) {
 std::vector<AgentRecord> list_agents(Sql& sql) { return sql.all(select_agents, {}, read_agent); }
 
 void put_agent(Sql& sql, const std::string& name, const Digest& fingerprint,
-               const std::vector<std::string>& allowed_labels) {
+               const std::vector<std::string>& allowed_labels, const Teams& teams) {
   sql.run(
-      "INSERT INTO agents (name, fingerprint, allowed_labels) VALUES (?1, ?2, ?3) "
-      "ON CONFLICT (name) DO UPDATE SET fingerprint = ?2, allowed_labels = ?3 "
+      "INSERT INTO agents (name, fingerprint, allowed_labels, teams) VALUES (?1, ?2, ?3, ?4) "
+      "ON CONFLICT (name) DO UPDATE SET fingerprint = ?2, allowed_labels = ?3, teams = ?4 "
       "WHERE fingerprint != ?2",
-      {name, fingerprint, to_text(allowed_labels)});
+      {name, fingerprint, to_text(allowed_labels), text_of(teams)});
   capacity::agents.enforce(sql);
 }
 
@@ -62,6 +65,11 @@ void describe_agent(Sql& sql, const Presence& presence) {
 
 void drain_agent(Sql& sql, const std::string& name, bool draining) {
   require_agent(sql.run("UPDATE agents SET draining = ? WHERE name = ?", {draining, name}), name);
+}
+
+void reserve_agent(Sql& sql, const std::string& name, const Teams& teams) {
+  require_agent(sql.run("UPDATE agents SET teams = ? WHERE name = ?", {text_of(teams), name}),
+                name);
 }
 
 void delete_disposable_agent(Sql& sql, const std::string& name, const Digest& fingerprint) {

@@ -9,7 +9,7 @@ namespace {
 using nlohmann::json;
 
 const std::string select_attempts =
-    "SELECT id, stage, try, position, reused_from, labels, lock, shares_workspace, needs_sandbox, "
+    "SELECT id, stage, try, position, reused_from, labels, lock, shares_workspace, needs, "
     "state, agent, "
     "agent_key, ledger, workspace_slot, started_at, finished_at, outcome, steps, log_policy, "
     "log_bytes, fetch_round_trips, fetched_bytes, outputs, artifact_bytes, artifact_digest, "
@@ -35,6 +35,21 @@ void read_yield(Row& row, Yield& yield) {
                  row.number<std::uint64_t>(), Duration(row.number<Duration::rep>())};
 }
 
+std::optional<std::string> text_of_needs(const Needs& needs) {
+  return needs == Needs() ? std::nullopt
+                          : std::optional(to_text({{"sandbox", needs.sandbox},
+                                                   {"container", needs.container},
+                                                   {"team", needs.team}}));
+}
+
+Needs read_needs(Row& row) {
+  if (row.skip_null()) {
+    return {};
+  }
+  const auto needs = nlohmann::json::parse(row.text());
+  return {needs.at("sandbox"), needs.at("container"), needs.at("team")};
+}
+
 AttemptRecord read_attempt(Row& row) {
   AttemptRecord attempt{.id = row.number<AttemptId>(),
                         .stage = row.text(),
@@ -44,7 +59,7 @@ AttemptRecord read_attempt(Row& row) {
                         .labels = row.text(),
                         .lock = row.text(),
                         .shares_workspace = row.number<bool>(),
-                        .needs_sandbox = row.number<bool>(),
+                        .needs = read_needs(row),
                         .state = from_name<BuildState>(row.text()).value(),
                         .agent = row.text(),
                         .agent_key = digest_or_zero(row),
@@ -85,11 +100,11 @@ void save_attempt(Sql& sql, BuildId build, AttemptRecord& attempt) {
   if (attempt.id == AttemptId{}) {
     attempt.id = static_cast<AttemptId>(
         sql.number("INSERT INTO attempts (build, stage, try, position, reused_from, labels, lock, "
-                   "shares_workspace, needs_sandbox, log_policy) VALUES (?, ?, ?, ?, ?, ?, ?, ?, "
+                   "shares_workspace, needs, log_policy) VALUES (?, ?, ?, ?, ?, ?, ?, ?, "
                    "?, ?) RETURNING id",
                    {build, attempt.stage, attempt.number, attempt.position, attempt.reused_from,
-                    attempt.labels, attempt.lock, attempt.shares_workspace, attempt.needs_sandbox,
-                    name_of(attempt.log.policy)}));
+                    attempt.labels, attempt.lock, attempt.shares_workspace,
+                    text_of_needs(attempt.needs), name_of(attempt.log.policy)}));
     if (attempt.state == BuildState::queued) {
       return;
     }
@@ -145,12 +160,12 @@ std::optional<AttemptRecord> find_logged_attempt(Sql& sql, BuildId build, std::u
 
 std::vector<QueuedAttempt> queued_attempts_of(Sql& sql, BuildId build) {
   return sql.all(
-      "SELECT id, labels, lock, shares_workspace, needs_sandbox FROM attempts "
+      "SELECT id, labels, lock, shares_workspace, needs FROM attempts "
       "WHERE build = ? AND state = 'queued'",
       {build}, [](Row& row) {
         return QueuedAttempt{row.number<AttemptId>(), row.text(), row.text(),
                              row.number<bool>(),      {},         {},
-                             row.number<bool>()};
+                             read_needs(row)};
       });
 }
 

@@ -11,6 +11,6 @@ constexpr std::uint64_t audit_entry_limit = 1'000'000;
 void add_audit_entry(Sql& sql, const AuditEntry& entry, std::uint64_t kept = audit_entry_limit);
 /// Newest first.
 std::vector<AuditEntry> list_audit_entries(Sql& sql, std::optional<std::uint64_t> before,
-                                           std::size_t limit);
+                                           std::size_t limit, const Teams& teams = {});
 
 }  // namespace drover

@@ -7,6 +7,7 @@
 #include "actors/master/store/columns.hpp"
 #include "actors/master/store/job_table.hpp"
 #include "actors/master/store/queries.hpp"
+#include "actors/master/store/team_rules.hpp"
 
 namespace drover {
 namespace {
@@ -70,12 +71,14 @@ std::vector<BuildRecord> list_builds(Sql& sql, const BuildQuery& query) {
   const std::string which = fmt::format(
       "{} AND {} AND ?3 IN ('', state) AND (?5 = '' OR ?5 = outcome ->> 'result') AND "
       "(?6 IS NULL OR EXISTS (SELECT 1 FROM attempts WHERE build = builds.id AND agent = ?6 AND "
-      "(?3 != 'running' OR attempts.state = 'running'))) AND {} LIMIT ?7",
-      source_for(query), query.job ? "job = ?2" : "?2 IS NULL", order_for(query));
-  return select_builds(sql, which,
-                       {past, query.job, query.state ? name_of(*query.state) : "",
-                        query.ref ? built_ref(sql, query.job.value(), *query.ref) : "",
-                        query.result ? name_of(*query.result) : "", query.agent, query.limit});
+      "(?3 != 'running' OR attempts.state = 'running'))) AND {} AND {} LIMIT ?7",
+      source_for(query), query.job ? "job = ?2" : "?2 IS NULL",
+      query.teams.is_whole_farm() ? "?8 NOT NULL" : is_job_of_teams(8), order_for(query));
+  return select_builds(
+      sql, which,
+      {past, query.job, query.state ? name_of(*query.state) : "",
+       query.ref ? built_ref(sql, query.job.value(), *query.ref) : "",
+       query.result ? name_of(*query.result) : "", query.agent, query.limit, text_of(query.teams)});
 }
 
 std::vector<RefHistory> store::ListHistories::operator()(Sql& sql) const {

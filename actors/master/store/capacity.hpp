@@ -35,7 +35,10 @@ constexpr Capacity pools{"pools", "pools", 100};
 constexpr Capacity tools{"tools", "tools", 1000};
 constexpr Capacity secrets{"secrets", "secrets", 10'000};
 /// The token of the home has no part in this, so that a full master can still recover it.
-constexpr Capacity tokens{"tokens", "tokens WHERE name <> 'admin'", 10'000};
+constexpr Capacity tokens{"tokens", "tokens WHERE name <> 'admin' AND person = ''", 10'000};
+constexpr Capacity sessions{"sessions", "tokens WHERE person <> ''", 100'000};
+/// Past this, a person's oldest session ends.
+constexpr std::int64_t sessions_of_a_person = 20;
 
 }  // namespace capacity
 }  // namespace drover

@@ -34,7 +34,7 @@ void refuse_if_new(Sql& sql, const std::string& job, const std::string& idempote
 void PauseQueue::operator()(Sql& sql) const { pause_queue(sql, paused); }
 
 JobRules PutJob::operator()(Sql& sql) const {
-  put_job(sql, job, by);
+  put_job(sql, job, by, authors);
   return rules_of(get_job(sql, job.name));
 }
 
@@ -119,12 +119,13 @@ AgentRecord EnrolAgent::operator()(Sql& sql) const {
                           .deed = "replace the offline agent " + agent.name,
                           .detail = "its key was " + holder->fingerprint.hex()});
   }
-  put_agent(sql, agent.name, agent.fingerprint, agent.allowed_labels);
+  put_agent(sql, agent.name, agent.fingerprint, agent.allowed_labels, agent.teams);
   return find_agent(sql, agent.name).value();
 }
 
 void DescribeAgent::operator()(Sql& sql) const { describe_agent(sql, presence); }
 void DrainAgent::operator()(Sql& sql) const { drain_agent(sql, name, draining); }
+void ReserveAgent::operator()(Sql& sql) const { reserve_agent(sql, name, teams); }
 void RemoveAgent::operator()(Sql& sql) const { delete_agent(sql, name); }
 
 void RetireAgent::operator()(Sql& sql) const {
@@ -140,10 +141,11 @@ void AddToken::operator()(Sql& sql) const {
 
 void RevokeToken::operator()(Sql& sql) const {
   if (!delete_token(sql, name)) {
-    throw Error(Error::Kind::not_found,
-                fmt::format("there is no token \"{}\"; `drover tokens` lists them", name));
+    throw no_such_token(name);
   }
 }
+
+void EndSession::operator()(Sql& sql) const { end_session(sql, token); }
 
 void ReplaceAdminToken::operator()(Sql& sql) const {
   delete_token(sql, "admin");
@@ -151,8 +153,8 @@ void ReplaceAdminToken::operator()(Sql& sql) const {
   add_audit_entry(sql, {.time = wall_clock(), .who = "(the home)", .deed = "write admin.token"});
 }
 
-void PutSecret::operator()(Sql& sql) const { put_secret(sql, home, name, value); }
-void RemoveSecret::operator()(Sql& sql) const { delete_secret(sql, name); }
+void PutSecret::operator()(Sql& sql) const { put_secret(sql, home, id, value); }
+void RemoveSecret::operator()(Sql& sql) const { delete_secret(sql, id); }
 void AddAuditEntry::operator()(Sql& sql) const { add_audit_entry(sql, entry); }
 
 ToolRecord PutTool::operator()(Sql& sql) const { return put_tool(sql, tool); }

@@ -18,7 +18,7 @@ namespace drover::store {
 struct Nothing { void operator()(Sql&) const {} };
 struct PauseQueue { bool paused = true; void operator()(Sql& sql) const; };
 
-struct PutJob { Job job; std::string by; JobRules operator()(Sql& sql) const; };
+struct PutJob { Job job; std::string by; Teams authors; JobRules operator()(Sql& sql) const; };
 struct EnableJob { std::string name; bool enabled = true; JobRules operator()(Sql& sql) const; };
 struct RemoveJob { std::string name; void operator()(Sql& sql) const; };
 /// Moves a schedule on to its next time, unless it has changed meanwhile.
@@ -64,6 +64,7 @@ struct EnrolAgent {
 /// Remembers what the agent offers, to list it while it is offline.
 struct DescribeAgent { Presence presence; void operator()(Sql& sql) const; };
 struct DrainAgent { std::string name; bool draining = true; void operator()(Sql& sql) const; };
+struct ReserveAgent { std::string name; Teams teams; void operator()(Sql& sql) const; };
 struct RemoveAgent { std::string name; void operator()(Sql& sql) const; };
 /// Does nothing if the name has another key by now, or none.
 struct RetireAgent { std::string name; Digest fingerprint; void operator()(Sql& sql) const; };
@@ -72,9 +73,12 @@ struct PutSpawnedHost { SpawnOrder order; void operator()(Sql& sql) const; };
 
 struct AddToken { TokenRecord record; std::string token; void operator()(Sql& sql) const; };
 struct RevokeToken { std::string name; void operator()(Sql& sql) const; };
+/// Does nothing unless the token is a session.
+struct EndSession { std::string token; void operator()(Sql& sql) const; };
 struct ReplaceAdminToken { std::string token; void operator()(Sql& sql) const; };
-struct PutSecret { fs::path home; std::string name; std::string value; void operator()(Sql& sql) const; };
-struct RemoveSecret { std::string name; void operator()(Sql& sql) const; };
+/// These two take a secret_id().
+struct PutSecret { fs::path home; std::string id; std::string value; void operator()(Sql& sql) const; };
+struct RemoveSecret { std::string id; void operator()(Sql& sql) const; };
 struct AddAuditEntry { AuditEntry entry; void operator()(Sql& sql) const; };
 
 struct PutTool { ToolRecord tool; ToolRecord operator()(Sql& sql) const; };

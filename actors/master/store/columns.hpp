@@ -1,4 +1,4 @@
-// How builds and attempts spell the values that they have in common.
+// How the tables spell the values that they have in common.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -23,6 +23,9 @@ template <class T>
 std::optional<std::string> text_of(const std::shared_ptr<const T>& value) {
   return value ? std::optional(to_text(*value)) : std::nullopt;
 }
+
+inline Teams read_teams(Row& row) { return {read_json<std::set<std::string>>(row)}; }
+inline std::string text_of(const Teams& teams) { return to_text(teams.names); }
 
 /// The build that retention must spare, as another needs its artifacts.
 inline std::optional<BuildId> input_build_of(const std::shared_ptr<const Upstream>& upstream) {

@@ -7,6 +7,7 @@
 #include "actors/master/store/job_table.hpp"
 #include "actors/master/store/launch.hpp"
 #include "actors/master/store/source_table.hpp"
+#include "actors/master/store/team_rules.hpp"
 #include "actors/master/store/trigger_table.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "config/git_url.hpp"
@@ -59,7 +60,7 @@ bool queue_dependents(Sql& sql, const BuildRecord& success, LogPolicy default_po
     const Job job = get_job(sql, name).job;
     const auto after = std::ranges::find_if(
         job.triggers.after, [&](const After& one) { return is_set_off(one, success); });
-    if (after == job.triggers.after.end()) {
+    if (after == job.triggers.after.end() || !may_follow(sql, job, after->job)) {
       continue;
     }
     if (count_queued(sql, name) + count_due_builds(sql, name) >= backlog_limit) {

@@ -4,6 +4,7 @@
 
 #include "actors/master/store/capacity.hpp"
 #include "actors/master/store/source_table.hpp"
+#include "actors/master/store/team_rules.hpp"
 #include "actors/master/store/trigger_table.hpp"
 #include "actors/master/store/version_table.hpp"
 #include "actors/platform/hash.hpp"
@@ -23,8 +24,7 @@ JobRecord read_job(Row& row) {
 template <class T>
 T require_job(std::optional<T> found, const std::string& name) {
   if (!found) {
-    throw Error(Error::Kind::not_found,
-                fmt::format("there is no job \"{}\"; `drover jobs` lists them", name));
+    throw no_such_job(name);
   }
   return std::move(*found);
 }
@@ -38,17 +38,19 @@ Digest put_definition(Sql& sql, const Job& job) {
   return digest;
 }
 
-void put_job(Sql& sql, const Job& job, const std::string& by) {
+void put_job(Sql& sql, const Job& job, const std::string& by, const Teams& authors) {
+  check_team_rules(sql, job, authors);
   const Digest digest = put_definition(sql, job);
   const auto changed = sql.run(
-      "INSERT INTO jobs (name, definition, keep_builds, keep_ms) VALUES (?1, ?2, ?3, ?4) "
-      "ON CONFLICT (name) DO UPDATE SET (definition, keep_builds, keep_ms) = (?2, ?3, ?4) "
+      "INSERT INTO jobs (name, definition, keep_builds, keep_ms, team) VALUES (?1, ?2, ?3, ?4, ?5) "
+      "ON CONFLICT (name) DO UPDATE SET (definition, keep_builds, keep_ms, team) = (?2, ?3, ?4, "
+      "?5) "
       "WHERE definition IS NOT ?2",
-      {job.name, digest, job.keep.builds, job.keep.age});
+      {job.name, digest, job.keep.builds, job.keep.age, job.team});
   if (changed != 0) {
     capacity::jobs.enforce(sql);
     put_upstreams(sql, job.name, job.triggers.after);
-    put_source(sql, job.name, job.source);
+    put_source(sql, job.name, job.source, job.team);
     add_version(sql, job.name, digest, by);
     put_schedule(sql, {job, sql.number("SELECT enabled FROM jobs WHERE name = ?", {job.name}) != 0},
                  wall_clock());
@@ -105,8 +107,12 @@ JobRules rules_of(const JobRecord& record) {
       jars += file.digest.hex();
     }
   }
-  return {record.job.name, record.enabled, record.job.priority, record.job.max_concurrent,
-          jars.empty() ? "" : Digest{sha256(jars)}.hex()};
+  return {record.job.name,
+          record.enabled,
+          record.job.priority,
+          record.job.max_concurrent,
+          jars.empty() ? "" : Digest{sha256(jars)}.hex(),
+          record.job.team};
 }
 
 Digest current_definition(Sql& sql, const std::string& job) {

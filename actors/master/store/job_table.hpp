@@ -11,7 +11,7 @@ namespace drover {
 Digest put_definition(Sql& sql, const Job& job);
 
 /// Throws if its schedule is wrong, or its `after` closes a cycle.
-void put_job(Sql& sql, const Job& job, const std::string& by = "");
+void put_job(Sql& sql, const Job& job, const std::string& by = "", const Teams& authors = {});
 void enable_job(Sql& sql, const std::string& name, bool enabled);
 /// Refused while the job has unfinished builds. Its history is left to retention.
 void remove_job(Sql& sql, const std::string& name);

@@ -18,6 +18,7 @@
 #include "actors/master/store/outbox_table.hpp"
 #include "actors/master/store/reservation_table.hpp"
 #include "actors/master/store/secret_table.hpp"
+#include "actors/master/store/team_rules.hpp"
 #include "actors/master/store/tool_table.hpp"
 #include "config/labels.hpp"
 #include "config/rules.hpp"
@@ -115,11 +116,12 @@ void end_from_outside(Sql& sql, BuildRecord& build, const Outcome& outcome) {
 }  // namespace
 
 Acceptance accept_build(Sql& sql, const Submission& submission, LogPolicy default_policy) {
+  check_name_is_free(sql, submission.job, submission.authors);  // Before a key can find a build.
   if (auto earlier = find_build_by_key(sql, submission.job, submission.idempotency_key)) {
     return {std::move(*earlier)};
   }
   if (submission.definition) {
-    put_job(sql, *submission.definition, submission.cause.user);
+    put_job(sql, *submission.definition, submission.cause.user, submission.authors);
   }
   JobRecord record = enabled_job(sql, submission.job);
   const JobRules rules = rules_of(record);
@@ -152,6 +154,7 @@ Acceptance accept_rerun(Sql& sql, const Rerun& request, LogPolicy default_policy
                             earlier.name.text(), earlier.upstream->build.name.text()));
   }
   const GraphRef graph = graph_of(sql, earlier.definition);
+  check_still_of_team(sql, graph->job());
   BuildRecord again = repeat_of(earlier, {Cause::Kind::rerun, request.by, earlier.name});
   again.retries = 0;
   again.commits = earlier.commits;

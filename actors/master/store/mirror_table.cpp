@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "actors/master/store/capacity.hpp"
+#include "actors/master/store/columns.hpp"
 #include "actors/master/store/secret_table.hpp"
+#include "actors/master/store/team_rules.hpp"
 #include "config/wording.hpp"
 
 namespace drover {
@@ -12,8 +14,9 @@ void put_mirror(Sql& sql, const MirrorRecord& mirror) {
   if (!mirror.credentials.empty()) {
     require_secret(sql, mirror.credentials, fmt::format("mirror \"{}\"", mirror.name));
   }
-  sql.run("REPLACE INTO mirrors VALUES (?, ?, ?, ?)",
-          {mirror.name, mirror.url, mirror.credentials, wall_clock()});
+  check_users_of(sql, mirror);
+  sql.run("REPLACE INTO mirrors VALUES (?, ?, ?, ?, ?)",
+          {mirror.name, mirror.url, mirror.credentials, wall_clock(), text_of(mirror.teams)});
   capacity::mirrors.enforce(sql);
 }
 
@@ -26,15 +29,17 @@ void delete_mirror(Sql& sql, const std::string& name) {
 }
 
 std::vector<MirrorRecord> list_mirrors(Sql& sql) {
-  return sql.all("SELECT name, url, credentials, added_at FROM mirrors ORDER BY name", {},
-                 [](Row& row) {
-                   return MirrorRecord{row.text(), row.text(), row.text(), row.time()};
-                 });
+  return sql.all(
+      "SELECT name, url, credentials, added_at, teams FROM mirrors ORDER BY name", {},
+      [](Row& row) {
+        return MirrorRecord{row.text(), row.text(), row.text(), row.time(), read_teams(row)};
+      });
 }
 
 void require_mirrors(Sql& sql, const Job& job) {
   for (const std::string& name : job.all(&Work::mirrors)) {
-    if (sql.number("SELECT count(*) FROM mirrors WHERE name = ?", {name}) == 0) {
+    const auto teams = sql.one("SELECT teams FROM mirrors WHERE name = ?", {name}, read_teams);
+    if (!teams || !(job.team.empty() || teams->admits(job.team))) {
       throw Error(
           Error::Kind::conflict,
           fmt::format("job \"{0}\" needs the mirror {1}; `drover mirrors add {1} URL` adds it",

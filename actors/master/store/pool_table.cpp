@@ -17,7 +17,7 @@ constexpr std::size_t command_bytes = 16 * kibibyte;
 
 const std::string select_pools =
     "SELECT name, labels, executors, least, most, idle_ms, start_timeout_ms, once, start, stop, "
-    "is_removed FROM pools ";
+    "is_removed, teams FROM pools ";
 
 auto pool_reader(Sql& sql) {
   return [&sql](Row& row) {
@@ -31,7 +31,8 @@ auto pool_reader(Sql& sql) {
                           row.number<bool>(),
                           row.text(),
                           row.text(),
-                          row.number<bool>()};
+                          row.number<bool>(),
+                          read_teams(row)};
     return PoolContents{
         pool,
         sql.all("SELECT name, state, started_at FROM machines WHERE pool = ? ORDER BY started_at",
@@ -51,6 +52,7 @@ void check_pool(const PoolRecord& pool) {
   check_name("pool", pool.name);
   require(pool.name.size() <= name_bytes,
           fmt::format("a pool's name may have {} bytes at most", name_bytes));
+  check_teams(pool.teams);
   check_offer(pool.labels, pool.executors);
   require(pool.most >= 1 && pool.most <= machine_limit,
           fmt::format("a pool's max must be 1 to {}", machine_limit));
@@ -85,9 +87,10 @@ std::optional<PoolContents> FindPool::operator()(Sql& sql) const {
 
 void PutPool::operator()(Sql& sql) const {
   check_pool(pool);
-  sql.run("INSERT OR REPLACE INTO pools VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
-          {pool.name, to_text(pool.labels), pool.executors, pool.least, pool.most,
-           pool.idle.count(), pool.start_timeout.count(), pool.once, pool.start, pool.stop});
+  sql.run(
+      "INSERT OR REPLACE INTO pools VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)",
+      {pool.name, to_text(pool.labels), pool.executors, pool.least, pool.most, pool.idle.count(),
+       pool.start_timeout.count(), pool.once, pool.start, pool.stop, text_of(pool.teams)});
   capacity::pools.enforce(sql);
 }
 
@@ -103,7 +106,9 @@ void ChangePool::operator()(Sql& sql) const {
   const PoolRecord record = FindPool{pool}(sql).value().pool;
   for (const auto& [machine, token] : tokens) {
     sql.run("INSERT INTO machines VALUES (?, ?, 'starting', ?)", {machine, pool, now});
-    add_token(sql, {machine, Role::agent, now, now + record.start_timeout, {}, {machine}}, token);
+    TokenRecord once{machine, Role::agent, now, now + record.start_timeout, {}, {machine}};
+    once.limit_to(record.teams);
+    add_token(sql, once, token);
   }
   for (const std::string& machine : given_up) {
     // An attempt's executor is free before its log has arrived.

@@ -43,7 +43,7 @@ std::optional<BuildRecord> FindBuildByKey::operator()(Sql& sql) const {
 std::optional<BuildRecord> FindBuild::operator()(Sql& sql) const { return find_build(sql, id); }
 BuildRecord GetBuild::operator()(Sql& sql) const { return get_build(sql, job, number); }
 std::string GetDefinition::operator()(Sql& sql) const { return get_definition(sql, digest); }
-Variables OpenSecrets::operator()(Sql& sql) const { return open_secrets(sql, home, names); }
+Variables OpenSecrets::operator()(Sql& sql) const { return open_secrets(sql, home, names, team); }
 
 std::optional<AttemptRecord> FindAttempt::operator()(Sql& sql) const {
   return find_attempt(sql, id);
@@ -97,7 +97,7 @@ std::vector<TokenRecord> ListTokens::operator()(Sql& sql) const { return list_to
 std::optional<TokenRecord> FindToken::operator()(Sql& sql) const { return find_token(sql, token); }
 std::vector<SecretRecord> ListSecrets::operator()(Sql& sql) const { return list_secrets(sql); }
 std::vector<AuditEntry> ListAudit::operator()(Sql& sql) const {
-  return list_audit_entries(sql, before, limit);
+  return list_audit_entries(sql, before, limit, teams);
 }
 
 std::vector<ToolRecord> ListTools::operator()(Sql& sql) const { return list_tools(sql); }

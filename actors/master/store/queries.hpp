@@ -19,6 +19,10 @@ struct TakeSnapshot { Snapshot operator()(Sql& sql) const; };
 
 struct ListJobs { std::vector<JobRecord> operator()(Sql& sql) const; };
 struct GetJob { std::string name; JobRecord operator()(Sql& sql) const; };
+/// Empty if the job has none, and nothing if there never was such a job.
+struct FindTeam { std::string job; std::optional<std::string> operator()(Sql& sql) const; };
+struct ListJobsOf { Teams teams; std::set<std::string> operator()(Sql& sql) const; };
+struct CountOpenBuilds { Teams teams; FarmStatus operator()(Sql& sql) const; };
 /// Newest first.
 struct ListVersions { std::string job; std::vector<JobVersion> operator()(Sql& sql) const; };
 /// A main branch comes first, and then those that were built last.
@@ -64,7 +68,7 @@ struct GetBuild {
 };
 struct GetDefinition { Digest digest; std::string operator()(Sql& sql) const; };
 /// Those that are set. `home` has the key to them.
-struct OpenSecrets { fs::path home; std::vector<std::string> names; Variables operator()(Sql& sql) const; };
+struct OpenSecrets { fs::path home; std::vector<std::string> names; std::string team; Variables operator()(Sql& sql) const; };
 
 struct FindAttempt { AttemptId id{}; std::optional<AttemptRecord> operator()(Sql& sql) const; };
 // These three are as in attempt_table.hpp.
@@ -103,6 +107,7 @@ struct ListSecrets { std::vector<SecretRecord> operator()(Sql& sql) const; };
 struct ListAudit {
   std::optional<std::uint64_t> before;
   std::size_t limit = 0;
+  Teams teams;  ///< Only what was done for these.
   std::vector<AuditEntry> operator()(Sql& sql) const;
 };
 

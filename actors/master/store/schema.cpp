@@ -403,7 +403,15 @@ CREATE INDEX versions_by_definition ON versions (definition);
 INSERT INTO versions SELECT name, 1, definition, '', NULL FROM jobs WHERE definition NOT NULL;
 )",
                                 R"(
-ALTER TABLE attempts ADD COLUMN needs_sandbox INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE attempts ADD COLUMN needs TEXT;
+
+ALTER TABLE jobs ADD COLUMN team TEXT NOT NULL DEFAULT '';
+CREATE INDEX jobs_by_team ON jobs (team);
+ALTER TABLE agents ADD COLUMN teams TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE audit ADD COLUMN teams TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE mirrors ADD COLUMN teams TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE tokens ADD COLUMN rights TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE tokens ADD COLUMN person TEXT NOT NULL DEFAULT '';
 
 CREATE TABLE pools (
   name TEXT PRIMARY KEY,
@@ -416,7 +424,8 @@ CREATE TABLE pools (
   once INTEGER NOT NULL,
   start TEXT NOT NULL,
   stop TEXT NOT NULL,
-  is_removed INTEGER NOT NULL
+  is_removed INTEGER NOT NULL,
+  teams TEXT NOT NULL
 ) WITHOUT ROWID;
 
 CREATE TABLE machines (

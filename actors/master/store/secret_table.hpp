@@ -1,5 +1,5 @@
-// Secrets, each sealed under its name with the key in HOME/secrets.key. So the store alone, or a
-// copy of it, gives none away.
+// Secrets, each sealed under its secret_id() with the key in HOME/secrets.key. So the store alone,
+// or a copy of it, gives none away.
 #pragma once
 
 #include "actors/master/store/sql.hpp"
@@ -9,15 +9,16 @@
 namespace drover {
 
 /// Makes the key if there is none.
-void put_secret(Sql& sql, const fs::path& home, const std::string& name, const std::string& value);
-void delete_secret(Sql& sql, const std::string& name);
+void put_secret(Sql& sql, const fs::path& home, const std::string& id, const std::string& value);
+void delete_secret(Sql& sql, const std::string& id);
 std::vector<SecretRecord> list_secrets(Sql& sql);
 
 /// `user` says who needs it, as in `job "deploy"`.
-void require_secret(Sql& sql, const std::string& name, const std::string& user);
+void require_secret(Sql& sql, const std::string& id, const std::string& user);
 /// Throws an Error that names the first of the job's secrets that is not set.
 void require_secrets(Sql& sql, const Job& job);
 /// Leaves out any that is missing, or that the key doesn't open.
-Variables open_secrets(Sql& sql, const fs::path& home, const std::vector<std::string>& names);
+Variables open_secrets(Sql& sql, const fs::path& home, const std::vector<std::string>& names,
+                       const std::string& team = {});
 
 }  // namespace drover

@@ -13,10 +13,12 @@ constexpr std::size_t due_builds_at_once = 100;
 
 std::string read_text(Row& row) { return row.text(); }
 
-/// Jobs share a watcher only if they share the secret too, or one could read through another's.
-std::string repository_name(const Source& source) {
+/// Jobs share a watcher only if they share the team and the secret too, or one could read through
+/// another's.
+std::string repository_name(const Source& source, const std::string& team) {
+  const std::string secret = team.empty() ? source.credentials : team + "/" + source.credentials;
   return GitUrl::parse(source.url).name() + "-" +
-         Digest{sha256(source.url + '\n' + source.credentials)}.hex().substr(0, 16);
+         Digest{sha256(source.url + '\n' + secret)}.hex().substr(0, 16);
 }
 
 /// When this changes, refs that were there all along would look new.
@@ -47,13 +49,14 @@ std::vector<DueBuild> due_builds_of(Sql& sql, const std::string& job) {
 
 }  // namespace
 
-void put_source(Sql& sql, const std::string& job, const std::optional<Source>& source) {
+void put_source(Sql& sql, const std::string& job, const std::optional<Source>& source,
+                const std::string& team) {
   wake_watcher(sql, job);
   if (source) {
     sql.run(
         "INSERT INTO sources VALUES (?1, ?2, ?3, 0) ON CONFLICT (job) DO UPDATE "
         "SET (repository, filter, knows_old_refs) = (?2, ?3, knows_old_refs AND filter = ?3)",
-        {job, repository_name(*source), filter_of(*source)});
+        {job, repository_name(*source, team), filter_of(*source)});
     wake_watcher(sql, job);
   } else if (sql.run("DELETE FROM sources WHERE job = ?", {job}) != 0) {
     sql.run("DELETE FROM due_builds WHERE job = ?", {job});

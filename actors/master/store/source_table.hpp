@@ -8,7 +8,8 @@
 namespace drover {
 
 /// Without a source, all the job's refs count as gone.
-void put_source(Sql& sql, const std::string& job, const std::optional<Source>& source);
+void put_source(Sql& sql, const std::string& job, const std::optional<Source>& source,
+                const std::string& team = {});
 /// Has the job's watcher look, if it has one.
 void wake_watcher(Sql& sql, const std::string& job);
 /// From now on, a tag that it hasn't seen is a new one.

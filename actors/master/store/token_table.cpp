@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "actors/master/store/capacity.hpp"
+#include "actors/master/store/columns.hpp"
 #include "actors/platform/hash.hpp"
 #include "config/rules.hpp"
 #include "messages/build_json.hpp"
@@ -14,17 +15,26 @@ namespace drover {
 namespace {
 
 const std::string select_tokens =
-    "SELECT name, role, created_at, expires_at, jobs, names, labels FROM tokens ";
-
-std::vector<std::string> read_list(Row& row) {
-  return nlohmann::json::parse(row.text()).get<std::vector<std::string>>();
-}
+    "SELECT name, role, created_at, expires_at, jobs, names, labels, rights, person FROM tokens ";
 
 TokenRecord read_token(Row& row) {
-  return {row.text(),     from_name<Role>(row.text()).value(),
-          row.time(),     row.skip_null() ? std::nullopt : std::optional(row.time()),
-          read_list(row), read_list(row),
-          read_list(row)};
+  const auto list = [&row] { return read_json<std::vector<std::string>>(row); };
+  TokenRecord token{row.text(), from_name<Role>(row.text()).value(),
+                    row.time(), optional_time(row),
+                    list(),     list(),
+                    list()};
+  for (const std::string& right : list()) {
+    token.rights.insert(Right::from_text(right).value());
+  }
+  token.person = row.text();
+  return token;
+}
+
+void drop_old_sessions(Sql& sql, const std::string& person) {
+  sql.run(
+      "DELETE FROM tokens WHERE person <> '' AND (expires_at <= ? OR name IN (SELECT name FROM "
+      "tokens WHERE person = ? ORDER BY created_at DESC LIMIT -1 OFFSET ?))",
+      {wall_clock(), person, capacity::sessions_of_a_person - 1});
 }
 
 void require(bool condition, const std::string& rule) {
@@ -58,17 +68,24 @@ void check_token(const TokenRecord& record) {
 }
 
 void add_token(Sql& sql, const TokenRecord& record, const std::string& token) {
-  if (sql.run("INSERT INTO tokens (name, hash, role, created_at, expires_at, jobs, names, labels) "
-              "VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (name) DO NOTHING",
+  if (!record.person.empty()) {
+    drop_old_sessions(sql, record.person);
+  }
+  std::vector<std::string> rights;
+  std::ranges::transform(record.rights, std::back_inserter(rights), &Right::text);
+  if (sql.run("INSERT INTO tokens (name, hash, role, created_at, expires_at, jobs, names, labels, "
+              "rights, person) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (name) DO NOTHING",
               {record.name, Digest{sha256(token)}, name_of(record.role), record.created_at,
                record.expires_at, to_text(record.jobs), to_text(record.names),
-               to_text(record.labels)}) == 0) {
+               to_text(record.labels), to_text(rights), record.person}) == 0) {
     throw Error(
         Error::Kind::conflict,
         fmt::format("there is a token named \"{}\" already; revoke it, or choose another name",
                     record.name));
   }
-  if (capacity::tokens.is_exceeded(sql)) {
+  if (!record.person.empty()) {
+    capacity::sessions.enforce(sql);
+  } else if (capacity::tokens.is_exceeded(sql)) {
     sql.run("DELETE FROM tokens WHERE expires_at <= ?", {wall_clock()});
     capacity::tokens.enforce(sql);
   }
@@ -76,6 +93,10 @@ void add_token(Sql& sql, const TokenRecord& record, const std::string& token) {
 
 bool delete_token(Sql& sql, const std::string& name) {
   return sql.run("DELETE FROM tokens WHERE name = ?", {name}) > 0;
+}
+
+void end_session(Sql& sql, const std::string& token) {
+  sql.run("DELETE FROM tokens WHERE hash = ? AND person <> ''", {Digest{sha256(token)}});
 }
 
 std::optional<TokenRecord> find_token(Sql& sql, const std::string& token) {

@@ -12,6 +12,7 @@ void check_token(const TokenRecord& record);
 void add_token(Sql& sql, const TokenRecord& record, const std::string& token);
 /// False if there is none of that name.
 bool delete_token(Sql& sql, const std::string& name);
+void end_session(Sql& sql, const std::string& token);
 /// Nothing if it has expired.
 std::optional<TokenRecord> find_token(Sql& sql, const std::string& token);
 std::vector<TokenRecord> list_tokens(Sql& sql);

@@ -9,7 +9,7 @@
 
 namespace drover {
 
-/// A connection to the database. Watches this folder it is only ever a name.
+/// A connection to the database. Outside this folder it is only ever a name.
 class Sql;
 
 /// What the master's actors start from.
@@ -71,6 +71,9 @@ struct Firing {
 struct SecretRecord {
   std::string name;
   Timestamp set_at;
+  std::string team;
+
+  std::string id() const { return secret_id(team, name); }
 };
 
 /// The builds that a backup caught unfinished.

@@ -35,10 +35,11 @@ SurveyReport RepositorySurvey::look(bool is_prompted) {
   if (jobs.empty()) {
     return report;
   }
-  const Source& shared = jobs.front().job.source.value();
-  report.url = shared.url;
+  const Job& first = jobs.front().job;
+  report.url = first.source.value().url;
+  report.team = first.team;
   std::optional<Git> git;
-  const auto listing = result_of([&] { return git.emplace(open(shared)).list_refs(); });
+  const auto listing = result_of([&] { return git.emplace(open(first)).list_refs(); });
   report.has_seen = static_cast<bool>(listing);
   bool suspects_clone = false;
   for (const WatchedJob& watched : jobs) {
@@ -62,11 +63,11 @@ Prepared RepositorySurvey::prepare(const std::string& job, const std::string& re
   for (const WatchedJob& watched : context_.database.read(store::ListWatchedJobs{repository_})) {
     if (watched.job.name == job) {
       const Source& source = watched.job.source.value();
-      const Git git = open(source);
+      const Git git = open(watched.job);
       const Listing listing = git.list_refs();
       Memory memory;
       if (pull_request_in(resolve_ref(listing, ref)) != 0 && source.forge) {
-        ask_forge(source, listing, true, memory);
+        ask_forge(watched.job, listing, true, memory);
       }
       return prepare(watched, git,
                      {listing, memory.open_requests ? &*memory.open_requests : nullptr},
@@ -76,11 +77,12 @@ Prepared RepositorySurvey::prepare(const std::string& job, const std::string& re
   throw Error(Error::Kind::conflict, "the job has just changed; try again");
 }
 
-Git RepositorySurvey::open(const Source& source) const {
-  return {source.url, context_.secret(source.credentials), stop_};
+Git RepositorySurvey::open(const Job& job) const {
+  const Source& source = job.source.value();
+  return {source.url, context_.secret(job.team, source.credentials), stop_};
 }
 
-void RepositorySurvey::ask_forge(const Source& source, const Listing& listing, bool is_prompted,
+void RepositorySurvey::ask_forge(const Job& job, const Listing& listing, bool is_prompted,
                                  Memory& memory) const {
   const auto now = std::chrono::steady_clock::now();
   Heads heads = request_heads_in(listing);
@@ -92,9 +94,9 @@ void RepositorySurvey::ask_forge(const Source& source, const Listing& listing, b
   memory.settled_listing.reset();
   try {
     Curl curl;
-    const Forge& forge = source.forge.value();
+    const Forge& forge = job.source.value().forge.value();
     memory.open_requests =
-        ForgeApi(forge, context_.secret(forge.token), curl, stop_).open_pull_requests();
+        ForgeApi(forge, context_.secret(job.team, forge.token), curl, stop_).open_pull_requests();
   } catch (const Error& error) {
     throw Error(error.kind(), fmt::format("its pull requests can't be listed: {}", error.what()));
   }
@@ -109,7 +111,7 @@ JobReport RepositorySurvey::look_for(const WatchedJob& watched, const Git& git,
       memories_.try_emplace(watched.job.name, Memory{watched.definition}).first->second;
   JobReport report{watched.job.name};
   if (source.pull_requests && source.forge) {  // Branches go on without it.
-    const auto asked = result_of([&] { ask_forge(source, listing, is_prompted, memory); });
+    const auto asked = result_of([&] { ask_forge(watched.job, listing, is_prompted, memory); });
     report.trouble = asked ? "" : asked.error().what();
   }
   const RefState state{listing, memory.open_requests ? &*memory.open_requests : nullptr};

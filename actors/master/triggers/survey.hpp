@@ -17,6 +17,7 @@ struct JobReport {
 
 struct SurveyReport {
   std::string url;
+  std::string team;
   std::optional<Duration> poll;  ///< The shortest of its enabled jobs', if it has any.
   bool has_seen = false;         ///< git has listed the refs.
   std::vector<JobReport> jobs;
@@ -51,9 +52,8 @@ class RepositorySurvey {
     int failed_due_looks = 0;
   };
 
-  Git open(const Source& source) const;
-  void ask_forge(const Source& source, const Listing& listing, bool is_prompted,
-                 Memory& memory) const;
+  Git open(const Job& job) const;
+  void ask_forge(const Job& job, const Listing& listing, bool is_prompted, Memory& memory) const;
   JobReport look_for(const WatchedJob& watched, const Git& git, const Listing& listing,
                      bool is_prompted);
   void add_builds(const WatchedJob& watched, const Git& git, const RefState& state,

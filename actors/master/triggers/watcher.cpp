@@ -86,6 +86,7 @@ class RepositoryWatcher : public Actor<WatcherActor> {
   void take(SurveyReport& report) {
     ++looks_;
     url_ = report.url;
+    team_ = report.team;
     next_delay_ = report.poll.value_or(idle_interval);
     std::map<std::string, WatchView> earlier = std::exchange(views_, {});
     for (JobReport& own : report.jobs) {
@@ -161,7 +162,11 @@ class RepositoryWatcher : public Actor<WatcherActor> {
   }
 
   nlohmann::json state() const override {
-    return {{"url", url_}, {"jobs", views_.size()}, {"looks", looks_}, {"trouble", trouble_}};
+    return {{"url", url_},
+            {"team", team_},
+            {"jobs", views_.size()},
+            {"looks", looks_},
+            {"trouble", trouble_}};
   }
 
   Core core_;
@@ -177,6 +182,7 @@ class RepositoryWatcher : public Actor<WatcherActor> {
   Duration retry_delay_{};
   std::uint64_t looks_ = 0;
   std::string url_;
+  std::string team_;
   std::string trouble_;
 };
 

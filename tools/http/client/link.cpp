@@ -113,7 +113,7 @@ Link::~Link() = default;
 
 void Link::verify(const std::string& token, const std::string& host) {
   const auto authority = authority_pinned_by(token);
-  if (!authority) {
+  if (!authority && !token.empty()) {
     throw Error(Error::Kind::unauthorised,
                 "the token is not one of drover's; check that all of it was copied");
   }
@@ -129,10 +129,16 @@ void Link::verify(const std::string& token, const std::string& host) {
                                parts_->url),
                    false);
   }
-  if (is_master_under(session, *authority)) {
+  if (authority && is_master_under(session, *authority)) {
     return;
   }
-  if (const auto reason = distrust_as(session, host)) {
+  if (const auto reason = distrust_as(session, host); reason && !authority) {
+    throw Error(
+        Error::Kind::unauthorised,
+        fmt::format(
+            "signing in needs a certificate for {} that this system trusts ({}); a token doesn't",
+            parts_->url, *reason));
+  } else if (reason) {
     throw Error(
         Error::Kind::unauthorised,
         fmt::format("the server at {} is not the master that issued this token, nor a proxy "

@@ -6,6 +6,7 @@
 
 #include "config/units.hpp"
 #include "tools/http/json.hpp"
+#include "tools/http/routes/binding.hpp"
 #include "tools/http/routes/paging.hpp"
 
 namespace drover::http {
@@ -25,8 +26,9 @@ std::vector<std::string> limit_in(const Json& body, const std::string& key) {
   return list.get<std::vector<std::string>>();
 }
 
-TokenRecord token_in(const Request& request) {
-  const Json body = parse_body(request, {"role", "name", "expires", "jobs", "names", "labels"});
+TokenRecord wanted_token(const Request& request) {
+  const Json body =
+      parse_body(request, {"role", "name", "expires", "jobs", "names", "labels", "teams"});
   const auto role = from_name<Role>(text_field(body, "role").value_or(""));
   if (!role) {
     throw Error(Error::Kind::invalid, "a token's role must be admin, user, viewer or agent");
@@ -37,6 +39,9 @@ TokenRecord token_in(const Request& request) {
                      .jobs = limit_in(body, "jobs"),
                      .names = limit_in(body, "names"),
                      .labels = limit_in(body, "labels")};
+  if (!limit_in(body, "teams").empty()) {
+    record.limit_to(teams_field(body).value());
+  }
   if (const auto life = text_field(body, "expires")) {
     record.expires_at = record.created_at + parse_duration(*life);
   }
@@ -52,7 +57,7 @@ Response list_tokens(const Farm& farm, const Request&) {
 }
 
 Response create_token(const Farm& farm, const Request& request) {
-  const auto [record, token] = farm.create_token(token_in(request));
+  const auto [record, token] = farm.create_token(wanted_token(request));
   Json json = json_of(record);
   json["token"] = token;
   Response response = json_response(json, 201);
@@ -87,16 +92,14 @@ Response read_audit(const Farm& farm, const Request& request) {
 std::vector<Route> access_routes(const Farm& farm) {
   using enum Role;
   using enum Threads;
-  const auto to = [&farm](Response (*handler)(const Farm&, const Request&)) {
-    return std::bind_front(handler, std::cref(farm));
-  };
+  const Binding to(farm);
   // clang-format off
-  return {
+  return for_teams({
     {"GET",    "/api/v1/tokens",         admin, read,      to(list_tokens)},
     {"POST",   "/api/v1/tokens",         admin, change,    to(create_token)},
     {"DELETE", "/api/v1/tokens/{token}", admin, change,    to(revoke_token)},
     {"GET",    "/api/v1/audit",          admin, slow_read, to(read_audit)},
-  };
+  });
   // clang-format on
 }
 

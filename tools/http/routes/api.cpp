@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/http/json.hpp"
+#include "tools/http/routes/binding.hpp"
 
 namespace drover::http {
 namespace {
@@ -36,6 +37,12 @@ template <bool draining>
 Response drain_agent(const Farm& farm, const Request& request) {
   farm.drain_agent(request.captures.at("agent"), draining);
   return no_content();
+}
+
+Response reserve_agent(const Farm& farm, const Request& request) {
+  const Teams teams = teams_field(parse_body(request, {"teams"})).value_or(Teams());
+  farm.reserve_agent(request.captures.at("agent"), teams);
+  return {.status = 204, .audit_detail = "for " + (teams.is_whole_farm() ? "all" : teams.text())};
 }
 
 Response remove_agent(const Farm& farm, const Request& request) {
@@ -92,9 +99,7 @@ Response pause_queue(const Farm& farm, const Request&) {
 std::vector<Route> api_routes(const Farm& farm) {
   using enum Role;
   using enum Threads;
-  const auto to = [&farm](Response (*handler)(const Farm&, const Request&)) {
-    return std::bind_front(handler, std::cref(farm));
-  };
+  const Binding to(farm);
   // clang-format off
   return {
     {"GET",    "/healthz",                           anyone, read,      to(health)},
@@ -107,6 +112,7 @@ std::vector<Route> api_routes(const Farm& farm) {
     {"POST",   "/api/v1/agents/{agent}/enrol",       agent,  change,    to(enrol_agent)},
     {"POST",   "/api/v1/agents/{agent}/drain",       admin,  change,    to(drain_agent<true>)},
     {"POST",   "/api/v1/agents/{agent}/resume",      admin,  change,    to(drain_agent<false>)},
+    {"PUT",    "/api/v1/agents/{agent}/teams",       admin,  change,    to(reserve_agent)},
     {"DELETE", "/api/v1/agents/{agent}",             admin,  change,    to(remove_agent)},
     {"POST",   "/api/v1/agents/{agent}/wipe",        admin,  change,    to(wipe_workspaces)},
     {"GET",    "/api/v1/agents/{agent}/cache",       viewer, slow_read, to(show_cache)},

@@ -7,6 +7,7 @@
 
 #include "config/wording.hpp"
 #include "tools/http/json.hpp"
+#include "tools/http/routes/binding.hpp"
 #include "tools/http/routes/build_routes.hpp"
 #include "tools/http/routes/ranges.hpp"
 #include "tools/http/routes/stage_choice.hpp"
@@ -133,8 +134,9 @@ Response artifact_response(const Farm& farm, const Request& request, const Build
   return response;
 }
 
-std::vector<Route> artifact_routes(const Farm& farm) {
-  const auto list = [&farm](const Request& request) {
+std::vector<Route> artifact_routes(const Farm& whole) {
+  const Binding to(whole);
+  const auto list = [](const Farm& farm, const Request& request) {
     const auto limit = lookup(request.query, "limit");
     const BuildRecord build = finished_build_in(farm, request);
     std::deque<ListStream::Source> sources;
@@ -147,13 +149,13 @@ std::vector<Route> artifact_routes(const Farm& farm) {
                         std::move(sources), limit ? parse_number("limit", *limit) : UINT64_MAX,
                         lookup(request.query, "ending").value_or(""))};
   };
-  const auto fetch = [&farm](const Request& request) {
+  const auto fetch = [](const Farm& farm, const Request& request) {
     return artifact_response(farm, request, finished_build_in(farm, request),
                              request.captures.at("path"));
   };
   const std::string artifacts = "/api/v1/jobs/{job}/builds/{number}/artifacts";
-  return {{"GET", artifacts, Role::viewer, Threads::read, list},
-          {"GET", artifacts + "/{path...}", Role::viewer, Threads::slow_read, fetch}};
+  return {{"GET", artifacts, Role::viewer, Threads::read, to(list)},
+          {"GET", artifacts + "/{path...}", Role::viewer, Threads::slow_read, to(fetch)}};
 }
 
 }  // namespace drover::http

@@ -17,6 +17,6 @@ Response artifact_response(const Farm& farm, const Request& request, const Build
                            const std::string& path);
 
 /// The routes refer to the farm, which must outlive them.
-std::vector<Route> artifact_routes(const Farm& farm);
+std::vector<Route> artifact_routes(const Farm& whole);
 
 }  // namespace drover::http

@@ -78,11 +78,11 @@ std::vector<Route> blob_routes(BlobStore& store) {
     return std::make_unique<IncomingPack>(store);
   };
   // clang-format off
-  return {
+  return for_teams({
     {"POST", "/api/v1/jars/missing",  admin, slow_read, missing, definition_limit, nullptr,      Audit::skip},
     {"PUT",  "/api/v1/jars/{digest}", admin, change,    nullptr, blob_size_limit,  receive_one,  Audit::skip},
     {"PUT",  "/api/v1/jars",          admin, change,    nullptr, pack_size_limit,  receive_pack, Audit::skip},
-  };
+  });
   // clang-format on
 }
 

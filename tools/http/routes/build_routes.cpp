@@ -7,6 +7,7 @@
 #include "config/job_file.hpp"
 #include "config/wording.hpp"
 #include "tools/http/json.hpp"
+#include "tools/http/routes/binding.hpp"
 #include "tools/http/routes/paging.hpp"
 
 namespace drover::http {
@@ -119,7 +120,9 @@ Response submit_build(const Farm& farm, const Request& request) {
     require_role(request.caller, Role::admin, "defining a job");
     submission.definition = definition_for(request, json_text(body.at("job")));
   }
-  const BuildRecord build = farm.submit(submission);
+  const BuildRecord build =
+      farm.for_caller(request.caller, submission.definition ? Role::admin : Role::user)
+          .submit(submission);
   Response response = created(build);
   response.audit_detail =
       fmt::format("build {}{}", build.name.number,
@@ -209,9 +212,7 @@ bool switch_in(const Request& request, const std::string& name) {
 std::vector<Route> build_routes(const Farm& farm) {
   using enum Role;
   using enum Threads;
-  const auto to = [&farm](Response (*handler)(const Farm&, const Request&)) {
-    return std::bind_front(handler, std::cref(farm));
-  };
+  const Binding to(farm);
   // clang-format off
   return {
     {"GET",  "/api/v1/builds",                            viewer, read,      to(list_builds)},

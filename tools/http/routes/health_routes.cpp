@@ -5,8 +5,10 @@
 #include "actors/admin/doctor.hpp"
 #include "actors/admin/metrics.hpp"
 #include "actors/master/secrets.hpp"
+#include "actors/master/sign_in/provider.hpp"
 #include "actors/master/supplies.hpp"
 #include "tools/http/json.hpp"
+#include "tools/http/routes/binding.hpp"
 #include "tools/http/routes/build_routes.hpp"
 
 namespace drover::http {
@@ -60,12 +62,15 @@ Response show_activity(const Request& request) {
 
 }  // namespace
 
-std::vector<Route> health_routes(const Farm& farm, const fs::path& home) {
-  const auto consult_doctor = [&farm, home](const Request&) {
+std::vector<Route> health_routes(const Farm& whole, const fs::path& home,
+                                 const std::shared_ptr<Provider>& provider) {
+  const Binding to(whole);
+  const auto consult_doctor = [home, provider](const Farm& farm, const Request&) {
     Examination examination = examine(farm, home);
     examination.waiting = survey_queue([&](const BuildQuery& page) { return farm.builds(page); });
     std::vector<std::string> secrets;
-    std::ranges::transform(farm.secrets().list(), std::back_inserter(secrets), &SecretRecord::name);
+    std::ranges::transform(farm.secrets().list(), std::back_inserter(secrets), &SecretRecord::id);
+    examination.sign_in_trouble = provider ? provider->trouble() : "";
     examination.incomplete_tools = farm.supplies().incomplete_tools();
     examination.lacks =
         find_lacks(farm.jobs(), examination.tools, farm.supplies().mirrors(), secrets);
@@ -75,15 +80,15 @@ std::vector<Route> health_routes(const Farm& farm, const fs::path& home) {
     }
     return json_response(findings);
   };
-  const auto show_metrics = [&farm, home](const Request&) {
+  const auto show_metrics = [home](const Farm& farm, const Request&) {
     return Response{200,
                     {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}},
                     write_metrics(examine(farm, home))};
   };
   return {
       {"GET", "/api/v1/activity", Role::viewer, Threads::read, show_activity},
-      {"GET", "/api/v1/doctor", Role::viewer, Threads::slow_read, consult_doctor},
-      {"GET", "/metrics", Role::viewer, Threads::slow_read, show_metrics},
+      {"GET", "/api/v1/doctor", Role::viewer, Threads::slow_read, to(consult_doctor)},
+      {"GET", "/metrics", Role::viewer, Threads::slow_read, to(show_metrics)},
   };
 }
 

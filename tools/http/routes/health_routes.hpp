@@ -4,8 +4,13 @@
 #include "actors/master/farm.hpp"
 #include "tools/http/router.hpp"
 
+namespace drover {
+class Provider;
+}
+
 namespace drover::http {
 
-std::vector<Route> health_routes(const Farm& farm, const fs::path& home);
+std::vector<Route> health_routes(const Farm& whole, const fs::path& home,
+                                 const std::shared_ptr<Provider>& provider);
 
 }  // namespace drover::http

@@ -9,6 +9,7 @@
 #include "config/job_export.hpp"
 #include "config/job_file.hpp"
 #include "tools/http/json.hpp"
+#include "tools/http/routes/binding.hpp"
 #include "tools/http/routes/build_routes.hpp"
 
 namespace drover::http {
@@ -116,9 +117,7 @@ Response show_version(const Farm& farm, const Request& request) {
 std::vector<Route> job_routes(const Farm& farm) {
   using enum Role;
   using enum Threads;
-  const auto to = [&farm](Response (*handler)(const Farm&, const Request&)) {
-    return std::bind_front(handler, std::cref(farm));
-  };
+  const Binding to(farm);
   // clang-format off
   return {
     {"GET",    "/api/v1/jobs",                          viewer, read,      to(list_jobs)},

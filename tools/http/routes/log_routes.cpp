@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/http/json.hpp"
+#include "tools/http/routes/binding.hpp"
 #include "tools/http/routes/build_routes.hpp"
 #include "tools/http/routes/joined_log.hpp"
 #include "tools/http/routes/log_search.hpp"
@@ -81,9 +82,7 @@ Response search_log(const Farm& farm, const Request& request) {
 }  // namespace
 
 std::vector<Route> log_routes(const Farm& farm) {
-  const auto to = [&farm](Response (*handler)(const Farm&, const Request&)) {
-    return std::bind_front(handler, std::cref(farm));
-  };
+  const Binding to(farm);
   const std::string build = "/api/v1/jobs/{job}/builds/{number}";
   return {{"GET", build + "/log", Role::viewer, Threads::read, to(read_log)},
           {"GET", build + "/tail", Role::viewer, Threads::slow_read, to(find_tail)},

@@ -6,6 +6,7 @@
 
 #include "actors/platform/hash.hpp"
 #include "tools/http/json.hpp"
+#include "tools/http/routes/binding.hpp"
 
 namespace drover::http {
 namespace {
@@ -40,10 +41,9 @@ Response drop_entries(const Farm& farm, const Request& request) {
 }  // namespace
 
 std::vector<Route> outbox_routes(const Farm& farm) {
-  return {{"GET", "/api/v1/outbox", Role::viewer, Threads::read,
-           std::bind_front(list_destinations, std::cref(farm))},
-          {"DELETE", "/api/v1/outbox/{id}", Role::admin, Threads::change,
-           std::bind_front(drop_entries, std::cref(farm))}};
+  const Binding to(farm);
+  return {{"GET", "/api/v1/outbox", Role::viewer, Threads::read, to(list_destinations)},
+          {"DELETE", "/api/v1/outbox/{id}", Role::admin, Threads::change, to(drop_entries)}};
 }
 
 }  // namespace drover::http

@@ -6,6 +6,7 @@
 #include "actors/master/pools/pools.hpp"
 #include "config/units.hpp"
 #include "tools/http/json.hpp"
+#include "tools/http/routes/binding.hpp"
 
 namespace drover::http {
 namespace {
@@ -23,6 +24,7 @@ Response list_pools(const Farm& farm, const Request& request) {
                                {"idle", spell_duration(pool.idle)},
                                {"start_timeout", spell_duration(pool.start_timeout)},
                                {"once", pool.once},
+                               {"teams", json_of(pool.teams)},
                                {"removed", pool.is_removed},
                                {"waiting", static_cast<std::uint64_t>(actor.number("waiting"))},
                                {"trouble", or_null(actor.text("trouble"))},
@@ -31,7 +33,7 @@ Response list_pools(const Farm& farm, const Request& request) {
       json["machines"].push_back(
           {{"name", name}, {"state", name_of(state)}, {"started_at", time_of(started_at)}});
     }
-    if (request.caller.role == Role::admin) {  // They may hold keys.
+    if (request.caller.teams_as(Role::admin) == Teams()) {  // They may hold keys.
       json.update({{"start", pool.start}, {"stop", pool.stop}});
     }
   }
@@ -50,7 +52,7 @@ void read_field(const Json& body, const std::string& key, T& target, const std::
 
 Response put_pool(const Farm& farm, const Request& request) {
   const Json body = parse_body(request, {"labels", "executors", "min", "max", "idle",
-                                         "start_timeout", "once", "start", "stop"});
+                                         "start_timeout", "once", "start", "stop", "teams"});
   PoolRecord pool{.name = request.captures.at("pool"),
                   .start = required_text(body, "start"),
                   .stop = required_text(body, "stop")};
@@ -64,6 +66,10 @@ Response put_pool(const Farm& farm, const Request& request) {
        {std::pair{"idle", &pool.idle}, {"start_timeout", &pool.start_timeout}}) {
     *time = parse_duration(text_field(body, key).value_or(spell_duration(*time)));
   }
+  for (const PoolContents& earlier : farm.pools().list()) {
+    pool.teams = earlier.pool.name == pool.name ? earlier.pool.teams : pool.teams;
+  }
+  pool.teams = teams_field(body).value_or(pool.teams);
   farm.pools().put(pool);
   return {204};
 }
@@ -76,12 +82,10 @@ Response remove_pool(const Farm& farm, const Request& request) {
 }  // namespace
 
 std::vector<Route> pool_routes(const Farm& farm) {
-  return {{"GET", "/api/v1/pools", Role::viewer, Threads::read,
-           std::bind_front(list_pools, std::cref(farm))},
-          {"PUT", "/api/v1/pools/{pool}", Role::admin, Threads::change,
-           std::bind_front(put_pool, std::cref(farm))},
-          {"DELETE", "/api/v1/pools/{pool}", Role::admin, Threads::change,
-           std::bind_front(remove_pool, std::cref(farm))}};
+  const Binding to(farm);
+  return {{"GET", "/api/v1/pools", Role::viewer, Threads::read, to(list_pools)},
+          {"PUT", "/api/v1/pools/{pool}", Role::admin, Threads::change, to(put_pool)},
+          {"DELETE", "/api/v1/pools/{pool}", Role::admin, Threads::change, to(remove_pool)}};
 }
 
 }  // namespace drover::http

@@ -4,6 +4,7 @@
 
 #include "config/spawn_order.hpp"
 #include "tools/http/json.hpp"
+#include "tools/http/routes/binding.hpp"
 
 namespace drover::http {
 namespace {
@@ -46,9 +47,7 @@ Response show_key(const Farm& farm, const Request&) {
 std::vector<Route> spawn_routes(const Farm& farm) {
   using enum Role;
   using enum Threads;
-  const auto to = [&farm](Response (*handler)(const Farm&, const Request&)) {
-    return std::bind_front(handler, std::ref(farm));
-  };
+  const Binding to(farm);
   // clang-format off
   return {
     {"GET",  "/api/v1/spawns",     admin, slow_read, to(list_spawns)},

@@ -7,6 +7,7 @@
 #include "actors/master/supplies.hpp"
 #include "config/limits.hpp"
 #include "tools/http/json.hpp"
+#include "tools/http/routes/binding.hpp"
 #include "tools/http/routes/blob_routes.hpp"
 
 namespace drover::http {
@@ -65,6 +66,7 @@ Response list_mirrors(const Farm& farm, const Request&) {
     all.push_back({{"name", mirror.name},
                    {"url", mirror.url},
                    {"credentials", or_null(mirror.credentials)},
+                   {"teams", json_of(mirror.teams)},
                    {"added_at", time_of(mirror.added_at)},
                    {"files", static_cast<std::uint64_t>(actor.number("files"))},
                    {"bytes", static_cast<std::uint64_t>(actor.number("bytes"))},
@@ -75,10 +77,16 @@ Response list_mirrors(const Farm& farm, const Request&) {
 }
 
 Response put_mirror(const Farm& farm, const Request& request) {
-  const Json body = parse_body(request, {"url", "credentials"});
+  const Json body = parse_body(request, {"url", "credentials", "teams"});
   const std::string url = required_text(body, "url");
-  farm.supplies().put_mirror(
-      {request.captures.at("mirror"), url, text_field(body, "credentials").value_or("")});
+  MirrorRecord mirror{request.captures.at("mirror"), url,
+                      text_field(body, "credentials").value_or("")};
+  for (const MirrorRecord& earlier :
+       farm.supplies().mirrors()) {  // A new URL must not open it to all.
+    mirror.teams = earlier.name == mirror.name ? earlier.teams : mirror.teams;
+  }
+  mirror.teams = teams_field(body).value_or(mirror.teams);
+  farm.supplies().put_mirror(mirror);
   return {.status = 204, .audit_detail = url};
 }
 
@@ -96,21 +104,24 @@ Response list_secrets(const Farm& farm, const Request&) {
   Json all = Json::array();
   for (const SecretRecord& secret : farm.secrets().list()) {
     all.push_back({{"name", secret.name},
+                   {"team", or_null(secret.team)},
                    {"set_at", time_of(secret.set_at)},
-                   {"jobs", jobs[secret.name]},
-                   {"mirrors", mirrors[secret.name]}});
+                   {"jobs", jobs[secret.id()]},
+                   {"mirrors", mirrors[secret.id()]}});
   }
   return json_response(all);
 }
 
 Response set_secret(const Farm& farm, const Request& request) {
-  farm.secrets().set(request.captures.at("secret"), request.body);
-  return {204};
+  const std::string team = lookup(request.query, "team").value_or("");
+  farm.secrets().set(team, request.captures.at("secret"), request.body);
+  return {.status = 204, .audit_detail = team.empty() ? "" : "of team " + team};
 }
 
 Response remove_secret(const Farm& farm, const Request& request) {
-  farm.secrets().remove(request.captures.at("secret"));
-  return {204};
+  const std::string team = lookup(request.query, "team").value_or("");
+  farm.secrets().remove(team, request.captures.at("secret"));
+  return {.status = 204, .audit_detail = team.empty() ? "" : "of team " + team};
 }
 
 }  // namespace
@@ -118,9 +129,7 @@ Response remove_secret(const Farm& farm, const Request& request) {
 std::vector<Route> supply_routes(const Farm& farm) {
   using enum Role;
   using enum Threads;
-  const auto to = [&farm](Response (*handler)(const Farm&, const Request&)) {
-    return std::bind_front(handler, std::cref(farm));
-  };
+  const Binding to(farm);
   // clang-format off
   return {
     {"GET",    "/api/v1/tools",            viewer, slow_read, to(list_tools)},
@@ -129,10 +138,20 @@ std::vector<Route> supply_routes(const Farm& farm) {
     {"GET",    "/api/v1/mirrors",          viewer, slow_read, to(list_mirrors)},
     {"PUT",    "/api/v1/mirrors/{mirror}", admin,  change,    to(put_mirror)},
     {"DELETE", "/api/v1/mirrors/{mirror}", admin,  change,    to(remove_mirror)},
-    {"GET",    "/api/v1/secrets",          admin,  slow_read, to(list_secrets)},
-    {"PUT",    "/api/v1/secrets/{secret}", admin,  change,    to(set_secret), limits::secret_bytes},
-    {"DELETE", "/api/v1/secrets/{secret}", admin,  change,    to(remove_secret)},
   };
+  // clang-format on
+}
+
+std::vector<Route> secret_routes(const Farm& farm) {
+  using enum Role;
+  using enum Threads;
+  const Binding to(farm);
+  // clang-format off
+  return for_teams({
+    {"GET",    "/api/v1/secrets",          admin, slow_read, to(list_secrets)},
+    {"PUT",    "/api/v1/secrets/{secret}", admin, change,    to(set_secret), limits::secret_bytes},
+    {"DELETE", "/api/v1/secrets/{secret}", admin, change,    to(remove_secret)},
+  });
   // clang-format on
 }
 

@@ -7,5 +7,6 @@
 namespace drover::http {
 
 std::vector<Route> supply_routes(const Farm& farm);
+std::vector<Route> secret_routes(const Farm& farm);
 
 }  // namespace drover::http

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/http/json.hpp"
+#include "tools/http/routes/binding.hpp"
 #include "tools/http/routes/build_routes.hpp"
 #include "tools/http/routes/stage_choice.hpp"
 
@@ -137,8 +138,9 @@ std::optional<TestCase> TestCursor::next() {
 }
 
 std::vector<Route> test_routes(const Farm& farm) {
+  const Binding to(farm);
   return {{"GET", "/api/v1/jobs/{job}/builds/{number}/tests", Role::viewer, Threads::slow_read,
-           std::bind_front(list_tests, std::cref(farm))}};
+           to(list_tests)}};
 }
 
 }  // namespace drover::http

@@ -49,6 +49,9 @@ class IncomingWebhook final : public Upload {
       const TokenRecord caller = identify(headers_, std::bind_front(&Farm::authenticate, &farm_));
       require_role(caller, Role::user, "");
       require_job(caller, job_);
+      if (!caller.teams_as(Role::user)->is_whole_farm()) {
+        farm_.for_caller(caller, Role::user).job(job_);
+      }
     }));
   }
 

@@ -37,7 +37,7 @@ struct ServerState {
   const Router router;
   const TlsContext tls;
   const ServerLimits limits;
-  std::array<Pool, 4> pools;  ///< One for each of Threads.
+  std::array<Pool, 5> pools;  ///< One for each of Threads.
   std::uint64_t held_bytes = 0;
   FailedSignIns failed_sign_ins;
   std::list<Connection*> open;         ///< Those whose deadline was set longest ago come first.

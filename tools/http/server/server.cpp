@@ -24,6 +24,7 @@ constexpr std::size_t slow_read_threads = 8;
 constexpr std::size_t change_threads = 128;
 /// Few, because one line can wake hundreds of followers, and they must leave room for the rest.
 constexpr std::size_t stream_threads = 3;
+constexpr std::size_t outside_threads = 4;
 constexpr std::chrono::milliseconds accept_pause{50};
 
 }  // namespace
@@ -53,7 +54,7 @@ class Server::Loop {
                std::move(tls),
                limits,
                {Pool(read_threads), Pool(slow_read_threads), Pool(change_threads),
-                Pool(stream_threads)}},
+                Pool(stream_threads), Pool(outside_threads)}},
         listener_(state_.context, listener.socket.release()) {
     state_.inbox->post([this] { accept(); });
     thread_ = std::thread([this] {

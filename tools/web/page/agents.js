@@ -91,7 +91,8 @@ export function agentView(main, signal, name) {
       h('div', { class: 'card' }, agent
         ? facts([
           ['State', stateOf(agent)], ['Busy', load(agent)],
-          ['No sandboxes', agent.sandbox_trouble],
+          ['Reserved for', agent.teams && chips(agent.teams)],
+          ['No sandboxes', agent.sandbox_trouble], ['No images', agent.image_trouble],
           ['Labels', agent.labels.length > 0 ? chips(agent.labels) : null]])
         : h('p', { class: 'empty' }, 'The farm has no agent of this name.')),
       card('Running', buildTable(running, 'Nothing runs here.')),

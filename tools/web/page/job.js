@@ -28,7 +28,8 @@ export function jobView(main, signal, name) {
     render(controls, job.enabled ? runButton(job, { isMain: true, ref: ref || '' }) : badge('disabled'));
     render(body,
       h('div', { class: 'card' }, !!job.description && h('p', { class: 'prose' }, job.description), facts([
-        ['Runs on', job.labels || 'any agent'], ['Stages', job.stages.length || null], ['Steps', job.steps || null],
+        ['Team', job.team], ['Runs on', job.labels || 'any agent'], ['Stages', job.stages.length || null],
+        ['Steps', job.steps || null],
         ...Object.entries(job.parameters),
       ])),
       repositoryCard(job),

@@ -18,10 +18,11 @@ export function jobsView(main, signal) {
 
   function draw() {
     const shown = jobs.filter((job) =>
-      passes(filter, job.name, job.labels, ...job.recent.map((history) => history.result || '')));
+      passes(filter, job.name, job.team || '', job.labels, ...job.recent.map((history) => history.result || '')));
     const ifEmpty = jobs.length > 0 ? 'No job matches.' : 'Add a job with “drover jobs add FILE”.';
     render(list, table(shown, (job) => job.name, ifEmpty, [
-      ['Job', (job) => h('a', { href: jobUrl(job.name) }, job.name), 'name'],
+      ['Job', (job) => [h('a', { href: jobUrl(job.name) }, job.name),
+        job.team && h('div', { class: 'quiet' }, job.team)], 'name'],
       ['Last result', recentOf, 'reason'],
       ['Runs on', (job) => job.labels || 'any agent', 'quiet reason'],
       ['Parameters', (job) => chips(Object.keys(job.parameters)), 'optional'],

@@ -7,11 +7,12 @@ import { find, h, render } from './dom.js';
 import { farmView } from './farm.js';
 import { jobView } from './job.js';
 import { jobsView } from './jobs.js';
-import { clearNotices, pause, refreshNow, report } from './live.js';
+import { action, clearNotices, pause, refreshNow, report } from './live.js';
 import { rememberScroll, restoreScroll } from './memory.js';
 import { followLink, prefix, pressShortcut } from './navigation.js';
+import { isBackFromProvider, signedInView } from './provider.js';
 import { queueView } from './queue.js';
-import { identify, signOut } from './session.js';
+import { identify, leave } from './session.js';
 import { signInView } from './sign_in.js';
 import { toolsView } from './tools.js';
 
@@ -49,18 +50,18 @@ function showAddress(main, signal) {
 
 /** @type {(signal: AbortSignal) => Promise<void>} */
 async function show(signal) {
-  const caller = await identify();
+  const caller = isBackFromProvider() ? null : await identify();
   if (signal.aborted) return;
   report(show, null);
   document.body.classList.toggle('signed-in', caller !== null);
   render(find('#caller'), caller && [
-    h('span', { class: 'quiet', title: `Role: ${caller.role}` }, caller.name),
-    h('button', { onclick: signOut }, 'Sign out'),
+    h('span', { class: 'quiet', title: `Role: ${(caller.rights || [caller.role]).join(', ')}` }, caller.name),
+    h('button', { onclick: action('Signing out', leave) }, 'Sign out'),
   ]);
   const main = find('main');
   main.replaceChildren();
   restoreScroll(main, signal);
-  (caller ? showAddress : signInView)(main, signal);
+  (caller ? showAddress : isBackFromProvider() ? signedInView : signInView)(main, signal);
   document.title = `${find('h1').textContent} · drover`;
 }
 

@@ -1,10 +1,11 @@
-// Asks for a token, and keeps it once the master has accepted it.
-import { exchange, keepToken, patience } from './api.js';
-import { h } from './dom.js';
-import { action } from './live.js';
+// Offers the master's provider, if it has one. Or asks for a token, and keeps it once the master has accepted it.
+import { exchange, get, keepToken, patience } from './api.js';
+import { h, render } from './dom.js';
+import { action, report } from './live.js';
+import { goToProvider } from './provider.js';
 
 /** @type {View} */
-export function signInView(main) {
+export function signInView(main, signal) {
   const token = h('input', { type: 'password', name: 'token', required: true, autocomplete: 'off' });
   const stay = h('input', { type: 'checkbox' });
   const signIn = async () => {
@@ -16,12 +17,23 @@ export function signInView(main) {
     keepToken(text, stay.checked);
     dispatchEvent(new Event('popstate'));
   };
+  const submit = h('button', { class: 'primary' }, 'Sign in');
+  const offer = h('div');
   main.append(h('form', { class: 'card sign-in', onsubmit: action('Signing in', signIn) },
     h('h1', {}, 'Sign in'),
+    offer,
     h('label', {}, 'Token', token),
     h('label', { class: 'choice' }, stay, 'Stay signed in on this browser'),
-    h('button', { class: 'primary' }, 'Sign in'),
+    submit,
     h('p', { class: 'quiet' }, 'An admin makes a token with ',
       h('code', {}, 'drover tokens create --role user'))));
   token.focus();
+  get('/sign-in', signal).then(({ provider }) => {
+    if (!provider) return;
+    const onclick = action('Signing in', () => goToProvider(stay.checked));
+    render(offer,
+      h('button', { type: 'button', class: 'primary', onclick }, `Sign in with ${new URL(provider).hostname}`),
+      h('p', { class: 'quiet' }, 'Or use a token.'));
+    submit.classList.remove('primary');
+  }, (error) => signal.aborted || report(signInView, error));
 }

@@ -58,8 +58,9 @@ function toolTable(tools, ifEmpty) {
 /** @type {(mirrors: Mirror[], ifEmpty: string) => Content} */
 function mirrorTable(mirrors, ifEmpty) {
   /** @type {(mirror: Mirror) => Content} */
-  const upstream = ({ url, credentials }) =>
-    [url, credentials && h('div', { class: 'quiet' }, `with the secret ${credentials}`)];
+  const upstream = ({ url, credentials, teams }) => [url,
+    credentials && h('div', { class: 'quiet' }, `with the secret ${credentials}`),
+    teams && h('div', { class: 'quiet' }, `only for ${teams.join(', ')}`)];
   return table(mirrors, (mirror) => mirror.name, ifEmpty, [
     ['Mirror', (mirror) => mirror.name, 'name'],
     ['URL', upstream, 'wide optional'],

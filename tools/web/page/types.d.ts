@@ -2,7 +2,7 @@
 
 type Role = 'admin' | 'user' | 'viewer';
 
-interface Caller { name: string; role: Role; jobs: string[] | null }
+interface Caller { name: string; role: Role; jobs: string[] | null; rights: string[] | null; person: string | null }
 
 interface Status {
   queued: number; running: number; queue_paused: boolean; store_trouble: string | null;
@@ -25,7 +25,7 @@ interface Pool {
 }
 
 interface Agent {
-  sandbox_trouble: string | null;
+  sandbox_trouble: string | null; image_trouble: string | null; teams: string[] | null;
   name: string; state: string; labels: string[]; executors: number; busy: number;
   why: string | null; drained: boolean; offline_since: string | null;
 }
@@ -40,7 +40,7 @@ interface RefHistory {
 interface Job {
   name: string; enabled: boolean; labels: string; parameters: Record<string, string>;
   steps: number; stages: string[]; next_number: number; description: string | null;
-  source_url: string | null; recent: RefHistory[];
+  source_url: string | null; team: string | null; recent: RefHistory[];
   parameter_details: Record<string, { choices: string[] | null; description: string | null }>;
 }
 
@@ -107,7 +107,9 @@ interface Supply { name: string; files: number; bytes: number; added_at: string;
 
 interface Tool extends Supply { version: number }
 
-interface Mirror extends Supply { url: string; credentials: string | null; trouble: string | null }
+interface Mirror extends Supply {
+  url: string; credentials: string | null; trouble: string | null; teams: string[] | null;
+}
 
 interface Artifact { path: string; escaped_path: string; stage: string; size: number }
 

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/classification.hpp>
-#include <boost/algorithm/string/split.hpp>
 
 #include "config/labels.hpp"
 #include "config/units.hpp"
@@ -128,9 +126,9 @@ void examine_queue(const Examination& farm, Diagnosis& found) {
                      "`drover queue resume` lets builds start."});
   }
   for (const auto& [want, build] : farm.waiting) {
-    const auto could_start = [&wanted = want.expression](const ExaminedActor* pool) {
-      std::set<std::string> offered;
-      return wanted.matches(boost::split(offered, pool->text("labels"), boost::is_any_of(",")));
+    const auto could_start = [&wanted = want](const PoolContents& one) {
+      return !one.pool.is_removed && one.pool.teams.admits(wanted.needs.team) &&
+             wanted.expression.matches({one.pool.labels.begin(), one.pool.labels.end()});
     };
     std::set<std::string> lacks;  // An empty one for an agent that lacks nothing.
     for (const AgentView& agent : farm.agents) {
@@ -139,7 +137,7 @@ void examine_queue(const Examination& farm, Diagnosis& found) {
         lacks.insert(unmet.empty() ? "" : agent.name + " " + unmet);
       }
     }
-    if (lacks.contains("") || std::ranges::any_of(pools_of(farm), could_start)) {
+    if (lacks.contains("") || std::ranges::any_of(farm.pools, could_start)) {
       continue;
     }
     const std::string stuck = fmt::format("{} {} can't start", build.job, build.number);

@@ -7,6 +7,7 @@
 #include "config/labels.hpp"
 #include "messages/farm.hpp"
 #include "messages/outbox.hpp"
+#include "messages/pool.hpp"
 #include "messages/status.hpp"
 
 namespace drover {
@@ -81,6 +82,7 @@ struct Examination {
   std::vector<DestinationView> outbox;
   std::vector<ToolRecord> tools;
   // Only the doctor gets these.
+  std::vector<PoolContents> pools;
   std::string sign_in_trouble;
   std::vector<std::string> incomplete_tools;
   std::vector<Lack> lacks;

@@ -107,7 +107,7 @@ std::vector<RefHistory> Farm::histories(const std::string& job, std::size_t limi
 }
 
 void Farm::put_job(Job job, const std::string& by) const {
-  job.team = sight_.own_team(job.team);
+  job.team = sight_.team_for(job);
   supplies().check_jars(job);
   change(context_, PutJob{std::move(job), by, sight_.teams()});
 }

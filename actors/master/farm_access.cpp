@@ -54,7 +54,8 @@ NewToken Farm::create_token(TokenRecord record) const {
 }
 
 void Farm::revoke_token(const std::string& name) const {
-  if (std::ranges::count(tokens(), name, &TokenRecord::name) == 0) {
+  if (!sight_.teams().is_whole_farm() &&
+      std::ranges::count(tokens(), name, &TokenRecord::name) == 0) {
     throw no_such_token(name);
   }
   commit(context_, store::RevokeToken{name});
@@ -76,7 +77,7 @@ Enrolment Farm::enrol(const std::string& name, const std::string& request,
   // A machine that was reinstalled may have its name back, once its former self is plainly gone.
   const auto holder = context_.database.read(store::FindAgent{name});
   const bool has_gone =
-      holder && !context_.settings.keep_names &&
+      holder && !context_.settings.keep_names && sight_.teams().covers(holder->teams) &&
       std::ranges::any_of(Farm(context_).agents(), [&](const AgentView& agent) {
         return agent.name == name && agent.busy == 0 && agent.offline_for >= name_protection;
       });

@@ -167,7 +167,7 @@ BuildRecord Farm::submit(Submission submission) const {
                   fmt::format("the definition is of job \"{}\", not of \"{}\"",
                               submission.definition->name, submission.job));
     }
-    submission.definition->team = sight_.own_team(submission.definition->team);
+    submission.definition->team = sight_.team_for(*submission.definition);
     submission.authors = sight_.teams();
     supplies().check_jars(*submission.definition);
   } else {

@@ -58,6 +58,16 @@ std::string Sight::own_team(const std::string& given) const {
   return team;
 }
 
+std::string Sight::team_for(const Job& job) const {
+  if (job.team.empty() && !database_.read(store::FindTeam{job.name}).value_or("").empty()) {
+    const auto stored = result_of([&] { return database_.read(store::GetJob{job.name}).job.team; });
+    if (stored && teams_.admits(stored.value())) {
+      return stored.value();
+    }
+  }
+  return own_team(job.team);
+}
+
 void Sight::require_token(const TokenRecord& token) const {
   if (token.role == Role::agent) {
     require_whole_farm("enrolling agents");

@@ -26,6 +26,8 @@ class Sight {
   void require_job(const std::string& name) const;
   /// The team that a new job or secret gets: the given one, or else the caller's only one.
   std::string own_team(const std::string& given) const;
+  /// The same, but a job that names none stays in the team that it is in.
+  std::string team_for(const Job& job) const;
   /// Nobody makes a token that reaches further than their own.
   void require_token(const TokenRecord& token) const;
 

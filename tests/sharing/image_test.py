@@ -16,7 +16,7 @@ from podman import needs_podman, podman_in, write_image
 
 IMAGE = "localhost/tiny"
 WEB = {"name": "web", "image": IMAGE, "env": {"WORD": "from-${STAGE_NAME}"},
-       "command": ["sh", "-c", "sleep 1; echo $WORD > /word; exec httpd -f -p 8080"],
+       "command": ["sh", "-c", "sleep 1; cd /dev/shm; echo $WORD > word; exec httpd -f -p 8080"],
        "ready": "wget -qO- http://127.0.0.1:8080/word"}
 
 
@@ -92,13 +92,13 @@ class ImageCase(PipelineCase):
 
     def check_that_services_and_mirrors_are_reached(self) -> None:
         (self.folder / "upstream/a/b/1").mkdir(parents=True)
-        (self.folder / "upstream/a/b/1/b-1.pom").write_text("<project/>\n")
+        (self.folder / "upstream/a/b/1/b-1.txt").write_text("mirrored\n")
         self.drover("mirrors", "add", "near", f"file://{self.folder}/upstream")
-        script = "wget -qO- http://web:8080/word ${MAVEN_MIRROR_URL%/}/a/b/1/b-1.pom"
+        script = "wget -qO- http://web:8080/word ${MAVEN_MIRROR_URL%/}/a/b/1/b-1.txt"
         builds = [self.begin(script, services=[WEB], mirrors=["near"]) for _ in range(2)]
         for build in builds:  # Both at once, on one port.
             self.assertEqual(self.printed(key(self.succeed(build)), "only"),
-                             ["from-only", "<project/>"])
+                             ["from-only", "mirrored"])
 
     def check_that_a_cancel_is_gentle(self) -> None:
         build = self.begin("trap 'echo asked; exit 3' TERM; echo here; sleep 99 & wait",
@@ -148,9 +148,29 @@ class ImageTest(ImageCase):
             stage("use", "cat made; echo $A; grep CapEff /proc/self/status",
                   matrix={"NAME": ["tiny"]}, image="localhost/${NAME}", sandbox=True),
             image=IMAGE, labels="boxed")
+        log = self.log(key(record), "--stage", "make")
+        self.assertLess(log.index("(git)"), log.index("Using the image"))
         printed = self.printed(key(record), "use[NAME=tiny]")
         self.assertEqual(printed[:2], ["hello", "checked out"])
         self.assertEqual(printed[2].endswith("0" * 16), os.geteuid() == 0)
+
+    @needs_sandbox
+    def test_a_step_cannot_make_the_keeper_wait_for_ever(self) -> None:
+        self.drover("mirrors", "add", "empty", f"file://{self.folder}")
+        trap = 'cd $GRADLE_USER_HOME/init.d; name=$(ls); rm $name; mkfifo $name'
+        self.assertIn("timed out", self.why(trap, {"sh": "true", "timeout": "1s"}, sandbox=True,
+                                            mirrors=["empty"])[0])
+
+    def test_a_stage_that_ends_takes_no_files_from_one_that_goes_on(self) -> None:
+        record = self.passes(
+            stage("long", "touch file; chown 5 file; until [ -e over ]; do sleep 0.1; done",
+                  "stat -c %u file"),
+            stage("short", "until [ -e file ]; do sleep 0.1; done", needs=[]),
+            stage("after", "touch over", image=""),
+            stage("last", "stat -c %u file", image="", needs=["long", "after"]),
+            image=IMAGE, labels="boxed", workspace="shared")
+        self.assertEqual([self.printed(key(record), name) for name in ("long", "last")],
+                         [["5"], [str(self.uid)]])
 
     def test_what_cannot_start_says_why(self) -> None:
         why, log = self.why("true", services=[WEB | {"command": ["sh", "-c", "echo no disk"]}])

@@ -45,11 +45,13 @@ class TeamsTest(PipelineCase):
         self.assertIn("KEY --team web", self.as_web("doctor", status=None))
         self.set_own_secret("KEY", "of-the-web")
         self.assertIn("bew-eht-fo", self.as_web("run", file.stem))
-        self.assertEqual([(one["team"], one["jobs"]) for one in self.seen("secrets")],
-                         [("web", [file.stem])])
+        self.assertEqual([(one["team"], one["jobs"]) for one in self.seen("secrets")
+                          if one["name"] == "KEY"], [("web", [file.stem])])
+        self.assertIn("bew-eht-fo", self.drover("run", file))  # The farm's admin leaves it theirs.
         self.assertIn("web", self.denied("secrets", "remove", "KEY", "--team", "finance"))
         self.assertIn(file.stem, self.as_web("secrets", "remove", "KEY"))
-        self.assertEqual([one["team"] for one in self.json("secrets")], [None, "finance"])
+        self.assertEqual([one["team"] for one in self.json("secrets") if one["name"] == "KEY"],
+                         [None, "finance"])
 
     def test_a_definition_leads_to_nothing_of_others(self) -> None:
         theirs = self.job(stage("a"), team="finance")
@@ -66,6 +68,10 @@ class TeamsTest(PipelineCase):
             for command in ["jobs", "add"], ["run"]:
                 self.assertIn(words, self.denied(*command, self.file(stage("a"), **keys)))
         self.assertEqual(self.seen("mirrors"), [])
+        step = {"git": {"url": str(self.folder), "is_source": True}}
+        with self.assertRaisesRegex(ConnectionError, "only the master marks"):
+            self.farm.api("jobs/sly/builds",
+                          {"job": {"format": 1, "name": "sly", "team": "web", "steps": [step]}})
         self.job(stage("a"), team="finance", mirrors=["private"])
         self.assertIn("of team finance uses", self.refused(
             "mirrors", "add", "private", f"file://{self.folder}", "--teams", "web"))
@@ -113,13 +119,22 @@ class TeamsTest(PipelineCase):
         self.passes(stage("a"), labels="big", team="shop")
         self.reach(other, "a", "queued", "reserved for other teams")
         self.assertEqual(self.seen("pools"), [])
+        self.assertIn(f"{other[0]} 1 can't start", self.drover("doctor", status=None))
 
     def test_a_lock_does_not_tell_who_holds_it(self) -> None:
         holder = self.start(stage("a", "sleep 99"), lock="database", team="finance")
         self.reach(holder, "a", "running")
         waiting = self.start(stage("a"), lock="database", team="web")
         self.reach(waiting, "a", "queued", "which a build of another team holds")
+        self.assertIn("no unfinished builds", self.refused(
+            "jobs", "add", self.file(stage("a"), name=holder[0], team="web")))
         self.assertEqual([self.seen("status")[count] for count in ("queued", "running")], [1, 0])
+
+    def test_a_destination_that_is_away_holds_up_no_other_team(self) -> None:
+        for team in "web", "shop":
+            self.farm.cli("secrets", "set", "CHAT", "--team", team, given=b"http://127.0.0.1:1/")
+            self.passes(stage("a"), team=team, notify=[{"on": "always", "url_secret": "CHAT"}])
+        self.assertEqual([line["waiting"] for line in self.json("outbox")], [1, 1])
 
     def test_tokens_reach_no_further_than_their_maker(self) -> None:
         for options in [], ["--teams", "web,finance"], ["--teams", ""]:
@@ -148,6 +163,7 @@ class TeamsTest(PipelineCase):
                                                1, "--http=127.0.0.1:0", "--cluster=127.0.0.1:0"])
         self.addCleanup(master.kill)
         wait(Path(home / "endpoints.json").exists, "the master")
+        self.drover("queue", "resume", DROVER_HOME=str(home))
         self.drover("run", job, DROVER_HOME=str(home), DROVER_TOKEN=self.web)
         self.refused("queue", "pause", DROVER_HOME=str(home), DROVER_TOKEN=self.web)
 

@@ -33,13 +33,14 @@ struct SharedFarm {
             .dump());
     admin.post("/tokens", {{"role", "user"}, {"name", "hidden-token"}, {"teams", teams}});
     admin.tell("PUT", "/jobs/hidden-job",
-               R"({"name": "hidden-job", "team": "hidden-team", "lock": "shared",
+               R"({"format": 1, "name": "hidden-job", "team": "hidden-team", "lock": "shared",
         "secrets": ["hidden_key"], "steps": [{"sh": "echo hidden; sleep 600"}]})");
     admin.tell("PUT", "/jobs/hidden-too",
-               R"({"name": "hidden-too", "tools": ["hidden-tool"], "after": ["own"],
+               R"({"format": 1, "name": "hidden-too", "tools": ["hidden-tool"], "after": ["own"],
         "source": {"url": "/hidden/repository"}, "steps": [{"sh": "true"}]})");
-    admin.tell("PUT", "/jobs/own",
-               R"({"name": "own", "team": "web", "lock": "shared", "steps": [{"sh": "true"}]})");
+    admin.tell(
+        "PUT", "/jobs/own",
+        R"({"format": 1, "name": "own", "team": "web", "lock": "shared", "steps": [{"sh": "true"}]})");
     admin.post("/jobs/hidden-job/builds", Json::object());
     REQUIRE(eventually(
         [&] { return admin.get("/jobs/hidden-job/builds/1").at("state") == "running"; }));

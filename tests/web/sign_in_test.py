@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import socket
 import subprocess
 import unittest
@@ -100,7 +99,7 @@ class SignInTest(unittest.TestCase):
         self.page.wait_for("main", "payroll")
         self.assertEqual(self.page.text("main button"), "Run")
         token = self.token()
-        definition = {"name": "payroll", "steps": [{"sh": "true"}]}
+        definition = {"format": 1, "name": "payroll", "steps": [{"sh": "true"}]}
         self.assertEqual([self.ask(token, *request)[0] for request in [
             ("GET", "jobs/payroll", None), ("POST", "jobs/payroll/builds", None),
             ("POST", "jobs/payroll/builds", {"job": definition}), ("POST", "queue/pause", None),
@@ -115,8 +114,8 @@ class SignInTest(unittest.TestCase):
         login = subprocess.Popen([PROGRAM, "login", self.farm.url, "--browser"], env=variables,
                                  stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         assert login.stderr
-        url = next(line for line in login.stderr if re.match(r"http://", line))
-        self.page.driver.get(url.strip())
+        self.addCleanup(login.kill)
+        self.page.driver.get(login.stderr.readline().split()[-1])
         self.convince_provider("cy:ops")
         self.page.wait_for("h1", "Your code")
         code = self.page.text("code.secret")

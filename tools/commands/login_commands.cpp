@@ -41,34 +41,40 @@ std::string read_answer(const std::string& question) {
   return read_input(true);
 }
 
-bool has_provider(const http::Url& url) {
-  const auto offer = result_of([&] { return Remote({url}).get("/sign-in").at("provider"); });
-  return offer && !offer.value().is_null();
+Json begin_sign_in(const http::Url& url) {
+  return Remote({url}).post("/sign-in", {{"terminal", true}});
 }
 
 /// The browser may be on another machine, so the code comes back by hand.
-std::string sign_in(const http::Url& url) {
-  Remote master({url});
-  const Json begun = master.post("/sign-in", {{"terminal", true}});
-  say("open this in a browser:\n\n" + cell(begun.at("url")) + "\n");
+std::string sign_in(const http::Url& url, const Json& begun) {
+  say("open this in a browser: " + cell(begun.at("url")));
   std::string answer =
       boost::trim_copy(read_answer("paste the code that you get there, or a token"));
   if (authority_pinned_by(answer)) {
     return answer;
   }
-  const Json session = master.post("/session", {{"ticket", begun.at("ticket")}, {"code", answer}});
+  const Json session =
+      Remote({url}).post("/session", {{"ticket", begun.at("ticket")}, {"code", answer}});
   say(fmt::format("signed in as {} until {}", cell(session.at("person")),
                   cell(session.at("expires_at"))));
   return session.at("token");
 }
 
 std::string ask_for_token(const http::Url& url, bool wants_browser) {
-  const bool is_terminal = ::isatty(STDIN_FILENO) == 1;
-  if (wants_browser || (is_terminal && has_provider(url))) {
-    return sign_in(url);
+  if (wants_browser) {
+    return sign_in(url, begin_sign_in(url));
   }
-  return is_terminal ? clean_token(read_answer("paste your token for " + url.text()), "the line")
-                     : clean_token(read_input(false), "standard input");
+  if (::isatty(STDIN_FILENO) != 1) {
+    return clean_token(read_input(false), "standard input");
+  }
+  const auto begun = result_of([&] { return begin_sign_in(url); });
+  if (begun) {
+    return sign_in(url, begun.value());
+  }
+  if (begun.error().kind() == Error::Kind::conflict) {  // It has a provider, which is away.
+    say(begun.error().what());
+  }
+  return clean_token(read_answer("paste your token for " + url.text()), "the line");
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ std::optional<std::string> ContainerStart::call(Command command, Shown shown) {
   command.output = shown == Shown::all ? log.fd() : shown == Shown::errors ? printed.get() : -1;
   command.errors = shown == Shown::nothing ? -1 : log.fd();
   processes_.start_step(
-      command, [] {}, BuildProcesses::Place::machine);
+      command, [] {}, BuildProcesses::Place::podman);
   loop_.wait_until([this] {
     return processes_.step_status() || loop_.interruption() || loop_.is_step_overdue();
   });

@@ -14,7 +14,7 @@ class ContainerStart {
       : podman_(plan, job), job_(job), output_(output), processes_(processes), loop_(loop) {}
 
   /// Returns once steps can run. Throws an Error that says why not, also if the loop is
-  /// interrupted. Either way, Podman::clear_away() is then due.
+  /// interrupted. Either way, Podman::remove() is then due.
   void run(const Sandbox::Layout& layout);
   bool has_own_network() const { return podman_.has_own_network(); }
 

@@ -55,7 +55,7 @@ class Keeper {
                       "`{1}` sets it",
                       *secret, command_to_set(secret_id(job_.team, *secret))));
     } else if (const auto supplied = result_of([&] { await_supplies(); }); !supplied) {
-      progress_.outcome = loop_.interruption().value_or(Outcome::fault(supplied.error().what()));
+      progress_.outcome = Outcome::fault(supplied.error().what());
     } else if (loop_.interruption()) {
       progress_.outcome = loop_.interruption();
     } else {
@@ -97,6 +97,9 @@ class Keeper {
     loop_.set_time_limit(job_.timeout);
     if (is_shared() && job_.sandbox != Confinement::none) {
       await_turn_in_workspace();
+    }
+    if (!job_.image.empty()) {
+      claim_ = Podman(plan_, job_).claim();
     }
     if (!job_.tools.empty()) {
       output_.say(fmt::format("Setting up the tools: {}", fmt::join(job_.tools, ", ")));
@@ -157,13 +160,28 @@ class Keeper {
     }
   }
 
+  void clear_containers() {
+    const auto cleared = result_of([&] {
+      const Podman podman(plan_, job_);
+      podman.remove();
+      processes_.forget_container();
+      loop_.end_processes();  // What git has left outside.
+      claim_.reset();
+      podman.reclaim_files();
+    });
+    if (!cleared) {
+      output_.say(fmt::format("The agent {}", cleared.error().what()));
+    }
+    cleared.value();
+  }
+
   void close() {
     steps_.reset();
     if (!job_.leave_running) {
       loop_.end_processes();
     }
     if (!job_.image.empty()) {
-      must([&] { Podman(plan_, job_).clear_away(); });
+      must([&] { clear_containers(); });
     }
     processes_.end_sandbox();
     turn_.reset();
@@ -275,6 +293,7 @@ class Keeper {
   KeeperProgress progress_;
   Collection collection_{folder_, plan_, job_, output_, loop_};
   std::optional<File> turn_;
+  std::optional<File> claim_;
   std::optional<Steps> steps_;
 };
 

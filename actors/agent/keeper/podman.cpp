@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include "actors/agent/workspaces.hpp"
 #include "actors/platform/capture.hpp"
 #include "actors/platform/hash.hpp"
@@ -72,7 +74,8 @@ std::string Podman::reference(const std::string& image) const {
 
 /// With the build's variables, by which its agent finds what a dead keeper has left running.
 Command Podman::command(Words words) const {
-  words.insert(words.begin(), program_.string());
+  // Its warnings about the machine would stand before the output of every step.
+  words.insert(words.begin(), {program_.string(), "--log-level=error"});
   Environment environment = build_variables(plan_);
   environment["STAGE_OUTPUT"] = plan_.output_file.string();
   environment.erase("PWD");
@@ -84,6 +87,8 @@ Command Podman::start(const Sandbox::Layout& layout) const {
   Words words = words_to_run(name_);
   add(words, {"--interactive", "--entrypoint", "/bin/sh", "--user", "0:0", "--log-driver", "none",
               "--security-opt", "label=disable"});
+  // Maven's images set it for their entry point, and Maven's wrapper would take it for a goal.
+  add(words, {"--unsetenv", "MAVEN_CONFIG"});
   if (job_.sandbox != Confinement::none && !is_rootless()) {
     add(words, {"--cap-drop", "all", "--security-opt", "no-new-privileges"});
   }
@@ -119,6 +124,11 @@ Command Podman::start(const Service& service) const {
   Words words = words_to_run(name_of(service));
   add(words,
       {"--network", "container:" + name_, "--log-driver", "k8s-file", "--log-opt", "max-size=10m"});
+  if (job_.sandbox != Confinement::none && !is_rootless()) {  // Enough to become its own user.
+    add(words, {"--cap-drop", "all", "--cap-add",
+                "CHOWN,DAC_OVERRIDE,FOWNER,KILL,NET_BIND_SERVICE,SETGID,SETUID", "--security-opt",
+                "no-new-privileges"});
+  }
   for (const auto& [name, value] : service.environment) {
     add(words, {"--env", name + "=" + expanded(value)});
   }
@@ -141,9 +151,22 @@ Command Podman::show_last_lines(const Service& service) const {
   return command({"logs", "--tail", "20", name_of(service)});
 }
 
-void Podman::clear_away() const {
+void Podman::remove() const {
   run_to_its_end(
       command({"rm", "--force", "--time", "0", "--volumes", "--ignore", "--depend", name_}));
+}
+
+File Podman::claim() const {
+  fs::create_directories(lasting_folder_of(plan_.workspace));
+  File folder(lasting_folder_of(plan_.workspace), O_RDONLY | O_DIRECTORY);
+  ::flock(folder.fd(), LOCK_SH | LOCK_NB);
+  return folder;
+}
+
+void Podman::reclaim_files() const {
+  if (plan_.assignment.workspace.slot != 0 && !claim().try_lock()) {
+    return;
+  }
   Words words{"/usr/bin/env", "PATH=/usr/bin:/bin", "find"};
   for (const fs::path& folder :
        {plan_.workspace, temporary_folder_of(plan_.workspace), lasting_folder_of(plan_.workspace),
@@ -162,6 +185,12 @@ void Podman::clear_away() const {
   if (plan_.assignment.workspace.slot == 0) {
     reclaimed.value();
   }
+}
+
+bool is_shared_by_podman(pid_t process) {
+  const auto variables =
+      result_of([&] { return read_file(fmt::format("/proc/{}/environ", process)); });
+  return variables && variables.value().find("_PODMAN_PAUSE=1") != std::string::npos;
 }
 
 std::string container_trouble() { return find_podman() ? "" : "podman is not installed"; }

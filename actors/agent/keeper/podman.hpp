@@ -1,4 +1,5 @@
-// The podman commands for one attempt's containers. This runs none of them but the last.
+// The podman commands for one attempt's containers. This runs none of them but those that clear
+// them away.
 //
 // The steps' container only waits, and each step is executed in it. Services join its network. Its
 // root is the agent's user, so the workspace needs no change of owner to be used inside.
@@ -32,9 +33,13 @@ class Podman {
   Command ask_if_running(const Service& service) const;
   Command show_last_lines(const Service& service) const;
 
-  /// Removes the containers, if there are any, and gives the agent's user whatever they have left
-  /// to others. Blocks, and throws an Error that says why if it can't.
-  void clear_away() const;
+  // These two block, and throw an Error that says why if they fail.
+  /// Removes the containers, if there are any.
+  void remove() const;
+  /// Gives the agent's user the files that containers have left to others. It leaves that to any
+  /// stage that still has a claim().
+  void reclaim_files() const;
+  File claim() const;
 
  private:
   Command command(std::vector<std::string> words) const;
@@ -46,6 +51,9 @@ class Podman {
   fs::path program_;
   std::string name_;
 };
+
+/// Whether it is the process that holds the namespaces of all of a rootless user's containers.
+bool is_shared_by_podman(pid_t process);
 
 /// Why this machine can't run images. Empty if it seems that it can.
 std::string container_trouble();

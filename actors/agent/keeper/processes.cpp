@@ -7,6 +7,7 @@
 
 #include <csignal>
 
+#include "actors/agent/keeper/podman.hpp"
 #include "messages/result.hpp"
 
 namespace drover {
@@ -24,7 +25,7 @@ BuildProcesses::BuildProcesses(std::uint64_t open_file_limit) : open_file_limit_
 }
 
 bool BuildProcesses::any_left() const {
-  return any_left_ && (step_ != 0 || !(sandbox_ || container_) || !of_steps().empty());
+  return any_left_ && (step_ != 0 || !(sandbox_ || has_used_podman_) || !of_steps().empty());
 }
 
 std::vector<pid_t> BuildProcesses::of_steps() const {
@@ -40,26 +41,27 @@ std::vector<pid_t> BuildProcesses::of_steps() const {
   for (const pid_t own : sandbox_ ? sandbox_->own_processes() : std::set<pid_t>()) {
     std::erase(processes, own);
   }
+  if (has_used_podman_) {
+    std::erase_if(processes, is_shared_by_podman);
+  }
   return processes;
 }
 
-void BuildProcesses::signal_all(int signal) const {
-  for (const pid_t process : of_steps()) {
+bool BuildProcesses::signal_all(int signal) const {
+  const std::vector<pid_t> processes = of_steps();
+  for (const pid_t process : processes) {
     ::kill(process, signal);
   }
+  return !processes.empty();
 }
 
 pid_t BuildProcesses::start(const Command& command, const std::function<void()>& prepare,
                             Place place) const {
   const bool is_contained = container_ && place == Place::innermost;
-  if (!sandbox_ || place == Place::machine) {
-    prepare();
-  } else if (is_contained) {
-    wait_for_process(
-        sandbox_->start({.arguments = {"/bin/true"}, .errors = command.errors}, prepare, false));
-  } else {
+  if (sandbox_ && !is_contained && place != Place::podman) {
     return sandbox_->start(command, prepare, place == Place::online_sandbox);
   }
+  prepare();
   return is_contained ? container_->start(command) : start_process(command);
 }
 
@@ -70,6 +72,7 @@ void BuildProcesses::start_step(const Command& command, const std::function<void
   raise_open_file_limit();
   step_ = started.value();
   place_ = place;
+  has_used_podman_ = has_used_podman_ || place == Place::podman;
   step_status_.reset();
   ending_since_.reset();
   any_left_ = true;
@@ -94,7 +97,10 @@ void BuildProcesses::keep_ending() {
   const auto now = std::chrono::steady_clock::now();
   if (!ending_since_) {
     ending_since_ = now;
-    signal_all(SIGTERM);
+    has_warned_ = false;
+  }
+  if (!has_warned_) {  // A step on its way into a container has no process yet.
+    has_warned_ = signal_all(SIGTERM);
     signal_all(SIGCONT);
   }
   if (is_impatient_ || now - *ending_since_ >= time_to_exit) {

@@ -20,16 +20,21 @@ class BuildProcesses {
     innermost,       ///< In the container, or else in the sandbox, if there is either.
     sandbox,         ///< Never in the container, which may have no git.
     online_sandbox,  ///< The same, and with the network whatever other steps have.
-    machine,
+    podman,          ///< On the machine, for one of its commands.
   };
 
   void confine(const Sandbox::Layout& layout) { sandbox_.emplace(layout); }
   void contain(Container container) { container_.emplace(std::move(container)); }
   const std::optional<Sandbox>& sandbox() const { return sandbox_; }
   const std::optional<Container>& container() const { return container_; }
+  void forget_container() {
+    container_.reset();
+    ending_since_.reset();
+  }
   void end_sandbox() { sandbox_.reset(); }
 
   /// `prepare` writes where steps can, and so is called in their sandbox, if they have one.
+  /// A container has no way to call it, so there it must do nothing.
   void start_step(const Command& command, const std::function<void()>& prepare, Place place);
   /// Collects the processes that have ended.
   void reap();
@@ -50,7 +55,8 @@ class BuildProcesses {
  private:
   pid_t start(const Command& command, const std::function<void()>& prepare, Place place) const;
   std::vector<pid_t> of_steps() const;
-  void signal_all(int signal) const;
+  /// Returns whether there were any.
+  bool signal_all(int signal) const;
 
   std::optional<Sandbox> sandbox_;
   std::optional<Container> container_;
@@ -59,6 +65,8 @@ class BuildProcesses {
   Place place_{};
   std::optional<int> step_status_;
   bool any_left_ = false;
+  bool has_used_podman_ = false;
+  bool has_warned_ = false;
   bool held_ = false;
   bool is_impatient_ = false;
   std::optional<std::chrono::steady_clock::time_point> ending_since_;

@@ -92,6 +92,7 @@ void Steps::begin(StepRecord& record) {
   is_late_ = false;
   if (!std::holds_alternative<GitStep>(step.action)) {
     end_preparations();
+    supplies_.need_container();
   }
   record.log_from = parts_.output.next_line();
   if (!parts_.output.passed_limit()) {
@@ -156,13 +157,25 @@ bool Steps::run_command(const std::vector<std::string>& arguments, std::uint32_t
     fs::create_directories(folder);  // An earlier step may even have removed the workspace.
     supplies_.prepare_files(variables);
   };
-  parts_.processes.start_step({.arguments = arguments,
-                               .environment = variables,
-                               .folder = folder,
-                               .output = sink.fd(),
-                               .errors = sink.fd()},
-                              prepare, place_of(index));
-  wait_until([&] { return parts_.processes.step_status().has_value(); });
+  BuildProcesses& processes = parts_.processes;
+  const auto run_to_its_end = [&](const Command& command, const std::function<void()>& first,
+                                  BuildProcesses::Place place) {
+    processes.start_step(command, first, place);
+    wait_until([&] { return processes.step_status().has_value(); });
+    return processes.step_status() == 0 && !parts_.loop.interruption();
+  };
+  const Command command{.arguments = arguments,
+                        .environment = variables,
+                        .folder = folder,
+                        .output = sink.fd(),
+                        .errors = sink.fd()};
+  if (place_of(index) != BuildProcesses::Place::innermost || !processes.container()) {
+    run_to_its_end(command, prepare, place_of(index));
+  } else if (run_to_its_end({.arguments = {"/bin/true"}, .errors = sink.fd()}, prepare,
+                            BuildProcesses::Place::sandbox)) {
+    run_to_its_end(
+        command, [] {}, place_of(index));
+  }
   return true;
 }
 

@@ -13,7 +13,7 @@ namespace drover {
 
 BuildSupplies::BuildSupplies(const BuildFolder& folder, const Plan& plan, const Job& job,
                              BuildOutput& output, KeeperLoop& loop, BuildProcesses& processes)
-    : plan_(plan) {
+    : folder_(folder), plan_(plan), job_(job), output_(output), loop_(loop), processes_(processes) {
   for (const std::string& name : job.tools) {
     if (std::ranges::count(plan.assignment.tools, name, &ToolVersion::name) == 0) {
       throw Error(Error::Kind::not_found,
@@ -34,18 +34,32 @@ BuildSupplies::BuildSupplies(const BuildFolder& folder, const Plan& plan, const 
                   fmt::format("cannot make its sandbox: {}", made.error().what()));
     }
   }
-  std::function<Fd()> make_socket = [&] {
-    return processes.sandbox() ? processes.sandbox()->make_socket() : Fd();
-  };
-  if (!job.image.empty() && !loop.interruption()) {
-    ContainerStart start(plan, job, output, processes, loop);
-    start.run(lay_out_sandbox(folder, plan, job));
-    if (start.has_own_network()) {
-      make_socket = [&] { return processes.container()->make_socket(); };
-    }
+  if (job.image.empty()) {
+    serve_mirrors(false);
   }
-  if (!job.mirrors.empty()) {
-    mirrors_.emplace(folder.supplies(), plan.workspace, make_socket());
+}
+
+void BuildSupplies::need_container() {
+  if (!job_.image.empty()) {
+    if (!container_start_) {
+      container_start_ = result_of([this] { start_container(); });
+    }
+    container_start_->value();
+  }
+}
+
+void BuildSupplies::start_container() {
+  ContainerStart start(plan_, job_, output_, processes_, loop_);
+  start.run(lay_out_sandbox(folder_, plan_, job_));
+  serve_mirrors(start.has_own_network());
+}
+
+void BuildSupplies::serve_mirrors(bool from_container) {
+  if (!job_.mirrors.empty()) {
+    mirrors_.emplace(folder_.supplies(), plan_.workspace,
+                     from_container         ? processes_.container()->make_socket()
+                     : processes_.sandbox() ? processes_.sandbox()->make_socket()
+                                            : Fd());
   }
 }
 

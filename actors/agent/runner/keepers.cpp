@@ -74,7 +74,7 @@ void kill_strays(const Plan& plan) {
     }
   }
   for (const auto& [session, pid] : by_session) {
-    if (sessions.contains(session)) {
+    if (sessions.contains(session) && !is_shared_by_podman(pid)) {
       ::kill(pid, SIGKILL);
     }
   }
@@ -83,7 +83,9 @@ void kill_strays(const Plan& plan) {
 void clear_containers(const Plan& plan) {
   const auto cleared = result_of([&] {
     if (const Job job = work_of(plan); !job.image.empty()) {
-      Podman(plan, job).clear_away();
+      const Podman podman(plan, job);
+      podman.remove();
+      podman.reclaim_files();
     }
   });
   if (!cleared) {

@@ -94,8 +94,13 @@ TokenRecord Provider::finish(const std::string& ticket, const std::string& code)
 }
 
 std::string Provider::trouble() {
-  const auto found = result_of([this] { return discover(); });
-  return found ? "" : found.error().what();
+  const std::unique_lock turn(probing_, std::try_to_lock);  // One that hangs holds only one thread.
+  const auto found = result_of([&] { return turn ? discover() : Endpoints(); });
+  const std::lock_guard lock(mutex_);
+  if (turn) {
+    trouble_ = found ? "" : found.error().what();
+  }
+  return trouble_;
 }
 
 Provider::Endpoints Provider::endpoints() {

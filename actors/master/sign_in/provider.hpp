@@ -52,8 +52,10 @@ class Provider {
   std::string return_url_;
   std::string credentials_;
   StopSignal never_;
-  std::mutex mutex_;
+  std::mutex probing_;
+  std::mutex mutex_;  ///< For the rest.
   Endpoints endpoints_;
+  std::string trouble_;
 };
 
 }  // namespace drover

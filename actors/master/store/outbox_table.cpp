@@ -22,8 +22,15 @@ bool has_statuses(const Job& job) {
   return job.source && job.source->forge && !job.source->forge->token.empty();
 }
 
-std::string destination_of(const Forge& forge) {
-  return fmt::format("statuses for {} at {}, with {}", forge.repository, forge.api, forge.token);
+/// So that one team's troubles hold up no other.
+std::string marked(const std::string& destination, const Job& job) {
+  return job.team.empty() ? destination : destination + ", of team " + job.team;
+}
+
+std::string destination_of_statuses(const Job& job) {
+  const Forge& forge = job.source.value().forge.value();
+  return marked(
+      fmt::format("statuses for {} at {}, with {}", forge.repository, forge.api, forge.token), job);
 }
 
 /// A chat's URL is as good as a password, so this doesn't repeat it.
@@ -79,8 +86,7 @@ bool has_reports(const Job& job) { return has_statuses(job) || !job.notify.empty
 
 void report_queued(Sql& sql, const Job& job, BuildId build) {
   if (has_statuses(job)) {
-    add(sql,
-        {.destination = destination_of(*job.source->forge), .build = build, .is_final = false});
+    add(sql, {.destination = destination_of_statuses(job), .build = build, .is_final = false});
   }
 }
 
@@ -90,12 +96,13 @@ void report_end(Sql& sql, const BuildRecord& build) {
   }
   const Job job = parse_definition(get_definition(sql, build.definition));
   if (has_statuses(job)) {
-    add(sql, {.destination = destination_of(*job.source->forge), .build = build.id});
+    add(sql, {.destination = destination_of_statuses(job), .build = build.id});
   }
   const bool is_fixed = is_fix(sql, build);
   for (std::uint32_t index = 0; index < job.notify.size(); ++index) {
     if (is_wanted(job.notify[index], build, is_fixed)) {
-      add(sql, {0, destination_of(job.notify[index], job.name), build.id, index, true, is_fixed});
+      add(sql, {0, marked(destination_of(job.notify[index], job.name), job), build.id, index, true,
+                is_fixed});
     }
   }
 }

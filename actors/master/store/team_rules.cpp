@@ -49,10 +49,23 @@ void check_team_rules(Sql& sql, const Job& job, const Teams& authors) {
   if (job.source && !authors.is_whole_farm()) {
     check_source_is_open(sql, job);
   }
+  if (store::FindTeam{job.name}(sql).value_or(job.team) != job.team &&
+      sql.number("SELECT 1 FROM builds INDEXED BY unfinished_builds WHERE finished_at IS NULL AND "
+                 "job = ? LIMIT 1",
+                 {job.name}) != 0) {
+    throw Error(Error::Kind::conflict,
+                fmt::format("job \"{}\" can change its team only while it has no unfinished builds",
+                            job.name));
+  }
   if (job.team.empty()) {
     return;
   }
   require_mirrors(sql, job);
+  for (const Work* work : job.works()) {  // A sandbox would show it any repository on the agent.
+    if (std::ranges::any_of(work->steps_of_kind<GitStep>(), &GitStep::is_source)) {
+      throw Error(Error::Kind::invalid, R"(only the master marks a git step with "is_source")");
+    }
+  }
   for (const After& after : job.triggers.after) {
     if (!may_follow(sql, job, after.job)) {
       throw Error(Error::Kind::conflict,

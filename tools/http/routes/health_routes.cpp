@@ -4,6 +4,7 @@
 
 #include "actors/admin/doctor.hpp"
 #include "actors/admin/metrics.hpp"
+#include "actors/master/pools/pools.hpp"
 #include "actors/master/secrets.hpp"
 #include "actors/master/sign_in/provider.hpp"
 #include "actors/master/supplies.hpp"
@@ -71,6 +72,7 @@ std::vector<Route> health_routes(const Farm& whole, const fs::path& home,
     std::vector<std::string> secrets;
     std::ranges::transform(farm.secrets().list(), std::back_inserter(secrets), &SecretRecord::id);
     examination.sign_in_trouble = provider ? provider->trouble() : "";
+    examination.pools = farm.pools().list();
     examination.incomplete_tools = farm.supplies().incomplete_tools();
     examination.lacks =
         find_lacks(farm.jobs(), examination.tools, farm.supplies().mirrors(), secrets);

@@ -13,10 +13,10 @@ namespace {
 
 /// drover's own, and those that every agent has.
 const std::set<std::string> usual_variables{
-    "BUILD_ID",   "BUILD_NUMBER",  "BUILD_RESULT", "BUILD_TAG", "BUILD_URL", "EXECUTOR_NUMBER",
-    "GIT_BRANCH", "GIT_COMMIT",    "HOME",         "JAVA_HOME", "JOB_NAME",  "JOB_URL",
-    "MAVEN_HOME", "NODE_LABELS",   "NODE_NAME",    "PATH",      "PWD",       "USER",
-    "WORKSPACE",  "WORKSPACE_TMP", "STAGE_NAME"};
+    "BUILD_ID",   "BUILD_NUMBER",  "BUILD_RESULT", "BUILD_TAG",      "BUILD_URL", "EXECUTOR_NUMBER",
+    "GIT_BRANCH", "GIT_COMMIT",    "HOME",         "JAVA_HOME",      "JOB_NAME",  "JOB_URL",
+    "MAVEN_HOME", "NODE_LABELS",   "NODE_NAME",    "PATH",           "PWD",       "USER",
+    "WORKSPACE",  "WORKSPACE_TMP", "STAGE_NAME",   "PIPELINE_RESULT"};
 
 struct Reference {
   std::string name;

@@ -15,7 +15,8 @@ GroupRights GroupRights::parse(const std::string& text) {
   GroupRights parsed;
   std::vector<std::string> items;
   boost::split(items, text, [](char letter) { return letter == ','; });
-  for (const std::string& item : text.empty() ? std::vector<std::string>() : items) {
+  std::erase(items, "");
+  for (const std::string& item : items) {
     const std::size_t sign = item.rfind('=');
     const std::string group = boost::trim_copy(item.substr(0, sign));
     const auto right = Right::from_text(boost::trim_copy(item.substr(sign + 1)));

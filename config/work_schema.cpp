@@ -84,6 +84,8 @@ Keys<Work> work_keys(JobForm form, WorkOwner owner) {
      "Globs for the files that the master keeps with each build, such as target/*.jar."},
     {"tests", &Work::tests, globs, sparse,
      "Globs for JUnit XML reports, such as **/surefire-reports/*.xml."},
+    {"allow_no_tests", &Work::allow_no_tests, boolean(), sparse,
+     "With true, finding no report doesn't make it unstable."},
     {"timeout", &Work::timeout, maybe(duration()), optional,
      is_job ? "A duration, such as 30m, after which the build is stopped."
             : "A duration, such as 30m, after which an attempt at the stage is stopped."},

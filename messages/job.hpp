@@ -112,6 +112,7 @@ struct Work {
   std::vector<Step> finally;
   std::vector<std::string> artifacts;  ///< Globs, relative to the workspace.
   std::vector<std::string> tests;      ///< The same, for JUnit XML files.
+  bool allow_no_tests = false;
   std::uint32_t retries_when_failed = 0;
   std::uint32_t retries_when_lost = 0;
   bool clean = false;            ///< Start in an empty workspace.

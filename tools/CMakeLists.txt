@@ -23,6 +23,7 @@ target_link_libraries(drover_tools PRIVATE ${EDIT_LIBRARY} ${NCURSES_LIBRARY} ${
 
 add_subdirectory(commands/completion)
 add_subdirectory(http)
+add_subdirectory(import)
 add_subdirectory(jenkins)
 add_subdirectory(web)
 

@@ -98,7 +98,7 @@ class NodeCheck {
     Names names = early_variables();
     names.merge(names_in(job_.environment));
     names.merge(names_in(stage_.environment));
-    names.insert({"BUILD_NUMBER", "JOB_NAME", "STAGE_NAME"});
+    names.insert({"BUILD_NUMBER", "JOB_NAME", "PIPELINE_RESULT", "STAGE_NAME"});
     const Stage* last = nullptr;
     for (Graph::Index index = 0; index < graph_.nodes().size(); ++index) {
       if (node_.ancestors[index] &&

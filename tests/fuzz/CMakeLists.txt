@@ -20,16 +20,14 @@ set(parsers
   actors/master/backup/backup_file actors/node/errands/bundle
   actors/platform/diagnostics actors/platform/printable actors/platform/trees
   actors/platform/compression actors/platform/file actors/platform/hash actors/platform/process
-  config/class_path_rules config/cron config/definition config/document config/document_file
-  config/job_file config/job_schema config/json_document config/labels config/name_hash config/rules
-  config/schedule config/step_schema config/text_file config/tree_builder config/units
-  config/wording config/yaml_document config/yaml_faults
-  messages/ids messages/version)
+  actors/streams/reports/xml messages/ids messages/job messages/revision messages/team messages/version)
 list(TRANSFORM parsers REPLACE ".+" "${root}/\\0.cpp")
-add_library(parsers STATIC ${parsers})
+file(GLOB_RECURSE whole_folders CONFIGURE_DEPENDS ${root}/config/*.cpp ${root}/tools/import/*.cpp)
+list(FILTER whole_folders EXCLUDE REGEX "/command\\.cpp$")
+add_library(parsers STATIC ${parsers} ${whole_folders})
 target_include_directories(parsers PUBLIC ${root})
 target_compile_definitions(parsers PRIVATE DROVER_VERSION="0")
-target_link_libraries(parsers PUBLIC drover_plain_libraries ${LIBYAML_LIBRARY})
+target_link_libraries(parsers PUBLIC drover_plain_libraries ${LIBYAML_LIBRARY} re2)
 
 file(GLOB targets CONFIGURE_DEPENDS *.cpp)
 add_executable(fuzzer ${targets})

@@ -25,8 +25,8 @@ void write_seeds(const fs::path& corpus) {
 }
 
 void choose(const std::string& name) {
-  for (const auto& group :
-       {class_targets(), config_targets(), launcher_targets(), storage_targets()}) {
+  for (const auto& group : {class_targets(), config_targets(), import_targets(), launcher_targets(),
+                            storage_targets()}) {
     for (const Target& target : group) {
       if (name.empty()) {
         std::cout << target.name << '\n';

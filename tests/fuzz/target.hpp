@@ -19,6 +19,7 @@ struct Target {
 
 std::vector<Target> class_targets();
 std::vector<Target> config_targets();
+std::vector<Target> import_targets();
 std::vector<Target> launcher_targets();
 std::vector<Target> storage_targets();
 

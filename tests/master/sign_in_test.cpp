@@ -86,8 +86,7 @@ TEST_CASE("each group's role holds only for its own team") {
   CHECK(teams_in(rights, Role::viewer) == Teams{{"docs", "web"}});
   CHECK(teams_in(groups.of({"dev ops"}), Role::user) == Teams());
   CHECK_FALSE(teams_in(groups.of({}), Role::user));
-  for (const char* wrong :
-       {"admin", "a=boss", "a=agent", "a=user:", "=user", "a=user:x/y", "a=user,"}) {
+  for (const char* wrong : {"admin", "a=boss", "a=agent", "a=user:", "=user", "a=user:x/y"}) {
     CHECK_THROWS_AS(GroupRights::parse(wrong), Error);
   }
 }

@@ -72,7 +72,7 @@ std::string summaries_of(WireList<Messages...>) {
 TEST_CASE("every message has the bytes that its protocol version promises") {
   CHECK(protocol_version == 4);
   CHECK(summaries_of(MessagesToMaster{} + MessagesToAgent{}) == R"(
-Hello 8848192e
+Hello 83a0b409
 Pong c7b38b0e
 Report c9431fd2
 SurveyAnswer 7b43dd07
@@ -89,7 +89,7 @@ WantFile c7b38b0e
 FilesUsed cdfa2bcd
 BlobAdded 4a1e1a33
 Welcome 51715f0f
-Assign cd7ac7d4
+Assign 66c970ac
 Forget cd266215
 Ping cd266215
 Survey cd266215

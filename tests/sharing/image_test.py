@@ -72,6 +72,10 @@ class ImageCase(PipelineCase):
     def tearDown(self) -> None:
         self.assertEqual(self.podman("ps", "--all", "--quiet"), "")
 
+    def printed(self, build: tuple[str, int], name: str, *options: object) -> list[str]:
+        """Without what a rootless podman says of version 1 of cgroups."""
+        return [line for line in super().printed(build, name, *options) if "cgroups V1" not in line]
+
     def begin(self, *steps: object, **keys: object) -> tuple[str, int]:
         return self.start(stage("only", *steps, **keys), image=IMAGE, labels="boxed")
 

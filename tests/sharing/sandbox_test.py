@@ -148,7 +148,7 @@ class SandboxTest(PipelineCase):
         self.assertRegex(self.farm.show(boxed)["why"], "unable can't make a sandbox.*No permis")
         self.assertRegex(self.drover("agents"), "insistent .*must make sandboxes, and can't")
         self.assertRegex(self.drover("agents"), "unable .*no sandboxes: bwrap: No permissions")
-        self.assertIn("unable can't make sandboxes", self.drover("doctor", status=None))
+        self.assertIn("unable can't make a sandbox", self.drover("doctor", status=None))
 
 
 if __name__ == "__main__":

@@ -16,13 +16,12 @@ namespace {
 
 using http::Json;
 
-/// All that is the other team's has "hidden" in its name.
+/// All that is the other team's has "hidden" in its name, but for its agent.
 struct SharedFarm {
   SharedFarm() {
-    served.start_agent(scratch / "a", "hidden-agent", 2);
     REQUIRE(eventually([&] { return admin.get("/agents").size() == 1; }));
     const Json teams{"hidden-team"};
-    admin.tell("PUT", "/agents/hidden-agent/teams", Json{{"teams", teams}}.dump());
+    admin.tell("PUT", "/agents/local-1/teams", Json{{"teams", teams}}.dump());
     admin.tell("PUT", "/secrets/hidden_key?team=hidden-team", "hidden value");
     admin.tell("PUT", "/mirrors/hidden-mirror",
                Json{{"url", "http://127.0.0.1:1/hidden"}, {"teams", teams}}.dump());
@@ -64,24 +63,26 @@ struct SharedFarm {
     std::string path =
         std::regex_replace(route.pattern, std::regex(R"(\{(number|version)\})"), "1");
     boost::replace_all(path, "{id}", name == "hidden" ? "3" : "99");
-    for (const std::string kind : {"job", "agent", "token", "mirror", "pool"}) {
+    boost::replace_all(path, "{agent}", name == "hidden" ? "local-1" : name + "-agent");
+    for (const std::string kind : {"job", "token", "mirror", "pool"}) {
       boost::replace_all(path, "{" + kind + "}", name == "own" ? name : name + "-" + kind);
     }
     path = std::regex_replace(path, std::regex(R"(\{[a-z.]+\})"), name + "_key");
     const auto got = result_of([&] {
       return http::Client(served.local_url(), with).send(route.method, path + "?depth=2").body;
     });
-    return std::regex_replace(got ? got.value()
-                                  : "refused " +
-                                        std::to_string(static_cast<int>(got.error().kind())) +
-                                        got.error().what(),
-                              std::regex(got ? "$^" : name + R"([-_][a-z]+|item \d+)"), "NAME");
+    return std::regex_replace(
+        got ? got.value()
+            : "refused " + std::to_string(static_cast<int>(got.error().kind())) +
+                  got.error().what(),
+        std::regex(got ? "$^" : name + R"([-_][a-z]+|item \d+|local-1)"), "NAME");
   }
 
   Scratch scratch;
   cli::ServedMaster served{{.home = scratch / "home",
                             .http = {"127.0.0.1", 0},
                             .cluster = {"127.0.0.1", 0},
+                            .local_agents = 1,
                             .staging = scratch / "staging"}};
   cli::Remote admin{
       cli::Whereabouts{served.local_url(), cli::read_token_file(scratch / "home/admin.token")}};
@@ -103,7 +104,7 @@ TEST_CASE_FIXTURE(SharedFarm, "no route shows or changes what is another team's"
       CHECK(hidden == answer(route, "absent", token));
     }
     if (route.method == "GET") {
-      CHECK(answer(route, "own", token).find("hidden") == std::string::npos);
+      CHECK_FALSE(std::regex_search(answer(route, "own", token), std::regex("hidden|local-1")));
       telling_routes +=
           answer(route, "own", farm_token).find("hidden") != std::string::npos ? 1U : 0U;
     }

@@ -18,6 +18,9 @@ int log_out(const Arguments& arguments);
 // tools/commands/completion/command.cpp
 int complete_in_shell(const Arguments& arguments);
 
+// tools/import/command.cpp
+int import_jobs(const Arguments& arguments);
+
 // spawn_command.cpp
 int spawn_agents(const Arguments& arguments);
 int enrol_over_streams(const Arguments& arguments);

@@ -1,8 +1,12 @@
 #include "tools/commands/local_job.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <boost/algorithm/string/predicate.hpp>
 
 #include <nlohmann/json.hpp>
+#include "config/document_file.hpp"
 #include "config/job_export.hpp"
 #include "config/job_file.hpp"
 #include "config/job_warnings.hpp"
@@ -17,7 +21,20 @@ namespace drover::cli {
 namespace {
 
 Job read_job_file(const std::string& name) {
-  return parse_job_file(document::read_text_file({name}, limits::job_file_bytes), name);
+  const std::string text = document::read_text_file({name}, limits::job_file_bytes);
+  auto job = result_of([&] { return parse_job_file(text, name); });
+  static const RE2 of_jenkins(R"((?m)\A\s*<\?xml|^\s*(pipeline|node(\(.*\))?)\s*\{)");
+  if (!job &&
+      (boost::icontains(fs::path(name).filename().string(), "jenkinsfile") ||
+       RE2::PartialMatch(text, of_jenkins)) &&
+      !document::has_document_extension(name)) {
+    throw Error(
+        Error::Kind::invalid,
+        fmt::format(
+            "{0} is a file of Jenkins's; `drover import {0} > NAME.yaml` makes a job file of it",
+            wording::escape(name)));
+  }
+  return std::move(job.value());
 }
 
 }  // namespace

@@ -73,6 +73,9 @@ CollectedTests Collection::collect_tests(ByteOffset& size) {
       tests_->collect([&](std::string_view text) { return log_.masked(text); },
                       port_to([&](std::string_view bytes) { write(spool, bytes); }));
   size = spool.end();
+  if (collected.has_no_report && job_.allow_no_tests) {
+    collected.fault.clear();
+  }
   return collected;
 }
 

@@ -266,7 +266,7 @@ class Keeper {
   void keep_tests() {
     const auto collected =
         result_of([&] { return collection_.collect_tests(progress_.report_size); });
-    const auto [counts, fault] =
+    const auto [counts, fault, has_no_report] =
         collected ? collected.value()
                   : CollectedTests{.fault = fmt::format("cannot collect its tests: {}",
                                                         collected.error().what())};

@@ -182,8 +182,26 @@ Variables Standings::variables_of(Index index) const {
   overlay(build_.cause_variables());
   if (build_.has_stages) {
     variables["STAGE_NAME"] = node.name;
+    variables.try_emplace("PIPELINE_RESULT", name_of(result_before(index)));
   }
   return variables;
+}
+
+BuildResult Standings::result_before(Index index) const {
+  BuildResult found = BuildResult::success;
+  for (const Index earlier : graph_.order()) {
+    const Standing& standing = standings_[earlier];
+    if (!graph_[index].ancestors[earlier] || !standing.result) {
+      continue;
+    }
+    if (standing.has_failure) {
+      return BuildResult::failure;
+    }
+    if (*standing.result != BuildResult::success && found != BuildResult::cancelled) {
+      found = standing.has_passed ? BuildResult::unstable : BuildResult::cancelled;
+    }
+  }
+  return found;
 }
 
 Variables Standings::all_variables_of(Index index) const {

@@ -71,6 +71,8 @@ class Standings {
     bool has_failure = false;
   };
 
+  /// Of all that it needs, directly or not.
+  BuildResult result_before(Index index) const;
   void note_new_records();
   void note_final_failure(Index index);
   bool may_try_again(Index index) const;

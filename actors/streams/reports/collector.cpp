@@ -66,7 +66,7 @@ class Gathering {
     port_.say(fmt::format("Collected {} from {}: {} failed, {} skipped",
                           count_of(counts.total(), "test"), count_of(new_files_, "report"),
                           counts.failed, counts.skipped));
-    return {counts, fault(globs)};
+    return {counts, fault(globs), new_files_ == 0};
   }
 
  private:

@@ -11,8 +11,9 @@
 namespace drover {
 
 struct CollectedTests {
-  TestCounts counts;  ///< Of the cases that were written, even if there is a fault.
-  std::string fault;  ///< Empty, or a clause for the build's `why`.
+  TestCounts counts;           ///< Of the cases that were written, even if there is a fault.
+  std::string fault;           ///< Empty, or a clause for the build's `why`.
+  bool has_no_report = false;  ///< Then that is the fault.
 };
 
 class TestCollector {

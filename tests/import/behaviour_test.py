@@ -35,10 +35,17 @@ joined\'''
             sh """cat <<END
  it's ${WHO}
 END"""
+            sh """
+              echo one\\
+              two ${WHO}""".stripIndent()
+            sh """
+              echo one\\
+              two"""
             sh """#!/bin/bash
               [[ -n '${WHO}' ]] && echo bash"""
             ''', WHO + """\n environment { COMMAND = 'printf "%s\\\\n" "a  b"' }"""), WHO="m  e"),
-            ["<m  e> <m  e> m  e m e $WHO", "a  b", " it's m  e", "bash"])
+            ["<m  e> <m  e> m  e m e $WHO", "a  b", " it's m  e", "onetwo m e",
+             "one two", "bash"])
 
     def test_variables_build_on_each_other_at_every_level(self) -> None:
         self.assertEqual(self.prints("def TOP = 't'\n" + pipeline("""
@@ -67,6 +74,7 @@ class FlowTest(ImportCase):
             "not { equals expected: 'a/b', actual: params.WHO }": False,
             "anyOf { branch 'main'; expression { true } }; beforeAgent true": True,
             "allOf { anyOf { expression { true }; branch 'a' }; buildingTag() }": False,
+            "expression { params['ON'] }": False,
             "changeRequest()": False}
         all_stages = "\n".join(f"stage('{index}') {{ when {{ {when} }}; steps {{ echo 'x' }} }}"
                                for index, when in enumerate(conditions))
@@ -78,7 +86,7 @@ class FlowTest(ImportCase):
         file = self.imported(pipeline("stage('a') { when { branch 'rel/*' }; steps { echo 'x' } }"),
                              "--source", "/nowhere")
         plans = [self.drover("jobs", "plan", file, "--ref", ref) for ref in ("rel/1", "rel/1/2")]
-        self.assertEqual(["skip" in plan for plan in plans], [False, True])
+        self.assertEqual(["BRANCH_NAME" in plan for plan in plans], [False, True])
 
     def test_post_blocks_follow_the_result(self) -> None:
         def post(place: str) -> str:
@@ -100,6 +108,20 @@ class FlowTest(ImportCase):
             for name in ("always", "failure", "unsuccessful", "cleanup")])
         self.assertEqual(self.prints(source, "unstable", ON="true"), [
             *passed, "all always", "all unstable", "all unsuccessful", "all cleanup"])
+
+    def test_the_post_of_a_matrix_runs_once_and_sees_all_cells(self) -> None:
+        self.assertEqual(self.prints(pipeline("""stage('m') { matrix {
+            axes { axis { name 'A'; values 1, 2 } }
+            stages { stage('s') { steps { sh 'test $A = 1' } } } }
+            post { success { sh 'echo publish' }; failure { sh 'echo once' } } }"""), "failure"),
+            ["once"])
+
+    def test_a_stages_post_knows_that_the_build_is_unstable(self) -> None:
+        self.assertEqual(self.prints(pipeline("""
+            stage('a') { steps { warnError('w') { sh 'false' } } }
+            stage('b') { steps { sh 'true' }; post { success { sh 'echo publish' }
+              unsuccessful { echo 'x'; dir('d') { withEnv(['V=a "$b']) { sh 'echo $V' } } } } }"""),
+            "unstable"), ["x", 'a "$b'])
 
     def test_a_step_that_fails_ends_its_post_block(self) -> None:
         self.assertEqual(self.prints(pipeline("""stage('a') { steps { echo 'a' }
@@ -193,7 +215,7 @@ class FilesTest(ImportCase):
             withCredentials([string(credentialsId: 'one', variable: 'T')]) { sh 'echo $T | rev' }
             withCredentials([string(credentialsId: 'two', variable: 'T'),
                              file(credentialsId: 'conf', variable: 'F')]) {
-              sh "echo ${T} | rev; rev ${F}; echo ${DB_USR} | rev" }""",
+              withEnv(["G=${F}"]) { sh "echo ${T} | rev; rev ${G}; echo ${DB_USR} | rev" } }""",
             "environment { DB = credentials('db') }"))
         for name, origin in [("T", 'Jenkins\'s credential "one"'), ("DB", "the USER:PASSWORD"),
                              ("T_2", 'Jenkins\'s credential "two"'), ("F_CONTENT", "the file"),

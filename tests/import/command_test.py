@@ -45,6 +45,14 @@ class CommandTest(ImportCase):
             pipeline("stage('a') { when { triggeredBy 'TimerTrigger' } // HERE\n"
                      f"parallel {{ {STAGE} }} }}"),
             pipeline(f"stage('a') {{ {never}\n steps {{ bat 'x' }} // HERE\n }}"),
+            steps('sh "export BUILD_ID=2 && echo real ${BUILD_ID}" // HERE'),
+            steps("nodejs('a') { echo 'a' }\n nodejs('b') { sh 'echo real' } // HERE"),
+            steps("echo " + "tool " * 30000 + "'x' // HERE"),
+            pipeline("stage('a') { when { triggeredBy 'X' } // HERE\n steps { echo 'x' }\n"
+                     "post { always { sh 'echo real' } } }"),
+            pipeline("stage('a') { steps { echo 'x' }\n post { failure { sh 'echo real'\n"
+                     "slackSend message: 'x' } } } // HERE\n stage('b') { steps { bat 'x' } }"),
+            pipeline(STAGE, "environment { A = f() } // HERE\n post { always { sh 'echo real' } }"),
             pipeline(STAGE, "post { failure { cleanUp() } } // HERE"),
             pipeline(STAGE, "post { fixed { sh 'party' } } // HERE"),
             pipeline(STAGE, "options { throttle(['x']) } // HERE"),
@@ -61,6 +69,7 @@ class CommandTest(ImportCase):
                 comments = " ".join(re.findall(r"(?m)^ *# (.*)", file.read_text()))
                 self.assertTrue(set(re.findall(r"\w+", lines[line - 1])) & set(
                     re.findall(r"\w+", comments)), comments)
+                file.write_text(file.read_text().replace("tools: [a]", ""))
                 record = self.run_file(file)
                 self.assertEqual(record["result"], "failure")
                 self.assertNotIn("\nreal", self.log(key(record)))
@@ -112,7 +121,7 @@ class CommandTest(ImportCase):
             "inline": inline % pipeline(STAGE), "half": inline % steps("bat 'x'"),
             "scripted": inline % "node { }",
             "plugin": "<project><builders><a.Push>\n<password>neverCopied</password>\n"
-                      "<key>{AQAAABAAAAAQneverCopiedneverCopied=}</key></a.Push></builders></project>"}  # noqa: E501
+                      "<key>neverCopied</key></a.Push></builders></project>"}
         for name, text in jobs.items():
             (self.folder / "jobs" / name).mkdir(parents=True, exist_ok=True)
             (self.folder / "jobs" / name / "config.xml").write_text(text)

@@ -258,9 +258,12 @@ class Reader {
   }
 
   bool is_boolean(Tokens tokens) const {
+    if (tokens.size() == 1 && tokens[0].kind == round) {
+      return is_boolean(tokens[0].children);
+    }
     return (tokens.size() == 1 && (tokens[0].is("true") || tokens[0].is("false"))) ||
-           (tokens.size() == 3 && tokens[0].is("params") &&
-            draft_.boolean_parameters.contains(tokens[2].text));
+           (!tokens.empty() && tokens[0].is("params") &&
+            draft_.boolean_parameters.contains(operand(tokens)));
   }
 
   std::string operand(Tokens tokens) const {

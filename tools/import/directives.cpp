@@ -158,7 +158,8 @@ void read_environment(const Call& call, Place& place, bool for_steps, const Atte
 void read_tools(const Call& call, Place& place) {
   Json tools = Json::array();
   for (const Tokens statement : call.body()) {
-    add_once(tools, place.values().tool(Call::from(statement).main("name")));
+    const Call tool = Call::from(statement);
+    add_once(tools, place.stage.tools[tool.name] = place.values().tool(tool.main("name")));
   }
   for (const Json& outer : place.stage.keys.value("tools", Json())) {
     add_once(tools, outer);

@@ -43,8 +43,8 @@ bool is_gap(const Json& step) { return step.contains("#"); }
 
 bool is_sure_to_fail(const Json& keys) {
   const Json steps = keys.value("steps", Json::array());
-  return !keys.contains("when") && !keys.contains("allow_failure") &&
-         keys.value("run_on", "") != "failure" && std::any_of(steps.begin(), steps.end(), is_gap);
+  return !keys.contains("when") && !keys.contains("allow_failure") && !keys.contains("run_on") &&
+         std::any_of(steps.begin(), steps.end(), is_gap);
 }
 
 }  // namespace
@@ -186,7 +186,10 @@ std::string Draft::add(Stage stage) {
   for (auto& [stash_name, stash] : stashes) {
     stash.stage = stash.stage.empty() ? name : stash.stage;
   }
-  shared_files = stage.is_shared ? stage.files : shared_files;
+  if (stage.is_shared && !(stage.keys.contains("when") && stage.files == Files::checkout)) {
+    shared_files = stage.files;
+  }
+  has_worked = has_worked || stage.has_worked();
   spend(stage.keys.dump(-1, ' ', false, Json::error_handler_t::replace).size());
   stages_.push_back(std::move(stage));
   return name;
@@ -194,14 +197,23 @@ std::string Draft::add(Stage stage) {
 
 void Draft::add_as_whole(const Stage& stage) { keys.update(stage.keys, true); }
 
+Json Draft::reminder(const std::string& comment) const {
+  const std::string words = fmt::format("{}:{} is not imported", file_, told_.gaps.front().line);
+  return {{"#", comment}, {"sh", fmt::format("echo {}; exit 1", shell_word(words))}};
+}
+
 /// So that no build of a job that lacks something can pass.
 void Draft::add_gate() {
+  for (Stage& stage : stages_) {  // A post without its variables could do harm.
+    if (!gate_.empty() && stage.keys.contains("run_on") && stage.has_worked()) {
+      Json& steps = stage.keys["steps"];
+      steps.insert(steps.begin(),
+                   reminder("Remove this together with the stage \"not imported\"."));
+    }
+  }
   if (gate_.empty() && !told_.gaps.empty() && !is_sure_to_fail(keys) &&
       std::ranges::none_of(stages_, is_sure_to_fail, &Stage::keys)) {
-    gate_.push_back({{"#", "Remove this once the steps that are not imported have been mended."},
-                     {"sh", fmt::format("echo {}; exit 1",
-                                        shell_word(fmt::format("{}:{} is not imported", file_,
-                                                               told_.gaps.front().line)))}});
+    gate_.push_back(reminder("Remove this once the steps that are not imported have been mended."));
   }
   if (stages_.empty()) {
     const Json own = keys.value("steps", Json::array());
@@ -275,7 +287,9 @@ Imported Draft::finish() {
     keys["checkout"] = false;
   }
   add_gate();
-  if (std::ranges::count_if(stages_, &Stage::is_shared) < 2) {
+  if (std::ranges::count_if(stages_, &Stage::is_shared) < 2 &&
+      std::ranges::none_of(
+          stages_, [](const Stage& one) { return one.is_shared && one.keys.contains("matrix"); })) {
     keys.erase("workspace");
   }
   for (std::size_t index = 0; index < stages_.size(); ++index) {

@@ -54,7 +54,9 @@ struct Stage {
   std::map<std::string, Text> environment;  ///< As `env` has it.
   bool is_shared = false;                   ///< It runs in the build's shared workspace.
   bool has_neighbours = false;              ///< Others may run there at the same time.
-  std::size_t work_count = 0;               ///< Its steps so far that do more than print.
+  bool lacks_directive = false;             ///< It may have been what keeps the stage from running.
+  std::map<std::string, std::string> tools;  ///< By their kinds, such as jdk.
+  std::size_t work_count = 0;                ///< Its steps so far that do more than print.
   Files files = Files::checkout;
 
   bool has_worked() const { return work_count > 0; }
@@ -106,10 +108,12 @@ class Draft {
   bool skips_checkout = false;
   bool skips_after_unstable = false;
   bool may_be_unstable = false;  ///< After a stage so far.
+  bool has_worked = false;       ///< Any stage so far.
   bool is_in_parallel = false;
   std::string_view source;  ///< The Jenkinsfile, while it is translated.
 
  private:
+  Json reminder(const std::string& comment) const;
   void add_gate();
   void settle_stage(std::size_t index, bool has_source);
   std::vector<std::string> chores(bool lacks_source) const;

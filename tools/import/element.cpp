@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
+#include <set>
 
 #include "actors/streams/reports/xml.hpp"
 #include "tools/import/groovy/tokens.hpp"
@@ -25,7 +26,6 @@ class Builder final : public xml::Handler {
 
   void close() override {
     Element closed = std::move(path.back());
-    closed.last_line = line;
     path.pop_back();
     path.back().children.push_back(std::move(closed));
   }
@@ -33,6 +33,25 @@ class Builder final : public xml::Handler {
   std::vector<Element> path{1};
   std::size_t line = 0;
 };
+
+void add_outline(const Element& element, const std::string& indent, std::string& text) {
+  constexpr std::size_t longest = 2 * kibibyte;
+  static const std::set<std::string> telling{"childProjects", "command", "goals",      "name",
+                                             "projects",      "script",  "scriptPath", "spec",
+                                             "targets",       "tasks"};
+  const std::string own = boost::trim_copy(element.text);
+  if (text.size() > longest) {
+    return;
+  }
+  text +=
+      indent + "<" + element.tag + ">" +
+      (own.empty() || own == "true" || own == "false" || telling.contains(element.tag) ? own
+                                                                                       : "...") +
+      "\n";
+  for (const Element& child : element.children) {
+    add_outline(child, indent + "  ", text);
+  }
+}
 
 }  // namespace
 
@@ -59,6 +78,12 @@ const Element& Element::operator[](std::string_view path) const {
   return child == children.end()           ? none
          : slash == std::string_view::npos ? *child
                                            : (*child)[path.substr(slash + 1)];
+}
+
+std::string Element::outline() const {
+  std::string lines;
+  add_outline(*this, "", lines);
+  return lines;
 }
 
 std::string Element::at(std::string_view path) const {

@@ -12,7 +12,6 @@ struct Element {
   std::string tag;
   std::string text;
   std::size_t line = 0;
-  std::size_t last_line = 0;
   std::vector<Element> children;
 
   /// Throws SyntaxFault.
@@ -22,6 +21,8 @@ struct Element {
   const Element& operator[](std::string_view path) const;
   /// The text there, without white space at its ends.
   std::string at(std::string_view path) const;
+  /// Its first lines again, with only such texts as can't be a password.
+  std::string outline() const;
   bool is_true(std::string_view path) const { return at(path) == "true"; }
 };
 

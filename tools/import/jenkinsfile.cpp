@@ -69,7 +69,9 @@ void read_definition(Tokens statement, const std::map<std::string, int>& assignm
   const std::string& name = sides[0].back().text;
   const auto value = result_of([&] { return place.values().text(sides[1]); });
   // As a text, "false" would count as true.
-  const bool is_boolean = has_word(sides[1], "true") || has_word(sides[1], "false");
+  const bool is_boolean = has_word(sides[1], "true") || has_word(sides[1], "false") ||
+                          (value && value.value().has_variables() &&
+                           draft.boolean_parameters.contains(value.value().pieces[0].text));
   if (value && !is_boolean && assignments.contains(name) && assignments.at(name) == 1) {
     draft.constants[name] = value.value();
   } else if (sides[1].size() == 1 && sides[1][0].kind != round) {  // Only its uses are left out.
@@ -113,8 +115,9 @@ class Pipeline {
     }
   }
 
+  void read_parameters() { read_each("parameters", read_parameter); }
+
   void translate() {
-    read_each("parameters", read_parameter);
     read("environment", [this](const Call& call) {
       read_environment(
           call, top_, false, [this](Tokens statement, const std::function<void()>& translate) {
@@ -222,11 +225,17 @@ void translate_jenkinsfile(std::string_view text, std::size_t first_line, Draft&
   Stage defaults;
   Place top{draft, defaults};
   Pipeline pipeline(call, top);
-  for (const Tokens statement : statements) {
-    if (statement.data() != call.statement.data()) {
-      pipeline.attempt(statement, [&] { read_definition(statement, assignments, top); });
+  const auto read_definitions = [&](bool with_parameters) {
+    for (const Tokens statement : statements) {
+      if (statement.data() != call.statement.data() &&
+          has_word(statement, "params") == with_parameters) {
+        pipeline.attempt(statement, [&] { read_definition(statement, assignments, top); });
+      }
     }
-  }
+  };
+  read_definitions(false);
+  pipeline.read_parameters();
+  read_definitions(true);
   pipeline.translate();
 }
 

@@ -5,6 +5,7 @@
 #include "config/schedule.hpp"
 #include "config/wording.hpp"
 #include "tools/import/directives.hpp"
+#include "tools/import/limits.hpp"
 
 namespace drover::import {
 
@@ -93,6 +94,11 @@ void add_parameter(const std::string& name, const std::string& value,
                    const std::vector<std::string>& choices, const std::string& description,
                    Draft& draft) {
   check_variables("parameters", {{name, value}});
+  if (choices.size() > limits::choices ||
+      (draft.keys.contains("parameters") &&
+       draft.keys["parameters"].size() >= limits::import_variables)) {
+    give_up("too many parameters, or too many choices");
+  }
   Json full{{"default", value}};
   for (const std::string& choice : choices) {
     add_once(full["choices"], choice);

@@ -32,6 +32,7 @@ struct Place {
   void define(const std::string& name, const Text& value, bool for_steps);
   /// Steps find the secret in `variable`. `origin` says what the operator must set it to.
   void bind_secret(const std::string& variable, const std::string& origin, bool for_steps);
+  void add_tool(const std::string& kind, const std::string& name) const;
   /// Returns the secret's name. Steps have it under that.
   std::string add_secret(const std::string& origin, const std::string& wish) const;
 };

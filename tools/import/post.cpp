@@ -62,9 +62,27 @@ void withdraw(const Call& block, const Place& place, std::size_t first, bool has
   }
 }
 
+/// Takes the steps back if it gives up.
+void guard(const Place& place, std::size_t first, const std::string& test) {
+  Json& steps = place.steps();
+  if (test.empty() || steps.size() == first) {
+    return;
+  }
+  const auto start = steps.begin() + static_cast<std::ptrdiff_t>(first);
+  Json own(start, steps.end());
+  steps.erase(start, steps.end());
+  for (Json& step : own) {
+    step["sh"] = with_prologue({test + " || exit 0"}, step.at("sh"));
+  }
+  steps.insert(steps.end(), own.begin(), own.end());
+}
+
 }  // namespace
 
 void translate_post(const Call& post, const Place& place) {
+  if (place.stage.lacks_directive) {
+    give_up("the post of a stage that lacks a directive");
+  }
   Place own = place;
   own.is_finally = true;
   own.is_whole_stage = false;
@@ -76,17 +94,21 @@ void translate_post(const Call& post, const Place& place) {
       const std::size_t work_before = stage.work_count;
       translate_steps(block.body(), own);
       const bool works = stage.work_count > work_before;
-      // Failed tests are counted only after `finally`.
-      const bool turns_on_tests =
-          stage.keys.contains("tests") && occasion.name.find("success") != std::string::npos;
-      if (occasion.test == nullptr || (turns_on_tests && works)) {
+      // `finally` runs before tests are counted, and before a failure is allowed.
+      const bool is_on_success = occasion.name.find("success") != std::string::npos;
+      const bool is_unsure = stage.keys.contains("allow_failure")
+                                 ? occasion.test != nullptr && *occasion.test != '\0'
+                                 : stage.keys.contains("tests") && is_on_success;
+      if (occasion.test == nullptr || (is_unsure && works)) {
         return withdraw(block, own, first, works);
       }
-      // In `finally` a step runs even if the one before has failed.
-      Json* step = own.join_steps_from(first);
-      if (step != nullptr && *occasion.test != '\0') {
-        (*step)["sh"] = with_prologue({std::string(occasion.test) + " || exit 0"}, step->at("sh"));
+      own.join_steps_from(first);  // There, a step runs even if the one before has failed.
+      std::string test = occasion.test;
+      if (is_on_success && own.draft.may_be_unstable) {
+        test += occasion.name == "success" ? R"( && [ "$PIPELINE_RESULT" = success ])"
+                                           : R"( || [ "$PIPELINE_RESULT" != success ])";
       }
+      guard(own, first, test);
     });
   });
   if (own.steps().empty()) {
@@ -108,6 +130,9 @@ void translate_post_as_stages(const Call& post, const Place& model, bool is_of_p
     place.occasions = is_of_pipeline ? Json(occasion.notify_on) : Json();
     const std::size_t notifications = draft.keys.value("notify", Json()).size();
     place.attempt(block.statement, [&] {
+      if (stage.lacks_directive) {
+        give_up("the post of a stage that lacks a directive");
+      }
       translate_steps(block.body(), place);
       if (occasion.condition == nullptr) {
         return withdraw(block, place, 0, stage.has_worked());

@@ -29,6 +29,10 @@ class Script {
       if (letter == '\n') {
         end_line();
       }
+      if (context() == Context::bare && !is_escaped_ &&
+          std::string_view(";&|\n").find(letter) != std::string_view::npos) {
+        end_command();
+      }
       if (!std::exchange(is_escaped_, false)) {
         follow(letter);
       }
@@ -94,32 +98,44 @@ class Script {
   void end_line() {
     using enum Context;
     static const RE2 opening(R"((?:^|[^<])<<-?\s*(['"\\]?)(\w+))");
-    static const RE2 assignment(R"(^\s*(?:export\s+)?(\w+)=(\S*)\s*$)");
     const std::string line = text.substr(std::exchange(line_start_, text.size()));
     std::string first;
-    std::string second;
     if (context() == comment ||
         (context() >= document && boost::trim_copy(line) == end_of_document_)) {
       contexts_.pop_back();
     } else if (context() == bare && RE2::PartialMatch(line, opening, &first, &end_of_document_)) {
       contexts_.push_back(first.empty() ? document : literal_document);
-    } else if (RE2::PartialMatch(line, assignment, &first, &second) &&
-               !boost::contains(second, first)) {
-      assigned_.insert(first);
     }
-    has_text_over_lines = has_text_over_lines || context() != bare;
+    static const RE2 split_word(R"(\S\\\n\z)");
+    has_text_over_lines = has_text_over_lines || context() != bare || has(line, split_word);
+  }
+
+  /// An assignment before a command's name is only that command's.
+  void end_command() {
+    static const RE2 assignment(
+        R"((?s)\A\s*(?:(?:then|do|else)\s+)?(?:(?:export|local)\s+)?(\w+)=(\S*|["'`$].*["'`)])\s*[;&|]?\z)");
+    static const RE2 loop(R"(\b(?:for|read(?: -r)?)\s+(\w+))");
+    const std::string command = text.substr(std::exchange(command_start_, text.size()));
+    std::string name;
+    std::string value;
+    if ((RE2::PartialMatch(command, assignment, &name, &value) && !boost::contains(value, name)) ||
+        RE2::PartialMatch(command, loop, &name)) {
+      assigned_.insert(name);
+    }
   }
 
   std::vector<Context> contexts_{Context::bare};
   bool is_escaped_ = false;
   std::size_t line_start_ = 0;
+  std::size_t command_start_ = 0;
   std::string end_of_document_;
   std::set<std::string> assigned_;
 };
 
 /// The values that it is known to have.
 std::vector<std::string> values_of_parameter(const Draft& draft, const std::string& name) {
-  const Json parameter = draft.keys.value("parameters", Json::object()).value(name, Json(""));
+  const Json parameter =
+      draft.keys.contains("parameters") ? draft.keys["parameters"].value(name, Json("")) : "";
   return parameter.is_object()
              ? parameter.value("choices", std::vector{parameter.value("default", "")})
              : std::vector{parameter.get<std::string>()};
@@ -135,6 +151,24 @@ void check_own_variables(const std::string& script, const Scope& scope, Draft& d
       give_up("the variable " + name);
     }
   }
+}
+
+/// The lines that give a script the step's `folder` and `env`.
+std::string setting_of(const Json& step) {
+  const auto word = [](std::string spelled) {
+    RE2::GlobalReplace(&spelled, R"(["`\\$])", R"(\\\0)");
+    RE2::GlobalReplace(&spelled, R"(\\(\$\{(tool:)?[\w.-]+\}))", R"(\1)");
+    return "\"" + spelled + "\"";
+  };
+  std::string lines;
+  if (step.contains("folder")) {
+    lines = "mkdir -p " + word(step["folder"]) + "; cd " + word(step["folder"]) + "\n";
+  }
+  for (const Json environment = step.value("env", Json::object());
+       const auto& [name, value] : environment.items()) {
+    lines += "export " + name + "=" + word(value) + "\n";
+  }
+  return lines;
 }
 
 }  // namespace
@@ -213,20 +247,12 @@ std::string joined_script(const Json& steps) {
     if (script.starts_with("#!") || step.contains("timeout")) {
       give_up("steps that can't be one script, in this place");
     }
-    const Json environment = step.value("env", Json::object());
-    if (step.contains("folder") || !environment.empty()) {
-      if (environment != steps.front().value("env", Json::object()) ||
-          step.value("folder", "") != steps.front().value("folder", "")) {
-        give_up("steps in different folders or with different variables, in this place");
-      }
-    } else if (steps.front().contains("folder") || steps.front().contains("env")) {
-      give_up("steps in different folders or with different variables, in this place");
-    }
+    const std::string setting = setting_of(step);
     // A script's last command can fail it where `sh -e` alone would go on, as in `a && b`.
     const bool is_apart =
-        steps.size() > 1 &&
-        (has(script, lasting) || boost::contains(script, "&&") || script.starts_with('!'));
-    parts.push_back(is_apart ? "(\n" + script + "\n)" : script);
+        steps.size() > 1 && (!setting.empty() || has(script, lasting) ||
+                             boost::contains(script, "&&") || script.starts_with('!'));
+    parts.push_back(is_apart ? "(\n" + setting + script + "\n)" : setting + script);
   }
   return boost::join(parts, "\n");
 }

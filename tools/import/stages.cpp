@@ -29,6 +29,11 @@ class Parts {
     return calls_.contains(name) ? &calls_.at(name) : nullptr;
   }
 
+  std::optional<Call> take(const std::string& name) {
+    const auto taken = calls_.extract(name);
+    return taken ? std::optional(taken.mapped()) : std::nullopt;
+  }
+
   void read(const std::string& name, const Place& place,
             const std::function<void(const Call&)>& translate) const {
     if (const Call* call = find(name)) {
@@ -58,6 +63,7 @@ void read_directives(const Parts& parts, Place& place) {
     place.attempt(statement, translate);
   };
   Json& keys = place.stage.keys;
+  const std::size_t work_before = place.stage.work_count;
   parts.read("axes", place, [&](const Call& call) { read_matrix_axes(call, place); });
   parts.read("excludes", place, [&](const Call& call) { read_matrix_excludes(call, place); });
   parts.read("environment", place,
@@ -85,7 +91,14 @@ void read_directives(const Parts& parts, Place& place) {
     input.allow({"message", "ok", "id"});
     const std::string question = place.values().spelled(input.at("message"));
     keys["approval"] = question;
+    if (keys.contains("timeout")) {
+      place.draft.note(endless_approval);
+    }
   });
+  if (keys.contains("timeout") && keys.contains("retry")) {
+    place.draft.note("each try at a stage gets the whole of its timeout");
+  }
+  place.stage.lacks_directive = place.stage.lacks_directive || place.stage.work_count > work_before;
 }
 
 void merge_stages(const Call& stages, Place& place);
@@ -98,7 +111,8 @@ void merge_body(const Parts& parts, Place& place) {
              [](const Call&) { give_up("parallel inside a stage that has its own agent"); });
   parts.read("matrix", place, [&](const Call& call) {
     const Parts inner(call);
-    if (place.stage.keys.contains("matrix") || !place.is_whole_stage) {
+    if (place.stage.keys.contains("matrix") || !place.is_whole_stage ||
+        parts.find("post") != nullptr) {
       give_up("a matrix inside a stage that has its own agent");
     }
     place.stage.has_neighbours = true;
@@ -229,16 +243,24 @@ void translate_stage(Tokens statement, const Place& outer, Json& ends) {
   stage.files = stage.is_shared ? draft.shared_files : stage.files;
   Place place{.draft = draft, .stage = stage, .scope = outer.scope, .is_whole_stage = true};
   bool is_group = false;
+  std::optional<Call> post;
+  Stage model;
   const auto done = result_of([&] {
     const Call call = stage_in(statement);
     const auto name = result_of([&] { return place.values().spelled(call.main("name")); });
     stage.keys["name"] = name ? name.value() : "stage";
-    const Parts parts(call);
+    Parts parts(call);
     read_directives(parts, place);
     read_fail_fast(parts, place);
     if (parts.find("stages") != nullptr || parts.find("parallel") != nullptr) {
       claim_shared_workspace(stage, draft);
       is_group = stage.is_shared || !stage.keys.contains("labels");
+    }
+    if (parts.find("matrix") != nullptr && (post = parts.take("post"))) {  // Once, after all cells.
+      model = stage;
+      for (const char* key : {"approval", "fail_fast", "steps"}) {
+        model.keys.erase(key);
+      }
     }
     is_group ? translate_group(parts, place, ends) : merge_body(parts, place);
   });
@@ -257,6 +279,9 @@ void translate_stage(Tokens statement, const Place& outer, Json& ends) {
       draft.may_be_unstable || stage.keys.contains("tests") || stage.keys.contains("allow_failure");
   stage.keys["needs"] = ends;
   ends = Json::array({draft.add(std::move(stage))});
+  if (post) {
+    translate_post_as_stages(*post, {draft, model, place.scope}, false, ends);
+  }
 }
 
 }  // namespace

@@ -104,15 +104,14 @@ void ssh_agent(const Call& call, Place& place) {
 /// withMaven, withAnt, nodejs and their like.
 void with_tools(const Call& call, Place& place) {
   call.allow({"maven", "jdk", "installation", "nodeJSInstallationName", "traceability"});
-  std::vector<Tokens> names = call.arguments;
-  for (const char* key : {"maven", "jdk", "installation", "nodeJSInstallationName"}) {
-    if (call.is_set(key)) {
-      names.push_back(call.at(key));
-    }
+  const std::string own_kind = call.name == "withAnt" ? "ant" : call.name;
+  for (const Tokens name : call.arguments) {
+    place.add_tool(own_kind, place.values().tool(name));
   }
-  for (const Tokens name : names) {
-    const std::string tool = place.values().tool(name);
-    add_once(place.stage.keys["tools"], tool);
+  for (const auto& [key, name] : call.named) {
+    if (key != "traceability" && call.is_set(key)) {
+      place.add_tool(key == "maven" || key == "jdk" ? key : own_kind, place.values().tool(name));
+    }
   }
   if (call.name == "withMaven") {
     place.draft.note(
@@ -145,7 +144,7 @@ void timeout(const Call& call, Place& place) {
     (*step)["timeout"] = time;
   }
   if (!had_question && place.stage.keys.contains("approval")) {
-    place.draft.note("an approval waits until it is answered, or until the job's own `timeout`");
+    place.draft.note(endless_approval);
   }
 }
 
@@ -153,11 +152,13 @@ void retry(const Call& call, Place& place) {
   call.allow({"count"});
   const std::uint32_t tries =
       std::clamp<std::uint32_t>(place.values().number(call.main("count")), 1, limits::retries);
-  if (can_lift(place, "retry") && place.stage.is_shared) {  // Another attempt finds the same files.
+  if (can_lift(place, "retry") && can_lift(place, "timeout") &&
+      place.stage.is_shared) {  // Another attempt finds the same files.
     place.stage.keys["retry"]["failure"] = tries - 1;
     plainly(call, place);
   } else if (Json* step = as_one_step(call, place)) {
     const std::string once = joined_script(Json::array({*step}));
+    *step = Json::object();
     (*step)["sh"] = fmt::format(
         "set +e\nfor try in $(seq {}); do\n(set -e\n{}\n)\nstatus=$?; [ $status != 0 ] || "
         "break\ndone\nexit $status",
@@ -202,7 +203,7 @@ void bind_file(const std::string& variable, const std::string& origin, Place& pl
   check_variables("", {{variable, ""}});
   const std::string secret = place.add_secret(origin, variable + "_CONTENT");
   place.scope.known.erase(variable);
-  place.scope.secrets.insert(variable);
+  place.scope.files.insert(variable);
   place.scope.prologue.push_back(
       fmt::format(R"sh(export {0}="$(mktemp -p "$WORKSPACE_TMP")"; printenv {1} > "${0}")sh",
                   variable, secret));

@@ -1,4 +1,6 @@
 // The steps that fetch, keep and remove files.
+#include <re2/re2.h>
+
 #include <boost/algorithm/string.hpp>
 
 #include "config/rules.hpp"
@@ -33,10 +35,7 @@ void archive(const Call& call, Place& place) {
   call.allow({"artifacts", "includes", "allowEmptyArchive", "fingerprint", "onlyIfSuccessful",
               "followSymlinks", "caseSensitive", "defaultExcludes"});
   keep_artifacts(patterns_in(call.main(call.name == "archive" ? "includes" : "artifacts"), place),
-                 place);
-  if (!call.is_set("allowEmptyArchive")) {
-    place.draft.note("artifacts that are missing don't fail the build");
-  }
+                 place, call.is_set("allowEmptyArchive"));
 }
 
 void publish_html(const Call& call, Place& place) {
@@ -75,7 +74,7 @@ void stash(const Call& call, Place& place) {
   keep_artifacts(call.is_set("includes") ? patterns_in(call.at("includes"), place) : "**", place);
   place.draft.stashes[name] = {.folder = place.scope.folder};
   place.draft.note(
-      "a stash is among its stage's artifacts, and a stage that takes it gets all of those");
+      "a stash is taken with its stage's artifacts when that ends, and unstash gets all of those");
 }
 
 /// Inputs are put in place before the first step.
@@ -91,6 +90,12 @@ void unstash(const Call& call, Place& place) {
   place.stage.files = place.stage.files == Files::none ? Files::others : place.stage.files;
 }
 
+bool has_git_step(const Stage& stage) {
+  const Json steps = stage.keys.value("steps", Json());
+  return std::any_of(steps.begin(), steps.end(),
+                     [](const Json& step) { return step.contains("git"); });
+}
+
 /// drover collects files when the stage ends, so a wipe before that would lose them.
 void wipe(const Call& call, Place& place) {
   call.allow({"notFailBuild", "disableDeferredWipeout", "deleteDirs", "cleanWhenAborted",
@@ -103,9 +108,10 @@ void wipe(const Call& call, Place& place) {
   const bool collects = stage.keys.contains("artifacts") || stage.keys.contains("tests");
   if (is_whole && place.is_last) {  // The next build may as well do it.
     (stage.is_shared ? place.draft.keys : stage.keys)["clean"] = true;
+    place.draft.note("the workspace is emptied before each build, and not after one");
   } else if (collects) {
     give_up(call.name + " after files that are kept");
-  } else if (is_whole && !stage.has_worked() && !place.is_finally &&
+  } else if (is_whole && !stage.has_worked() && !has_git_step(stage) && !place.is_finally &&
              !stage.keys.contains("inputs") && !(stage.is_shared && stage.has_neighbours)) {
     stage.keys.update({{"clean", true}, {"checkout", false}});
     stage.files = Files::none;
@@ -136,24 +142,6 @@ void check_out_source(Place& place) {
   stage.files = Files::checkout;
 }
 
-/// Adds to `more` what a git step needs for it.
-void read_extension(const Call& extension, Json& more, const Place& place) {
-  const std::string name = boost::to_lower_copy(extension.name);
-  if (name == "cloneoption") {
-    extension.allow({"shallow", "depth", "noTags", "timeout", "honorRefspec", "reference"});
-    if (extension.is_set("shallow")) {
-      more["depth"] = extension.is_set("depth") ? place.values().number(extension.at("depth")) : 1;
-    }
-  } else if (name == "submoduleoption" || name == "submodule") {
-    extension.allow({"recursiveSubmodules", "parentCredentials", "timeout", "shallow", "depth"});
-    more["submodules"] = true;
-  } else if (name == "relativetargetdirectory") {
-    more["folder"] = place.values().spelled(extension.at("relativeTargetDir"));
-  } else if (name != "gitlfspull" && name != "lfs" && name != "prunestalebranch") {
-    give_up("git with " + extension.name);
-  }
-}
-
 void checkout(const Call& call, Place& place) {
   const Call scm = call.find("$class") ? call : Call::from(call.main("scm"));
   if (scm.name == "scm") {
@@ -171,7 +159,11 @@ void checkout(const Call& call, Place& place) {
   Json more = Json::object();
   for (const Tokens item :
        scm.is_set("extensions") ? items_of(scm.at("extensions")) : std::vector<Tokens>()) {
-    read_extension(Call::from(item), more, place);
+    const Call extension = Call::from(item);
+    const auto setting = [&](const char* key) {
+      return extension.is_set(key) ? place.values().spelled(extension.at(key)) : "";
+    };
+    read_git_extension(extension.name, setting, more, place);
   }
   const Values values = place.values();
   add_git_step(values.spelled(remote.at("url")),
@@ -191,7 +183,10 @@ void git(const Call& call, Place& place) {
 
 }  // namespace
 
-void keep_artifacts(const std::string& patterns, const Place& place) {
+void keep_artifacts(const std::string& patterns, const Place& place, bool may_be_empty) {
+  if (!may_be_empty) {
+    place.draft.note("artifacts that are missing don't fail the build");
+  }
   for (const std::string& glob : globs_in(patterns, place)) {
     add_once(place.stage.keys["artifacts"], glob);
   }
@@ -210,6 +205,34 @@ void keep_tests(const std::string& patterns, bool may_be_empty, const Place& pla
   }
 }
 
+void read_git_extension(const std::string& name,
+                        const std::function<std::string(const char*)>& setting, Json& more,
+                        const Place& place) {
+  const auto is = [&](const char* start) { return boost::istarts_with(name, start); };
+  if (is("CloneOption")) {
+    if (setting("shallow") == "true") {
+      more["depth"] = RE2::FullMatch(setting("depth"), "[1-9][0-9]{0,5}") ? setting("depth") : "1";
+    }
+  } else if (is("Submodule") && setting("trackingSubmodules") != "true") {
+    more["submodules"] = setting("disableSubmodules") != "true";
+  } else if (is("RelativeTargetDirectory")) {
+    more["folder"] = setting("relativeTargetDir");
+  } else if ((is("Clean") || is("WipeWorkspace")) && !place.stage.has_worked() &&
+             !place.stage.has_neighbours && !place.draft.has_worked) {
+    place.stage.keys["clean"] = true;
+  } else if (!is("GitLFSPull") && !is("lfs") && !is("PruneStaleBranch")) {
+    give_up("git with " + name);
+  }
+}
+
+std::string without_password(std::string url, std::string& credential) {
+  if (static const RE2 login(R"(\A(https?://)[^/@$]*:[^/@$]*@)");
+      RE2::Replace(&url, login, R"(\1)")) {
+    credential = "in the URL " + url;
+  }
+  return url;
+}
+
 std::string bare_branch(std::string branch) {
   for (const std::string_view start : {"*/", "origin/", "refs/heads/", "refs/remotes/origin/"}) {
     branch.erase(0, branch.starts_with(start) ? start.size() : 0);
@@ -222,14 +245,14 @@ std::string git_secret(const std::string& credential, Draft& draft) {
                       "GIT_CREDENTIALS");
 }
 
-void add_git_step(const std::string& url, const std::string& branch, const std::string& credential,
+void add_git_step(const std::string& url, const std::string& branch, std::string credential,
                   const Json& more, const Place& place) {
   const std::string ref = bare_branch(branch);
   if (ref.find_first_of("*:") != std::string::npos || url.empty() || place.is_finally ||
       !place.scope.environment.empty()) {
     give_up("git with a pattern for its branch, or in this place");
   }
-  Json step{{"url", boost::trim_copy(url)}, {"ref", ref}};
+  Json step{{"url", without_password(boost::trim_copy(url), credential)}, {"ref", ref}};
   step.update(more);
   if (!place.scope.folder.empty()) {
     step["folder"] =
@@ -239,7 +262,9 @@ void add_git_step(const std::string& url, const std::string& branch, const std::
     step["credentials"] = git_secret(credential, place.draft);
   }
   if (!step.contains("folder")) {
-    place.draft.has_own_git = true;
+    // Work before it has used the checkout that Jenkins makes by itself.
+    place.draft.has_own_git =
+        place.draft.has_own_git || !(place.draft.has_worked || place.stage.has_worked());
     place.stage.files = Files::others;
   }
   place.steps().push_back({{"git", step}});

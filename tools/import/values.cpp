@@ -5,6 +5,7 @@
 
 #include "config/rules.hpp"
 #include "config/units.hpp"
+#include "tools/import/limits.hpp"
 #include "tools/import/yaml.hpp"
 
 namespace drover::import {
@@ -20,6 +21,23 @@ const std::set<std::string> given_variables{
 
 bool is_call_without_arguments(Tokens tokens) {
   return tokens.size() >= 2 && tokens.back().kind == round && tokens.back().children.empty();
+}
+
+Text without_indent(Text text) {
+  std::string marked;
+  for (const auto& [letters, is_variable] : text.pieces) {
+    marked +=
+        is_variable ? std::string(1, '\0') : boost::erase_all_copy(letters, std::string(1, '\0'));
+  }
+  std::erase_if(text.pieces, [](const Piece& piece) { return !piece.is_variable; });
+  std::vector<std::string> parts;
+  boost::split(parts, dedented(marked), [](char letter) { return letter == '\0'; });
+  Text whole = Text::plain(parts.front());
+  for (std::size_t index = 1; index < parts.size(); ++index) {
+    whole.append({{text.pieces.at(index - 1)}});
+    whole.append(Text::plain(parts[index]));
+  }
+  return whole;
 }
 
 }  // namespace
@@ -68,6 +86,9 @@ std::vector<std::string> split_list(const std::string& text, const char* separat
 }
 
 Text Values::text(Tokens expression) const {
+  if (expression.size() > limits::import_expression_tokens) {
+    give_up("a Groovy expression");
+  }
   if (const auto sides = split(expression, "?:"); sides.size() == 2) {
     return with_default(sides[0], sides[1]);
   }
@@ -148,10 +169,12 @@ Text Values::method_of(Tokens receiver, const std::string& method) const {
     return value;
   }
   static const std::map<std::string, std::string (*)(const std::string&)> methods{
-      {"stripIndent", dedented},
       {"toLowerCase", [](const std::string& one) { return boost::to_lower_copy(one); }},
       {"toUpperCase", [](const std::string& one) { return boost::to_upper_copy(one); }},
       {"trim", [](const std::string& one) { return boost::trim_copy(one); }}};
+  if (method == "stripIndent") {
+    return without_indent(value);
+  }
   value = value.with(scope_.known);
   if (!methods.contains(method) || value.has_variables()) {
     give_up("a Groovy expression");
@@ -165,6 +188,9 @@ Text Values::member(const std::string& object, const std::string& name) const {
   }
   if (object.empty() && draft_.groovy_names.contains(name) && !scope_.has(name)) {
     give_up("a Groovy variable");
+  }
+  if (object == "params" && scope_.known.contains(name)) {
+    give_up("a parameter that a variable hides");
   }
   if (object == "params" && !is_parameter(name) && !scope_.has(name)) {
     check_variables("parameters", {{name, ""}});

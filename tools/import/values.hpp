@@ -13,13 +13,14 @@ struct Scope {
   std::map<std::string, Text> environment;  ///< What only steps' own `env` can give.
   std::set<std::string> axes;               ///< Of a matrix.
   std::set<std::string> computed;           ///< Outputs of an earlier stage.
-  std::set<std::string> secrets;            ///< And the variables that name their files.
+  std::set<std::string> secrets;
+  std::set<std::string> files;  ///< The variables that the prologue sets.
   std::string folder;
   std::vector<std::string> prologue;  ///< Lines with which each script begins.
 
   bool has(const std::string& name) const {
     return known.contains(name) || axes.contains(name) || computed.contains(name) ||
-           secrets.contains(name);
+           secrets.contains(name) || files.contains(name);
   }
 };
 

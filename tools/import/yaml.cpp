@@ -159,7 +159,7 @@ std::string as_comment(const std::string& text, const std::string& indent) {
   const std::size_t last = text.rfind('\n') + 1;
   const std::string own = text.substr(last, text.find_first_not_of(" \t", last) - last);
   std::string comment;
-  for (const std::string& line : lines_of(dedented(own + text))) {
+  for (const std::string& line : lines_of(boost::trim_right_copy(dedented(own + text)))) {
     const std::string shown = boost::replace_all_copy(line, "\t", "  ");
     comment += boost::trim_right_copy(
                    indent + "# " +

@@ -6,8 +6,9 @@
 # - have an agent that matches linux && !arm
 # Unlike in Jenkins:
 # - max_concurrent counts the builds of all branches together
-# - a stash is among its stage's artifacts, and a stage that takes it gets all of those
+# - a stash is taken with its stage's artifacts when that ends, and unstash gets all of those
 # - notifications have drover's own words, and no attachments
+# - the workspace is emptied before each build, and not after one
 labels: linux && !arm
 workspace: shared
 parameters:

@@ -15,7 +15,7 @@
   </properties>
   <scm class="hudson.plugins.git.GitSCM">
     <userRemoteConfigs>
-      <hudson.plugins.git.UserRemoteConfig><url>https://git.example.org/site.git</url><credentialsId>git</credentialsId></hudson.plugins.git.UserRemoteConfig>
+      <hudson.plugins.git.UserRemoteConfig><url>https://me:neverCopied@git.example.org/site.git</url></hudson.plugins.git.UserRemoteConfig>
     </userRemoteConfigs>
     <branches><hudson.plugins.git.BranchSpec><name>*/main</name></hudson.plugins.git.BranchSpec></branches>
   </scm>

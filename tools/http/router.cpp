@@ -256,6 +256,11 @@ Response Router::serve(const Route& route, const Request& request,
   return response;
 }
 
+Response Router::answer(Request request) const {
+  const Route& route = admit(request);
+  return serve(route, request, [&] { return route.handle(request); });
+}
+
 std::string token_in(const Headers& headers) {
   const auto basic = credentials_under("Basic ", headers);
   const auto token = basic ? password_in(*basic) : credentials_under("Bearer ", headers);

@@ -77,6 +77,8 @@ class Router {
   /// for each piece of a stream.
   Response serve(const Route& route, const Request& request,
                  const std::function<Response()>& answer) const;
+  /// Both, for a request that a route makes itself.
+  Response answer(Request request) const;
 
  private:
   Authenticate authenticate_;

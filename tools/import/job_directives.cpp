@@ -99,6 +99,9 @@ void add_parameter(const std::string& name, const std::string& value,
        draft.keys["parameters"].size() >= limits::import_variables)) {
     give_up("too many parameters, or too many choices");
   }
+  if (value.find('$') != std::string::npos) {
+    draft.note("no variable is expanded in the default of the parameter " + name);
+  }
   Json full{{"default", value}};
   for (const std::string& choice : choices) {
     add_once(full["choices"], choice);

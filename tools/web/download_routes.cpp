@@ -42,9 +42,7 @@ class Downloads {
 
   Response redeem(const Request& request) {
     const Tickets::Ticket ticket = tickets_.take(request.captures.at("ticket"));
-    Request inner = ticket.request_for("");
-    const http::Route& route = api_.admit(inner);
-    Response response = api_.serve(route, inner, [&] { return route.handle(inner); });
+    Response response = api_.answer(ticket.request_for(""));
     response.headers["Content-Disposition"] =
         "attachment; filename*=UTF-8''" + http::percent_encode(ticket.detail);
     return response;

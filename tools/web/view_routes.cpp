@@ -50,9 +50,7 @@ class Views {
     const Tickets::Ticket ticket = tickets_.find(request.captures.at("ticket"));
     std::string path = request.captures.at("path");
     path += path.ends_with('/') ? "index.html" : "";
-    Request inner = ticket.request_for(http::percent_encode(path) + ticket.detail);
-    const http::Route& route = api_.admit(inner);
-    Response response = api_.serve(route, inner, [&] { return route.handle(inner); });
+    Response response = api_.answer(ticket.request_for(http::percent_encode(path) + ticket.detail));
     if (const std::string type = type_of(path); !type.empty()) {
       response.headers["Content-Type"] = type;
       response.headers.erase("Content-Disposition");

@@ -184,6 +184,11 @@ JOBS = [
     Limit("a variable's name", 256, "256", job(lambda n: {"env": {"A" * n: ""}}), 1_000_000),
     Limit("secrets", 100, "100", job(lambda n: {"secrets": names(n)}), 90_000),
     Limit("tools", 32, "32", job(lambda n: {"tools": names(n)}), 90_000),
+    Limit("an image", 512, "not the name", job(lambda n: {"image": "a" * n}), 900_000),
+    Limit("services", 8, "8", job(lambda n: {
+        "image": "a", "services": [{"name": name, "image": "a"} for name in names(n)]}), 9_000),
+    Limit("a token's teams", 100, "100 teams", lambda t, n: t.command(
+        "tokens", "create", "--role=user", "--teams", ",".join(names(n))), 5_000),
     Limit("mirrors", 16, "16", job(lambda n: {"mirrors": names(n)}), 90_000),
     Limit("after", 100, "100", job(lambda n: {"after": names(n)}), 90_000),
     Limit("artifacts", 100, "100", job(lambda n: {"artifacts": names(n)}), 90_000),

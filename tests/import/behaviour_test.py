@@ -26,7 +26,7 @@ joined\'''
                 'say "me" ', "a/b \\d me", "$WHO / me", "-n1!"])
 
     def test_a_value_reaches_a_script_inside_any_quotes(self) -> None:
-        self.assertEqual(self.prints(steps(r'''
+        source = steps(r'''
             sh """
               # it's a comment
               echo '<${WHO}>' "<${WHO}>" "\$(echo '${WHO}')" ${WHO} '\$WHO'
@@ -43,9 +43,9 @@ END"""
               two"""
             sh """#!/bin/bash
               [[ -n '${WHO}' ]] && echo bash"""
-            ''', WHO + """\n environment { COMMAND = 'printf "%s\\\\n" "a  b"' }"""), WHO="m  e"),
-            ["<m  e> <m  e> m  e m e $WHO", "a  b", " it's m  e", "onetwo m e",
-             "one two", "bash"])
+            ''', WHO + """\n environment { COMMAND = 'printf "%s\\\\n" "a  b"' }""")
+        self.assertEqual(self.prints(source, WHO="m  e"), [
+            "<m  e> <m  e> m  e m e $WHO", "a  b", " it's m  e", "onetwo m e", "one two", "bash"])
 
     def test_variables_build_on_each_other_at_every_level(self) -> None:
         self.assertEqual(self.prints("def TOP = 't'\n" + pipeline("""
@@ -110,23 +110,23 @@ class FlowTest(ImportCase):
             *passed, "all always", "all unstable", "all unsuccessful", "all cleanup"])
 
     def test_the_post_of_a_matrix_runs_once_and_sees_all_cells(self) -> None:
-        self.assertEqual(self.prints(pipeline("""stage('m') { matrix {
+        source = pipeline("""stage('m') { matrix {
             axes { axis { name 'A'; values 1, 2 } }
             stages { stage('s') { steps { sh 'test $A = 1' } } } }
-            post { success { sh 'echo publish' }; failure { sh 'echo once' } } }"""), "failure"),
-            ["once"])
+            post { success { sh 'echo publish' }; failure { sh 'echo once' } } }""")
+        self.assertEqual(self.prints(source, "failure"), ["once"])
 
     def test_a_stages_post_knows_that_the_build_is_unstable(self) -> None:
-        self.assertEqual(self.prints(pipeline("""
+        source = pipeline("""
             stage('a') { steps { warnError('w') { sh 'false' } } }
             stage('b') { steps { sh 'true' }; post { success { sh 'echo publish' }
-              unsuccessful { echo 'x'; dir('d') { withEnv(['V=a "$b']) { sh 'echo $V' } } } } }"""),
-            "unstable"), ["x", 'a "$b'])
+              unsuccessful { echo 'x'; dir('d') { withEnv(['V=a "$b']) { sh 'echo $V' } } } } }""")
+        self.assertEqual(self.prints(source, "unstable"), ["x", 'a "$b'])
 
     def test_a_step_that_fails_ends_its_post_block(self) -> None:
-        self.assertEqual(self.prints(pipeline("""stage('a') { steps { echo 'a' }
-            post { always { sh 'false && true'; sh 'echo never' }; cleanup { echo 'last' } } }"""),
-            "failure"), ["a", "last"])
+        source = pipeline("""stage('a') { steps { echo 'a' }
+            post { always { sh 'false && true'; sh 'echo never' }; cleanup { echo 'last' } } }""")
+        self.assertEqual(self.prints(source, "failure"), ["a", "last"])
 
     def test_parallel_and_nested_stages_keep_their_order(self) -> None:
         file = self.imported(pipeline("""
@@ -143,23 +143,23 @@ class FlowTest(ImportCase):
         self.assertEqual(record["result"], "success")
 
     def test_a_matrix_gives_each_cell_one_workspace(self) -> None:
-        self.assertEqual(sorted(self.prints(pipeline("""stage('m') { matrix { agent any
+        source = pipeline("""stage('m') { matrix { agent any
             axes { axis { name 'A'; values 1, 2 }; axis { name 'B'; values 'x', 'y' } }
             excludes { exclude { axis { name 'A'; values 1 }; axis { name 'B'; notValues 'x' } } }
             stages { stage('make') { environment { C = "${A}${B}" }; steps { sh 'echo $C > f' } }
-                     stage('use') { steps { sh 'cat f' } } } } }""", agent="none"))),
-            ["1x", "2x", "2y"])
+                     stage('use') { steps { sh 'cat f' } } } } }""", agent="none")
+        self.assertEqual(sorted(self.prints(source)), ["1x", "2x", "2y"])
 
     def test_retry_timeout_and_error_act_on_their_blocks(self) -> None:
-        self.assertEqual(self.prints(steps("""
+        source = steps("""
             sh 'rm -f tries'
             retry(3) { sh 'echo try | tee -a tries'; sh 'test $(wc -l < tries) = 2'; echo 'ok' }
-            timeout(time: 1, unit: 'SECONDS') { echo 'in'; sleep 99 }"""), "timeout"),
-            ["try", "try", "ok", "in"])
-        self.assertEqual(self.prints(pipeline("""
+            timeout(time: 1, unit: 'SECONDS') { echo 'in'; sleep 99 }""")
+        self.assertEqual(self.prints(source, "timeout"), ["try", "try", "ok", "in"])
+        source = pipeline("""
             stage('a') { steps { catchError(buildResult: 'UNSTABLE') { error 'oh' } } }
-            stage('b') { steps { retry(2) { error "no: ${BUILD_NUMBER}" } } }"""), "failure"),
-            ["oh", "no: 1", "no: 1"])
+            stage('b') { steps { retry(2) { error "no: ${BUILD_NUMBER}" } } }""")
+        self.assertEqual(self.prints(source, "failure"), ["oh", "no: 1", "no: 1"])
 
     def test_input_asks_once_before_its_stages(self) -> None:
         file = self.imported(pipeline("""stage('gate') { input { message "Go, ${WHO}?" }
@@ -198,11 +198,11 @@ class FilesTest(ImportCase):
             stage('b') { steps { cleanWs() } }
             stage('c') { steps { echo 'clean' } }
             stage('d') { steps { checkout scm; sh 'ls' } }"""
-        for options, first in ("", ["file"]), ("options { skipDefaultCheckout() }", []):
+        for options, first in ("", "file"), ("options { skipDefaultCheckout() }", ""):
             file = self.imported(pipeline(stages, options), "--source", repository)
             lines = self.drover("run", file).splitlines()
             self.assertEqual([line for line in lines if line in ("file", "own", "clean")],
-                             [*first, "clean", "file"])
+                             [*first.split(), "clean", "file"])
         subprocess.run(["git", "branch", "master"], cwd=repository, check=True)
         self.assertEqual(self.prints(steps(f"""dir('x') {{ git '{repository}' }}
             checkout([$class: 'GitSCM', branches: [[name: '*/main']], submoduleCfg: [],
@@ -211,12 +211,13 @@ class FilesTest(ImportCase):
             sh 'ls x/file y/file'"""))[-2:], ["x/file", "y/file"])
 
     def test_credentials_become_secrets_that_it_names(self) -> None:
-        file = self.imported(steps("""
+        source = steps("""
             withCredentials([string(credentialsId: 'one', variable: 'T')]) { sh 'echo $T | rev' }
             withCredentials([string(credentialsId: 'two', variable: 'T'),
                              file(credentialsId: 'conf', variable: 'F')]) {
-              withEnv(["G=${F}"]) { sh "echo ${T} | rev; rev ${G}; echo ${DB_USR} | rev" } }""",
-            "environment { DB = credentials('db') }"))
+              withEnv(["G=${F}"]) { sh "echo ${T} | rev; rev ${G}; echo ${DB_USR} | rev" } }
+            """, "environment { DB = credentials('db') }")
+        file = self.imported(source)
         for name, origin in [("T", 'Jenkins\'s credential "one"'), ("DB", "the USER:PASSWORD"),
                              ("T_2", 'Jenkins\'s credential "two"'), ("F_CONTENT", "the file"),
                              ("DB_USR", "the user name")]:

@@ -101,7 +101,7 @@ class CommandTest(ImportCase):
 
         def literal(text: str) -> str:
             units = text.encode("utf-16-be").hex()
-            return "'" + re.sub("....", lambda unit: "\\u" + unit[0], units) + "'"
+            return "'" + re.sub("(....)", r"\\u\1", units) + "'"
         variables = "\n".join(f"V{index} = {literal(text)}" for index, text in enumerate(texts))
         body = "\n".join(f"writeFile file: '{self.folder}/w{index}', text: {literal(text)}\n"
                          f"sh 'printf %s \"$V{index}\" > {self.folder}/v{index}'"

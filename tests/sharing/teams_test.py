@@ -137,8 +137,9 @@ class TeamsTest(PipelineCase):
         self.assertEqual([line["waiting"] for line in self.json("outbox")], [1, 1])
 
     def test_tokens_reach_no_further_than_their_maker(self) -> None:
-        for options in [], ["--teams", "web,finance"], ["--teams", ""]:
-            self.denied("tokens", "create", "--role", "viewer", *options)
+        self.denied("tokens", "create", "--role", "viewer")
+        for teams in "web,finance", "":
+            self.denied("tokens", "create", "--role", "viewer", "--teams", teams)
         self.denied("tokens", "create", "--role", "agent", "--teams", "web")
         self.as_web("tokens", "create", "--role", "user", "--teams", "web", "--name", "bot")
         self.assertEqual({tuple(token["teams"]) for token in self.seen("tokens")}, {("web",)})

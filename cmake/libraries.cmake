@@ -1,7 +1,10 @@
 # The libraries that drover builds on. All of them come from Debian's packages.
 
 find_package(Boost 1.74 REQUIRED COMPONENTS filesystem)
-find_package(CURL 7.85 REQUIRED)  # Only its headers: see actors/master/curl.hpp.
+# Only the headers of these two: see actors/master/loaded_library.hpp.
+find_package(CURL 7.85 REQUIRED)
+find_path(LIBPQ_HEADERS libpq-fe.h PATH_SUFFIXES postgresql REQUIRED)
+
 find_package(EXPAT REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenSSL 3 REQUIRED)

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <boost/filesystem/path.hpp>
+#include <optional>
 
 #include "config/address.hpp"
+#include "config/services.hpp"
 #include "config/sign_in_settings.hpp"
 #include "messages/job.hpp"
 
@@ -43,6 +45,11 @@ struct MasterSettings {
   std::string mail_from;         ///< Empty for drover at this machine's name.
 
   SignInSettings sign_in;
+
+  Services services;
+  /// What the streams that are in the bucket may take in the home too.
+  std::uint64_t storage_cache = 10 * gibibyte;
+  std::optional<Address> advertise;  ///< Where agents reach `cluster`, for a standby's sake.
 
   /// See Assignment. It outlasts a restart of the master, however short the grace is.
   Duration lease() const { return std::max<Duration>(grace, std::chrono::seconds(20)); }

@@ -45,6 +45,15 @@ struct Pong {
   DROVER_WIRE(Pong, number, trouble)
 };
 
+/// Comes every lease_beat from a master that has a lease. An agent looks for another master when
+/// these stop, or say that this one can't tell whether it still has the lease.
+struct Masters {
+  std::vector<std::string> addresses;  ///< The sender's first.
+  bool is_in_doubt = false;
+
+  DROVER_WIRE(Masters, addresses, is_in_doubt)
+};
+
 /// All that has happened in an attempt so far. Each report replaces the one before it.
 struct Report {
   AttemptId attempt{};

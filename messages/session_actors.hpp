@@ -25,14 +25,15 @@ struct Assign {
   DROVER_WIRE(Assign, assignment, writers, cancelled_by)
 };
 
-using AgentActor = Interface<Takes<Welcome>, Takes<Assign>, Takes<Forget>, Takes<FreeWorkspace>,
-                             Takes<WipeWorkspaces>, Takes<Ping>, Takes<Survey>, Takes<Dismiss>>;
+using AgentActor =
+    Interface<Takes<Welcome>, Takes<Assign>, Takes<Forget>, Takes<FreeWorkspace>,
+              Takes<WipeWorkspaces>, Takes<Ping>, Takes<Survey>, Takes<Dismiss>, Takes<Masters>>;
 
 /// The part of a session that its agent sees.
 using SessionPort = Interface<Takes<Hello>, Takes<Pong>, Takes<Report>, Takes<SurveyAnswer>>;
 
 using SessionMessagesToMaster = WireList<Hello, Pong, Report, SurveyAnswer>;
-using SessionMessagesToAgent =
-    WireList<Welcome, Assign, Forget, Ping, Survey, Dismiss, FreeWorkspace, WipeWorkspaces>;
+using SessionMessagesToAgent = WireList<Welcome, Assign, Forget, Ping, Survey, Dismiss,
+                                        FreeWorkspace, WipeWorkspaces, Masters>;
 
 }  // namespace drover

@@ -10,6 +10,7 @@ target_sources(drover_tools PRIVATE
   commands/follower.cpp commands/init_command.cpp commands/installed_tools.cpp commands/job_file_commands.cpp
   commands/local_job.cpp commands/master_command.cpp commands/named_by_jobs.cpp
   commands/operands.cpp commands/plan_command.cpp commands/run_command.cpp
+  commands/master_address.cpp commands/master_roles.cpp commands/standby_commands.cpp
   commands/outbox_commands.cpp commands/pool_commands.cpp commands/secret_commands.cpp
   commands/served_master.cpp commands/settings.cpp commands/spawn_command.cpp
   commands/stage_commands.cpp commands/stage_watch.cpp

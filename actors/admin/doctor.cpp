@@ -35,17 +35,51 @@ std::string build_of(const ExaminedActor& actor) {
   return fmt::format("{} {:.0f}", actor.text("job"), actor.number("build"));
 }
 
-void examine_disk(const Examination& farm, Diagnosis& found) {
-  if (!farm.farm.store_trouble.empty()) {
-    found.push_back(
-        {"failing-disk", "No build can start or end: " + farm.farm.store_trouble + ".",
-         "Make room or repair the disk. The master goes on by itself, and loses nothing."});
+void examine_services(const Examination& farm, Diagnosis& found) {
+  const std::string& store = farm.farm.store_trouble;
+  const ExaminedActor* storage = farm.storage();
+  const std::string bucket = store.starts_with("the bucket") ? store
+                             : storage != nullptr            ? storage->text("trouble")
+                                                             : "";
+  const bool has_database = !farm.lease.masters.empty();
+  const auto add = [&](const char* kind, const std::string& why, const std::string& advice) {
+    found.push_back({kind, "No build can start or end: " + why + ".",
+                     advice + " The master goes on by itself, and loses nothing."});
+  };
+  if (!bucket.empty()) {
+    add("failing-bucket", bucket,
+        "Check the bucket, the way to it, and the master's AWS_ variables.");
   }
+  if (!farm.lease.doubt.empty() ||
+      (has_database && store.find("the database") != std::string::npos)) {
+    add("failing-database", store, "Check the database, and the master's way to it.");
+  } else if (!store.empty() && store != bucket) {
+    add("failing-disk", store, "Make room or repair the disk.");
+  }
+  if (storage != nullptr && bucket.empty() && !storage->text("upkeep_trouble").empty()) {
+    found.push_back(
+        {"untidy-bucket", "Old builds stay in the bucket: " + storage->text("upkeep_trouble") + ".",
+         "The master must be allowed to list, read, write and delete below its prefix."});
+  }
+  if (farm.lease.masters.size() > 1 && farm.lease.doubt.empty() &&
+      std::ranges::count_if(farm.lease.masters, &MasterRecord::is_alive) == 1) {
+    found.push_back(
+        {"no-standby",
+         fmt::format("No master could take over: {} has been silent for {}.",
+                     farm.lease.masters[1].name, describe_duration(farm.lease.masters[1].silence)),
+         "Start it again, or see what it reports."});
+  }
+}
+
+void examine_disk(const Examination& farm, Diagnosis& found) {
   if (farm.free_bytes < std::min<std::uint64_t>(farm.disk_bytes / 20, 5 * gibibyte)) {
     found.push_back({"full-disk",
                      fmt::format("The master's disk is nearly full: {} is free for {}.",
                                  describe_size(farm.free_bytes), farm.home),
                      "Make room, or lower --history-limit or the jobs' \"keep\"."});
+  }
+  if (!farm.lease.masters.empty()) {
+    return;  // It syncs nothing.
   }
   if (const auto longest = std::max(farm.log_syncs.longest_running, farm.commits.longest_running);
       longest >= stalled_sync) {
@@ -75,8 +109,12 @@ void examine_writers(const Examination& farm, std::string_view kind, std::string
       found.push_back(
           {"held-log",
            fmt::format("The {} of {} is held up: {}.", stream, build_of(*writer), trouble),
-           "Make room or repair the disk; the agent keeps the bytes until then. If the file has "
-           "been deleted, put it back and restart the master before the agent's spool fills."});
+           trouble.starts_with("the bucket")
+               ? "Its agent keeps the bytes until the bucket has them."
+               : "Make room or repair the disk; the agent keeps the bytes until then. If the file "
+                 "has "
+                 "been deleted, put it back and restart the master before the agent's spool "
+                 "fills."});
     }
   }
 }
@@ -342,8 +380,9 @@ Diagnosis abridged(const Diagnosis& all) {
 
 std::vector<Finding> diagnose(const Examination& farm) {
   Diagnosis found;
-  for (const auto examine : {examine_disk, examine_logs, examine_queue, examine_standstill,
-                             examine_agents, examine_supplies, examine_outside, examine_actors}) {
+  for (const auto examine :
+       {examine_services, examine_disk, examine_logs, examine_queue, examine_standstill,
+        examine_agents, examine_supplies, examine_outside, examine_actors}) {
     examine(farm, found);
   }
   return abridged(found);

@@ -68,6 +68,12 @@ std::vector<Lack> find_lacks(const std::vector<JobRecord>& jobs,
   return lacks;
 }
 
+const ExaminedActor* Examination::storage() const {
+  const auto found = std::ranges::find(actors, "master/storage",
+                                       [](const ExaminedActor& actor) { return actor.status.id; });
+  return found == actors.end() ? nullptr : &*found;
+}
+
 std::vector<const ExaminedActor*> Examination::of_kind(std::string_view kind) const {
   std::vector<const ExaminedActor*> found;
   for (const ExaminedActor& actor : actors) {

@@ -6,6 +6,7 @@
 #include "actors/platform/meters.hpp"
 #include "config/labels.hpp"
 #include "messages/farm.hpp"
+#include "messages/lease.hpp"
 #include "messages/outbox.hpp"
 #include "messages/pool.hpp"
 #include "messages/status.hpp"
@@ -81,12 +82,16 @@ struct Examination {
   std::map<std::string, std::uint64_t> deliveries;
   std::vector<DestinationView> outbox;
   std::vector<ToolRecord> tools;
+  LeaseView lease;
+  std::map<std::string, std::uint64_t> bucket_requests;
   // Only the doctor gets these.
   std::vector<PoolContents> pools;
   std::string sign_in_trouble;
   std::vector<std::string> incomplete_tools;
   std::vector<Lack> lacks;
 
+  /// Null unless the farm has a bucket.
+  const ExaminedActor* storage() const;
   std::vector<const ExaminedActor*> of_kind(std::string_view kind) const;
 };
 

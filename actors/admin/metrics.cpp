@@ -119,6 +119,24 @@ void add_disk(Page& page, const Examination& farm) {
   page.add("disk_free_bytes", "Room on the disk of the master's home.", farm.free_bytes);
 }
 
+void add_services(Page& page, const Examination& farm) {
+  if (const auto& masters = farm.lease.masters; !masters.empty()) {
+    page.add("database_up", "1 while the database renews this master's lease.",
+             farm.lease.doubt.empty() ? 1 : 0);
+    page.add("lease_epoch", "Rises at every takeover.",
+             static_cast<std::uint64_t>(farm.lease.epoch));
+    page.add("standbys", "Masters that are ready to take over.",
+             std::ranges::count_if(masters, &MasterRecord::is_alive) - 1);
+  }
+  if (const ExaminedActor* storage = farm.storage()) {
+    page.add("bucket_up", "1 while the bucket answers.", storage->text("trouble").empty() ? 1 : 0);
+    page.add("bucket_requests_total", "Requests to the bucket, by method, or failed.", "kind",
+             tallied(farm.bucket_requests, std::array{"GET", "PUT", "DELETE", "failed"}));
+    page.add("storage_cache_bytes", "The bucket's streams that the home has too.",
+             storage->number("cached_bytes"));
+  }
+}
+
 void add_classes(Page& page, const Examination& farm) {
   const auto of_caches = [&](const char* key) { return by_agent(farm, "class-cache", key); };
   page.add("cache_bytes", "Jars, tools, dependencies and archives on an agent.", "agent",
@@ -210,8 +228,8 @@ void add_actors(Page& page, const Examination& farm) {
 
 std::string write_metrics(const Examination& farm) {
   Page page;
-  for (const auto add :
-       {add_builds, add_disk, add_classes, add_supplies, add_outside, add_pools, add_actors}) {
+  for (const auto add : {add_builds, add_disk, add_services, add_classes, add_supplies, add_outside,
+                         add_pools, add_actors}) {
     add(page, farm);
   }
   return page.text;

@@ -21,6 +21,9 @@ struct AgentContext {
   std::uint64_t open_file_limit = 0;
   std::function<void()> renew_certificate;
   std::function<Shortcomings()> shortcomings = [] { return Shortcomings(); };  ///< Blocks.
+  // These two block too, and only a farm in a database needs them.
+  std::function<Connection()> dial_others;  ///< Not the master that `dial` reached.
+  std::function<void(const std::vector<std::string>&)> learn_masters;
 };
 
 AgentSupervisor spawn_agent(const Place& place, const AgentContext& context);

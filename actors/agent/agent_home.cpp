@@ -69,7 +69,9 @@ AgentIdentity AgentHome::identity(const std::string& name, const AgentNode::Enro
   AgentIdentity identity{member.at("name"),
                          {key, member.at("certificate"), member.at("authority")},
                          Address::parse(member.at("cluster").get<std::string>()),
-                         member.value("master_url", "")};
+                         member.value("master_url", ""),
+                         member.value("masters", std::vector<std::string>()),
+                         member.value("epoch", Epoch{})};
   if (!name.empty() && name != identity.name) {
     throw Error(Error::Kind::conflict,
                 fmt::format("the home {} belongs to agent {}; give {} a --home of its own",
@@ -86,7 +88,13 @@ void AgentHome::keep_way_to_master(const std::string& url, const Address& cluste
   amend_membership({{"master_url", url}, {"cluster", cluster.text()}});
 }
 
-void AgentHome::amend_membership(const Variables& changes) const {
+void AgentHome::keep_masters(const std::vector<std::string>& masters) const {
+  amend_membership({{"masters", masters}});
+}
+
+void AgentHome::keep_epoch(Epoch epoch) const { amend_membership({{"epoch", epoch}}); }
+
+void AgentHome::amend_membership(const nlohmann::json& changes) const {
   const std::lock_guard lock(membership_mutex_);
   auto member = nlohmann::json::parse(read_file(home_ / "membership.json"));
   member.update(changes);

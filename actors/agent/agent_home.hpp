@@ -2,12 +2,14 @@
 #pragma once
 
 #include <mutex>
+#include <nlohmann/json_fwd.hpp>
 #include <vector>
 
 #include "actors/agent/agent_node.hpp"
 #include "actors/agent/build_folder.hpp"
 #include "actors/node/home.hpp"
 #include "actors/node/tls/certificates.hpp"
+#include "messages/lease.hpp"
 
 namespace drover {
 
@@ -16,6 +18,8 @@ struct AgentIdentity {
   Credentials credentials;
   Address cluster;
   std::string master_url;  ///< Where it last learned that address. Empty if that isn't known.
+  std::vector<std::string> masters;  ///< Of a farm in a database, as in Masters.
+  Epoch epoch{};                     ///< The latest that it has met.
 };
 
 struct Holdings {
@@ -31,6 +35,8 @@ class AgentHome {
   AgentIdentity identity(const std::string& name, const AgentNode::Enrol& enrol) const;
   void keep_certificate(const std::string& renewed) const;
   void keep_way_to_master(const std::string& url, const Address& cluster) const;
+  void keep_masters(const std::vector<std::string>& masters) const;
+  void keep_epoch(Epoch epoch) const;
   /// The next agent in this home will enrol afresh.
   void forget_identity() const;
 
@@ -47,7 +53,7 @@ class AgentHome {
   const fs::path& path() const { return home_.path(); }
 
  private:
-  void amend_membership(const Variables& changes) const;
+  void amend_membership(const nlohmann::json& changes) const;
 
   mutable std::mutex membership_mutex_;
   Home home_;

@@ -10,6 +10,10 @@
 
 namespace drover {
 
+constexpr Duration long_dial = std::chrono::seconds(8);
+/// While another master may be the one to answer.
+constexpr Duration brief_dial = std::chrono::seconds(2);
+
 struct AgentNode::Parts {
   Parts(const AgentSettings& settings, const Enrol& enrol, Ended ended, Superseded on_superseded,
         const Signpost& signpost)
@@ -30,7 +34,9 @@ struct AgentNode::Parts {
                 [this] { contact.renew_certificate(); },
                 [] {
                   return Shortcomings{sandbox_trouble(), container_trouble()};
-                }} {}
+                },
+                [this] { return connect_elsewhere(); },
+                std::bind_front(&MasterContact::learn, &contact)} {}
 
   ~Parts() {
     dialer.abort();
@@ -38,12 +44,44 @@ struct AgentNode::Parts {
     runtime.reset();  // The actors use the context, so they go first.
   }
 
-  /// As Dialer::dial, but a master of another version is first asked for its program.
   Connection connect() {
     contact.look_for_master();
-    dialer.redirect(contact.credentials(), contact.master());
-    auto dialled = result_of([this] { return dialer.dial(); });
-    contact.note_dial(static_cast<bool>(dialled));
+    const auto connected = result_of([this] { return connect_by(contact.ways()); });
+    contact.note_dial(static_cast<bool>(connected));
+    return connected.value();
+  }
+
+  Connection connect_elsewhere() {
+    const auto connected = result_of([this] { return connect_by(contact.other_ways()); });
+    contact.choose_last_reached();
+    return connected.value();
+  }
+
+  /// By the first at which a master answers.
+  Connection connect_by(const std::vector<Address>& ways) {
+    std::string complaints;
+    for (const Address& way : ways) {
+      contact.choose(way);
+      dialer.redirect(contact.credentials(), way);
+      const auto connected =
+          result_of([&] { return meet(ways.size() > 1 ? brief_dial : long_dial); });
+      if (connected || connected.error().kind() != Error::Kind::unavailable) {
+        return connected.value();
+      }
+      complaints += (complaints.empty() ? "" : "; ") + std::string(connected.error().what());
+    }
+    throw Error(Error::Kind::unavailable, complaints);
+  }
+
+  Connection dial(Duration patience) {
+    Connection connection = dialer.dial(patience);
+    contact.admit(connection.epoch);
+    return connection;
+  }
+
+  /// As Dialer::dial, but a master of another version is first asked for its program.
+  Connection meet(Duration patience) {
+    auto dialled = result_of([&] { return dial(patience); });
     if (!superseded) {
       return dialled.value();
     }
@@ -74,7 +112,7 @@ struct AgentNode::Parts {
     if (obstacle.kind() == Error::Kind::conflict) {
       unattainable_version = version;
     }
-    return dialer.dial();
+    return dial(long_dial);
   }
 
   /// Returns why this program can't go on as the master's, which after success is a `conflict`.

@@ -55,6 +55,11 @@ void PackDraft::keep_durably() {
   if (bytes_to_go_ > 0 || !heading_.empty()) {
     throw malformed();
   }
+  std::map<Digest, fs::path> files;
+  for (auto& [digest, draft] : blobs_) {
+    files[draft.digest(digest)] = draft.file().path();
+  }
+  store_.replicate(files);
   store_.sync();
   for (auto& [digest, draft] : blobs_) {
     draft.keep(digest);

@@ -8,13 +8,12 @@
 
 namespace drover {
 
-constexpr auto uploads = "uploads";
-
 std::string blob_file_name(const Digest& digest) { return digest.hex() + ".jar"; }
 
-BlobStore::BlobStore(fs::path folder) : folder_(std::move(folder)) {
-  remove_tree(folder_ / uploads);
-  create_folder_durably(folder_ / uploads);
+BlobStore::BlobStore(fs::path folder, Replicate replicate)
+    : folder_(std::move(folder)), replicate_(std::move(replicate)) {
+  remove_tree(folder_ / blob_drafts);
+  create_folder_durably(folder_ / blob_drafts);
 }
 
 bool BlobStore::has(const Digest& digest, std::uint64_t size) {
@@ -62,6 +61,12 @@ std::size_t BlobStore::collect(const std::set<Digest>& needed, Timestamp now) {
 }
 
 void BlobStore::sync() const { sync_file_system(folder_); }
+
+void BlobStore::replicate(const std::map<Digest, fs::path>& drafts) const {
+  if (replicate_) {
+    replicate_(drafts);
+  }
+}
 
 std::optional<BlobStore::Stamp> BlobStore::stamp_of(const Digest& digest) const {
   struct stat status {};
@@ -125,7 +130,8 @@ void BlobStore::erase(const Digest& digest) {
 }
 
 BlobDraft::BlobDraft(BlobStore& store)
-    : store_(store), file_(store.folder_ / uploads / random_hex(8), O_RDWR | O_CREAT | O_EXCL) {}
+    : store_(store),
+      file_(store.folder_ / blob_drafts / random_hex(8), O_RDWR | O_CREAT | O_EXCL) {}
 
 BlobDraft::~BlobDraft() {
   boost::system::error_code kept;
@@ -141,17 +147,24 @@ void BlobDraft::append(std::string_view bytes) {
   file_.write(bytes);
 }
 
-BlobRef BlobDraft::keep(const std::optional<Digest>& expected) {
-  const Digest digest{hash_.finish()};
-  if (expected && digest != *expected) {
+Digest BlobDraft::digest(const std::optional<Digest>& expected) {
+  if (!digest_) {
+    digest_ = Digest{hash_.finish()};
+  }
+  if (expected && digest_ != expected) {
     throw Error(Error::Kind::invalid, "the uploaded bytes don't have the SHA-256 sum " +
                                           expected->hex() +
                                           "; if the file changed meanwhile, add it again");
   }
-  return store_.adopt(digest, file_.path());
+  return *digest_;
+}
+
+BlobRef BlobDraft::keep(const std::optional<Digest>& expected) {
+  return store_.adopt(digest(expected), file_.path());
 }
 
 BlobRef BlobDraft::keep_durably(const Digest& expected) {
+  store_.replicate({{digest(expected), file_.path()}});
   file_.sync();
   BlobRef blob = keep(expected);
   sync_folder(store_.folder_);

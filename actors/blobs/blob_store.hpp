@@ -7,6 +7,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -20,6 +21,9 @@ namespace drover {
 
 constexpr std::uint64_t blob_size_limit = 2 * gibibyte;
 
+/// Within a store's folder. It is emptied at every start.
+constexpr auto blob_drafts = "uploads";
+
 /// The name of a blob's file in a store's folder.
 std::string blob_file_name(const Digest& digest);
 
@@ -28,7 +32,10 @@ class BlobStore {
   /// How long a blob waits for its job or its tool, after it was uploaded or asked about.
   static constexpr std::chrono::hours grace{1};
 
-  explicit BlobStore(fs::path folder);
+  /// Makes new blobs durable somewhere else too, or throws.
+  using Replicate = std::function<void(const std::map<Digest, fs::path>&)>;
+
+  explicit BlobStore(fs::path folder, Replicate replicate = {});
 
   /// Whether it holds a sound blob with this digest and size. If so, its grace begins anew.
   bool has(const Digest& digest, std::uint64_t size);
@@ -42,6 +49,9 @@ class BlobStore {
   std::size_t collect(const std::set<Digest>& needed, Timestamp now = wall_clock());
   /// Makes all blobs and drafts durable, with one sync.
   void sync() const;
+
+  /// For drafts, before they are kept durably.
+  void replicate(const std::map<Digest, fs::path>& drafts) const;
 
   const fs::path& folder() const { return folder_; }
 
@@ -70,6 +80,7 @@ class BlobStore {
   void erase(const Digest& digest);
 
   fs::path folder_;
+  Replicate replicate_;
   std::mutex mutex_;
   std::set<Digest> hashing_;
   std::condition_variable hashed_;
@@ -88,6 +99,8 @@ class BlobDraft {
   void append(std::string_view bytes);
   const File& file() const { return file_; }
 
+  /// Of the whole blob. Throws as keep() does.
+  Digest digest(const std::optional<Digest>& expected);
   /// Throws Error if a digest is `expected`, and the bytes have another.
   BlobRef keep(const std::optional<Digest>& expected = {});
   BlobRef keep_durably(const Digest& expected);
@@ -96,6 +109,7 @@ class BlobDraft {
   BlobStore& store_;
   File file_;
   Sha256 hash_;
+  std::optional<Digest> digest_;
   std::uint64_t size_ = 0;
 };
 

@@ -2,6 +2,7 @@ target_sources(drover_plain PRIVATE context.cpp curl.cpp master_home.cpp sight.c
 target_sources(drover_actors PRIVATE
   farm.cpp farm_access.cpp farm_builds.cpp farm_logs.cpp
   master.cpp master_node.cpp watches.cpp supplies.cpp)
-foreach(folder backup builds forges graph members mirrors outbox pools scheduling sign_in spawn store triggers)
+foreach(folder backup builds forges graph members mirrors outbox pools scheduling sign_in spawn standby
+        storage store triggers)
   add_subdirectory(${folder})
 endforeach()

@@ -2,10 +2,23 @@
 
 #include "actors/master/graph/graphs.hpp"
 #include "actors/master/graph/stage_views.hpp"
+#include "actors/master/standby/lease.hpp"
+#include "actors/master/storage/storage.hpp"
 #include "actors/master/store/database.hpp"
 #include "actors/master/store/queries.hpp"
 
 namespace drover {
+
+std::string MasterContext::outage() const {
+  const std::string doubt = lease != nullptr ? lease->view().doubt : "";
+  return doubt.empty() && storage ? storage->trouble() : doubt;
+}
+
+void MasterContext::require_lease() const {
+  if (lease != nullptr) {
+    lease->require();
+  }
+}
 
 std::shared_ptr<const Graph> MasterContext::graph_of(const BuildRecord& build) const {
   return graphs->get(build.definition,

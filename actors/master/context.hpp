@@ -17,11 +17,13 @@ class Database;
 class Executor;
 class Graph;
 class Graphs;
+class Lease;
 class LogStore;
 struct Library;
 struct Node;
 class SshClient;
 struct StageView;
+class Storage;
 
 /// A build as the API spells it.
 using DescribeBuild = std::function<std::string(const BuildRecord&)>;
@@ -40,6 +42,13 @@ struct MasterContext {
   std::shared_ptr<Graphs> graphs;
   std::function<bool()> is_disk_slow = [] { return false; };
   DescribeBuild describe_build;
+  Lease* lease = nullptr;            ///< Null unless the farm is in a database.
+  std::shared_ptr<Storage> storage;  ///< Null unless it has a bucket.
+
+  /// Why the database or the bucket can't be relied on just now. Usually empty.
+  std::string outage() const;
+  /// Before an effect outside. Throws Error if another master may be running the farm.
+  void require_lease() const;
 
   /// Blocks, unless the graph has been in use.
   std::shared_ptr<const Graph> graph_of(const BuildRecord& build) const;

@@ -1,7 +1,6 @@
 #include "actors/master/curl.hpp"
 
 #include <curl/curl.h>
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include <charconv>
 #include <cstdlib>
 
+#include "actors/master/loaded_library.hpp"
 #include "config/wording.hpp"
 #include "messages/result.hpp"
 #include "messages/version.hpp"
@@ -26,31 +26,19 @@ constexpr long call_seconds = 30;
 constexpr std::size_t reply_bytes = 16 * mebibyte;
 constexpr std::size_t complaint_bytes = 200;
 
-struct Functions {
-  void* library = ::dlopen("libcurl.so.4", RTLD_NOW);
+struct Functions : LoadedLibrary {
+  Functions() : LoadedLibrary("libcurl.so.4", "libcurl4") {}
 
-  template <class Function>
-  Function* load(const char* name) const {
-    void* found = library == nullptr ? nullptr : ::dlsym(library, name);
-    if (found == nullptr) {
-      throw Error(Error::Kind::unavailable, "the master lacks libcurl; install libcurl4 there");
-    }
-    return reinterpret_cast<Function*>(found);
-  }
-
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name.
-#define DROVER_LOAD(name) decltype(curl_##name)* name = load<decltype(curl_##name)>("curl_" #name)
-  DROVER_LOAD(easy_init);
-  DROVER_LOAD(easy_cleanup);
-  DROVER_LOAD(easy_reset);
-  DROVER_LOAD(easy_setopt);
-  DROVER_LOAD(easy_perform);
-  DROVER_LOAD(easy_getinfo);
-  DROVER_LOAD(easy_strerror);
-  DROVER_LOAD(slist_append);
-  DROVER_LOAD(slist_free_all);
-  DROVER_LOAD(global_init);
-#undef DROVER_LOAD
+  DROVER_LOAD(curl_, easy_init);
+  DROVER_LOAD(curl_, easy_cleanup);
+  DROVER_LOAD(curl_, easy_reset);
+  DROVER_LOAD(curl_, easy_setopt);
+  DROVER_LOAD(curl_, easy_perform);
+  DROVER_LOAD(curl_, easy_getinfo);
+  DROVER_LOAD(curl_, easy_strerror);
+  DROVER_LOAD(curl_, slist_append);
+  DROVER_LOAD(curl_, slist_free_all);
+  DROVER_LOAD(curl_, global_init);
 
   CURLcode started = global_init(CURL_GLOBAL_DEFAULT);
 };
@@ -107,8 +95,8 @@ struct Transfer {
 
   CURL* handle;
   const std::atomic<bool>& is_abandoned;
-  std::function<bool(std::string_view)> sink;  ///< False ends the transfer.
-  std::string_view unsent;
+  std::function<bool(std::string_view)> sink;                          ///< False ends the transfer.
+  std::function<std::optional<std::string>(std::size_t room)> source;  ///< Nothing ends it too.
   std::map<std::string, std::string> headers;
   std::array<char, CURL_ERROR_SIZE> fault{};
   curl_slist* lines = nullptr;
@@ -119,9 +107,8 @@ std::size_t take_body(char* bytes, std::size_t, std::size_t count, Transfer* tra
 }
 
 std::size_t give_body(char* bytes, std::size_t, std::size_t room, Transfer* transfer) {
-  const std::size_t count = transfer->unsent.copy(bytes, room);
-  transfer->unsent.remove_prefix(count);
-  return count;
+  const auto piece = transfer->source(room);
+  return piece ? piece->copy(bytes, room) : CURL_READFUNC_ABORT;
 }
 
 std::size_t take_header(char* bytes, std::size_t, std::size_t count, Transfer* transfer) {
@@ -176,6 +163,8 @@ Transfer::Transfer(CURL* own, const std::string& url, const std::string& credent
   set(CURLOPT_ERRORBUFFER, fault.data());
   set(CURLOPT_WRITEFUNCTION, take_body);
   set(CURLOPT_WRITEDATA, this);
+  set(CURLOPT_READFUNCTION, give_body);
+  set(CURLOPT_READDATA, this);
   set(CURLOPT_HEADERFUNCTION, take_header);
   set(CURLOPT_HEADERDATA, this);
   set(CURLOPT_XFERINFOFUNCTION, check_abandoned);
@@ -265,6 +254,51 @@ Curl::Reply Curl::call(const Call& call, const StopSignal& stop) {
   return {{transfer.status(), transfer.headers}, std::move(body), wait_asked_in(transfer)};
 }
 
+Curl::Reply Curl::send(const Signed& call, const StopSignal& stop) {
+  Transfer transfer(handle_, call.url, "", stop.is_raised());
+  transfer.set(CURLOPT_PROTOCOLS_STR, "http,https");
+  transfer.set(CURLOPT_FOLLOWLOCATION, 0L);
+  transfer.set(CURLOPT_CUSTOMREQUEST, call.method.c_str());
+  transfer.set(CURLOPT_AWS_SIGV4, ("aws:amz:" + call.region + ":s3").c_str());
+  transfer.set(CURLOPT_USERNAME, call.key_id.c_str());
+  transfer.set(CURLOPT_PASSWORD, call.secret.c_str());
+  transfer.set(CURLOPT_CONNECTTIMEOUT, std::min<long>(connect_seconds, call.patience.count()));
+  transfer.set(CURLOPT_LOW_SPEED_TIME, long{call.patience.count()});
+  transfer.set_lines(CURLOPT_HTTPHEADER, call.headers);
+  if (!call.authorities.empty()) {
+    transfer.set(CURLOPT_CAINFO, call.authorities.c_str());
+  }
+  if (call.source) {
+    transfer.set(CURLOPT_UPLOAD, 1L);
+    transfer.set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(call.size));
+    // To wait for "100 Continue" would cost a round trip, and to drop the header spoils the
+    // signature.
+    transfer.set(CURLOPT_EXPECT_100_TIMEOUT_MS, 0L);
+  }
+  Result<Done> own_part;
+  std::uint64_t sent = 0;
+  transfer.source = [&](std::size_t room) {
+    std::string piece;
+    own_part = result_of([&] { piece = call.source(sent, room); });
+    sent += piece.size();
+    return own_part ? std::optional(piece) : std::nullopt;
+  };
+  std::string excuse;
+  transfer.sink = [&](std::string_view bytes) {
+    if (transfer.status() / 100 != 2) {
+      return excuse.append(bytes).size() <= reply_bytes;
+    }
+    own_part = call.sink ? result_of([&] { call.sink(bytes); }) : Done{};
+    return static_cast<bool>(own_part);
+  };
+  const CURLcode code = curl().easy_perform(handle_);
+  own_part.value();
+  if (code != CURLE_OK) {
+    throw transfer.failure(code);
+  }
+  return {{transfer.status(), transfer.headers}, std::move(excuse)};
+}
+
 Curl::Receipt Curl::send(const Mail& mail, const StopSignal& stop) {
   Transfer transfer(handle_, mail.server, mail.credentials, stop.is_raised());
   transfer.set(CURLOPT_PROTOCOLS_STR, "smtp,smtps");
@@ -274,17 +308,19 @@ Curl::Receipt Curl::send(const Mail& mail, const StopSignal& stop) {
   transfer.set_lines(CURLOPT_MAIL_RCPT, mail.recipients);
   transfer.set(CURLOPT_MAIL_RCPT_ALLLOWFAILS, 1L);
   transfer.set(CURLOPT_UPLOAD, 1L);
-  transfer.set(CURLOPT_READFUNCTION, give_body);
-  transfer.set(CURLOPT_READDATA, &transfer);
-  transfer.unsent = mail.text;
+  std::string_view unsent = mail.text;
+  transfer.source = [&](std::size_t room) {
+    const std::string piece(unsent.substr(0, room));
+    unsent.remove_prefix(piece.size());
+    return std::optional(piece);
+  };
   const CURLcode code = curl().easy_perform(handle_);
   if (code == CURLE_OK) {
     return {};
   }
   const std::string trouble = transfer.failure(code).what();
   // 530 asks for a login.
-  return {trouble,
-          transfer.status() != 530 && (trouble.starts_with("RCPT") || transfer.unsent.empty()),
+  return {trouble, transfer.status() != 530 && (trouble.starts_with("RCPT") || unsent.empty()),
           transfer.status() >= 500};
 }
 

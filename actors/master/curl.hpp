@@ -1,7 +1,4 @@
-// The master's requests to other servers, with libcurl: downloads, calls of APIs, and mail.
-//
-// The library is loaded when it is first needed, and not linked. It brings thirty others,
-// which every command would have to load and every spawned agent to be sent.
+// The master's requests to other servers, with libcurl: downloads, calls of APIs, S3 and mail.
 #pragma once
 
 #include <atomic>
@@ -51,6 +48,23 @@ class Curl {
     std::string complaint() const;
   };
 
+  /// To a server that speaks S3. No redirect is followed, as its signature would be wrong.
+  struct Signed {
+    std::string method;
+    std::string url;  ///< With its query in canonical form, which libcurl signs as it stands.
+    std::string region;
+    std::string key_id;
+    std::string secret;
+    std::string authorities;  ///< A file of certificates, in place of the usual ones. May be empty.
+    std::vector<std::string> headers;
+    std::uint64_t size = 0;
+    /// For a PUT: so many bytes of its body from an offset, or fewer.
+    std::function<std::string(std::uint64_t offset, std::size_t count)> source;
+    /// Gets the body of a success. Both may throw.
+    std::function<void(std::string_view)> sink;
+    std::chrono::seconds patience{};  ///< For each silence of the server.
+  };
+
   struct Mail {
     std::string server;       ///< smtp:// or smtps://
     std::string credentials;  ///< USER:PASSWORD, which never goes without TLS. May be empty.
@@ -74,6 +88,8 @@ class Curl {
   /// Throws an Error that says why, if no whole answer comes.
   Answer get(const Request& request);
   Reply call(const Call& call, const StopSignal& stop);
+  /// The reply has a body only if it is no success.
+  Reply send(const Signed& call, const StopSignal& stop);
 
   Receipt send(const Mail& mail, const StopSignal& stop);
 

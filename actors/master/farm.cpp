@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "actors/master/farm_calls.hpp"
+#include "actors/master/standby/lease.hpp"
 #include "actors/master/supplies.hpp"
 #include "actors/master/watches.hpp"
 #include "actors/prefetch/library.hpp"
@@ -52,8 +53,21 @@ void Farm::check_health() const {
 
 FarmStatus Farm::status() const {
   auto status = call<FarmStatus>(scheduler(context_), GetFarmStatus{});
-  status.store_trouble = context_.database.trouble();
+  const std::string outage = context_.outage();
+  status.store_trouble = outage.empty() ? context_.database.trouble() : outage;
   return sight_.of(status);
+}
+
+LeaseView Farm::lease() const {
+  return context_.lease != nullptr ? context_.lease->view() : LeaseView();
+}
+
+void Farm::hand_over() const {
+  if (context_.lease == nullptr) {
+    throw Error(Error::Kind::conflict,
+                "this master has no lease to hand over, as it runs without --database");
+  }
+  context_.lease->hand_over();
 }
 
 std::vector<AgentView> Farm::agents() const {

@@ -16,6 +16,7 @@
 #include "actors/platform/file.hpp"
 #include "messages/audit.hpp"
 #include "messages/farm.hpp"
+#include "messages/lease.hpp"
 #include "messages/log.hpp"
 #include "messages/outbox.hpp"
 #include "messages/result.hpp"
@@ -65,6 +66,8 @@ class Farm {
   /// Throws unless the scheduler answers, and the store takes changes.
   void check_health() const;
   FarmStatus status() const;
+  /// It has no masters unless the farm is in a database.
+  LeaseView lease() const;
   std::vector<AgentView> agents() const;
   std::vector<JobRecord> jobs() const;
   JobRecord job(const std::string& name) const;
@@ -95,7 +98,7 @@ class Farm {
   /// Doesn't block, and calls `then` from any thread once next_log() is worth another try.
   void await_attempt(const BuildKey& build, std::uint32_t position,
                      const std::function<void(Result<Done>)>& then) const;
-  /// Where a stream ends up.
+  /// Where a stream ends up. One that is only in the bucket is fetched first.
   fs::path file_of(const AttemptName& attempt, StreamKind kind) const;
   /// The reports that tell whether one of the attempt's tests is flaky.
   std::vector<fs::path> peer_reports(BuildId build, const AttemptName& attempt) const;
@@ -130,6 +133,8 @@ class Farm {
   /// Gives up all that waits in the outbox for it.
   void drop_entries(const std::string& destination) const;
   void pause_queue(bool paused) const;
+  /// Returns just before this master stops, to stand by.
+  void hand_over() const;
   void drain_agent(const std::string& name, bool draining) const;
   void reserve_agent(const std::string& name, const Teams& teams) const;
   void remove_agent(const std::string& name) const;

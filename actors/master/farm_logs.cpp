@@ -19,7 +19,7 @@ Error no_longer_kept() { return {Error::Kind::not_found, "the build is no longer
 
 LogExtent stored_extent(const MasterContext& context, const AttemptName& name,
                         const AttemptRecord& attempt) {
-  return {context.logs->file_of(name).string(), attempt.log.durable, true};
+  return {context.logs->fetch(name).string(), attempt.log.durable, true};
 }
 
 /// How far an unfinished attempt's log goes, without waiting for more.
@@ -90,7 +90,7 @@ void Farm::await_attempt(const BuildKey& build, std::uint32_t position,
 }
 
 fs::path Farm::file_of(const AttemptName& attempt, StreamKind kind) const {
-  return context_.logs->file_of(attempt, kind);
+  return context_.logs->fetch(attempt, kind);
 }
 
 std::vector<fs::path> Farm::peer_reports(BuildId build, const AttemptName& attempt) const {

@@ -6,6 +6,7 @@
 
 #include "actors/admin/inspector.hpp"
 #include "actors/master/master_actors.hpp"
+#include "actors/master/storage/storage_actor.hpp"
 #include "actors/master/store/queries.hpp"
 #include "actors/platform/meters.hpp"
 
@@ -44,9 +45,13 @@ class Master : public StoreClient<MasterActor> {
  private:
   void start_children() {
     supervise([this] { return spawn_inspector(below()); });
-    core_.store = spawn_store(below(), core_.context->database, core_.context->commits);
+    core_.store = spawn_store(below(), core_.context->database, core_.context->commits,
+                              [context = core_.context] { return context->outage(); });
     rely_on(core_.store);
     supervise([this] { return spawn_mirrors(below(), core_); });
+    if (core_.context->storage) {
+      supervise([this] { return spawn_storage(below(), *core_.context); });
+    }
     // Through the store, so that it comes after any commit that an earlier store had begun.
     insist(core_.store, store::StartReserved{core_.context->settings.log_policy}, [](Done) {});
     insist(core_.store, store::TakeSnapshot{},

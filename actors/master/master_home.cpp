@@ -1,15 +1,21 @@
 #include "actors/master/master_home.hpp"
 
+#include "actors/master/backup/draft.hpp"
+#include "actors/master/builds/tails.hpp"
+#include "actors/master/standby/home_services.hpp"
 #include "actors/master/store/changes.hpp"
 #include "actors/master/store/queries.hpp"
+#include "actors/master/store/shared_store.hpp"
 #include "actors/node/home_format.hpp"
 #include "actors/node/tls/token.hpp"
 #include "actors/platform/hash.hpp"
+#include "actors/platform/process.hpp"
 
 namespace drover {
 namespace {
 
-constexpr int home_format = 1;
+constexpr int whole_format = 1;
+constexpr int attached_format = 2;
 
 Authority open_authority(const fs::path& file) {
   if (const auto pem = read_file_if_exists(file)) {
@@ -27,15 +33,59 @@ void replace_admin_token(const fs::path& file, const Authority& authority, Datab
   replace_file_durably(file, token + "\n", 0600);
 }
 
+/// Only the holder of the lease can commit, so this takes it for a moment.
+void with_lease(const std::string& url, const fs::path& home,
+                const std::function<void(Database&)>& work) {
+  const Draft draft(home);
+  SharedStore store(url, 2 * lease_time);
+  const SharedFarm farm = store.require_farm();
+  store.follow(farm, draft / "state.db");
+  const SharedFarm taken = store.take_lease(farm, "an operator", true).value();
+  store.adopt(taken, draft / "state.db");
+  Database database(draft / "state.db", [&](const std::vector<SharedRow>& rows) {
+    if (!store.write(rows)) {
+      throw Error(Error::Kind::unavailable, "a master has taken the lease meanwhile; try again");
+    }
+  });
+  work(database);
+  store.give_up_lease(taken.epoch);
+}
+
 }  // namespace
 
-MasterHome::MasterHome(const fs::path& path)
-    : folder(path, "master", home_format),
+MasterHome::MasterHome(const fs::path& path, const Database::Publish& publish)
+    : folder(hold_master_home(path)),
       authority(open_authority(folder / "authority.pem")),
-      database(folder / "state.db") {
-  if (database.read(store::ListTokens{}).empty() || !fs::exists(folder / "admin.token")) {
+      database(folder / "state.db", publish) {
+  if (!publish &&
+      (database.read(store::ListTokens{}).empty() || !fs::exists(folder / "admin.token"))) {
     replace_admin_token(folder / "admin.token", authority, database);
   }
+}
+
+void MasterHome::settle_logs() {
+  LogStore logs(folder / "builds", folder / "staging", 0);
+  settle_tails(database, logs);
+}
+
+Home hold_master_home(const fs::path& home) {
+  return {home, "master", whole_format, attached_format};
+}
+
+void mark_home_as_attached(const fs::path& home) {
+  write_home_format(home, "master", attached_format);
+}
+
+void mark_home_as_whole(const fs::path& home) { write_home_format(home, "master", whole_format); }
+
+Credentials credentials_for(const MasterSettings& settings, const Authority& authority) {
+  std::set<std::string> names{"localhost", "127.0.0.1", "::1", host_name()};
+  for (const Address& address : {settings.http, settings.cluster}) {
+    if (!address.is_wildcard()) {
+      names.insert(address.host);
+    }
+  }
+  return authority.issue_to_master({names.begin(), names.end()});
 }
 
 void check_master_home(const fs::path& home) {
@@ -43,13 +93,18 @@ void check_master_home(const fs::path& home) {
     throw Error(Error::Kind::not_found,
                 home.string() + " is not a master's home; name the right folder with --home");
   }
-  check_home_format(home, "master", home_format);
+  check_home_format(home, "master", attached_format);
 }
 
 fs::path recover_admin_token(const fs::path& home) {
   check_master_home(home);
   // A master looks each token up afresh, and two processes can take turns at writing.
   const Authority authority = Authority::load(read_file(home / "authority.pem"));
+  if (const std::string url = services_of(home).database; !url.empty()) {
+    with_lease(url, home,
+               std::bind_front(replace_admin_token, home / "admin.token", std::cref(authority)));
+    return home / "admin.token";
+  }
   Database database(home / "state.db");
   replace_admin_token(home / "admin.token", authority, database);
   return home / "admin.token";

@@ -14,8 +14,10 @@ namespace drover {
 class MasterNode {
  public:
   /// Locks the home, makes what a first start needs, and listens. `url` is where users reach the
-  /// API, for BUILD_URL. Throws Error if the home is in use or the port is busy.
-  MasterNode(const MasterSettings& settings, const std::string& url, DescribeBuild describe_build);
+  /// API, for BUILD_URL. Throws Error if the home is in use or the port is busy. A farm in a
+  /// database needs its `lease`.
+  MasterNode(const MasterSettings& settings, const std::string& url, DescribeBuild describe_build,
+             Lease* lease = nullptr);
   /// Stops the actors. Builds go on, on their agents.
   ~MasterNode();
 

@@ -15,7 +15,7 @@ fs::path made(const fs::path& folder) {
 
 }  // namespace
 
-Home::Home(const fs::path& folder, const std::string& owner, int format)
+Home::Home(const fs::path& folder, const std::string& owner, int format, int newest)
     : path_(made(folder)), lock_(path_, O_RDONLY | O_DIRECTORY) {
   if (!lock_.try_lock()) {
     throw Error(Error::Kind::conflict,
@@ -24,7 +24,7 @@ Home::Home(const fs::path& folder, const std::string& owner, int format)
                             path_.string()));
   }
   if (fs::exists(path_ / "format")) {
-    check_home_format(path_, owner, format);
+    check_home_format(path_, owner, std::max(format, newest));
   } else {
     write_home_format(path_, owner, format);
   }

@@ -11,8 +11,9 @@ namespace drover {
 class Home {
  public:
   /// Makes the folder if need be. `owner` is "master" or "agent". Throws an Error, and changes
-  /// nothing, if the home is in use, is the other kind's, or has a format later than `format`.
-  Home(const fs::path& folder, const std::string& owner, int format);
+  /// nothing, if the home is in use, is the other kind's, or has a format later than both `format`,
+  /// which a new one gets, and `newest`.
+  Home(const fs::path& folder, const std::string& owner, int format, int newest = 0);
 
   /// Absolute, and without links.
   const fs::path& path() const { return path_; }

@@ -87,9 +87,10 @@ struct Meters {
   std::atomic<std::uint64_t> reserved_starts = 0;
   Tally results;
   Tally stage_results;
-  Tally looks;       ///< At repositories: ok or failed.
-  Tally webhooks;    ///< taken or refused
-  Tally deliveries;  ///< From the outbox: sent, failed or dropped.
+  Tally looks;            ///< At repositories: ok or failed.
+  Tally webhooks;         ///< taken or refused
+  Tally deliveries;       ///< From the outbox: sent, failed or dropped.
+  Tally bucket_requests;  ///< By method, or failed.
   ActivityLog history;
 
   Activity activity() const;

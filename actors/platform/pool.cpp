@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <system_error>
 #include <tuple>
@@ -10,6 +11,26 @@
 namespace drover {
 
 constexpr std::chrono::seconds idle_life{5};
+constexpr std::size_t long_wait_limit = 256;
+
+namespace {
+thread_local Pool* own_pool = nullptr;
+}
+
+Pool::LongWait::LongWait() {
+  if (own_pool != nullptr) {
+    const std::lock_guard lock(own_pool->mutex_);
+    ++own_pool->long_waits_;
+    own_pool->grow();
+  }
+}
+
+Pool::LongWait::~LongWait() {
+  if (own_pool != nullptr) {
+    const std::lock_guard lock(own_pool->mutex_);
+    --own_pool->long_waits_;
+  }
+}
 
 void Pool::post(std::function<void()> task) {
   std::unique_lock lock(mutex_);
@@ -17,7 +38,15 @@ void Pool::post(std::function<void()> task) {
     return;
   }
   tasks_.push_back(std::move(task));
-  if (tasks_.size() > idle_ && threads_.size() < max_threads_) {
+  grow();
+  lock.unlock();
+  posted_.notify_one();
+}
+
+std::size_t Pool::room() const { return max_threads_ + std::min(long_waits_, long_wait_limit); }
+
+void Pool::grow() {
+  if (tasks_.size() > idle_ && threads_.size() < room()) {
     const auto slot = threads_.emplace(threads_.end());
     try {
       *slot = std::thread([this, slot] { work(slot); });
@@ -28,8 +57,6 @@ void Pool::post(std::function<void()> task) {
       }
     }
   }
-  lock.unlock();
-  posted_.notify_one();
 }
 
 void Pool::stop() {
@@ -47,8 +74,9 @@ void Pool::stop() {
 
 void Pool::work(Threads::iterator self) {
   std::ignore = ::nice(niceness_);  // On Linux it holds for this thread alone.
+  own_pool = this;
   std::unique_lock lock(mutex_);
-  while (true) {
+  while (threads_.size() <= room()) {
     ++idle_;
     posted_.wait_for(lock, idle_life, [this] { return stopped_ || !tasks_.empty(); });
     --idle_;

@@ -29,8 +29,20 @@ class Pool final : public Executor {
   /// Waits for the tasks that have begun, and drops all others from now on.
   void stop();
 
+  /// While it lives, the pool that its thread belongs to may start one more. It is for the rare
+  /// task that waits far longer than its pool is meant for.
+  class LongWait {
+   public:
+    LongWait();
+    LongWait(const LongWait&) = delete;
+    LongWait& operator=(const LongWait&) = delete;
+    ~LongWait();
+  };
+
  private:
   using Threads = std::list<std::thread>;
+  void grow();
+  std::size_t room() const;
   void work(Threads::iterator self);
 
   const std::size_t max_threads_;
@@ -42,6 +54,7 @@ class Pool final : public Executor {
   Threads threads_;
   std::thread last_retired_;  ///< Each thread that ends joins the one before it.
   std::size_t idle_ = 0;
+  std::size_t long_waits_ = 0;
   bool stopped_ = false;
 };
 

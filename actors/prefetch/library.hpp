@@ -11,8 +11,10 @@
 namespace drover {
 
 struct Library {
-  explicit Library(const fs::path& folder)
-      : blobs(folder), profiles(folder / "profiles"), recorded_sets(folder / "dependencies") {}
+  explicit Library(const fs::path& folder, BlobStore::Replicate replicate = {})
+      : blobs(folder, std::move(replicate)),
+        profiles(folder / "profiles"),
+        recorded_sets(folder / "dependencies") {}
 
   BlobStore blobs;  ///< Jars and tools. Each mirror has a store of its own.
   JarAnalyses analyses{blobs};

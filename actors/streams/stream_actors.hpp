@@ -11,9 +11,10 @@
 namespace drover {
 
 /// `policy` and `limit` are the job's, and hold only for a log. The writer takes up whatever an
-/// earlier one left.
+/// earlier one left, and looks for it in a bucket too unless the stream `is_new`.
 LogWriterActor spawn_writer(const Place& place, StreamKind stream, std::shared_ptr<LogStore> store,
-                            const AttemptName& attempt, LogPolicy policy, std::uint64_t limit);
+                            const AttemptName& attempt, LogPolicy policy, std::uint64_t limit,
+                            bool is_new = false);
 
 /// The spool need not exist yet.
 LogShipperActor spawn_shipper(const Place& place, StreamKind stream, const AttemptName& attempt,

@@ -19,9 +19,9 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 master, the agent and the command line. It starts no service by itself.")
 
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# The master loads libcurl with dlopen, where dpkg-shlibdeps can't see it.
+# The master loads libcurl and libpq with dlopen, where dpkg-shlibdeps can't see them.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-  "libcurl4 (>= 7.85), systemd-standalone-sysusers | systemd-sysusers, tzdata")
+  "libcurl4 (>= 7.85), libpq5, systemd-standalone-sysusers | systemd-sysusers, tzdata")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "bubblewrap, git, git-lfs, openssh-client")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "default-jre-headless, podman")
 

@@ -5,6 +5,7 @@
 #include "actors/master/store/database.hpp"
 #include "actors/master/store/job_table.hpp"
 #include "actors/master/store/token_table.hpp"
+#include "tests/master/test_store.hpp"
 #include "tests/support/jobs.hpp"
 #include "tests/support/paths.hpp"
 
@@ -13,7 +14,7 @@ namespace {
 
 struct Store {
   test::Scratch scratch;
-  Database database{scratch / "state.db"};
+  test::TestStore database{scratch};
 
   /// Empty if the change was committed.
   std::string refusal_of(const std::function<void(Sql&)>& change) {

@@ -6,6 +6,7 @@
 #include "actors/master/store/database.hpp"
 #include "actors/master/store/queries.hpp"
 #include "tests/master/stored_builds.hpp"
+#include "tests/master/test_store.hpp"
 #include "tests/support/jobs.hpp"
 #include "tests/support/paths.hpp"
 
@@ -44,7 +45,7 @@ struct SourcedJob {
   }
 
   test::Scratch scratch;
-  Database database{scratch / "state.db"};
+  test::TestStore database{scratch};
   Job job = test::shell_job("job");
 };
 

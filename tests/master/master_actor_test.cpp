@@ -292,28 +292,28 @@ TEST_CASE_FIXTURE(Master, "a disposable agent's leaving spares the next agent of
   syncs.held = false;
   run();
   CHECK(ask<AgentList>(queue(), GetAgents{}).agents.size() == 1);
-  CHECK(home.database.read(list_agents).size() == 1);
+  CHECK(home->database.read(list_agents).size() == 1);
 }
 
 TEST_CASE_FIXTURE(Master, "a removed agent's build never touches the next agent of its name") {
   const AttemptId id = submit();
   // The store as a master leaves it that crashes before the build's end is committed.
-  home.database.commit(
+  home->database.commit(
       {store::RemoveAgent{"a"}, store::EnrolAgent{namesake},
        store::DescribeAgent{{.agent = "a", .once = true, .fingerprint = namesake.fingerprint}}});
   crash("master/store");
   advance(1s);
   CHECK(stored(id).outcome.value().why.starts_with("agent a was removed"));
   CHECK(ask<AgentList>(queue(), GetAgents{}).agents.at(0).busy == 0);
-  CHECK(home.database.read(list_agents).at(0).once);
+  CHECK(home->database.read(list_agents).at(0).once);
 }
 
 TEST_CASE_FIXTURE(Master, "a name passes to another key only in place of the key that was meant") {
   CHECK(!ask<Result<Done>>(membership(), EnrolAgent{namesake}));
   CHECK(!ask<Result<Done>>(membership(), EnrolAgent{namesake, Digest{{2}}}));
-  CHECK(home.database.read(list_agents).at(0).fingerprint == Digest{});
+  CHECK(home->database.read(list_agents).at(0).fingerprint == Digest{});
   CHECK(ask<Result<Done>>(membership(), EnrolAgent{namesake, Digest{}}));
-  CHECK(home.database.read(store::ListAudit{{}, 1}).at(0).deed == "replace the offline agent a");
+  CHECK(home->database.read(store::ListAudit{{}, 1}).at(0).deed == "replace the offline agent a");
 }
 
 TEST_CASE_FIXTURE(Master, "a slow commit is carried through, and changes behind it are withdrawn") {
@@ -333,15 +333,15 @@ TEST_CASE_FIXTURE(Master, "a slow commit is carried through, and changes behind 
   run();
   CHECK(removal->value());
   CHECK(ask<AgentList>(queue(), GetAgents{}).agents.empty());
-  CHECK(!home.database.read(is_queue_paused));
+  CHECK(!home->database.read(is_queue_paused));
 }
 
 TEST_CASE_FIXTURE(Master, "a deferred change that finds no commit to join gets its own") {
-  home.database.defer([](Sql& sql) { pause_queue(sql, true); }, 1h);
+  home->database.defer([](Sql& sql) { pause_queue(sql, true); }, 1h);
   advance(400ms);
-  CHECK(!home.database.read(is_queue_paused));
+  CHECK(!home->database.read(is_queue_paused));
   advance(700ms);
-  CHECK(home.database.read(is_queue_paused));
+  CHECK(home->database.read(is_queue_paused));
 }
 
 TEST_CASE_FIXTURE(Master, "a removed agent loses its builds, and is refused from then on") {

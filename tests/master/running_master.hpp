@@ -49,11 +49,11 @@ struct ScriptedLink : AgentLink {
 /// What outlives a master's process. The farm has one agent, "a".
 struct MasterDisk {
   MasterDisk() {
-    home.database.commit({[](Sql& sql) { put_agent(sql, "a", {}); }});
+    home->database.commit({[](Sql& sql) { put_agent(sql, "a", {}); }});
   }
 
   BuildRecord stored(AttemptId id) {
-    return home.database.read([&](Sql& sql) {
+    return home->database.read([&](Sql& sql) {
       return find_build(sql, static_cast<BuildId>(
                                  sql.number("SELECT build FROM attempts WHERE id = ?", {id})))
           .value();
@@ -62,7 +62,7 @@ struct MasterDisk {
 
   bool is_slow = false;
   Scratch scratch;
-  MasterHome home{scratch / "home"};
+  std::optional<MasterHome> home{std::in_place, scratch / "home"};
 };
 
 /// What the actors use, and so must outlive their node.
@@ -80,9 +80,9 @@ struct RunningMaster : MasterMemory, TestNode {
         "http://master",
         {},
         node,
-        disk.home.database,
+        disk.home->database,
         syncs,
-        disk.home.authority,
+        disk.home->authority,
         std::make_shared<LogStore>(disk.scratch / "builds", disk.scratch / "staging", mebibyte),
         std::make_shared<Library>(disk.scratch / "jars"),
         nullptr,

@@ -14,6 +14,7 @@
 #include "actors/master/store/token_table.hpp"
 #include "actors/platform/process.hpp"
 #include "tests/master/stored_builds.hpp"
+#include "tests/master/test_store.hpp"
 #include "tests/support/jobs.hpp"
 #include "tests/support/paths.hpp"
 
@@ -22,7 +23,7 @@ namespace {
 
 struct State {
   test::Scratch scratch;
-  Database database{scratch / "state.db"};
+  test::TestStore database{scratch};
   Job job{{.steps = test::scripts({"true"})}, "job", "", {{"WHO", {"nobody"}}}};
 
   template <class Change>

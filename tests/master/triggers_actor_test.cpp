@@ -17,7 +17,7 @@ using namespace std::chrono_literals;
 using Names = std::vector<std::string>;
 
 struct Triggered : test::MasterDisk {
-  void change(const Database::Change& change) { home.database.commit({change}).front().value(); }
+  void change(const Database::Change& change) { home->database.commit({change}).front().value(); }
 
   void add(const std::string& name, const Triggers& triggers, const Names& secrets = {}) {
     Job job = test::shell_job(name);
@@ -36,7 +36,7 @@ struct Triggered : test::MasterDisk {
   }
 
   std::vector<Firing> due(Timestamp time) {
-    return home.database.read([&](Sql& sql) { return due_firings(sql, time); });
+    return home->database.read([&](Sql& sql) { return due_firings(sql, time); });
   }
 
   /// Does the timetable's work, and returns the number of new builds.
@@ -74,7 +74,7 @@ struct Triggered : test::MasterDisk {
   }
 
   std::vector<BuildRecord> builds(const std::string& job) {
-    return home.database.read([&](Sql& sql) { return list_builds(sql, {.job = job}); });
+    return home->database.read([&](Sql& sql) { return list_builds(sql, {.job = job}); });
   }
 
   Timestamp noon = std::chrono::sys_days(std::chrono::year(2020) / 6 / 1) + 12h;

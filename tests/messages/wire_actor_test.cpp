@@ -96,6 +96,7 @@ Survey cd266215
 Dismiss a0fa1b4a
 FreeWorkspace aefff6dd
 WipeWorkspaces a0fa1b4a
+Masters 87ce51af
 ResumeLog cd266215
 LogAck 7236c00c
 JarOutline e579de2b

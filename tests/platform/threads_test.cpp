@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include <atomic>
+#include <future>
 #include <latch>
 
 #include "actors/platform/pool.hpp"
@@ -12,6 +13,18 @@ namespace drover {
 namespace {
 
 using test::eventually;
+
+TEST_CASE("a task that waits long lends its place to the next") {
+  std::promise<void> second;
+  std::promise<std::future_status> first;
+  Pool pool(1);
+  pool.post([&] {
+    pool.post([&] { second.set_value(); });
+    const Pool::LongWait waiting;
+    first.set_value(second.get_future().wait_for(std::chrono::seconds(30)));
+  });
+  CHECK(first.get_future().get() == std::future_status::ready);
+}
 
 TEST_CASE("a pool runs every task, from any number of threads") {
   std::atomic<int> done = 0;

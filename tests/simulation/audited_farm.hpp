@@ -6,6 +6,7 @@
 #include "actors/master/store/reservation_table.hpp"
 #include "tests/master/running_master.hpp"
 #include "tests/simulation/simulated_agent.hpp"
+#include "tests/simulation/simulated_database.hpp"
 #include "tests/simulation/simulated_jobs.hpp"
 #include "tests/simulation/simulated_wire.hpp"
 
@@ -19,7 +20,7 @@ class AuditedFarm {
 
   /// Judges each result as soon as it is committed.
   void audit() {
-    for (const AttemptId id : disk_.home.database.read([](Sql& sql) {
+    for (const AttemptId id : disk_.home->database.read([](Sql& sql) {
            return sql.all("SELECT id FROM attempts WHERE state = 'finished'", {},
                           [](Row& row) { return row.number<AttemptId>(); });
          })) {
@@ -62,7 +63,7 @@ class AuditedFarm {
 
   std::string describe_waits() {
     std::string text;
-    for (const OpenBuild& build : disk_.home.database.read(open_builds)) {
+    for (const OpenBuild& build : disk_.home->database.read(open_builds)) {
       for (const QueuedAttempt& attempt : build.queued.attempts) {
         text += "\n" + stored(attempt.id).name_in(build.queued.build.name).text() + ": " +
                 master_->ask<Explanations>(master_->queue(), Explain{{attempt.id}}).reasons.at(0);
@@ -83,15 +84,16 @@ class AuditedFarm {
   }
 
   AttemptRecord stored(AttemptId id) {
-    return disk_.home.database.read(store::FindAttempt{id}).value();
+    return disk_.home->database.read(store::FindAttempt{id}).value();
   }
-  std::vector<Placement> running() { return disk_.home.database.read(running_attempts); }
-  std::vector<Placement> reserved() { return disk_.home.database.read(list_reservations); }
+  std::vector<Placement> running() { return disk_.home->database.read(running_attempts); }
+  std::vector<Placement> reserved() { return disk_.home->database.read(list_reservations); }
 
   Tally& tally_;
   SimulatedKeepers keepers_;
   std::vector<BuildId> accepted_;
   std::set<AttemptId> audited_;
+  std::optional<SimulatedDatabase> shared_;  ///< In a third of the runs.
   MasterDisk disk_;
   std::optional<RunningMaster> master_{std::in_place, disk_};
   std::optional<RunningAgent> agent_;

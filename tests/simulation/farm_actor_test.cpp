@@ -23,6 +23,9 @@ class Simulation : test::AuditedFarm {
   Simulation(std::uint64_t seed, test::Tally& tally, const AgentHome& home)
       : AuditedFarm(tally), random_(seed), home_(home) {
     disk_.is_slow = toss();
+    if (below(3) == 0) {
+      shared_.emplace(disk_, master_);
+    }
     start_agent();
     if (disk_.is_slow && toss()) {
       begin_with_backlog();
@@ -59,6 +62,8 @@ class Simulation : test::AuditedFarm {
         {8, &Simulation::crash_actor},
         {1, &Simulation::crash_master},
         {6, &Simulation::crash_master_under_reservation},
+        {6, &Simulation::lose_database},
+        {2, &Simulation::take_over},
         {1, &Simulation::crash_agent},
         {1, &Simulation::reboot_agent},
         {1, &Simulation::stay_away},
@@ -156,17 +161,21 @@ class Simulation : test::AuditedFarm {
   // Users.
 
   void submit() {
-    spawn_function(
-        master_->node.system,
-        [this, scheduler = master_->queue(),
-         &job = test::simulated_jobs()[disk_.is_slow && toss() ? 0 : below(3)]](
-            caf::event_based_actor* self) {
-          if (scheduler) {
-            self->request(scheduler, caf::infinite, Submission{job.name, job})
-                .then([this](Result<BuildRecord>& build) { accepted_.push_back(build.value().id); },
-                      [](caf::error&) {});
-          }
-        });
+    spawn_function(master_->node.system,
+                   [this, scheduler = master_->queue(),
+                    &job = test::simulated_jobs()[disk_.is_slow && toss() ? 0 : below(3)]](
+                       caf::event_based_actor* self) {
+                     if (scheduler) {
+                       self->request(scheduler, caf::infinite, Submission{job.name, job})
+                           .then(
+                               [this](Result<BuildRecord>& build) {
+                                 if (build || !shared_) {
+                                   accepted_.push_back(build.value().id);
+                                 }
+                               },
+                               [](caf::error&) {});
+                     }
+                   });
   }
 
   void cancel() {
@@ -185,7 +194,7 @@ class Simulation : test::AuditedFarm {
 
   void answer_for(BuildId id) {
     if (master_->queue() &&
-        disk_.home.database.read(store::FindBuild{id}).value().name.job == "A") {
+        disk_.home->database.read(store::FindBuild{id}).value().name.job == "A") {
       caf::anon_send(master_->queue(), AnswerStages{id, {{"ship", below(4) > 0, "ops"}}});
     }
   }
@@ -232,6 +241,24 @@ class Simulation : test::AuditedFarm {
     }
   }
 
+  /// The next commit fails, before or after its rows have arrived.
+  void lose_database() {
+    if (shared_) {
+      shared_->fail_next(toss());
+    }
+  }
+
+  /// However the master was lost, it commits nothing more, and its successor has only the rows.
+  void take_over() {
+    if (shared_) {
+      tally_["takeover under a build"] += running().empty() ? 0 : 1;
+      tally_["takeover after a commit in doubt"] += shared_->is_ahead() ? 1 : 0;
+      cut();
+      wires_.clear();
+      shared_->take_over();
+    }
+  }
+
   void end_agent() {
     cut();
     for (test::Wire& wire : wires_) {
@@ -253,6 +280,7 @@ class Simulation : test::AuditedFarm {
   }
 
   void stay_away() {
+    heal_database();
     cut();
     for (test::Wire& wire : wires_) {
       wire.master.link->silent_for = 2 * silence_limit;
@@ -275,6 +303,7 @@ class Simulation : test::AuditedFarm {
 
   /// The faults end, and everything must come right long before any timeout.
   void settle() {
+    heal_database();
     for (Duration waited{}; waited < restart_time; waited += heartbeat_interval / 2) {
       deliver_all();
       master_->scheduler().advance_time(heartbeat_interval / 2);
@@ -285,7 +314,7 @@ class Simulation : test::AuditedFarm {
       insist(disk_.stored(build.id).cancelled_by.empty() || keepers_.is_cancelled(build.id),
              build.id, "is cancelled, and its keeper hasn't heard");
     }
-    std::ranges::for_each(disk_.home.database.read(open_builds),
+    std::ranges::for_each(disk_.home->database.read(open_builds),
                           [this](const OpenBuild& build) { answer_for(build.queued.build.id); });
     deliver_all();
     for (int count = 0; count < 1000 && !keepers_.held().empty(); ++count) {
@@ -293,7 +322,7 @@ class Simulation : test::AuditedFarm {
       deliver_all();
     }
     for (const BuildId id : accepted_) {
-      const BuildRecord build = disk_.home.database.read(store::FindBuild{id}).value();
+      const BuildRecord build = disk_.home->database.read(store::FindBuild{id}).value();
       insist(build.outcome.has_value(), id,
              "was accepted, and never finishes" + (build.outcome ? "" : describe_waits()));
       tally_["finished pipeline"] += build.has_stages ? 1 : 0;
@@ -306,6 +335,12 @@ class Simulation : test::AuditedFarm {
     }
     for (const AttemptId build : keepers_.held()) {
       insist(false, build, "stays on the agent for ever");
+    }
+  }
+
+  void heal_database() {
+    if (shared_) {
+      shared_->heal();
     }
   }
 
@@ -365,12 +400,26 @@ TEST_CASE(
   if (count < usual_count) {
     return;
   }
-  for (const std::string event :
-       {"success", "timeout", "retried stage", "finished pipeline", "held lock", "cancelled",
-        "lost", "lost to the grace period", "order lost in flight", "news lost in flight",
-        "master crash under a build", "agent crash under a build", "crash of attempt",
-        "crash of build", "crash of runner", "crash of uplink", "reserved start",
-        "master crash under a reservation"}) {
+  for (const std::string event : {"success",
+                                  "timeout",
+                                  "retried stage",
+                                  "finished pipeline",
+                                  "held lock",
+                                  "cancelled",
+                                  "lost",
+                                  "lost to the grace period",
+                                  "order lost in flight",
+                                  "news lost in flight",
+                                  "master crash under a build",
+                                  "agent crash under a build",
+                                  "crash of attempt",
+                                  "crash of build",
+                                  "crash of runner",
+                                  "crash of uplink",
+                                  "reserved start",
+                                  "master crash under a reservation",
+                                  "takeover under a build",
+                                  "takeover after a commit in doubt"}) {
     CHECK_MESSAGE(tally[event] >= 10, "the schedules hardly reach: " << event);
   }
 }

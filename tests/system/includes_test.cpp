@@ -34,7 +34,8 @@ bool may_include(std::string_view file, std::string_view header) {
   }
   constexpr std::string_view store = "actors/master/store/";
   constexpr std::array interface {
-    "changes.hpp", "client.hpp", "database.hpp", "pool_requests.hpp", "queries.hpp", "values.hpp"
+    "changes.hpp", "client.hpp", "database.hpp", "pool_requests.hpp", "queries.hpp",
+        "shared_store.hpp", "values.hpp"
   };
   if (header.starts_with(store) && !file.starts_with(store) &&
       std::ranges::count(interface, header.substr(store.size())) == 0) {

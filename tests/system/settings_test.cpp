@@ -74,6 +74,8 @@ TEST_CASE("settings: each is a flag, a variable and a key, and what is printed c
     "home": "/m", "http": "127.0.0.2:1", "http-certificate": "/c", "http-key": "/k",
     "http-plain": false, "url": "https://ci.test:8443", "cluster": "[::1]:2", "local-agents": 3,
     "log-policy": "staged", "staging": "/s", "staging-quota": "3MiB", "history-limit": "7GiB",
+    "database": "postgresql://db.test/ci", "storage": "s3://builds/ci", "key-file": "/f",
+    "storage-cache": "3GiB", "advertise": "ci.test:7381",
     "mirror-limit": "9GiB", "keep-names": true, "smtp": "smtps://mail.test",
     "smtp-credentials": "MAIL", "mail-from": "ci@example.org",
     "oidc-issuer": "https://id.test", "oidc-client": "ci", "oidc-secret-file": "/o",

@@ -238,6 +238,7 @@ TEST_CASE("a busy port and an absent master are named") {
 
 TEST_CASE("URLs are read as people write them") {
   CHECK(Url::parse("http://localhost:7380/").text() == "http://localhost:7380");
+  CHECK(Url::parse("http://a/x,y, https://b:1/").list() == "http://a:80/x,y,https://b:1");
   CHECK(Url::parse("https://[::1]/ci/").text() == "https://[::1]:443/ci");
   for (const char* wrong :
        {"", "localhost:7380", "http://", "http://a:b", "http://me@a", "ftp://a"}) {

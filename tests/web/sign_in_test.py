@@ -33,7 +33,7 @@ class SignInTest(unittest.TestCase):
                          "--oidc-groups", GROUPS, *options)
         file = self.farm.folder / "secret"
         file.write_text(secret + "\r\n")
-        self.farm._options += ("--oidc-secret-file", str(file))
+        self.farm.options += ("--oidc-secret-file", str(file))
         self.enterContext(self.farm)
         self.assertEqual(self.findings(), ["failing-sign-in"])
         self.provider: Process = self.farm.launch(

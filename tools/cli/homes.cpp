@@ -107,10 +107,13 @@ EndpointsFile::EndpointsFile(fs::path home) : home_(std::move(home)), lock_(open
 EndpointsFile::~EndpointsFile() { ::unlink(endpoints_in(home_).c_str()); }
 
 void EndpointsFile::publish(const http::Url& url, const http::Url& local_url,
-                            const Address& cluster) const {
+                            const Address& cluster, const std::vector<std::string>& others) const {
   http::Json endpoints{{"url", url.text()}, {"cluster", cluster.text()}};
   if (local_url.text() != url.text()) {
     endpoints["local_url"] = local_url.text();
+  }
+  if (!others.empty()) {
+    endpoints["others"] = others;
   }
   replace_file(endpoints_in(home_), http::json_text(endpoints) + "\n");
 }
@@ -120,7 +123,11 @@ std::optional<http::Url> master_running_in(const fs::path& home) {
   for (Duration waited{}; lock && is_locked(*lock); waited += start_poll) {
     if (const auto text = read_file_if_exists(endpoints_in(home))) {
       const http::Json endpoints = http::parse_json(*text);
-      return http::Url::parse(endpoints.value("local_url", endpoints.value("url", "")));
+      http::Url url = http::Url::parse(endpoints.value("local_url", endpoints.value("url", "")));
+      for (const std::string& other : endpoints.value("others", std::vector<std::string>())) {
+        url.add_other(other);
+      }
+      return url;
     }
     if (waited > start_time) {
       throw Error(Error::Kind::unavailable,

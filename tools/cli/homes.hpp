@@ -32,7 +32,9 @@ class EndpointsFile {
   EndpointsFile& operator=(const EndpointsFile&) = delete;
   ~EndpointsFile();
 
-  void publish(const http::Url& url, const http::Url& local_url, const Address& cluster) const;
+  /// `others` are the URLs of the masters that a standby stands by for.
+  void publish(const http::Url& url, const http::Url& local_url, const Address& cluster,
+               const std::vector<std::string>& others = {}) const;
 
  private:
   fs::path home_;

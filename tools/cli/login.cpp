@@ -40,7 +40,7 @@ std::optional<Whereabouts> stored_login() {
 }
 
 void store_login(const fs::path& file, const Whereabouts& master) {
-  const Json login{{"format", current_format}, {"url", master.url.text()}, {"token", master.token}};
+  const Json login{{"format", current_format}, {"url", master.url.list()}, {"token", master.token}};
   create_folder_durably(file.parent_path(), 0700);
   replace_file_durably(file, http::json_text(login, 2) + "\n", 0600);
 }

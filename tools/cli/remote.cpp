@@ -50,7 +50,7 @@ std::optional<Whereabouts> locate_master(const Arguments& arguments) {
   if (!home && !(url && token)) {
     // The stored token goes to the master that it was stored for, and to no other.
     if (const auto login = stored_login();
-        login && (!url || http::Url::parse(*url).text() == login->url.text())) {
+        login && (!url || http::Url::parse(*url).list() == login->url.list())) {
       return Whereabouts{login->url, token.value_or(login->token)};
     }
   }

@@ -45,6 +45,8 @@ class Remote {
   void download(const std::string& path, const http::Client::Sink& sink, std::uint64_t offset = 0);
   void upload(const std::string& path, const File& file, const http::Client::Progress& progress);
 
+  /// Of the master that was last asked.
+  const http::Url& url() const { return client_.url(); }
   std::uint64_t requests_sent() const { return client_.requests_sent(); }
 
  private:

@@ -72,18 +72,13 @@ std::uint32_t parse_executors(const std::string& text) {
   return count;
 }
 
-template <class Place>
-std::string spell_if_set(const std::optional<Place>& place) {
-  return place ? place->text() : "";
-}
-
 AgentSettings agent_settings_in(Settings& given) {
   AgentSettings settings{.home = given.take_home(default_home("agent"))};
   given.take("name", settings.name, parse_agent_name, std::identity());
   given.take("labels", settings.labels, parse_labels, spell_labels);
   given.take("executors", settings.executors, parse_executors,
              [](std::uint32_t count) { return std::to_string(count); });
-  given.take("connect", settings.connect, Address::parse, spell_if_set<Address>);
+  given.take("connect", settings.connect);
   given.take("connect-file", settings.connect_file);
   given.take_size("cache-limit", settings.cache_limit);
   given.take_size("spool-limit", settings.spool_limit);
@@ -97,7 +92,8 @@ AgentSettings agent_settings_in(Settings& given) {
 
 Enrolment enrolment_in(Settings& given) {
   Enrolment enrolment;
-  given.take("master", enrolment.master, http::Url::parse, spell_if_set<http::Url>);
+  given.take("master", enrolment.master, http::Url::parse,
+             [](const std::optional<http::Url>& url) { return url ? url->list() : ""; });
   given.take("token-file", enrolment.token_file);
   return enrolment;
 }

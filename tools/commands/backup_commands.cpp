@@ -9,6 +9,22 @@
 
 namespace drover::cli {
 
+namespace {
+
+Services services_in(const Arguments& arguments) {
+  Services services{.key_file = arguments.find("--key-file").value_or("")};
+  arguments.read("--database", services.database, [](const std::string& url) {
+    check_database_url(url);
+    return url;
+  });
+  arguments.read("--storage", services.storage,
+                 [](const std::string& url) { return BucketUrl::parse(url).text(); });
+  check_services(services);
+  return services;
+}
+
+}  // namespace
+
 int take_backup(const Arguments& arguments) {
   const fs::path home = master_home_in(arguments);
   const std::string& file = arguments.at("FILE");
@@ -24,7 +40,7 @@ int take_backup(const Arguments& arguments) {
 int restore_backup(const Arguments& arguments) {
   const fs::path home = master_home_in(arguments);
   const Restoration restoration =
-      restore(arguments.at("FILE"), home, arguments.has("--has-run-since"));
+      restore(arguments.at("FILE"), home, arguments.has("--has-run-since"), services_in(arguments));
   say(fmt::format("{} is restored; running builds lost: {}; queued builds renumbered: {}",
                   home.string(), restoration.running, restoration.queued));
   if (!restoration.has_leapt) {

@@ -37,6 +37,13 @@ std::vector<Command> make_table() {
                          "FILE"};
   const Parameter print_config{"--print-config",
                                "Print the settings in effect as such a file, and leave"};
+  const Parameter database{
+      "--database", "Keep the state there, for standbys to share: postgresql://USER@HOST/DATABASE",
+      "URL"};
+  const Parameter storage{"--storage",
+                          "Keep logs, artifacts, jars and tools there: s3://BUCKET/PREFIX", "URL"};
+  const Parameter key_file{"--key-file",
+                           "Opens the farm's keys in that database; made if it is missing", "FILE"};
   // clang-format off
   return {
     {"master", "Run a master, until SIGTERM or Ctrl-C",
@@ -68,6 +75,9 @@ std::vector<Command> make_table() {
       {"--oidc-name-claim", "The claim that names a person (default: email)", "NAME"},
       {"--oidc-scopes", "What to ask the provider for (default: openid email profile)", "WORDS"},
       {"--oidc-session", "How long a person stays signed in (default: 12h)", "TIME"},
+      database, storage, key_file,
+      {"--storage-cache", "How much of the bucket's logs and artifacts the home keeps too (default: 10GiB)", "SIZE"},
+      {"--advertise", "Where agents find this master after a takeover (default: made from --cluster)", "HOST:PORT"},
       log_level, log_format, config, print_config},
      Kind::process},
     {"agent", "Run an agent, until SIGTERM or Ctrl-C",
@@ -285,8 +295,12 @@ std::vector<Command> make_table() {
      "drover restore farm.backup --home /var/lib/drover", restore_backup,
      {operand("FILE", "A file that `backup` wrote"),
       {"--has-run-since", "Skip build numbers, though the master was stopped for the backup"},
-      {"--home", "An empty or new folder (default: $DROVER_HOME, or the default home)", "DIR"}},
+      {"--home", "An empty or new folder (default: $DROVER_HOME, or the default home)", "DIR"},
+      database, storage, key_file},
      Kind::process},
+
+    {"masters", "List the masters of a farm in a database", "drover masters", list_masters, {json}},
+    {"handover", "Let a standby run the farm, and wait until it does", "drover handover", hand_over},
 
     {"doctor", "Say what is slow or wrong, and what to do", "drover doctor", consult_doctor, {json}},
 

@@ -83,6 +83,10 @@ int list_pools(const Arguments& arguments);
 int add_pool(const Arguments& arguments);
 int remove_pool(const Arguments& arguments);
 
+// standby_commands.cpp
+int list_masters(const Arguments& arguments);
+int hand_over(const Arguments& arguments);
+
 // outbox_commands.cpp
 int list_outbox(const Arguments& arguments);
 int drop_from_outbox(const Arguments& arguments);

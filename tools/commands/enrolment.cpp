@@ -23,9 +23,9 @@ Address ask_for_cluster(const http::Url& url, const Digest& authority) {
                     url.text()));
   }
   Address cluster = Address::parse(answer.at("cluster").get<std::string>());
-  check_cluster_in_reach(url, cluster);
+  check_cluster_in_reach(client.url(), cluster);
   if (cluster.is_wildcard()) {
-    cluster.host = url.address.host;
+    cluster.host = client.url().address.host;
   }
   return cluster;
 }
@@ -38,7 +38,7 @@ Membership enrol_with(const Whereabouts& master, const std::string& name,
   const Json answer = Backoff(limits::duration).persist([&] {
     if (!has_own_way) {
       const auto cluster = remote.get("/cluster").at("cluster").get<std::string>();
-      check_cluster_in_reach(master.url, Address::parse(cluster));
+      check_cluster_in_reach(remote.url(), Address::parse(cluster));
     }
     return remote.post(path_of("agents", name) + "/enrol", {{"request", request}});
   });
@@ -51,7 +51,7 @@ Membership enrol_with(const Whereabouts& master, const std::string& name,
                             master.url.text()));
   }
   if (membership.cluster.is_wildcard()) {
-    membership.cluster.host = master.url.address.host;
+    membership.cluster.host = remote.url().address.host;
   }
   return membership;
 }

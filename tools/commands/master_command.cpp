@@ -1,12 +1,15 @@
 // `drover master`.
 #include <cstdlib>
 
+#include "actors/master/standby/home_services.hpp"
+#include "actors/master/storage/aws_settings.hpp"
 #include "actors/platform/process.hpp"
 #include "config/rules.hpp"
 #include "tools/cli/homes.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/commands/diagnostics_settings.hpp"
+#include "tools/commands/master_roles.hpp"
 #include "tools/commands/served_master.hpp"
 #include "tools/http/client/interrupts.hpp"
 
@@ -66,6 +69,29 @@ void take_sign_in(Settings& given, SignInSettings& settings) {
   }
 }
 
+void take_services(Settings& given, MasterSettings& settings) {
+  Services& services = settings.services;
+  take_text(given, "database", services.database, check_database_url);
+  given.take(
+      "storage", services.storage,
+      [](const std::string& text) { return text.empty() ? "" : BucketUrl::parse(text).text(); },
+      std::identity());
+  given.take("key-file", services.key_file);
+  given.take_size("storage-cache", settings.storage_cache);
+  given.take("advertise", settings.advertise);
+  if (const auto checked = result_of([&] { check_services(services); }); !checked) {
+    throw UsageError(checked.error().what());
+  }
+}
+
+void run_alone(const MasterSettings& settings, const EndpointsFile& endpoints) {
+  const ServedMaster master(settings);
+  endpoints.publish(master.url(), master.local_url(), master.cluster_address());
+  report_info("serving {} from {}; agents connect to {}", master.url().text(),
+              settings.home.string(), master.cluster_address().text());
+  wait_for_interrupt();
+}
+
 MasterSettings master_settings_in(Settings& given) {
   const auto named = environment_variable("DROVER_HOME");
   MasterSettings settings{given.take_home(named ? fs::path(*named) : default_home("master"))};
@@ -88,6 +114,7 @@ MasterSettings master_settings_in(Settings& given) {
   given.take_choice("prefetch", settings.prefetch);
   take_mail(given, settings);
   take_sign_in(given, settings.sign_in);
+  take_services(given, settings);
   check_tls(settings);
   return settings;
 }
@@ -102,19 +129,25 @@ int run_master(const Arguments& arguments) {
     print(given.json());
     return 0;
   }
+  if (!settings.services.database.empty() && settings.local_agents > 0) {
+    throw UsageError(
+        "local agents would end with their master's lease; with --database, run `drover agent` "
+        "beside it");
+  }
   ::unsetenv("DROVER_TOKEN");  // The builds of local agents must not inherit it.
+  if (settings.local_agents > 0 && !settings.services.storage.empty()) {
+    AwsSettings::hide_credentials();
+  }
   raise_open_file_limit();
-  const CatchSignals stop_signals;
   // The home comes before the ports: for a second master, it is the real trouble.
   const EndpointsFile endpoints(settings.home);
-  const ServedMaster master(settings);
-  endpoints.publish(master.url(), master.local_url(), master.cluster_address());
-  report_info("serving {} from {}; agents connect to {}", master.url().text(),
-              settings.home.string(), master.cluster_address().text());
+  attach_home(settings.home, settings.services);
+  const CatchSignals stop_signals;
   try {
-    wait_for_interrupt();
+    settings.services.database.empty() ? run_alone(settings, endpoints)
+                                       : take_turns(settings, endpoints);
   } catch (const Interrupted&) {
-    report_info("stopping; builds go on, on their agents");
+    report_info("stopped; builds go on, on their agents");
   }
   return 0;
 }

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include "actors/master/sign_in/provider.hpp"
 #include "actors/platform/diagnostics.hpp"
-#include "actors/platform/process.hpp"
+#include "tools/commands/master_address.hpp"
 #include "tools/http/json.hpp"
 #include "tools/http/routes/access_routes.hpp"
 #include "tools/http/routes/api.hpp"
@@ -13,6 +13,7 @@
 #include "tools/http/routes/health_routes.hpp"
 #include "tools/http/routes/job_routes.hpp"
 #include "tools/http/routes/log_routes.hpp"
+#include "tools/http/routes/master_routes.hpp"
 #include "tools/http/routes/outbox_routes.hpp"
 #include "tools/http/routes/pool_routes.hpp"
 #include "tools/http/routes/sign_in_routes.hpp"
@@ -27,31 +28,6 @@
 
 namespace drover::cli {
 namespace {
-
-bool is_secure(const MasterSettings& settings) {
-  return !settings.http_plain &&
-         (!settings.http.is_loopback() || !settings.http_certificate.empty());
-}
-
-http::Url url_for(const MasterSettings& settings, const Address& address) {
-  if (!settings.url.empty()) {
-    return http::Url::parse(settings.url);
-  }
-  return {is_secure(settings), {address.is_wildcard() ? host_name() : address.host, address.port}};
-}
-
-/// No client sends a token in the clear beyond loopback, so there it must go through the proxy.
-http::Url local_url_for(const MasterSettings& settings, const Address& address) {
-  const http::Url direct{is_secure(settings), address.from_this_machine()};
-  return direct.is_secure || direct.address.is_loopback() ? direct : url_for(settings, address);
-}
-
-http::TlsContext tls_for(const MasterSettings& settings, const Credentials& credentials) {
-  const http::TlsContext own = http::server_tls(credentials);
-  return settings.http_certificate.empty()
-             ? own
-             : http::operator_tls(settings.http_certificate, settings.http_key, own);
-}
 
 http::Router router_for(const Farm& farm, const MasterSettings& settings, const Address& cluster,
                         const std::string& authority, const http::Url& url) {
@@ -69,6 +45,7 @@ http::Router router_for(const Farm& farm, const MasterSettings& settings, const 
   router.add(http::health_routes(farm, settings.home, provider));
   router.add(http::job_routes(farm));
   router.add(http::log_routes(farm));
+  router.add(http::master_routes(farm));
   router.add(http::outbox_routes(farm));
   router.add(http::pool_routes(farm));
   router.add(http::webhook_routes(farm));
@@ -87,15 +64,16 @@ http::Router router_for(const Farm& farm, const MasterSettings& settings, const 
 
 }  // namespace
 
-ServedMaster::ServedMaster(const MasterSettings& settings, http::Listener listener)
+ServedMaster::ServedMaster(const MasterSettings& settings, http::Listener listener, Lease* lease)
     : url_(url_for(settings, listener.address)),
       local_url_(local_url_for(settings, listener.address)),
-      node_(settings, url_.text(),
-            [](const BuildRecord& build) { return http::json_text(http::json_of(build)); }),
+      node_(
+          settings, url_.text(),
+          [](const BuildRecord& build) { return http::json_text(http::json_of(build)); }, lease),
       server_(std::move(listener),
               router_for(node_.farm(), settings, cluster_address(), node_.credentials().authority,
                          url_),
-              is_secure(settings) ? tls_for(settings, node_.credentials()) : nullptr) {
+              tls_for(settings, node_.credentials())) {
   for (std::uint32_t number = 1; number <= settings.local_agents; ++number) {
     const std::string name = "local-" + std::to_string(number);
     start_agent(settings.home / "local-agents" / name, name, settings.local_executors);

@@ -14,9 +14,9 @@ namespace drover::cli {
 class ServedMaster {
  public:
   explicit ServedMaster(const MasterSettings& settings)
-      : ServedMaster(settings, http::Listener::open(settings.http)) {}
+      : ServedMaster(settings, http::Listener::open(settings.http), nullptr) {}
+  ServedMaster(const MasterSettings& settings, http::Listener listener, Lease* lease);
 
-  /// For other machines, which know a master on every interface by its host name.
   const http::Url& url() const { return url_; }
   const http::Url& local_url() const { return local_url_; }
   const http::Router& router() const { return server_.router(); }
@@ -24,7 +24,6 @@ class ServedMaster {
   Address cluster_address() const { return node_.cluster_address(); }
 
  private:
-  ServedMaster(const MasterSettings& settings, http::Listener listener);
   void start_agent(const fs::path& home, const std::string& name, std::uint32_t executors);
 
   http::Url url_;

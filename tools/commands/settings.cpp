@@ -176,6 +176,11 @@ void Settings::take(const std::string& key, Address& target) {
   take(key, target, Address::parse, &Address::text);
 }
 
+void Settings::take(const std::string& key, std::optional<Address>& target) {
+  take(key, target, Address::parse,
+       [](const std::optional<Address>& address) { return address ? address->text() : ""; });
+}
+
 void Settings::take(const std::string& key, Duration& target) {
   take(key, target, parse_duration, spell_duration);
 }

@@ -35,6 +35,7 @@ class Settings {
   void take(const std::string& key, bool& target);
   void take(const std::string& key, fs::path& target);
   void take(const std::string& key, Address& target);
+  void take(const std::string& key, std::optional<Address>& target);
   void take(const std::string& key, Duration& target);
   void take_size(const std::string& key, std::uint64_t& target);
   void take_count(const std::string& key, std::uint32_t& target, std::uint32_t least,

@@ -14,9 +14,9 @@ constexpr std::size_t bytes_per_path = 100;
 /// Has one archive open at a time, since a build may have a thousand.
 class Paths {
  public:
-  Paths(const Farm& farm, const BuildRecord& build) {
+  Paths(const Farm& farm, const BuildRecord& build) : farm_(farm) {
     for (const AttemptRecord* attempt : http::finished_attempts_in(farm, {}, build)) {
-      files_.push_back(farm.file_of(attempt->name_in(build.name), StreamKind::artifacts));
+      files_.push_back(attempt->name_in(build.name));
     }
   }
 
@@ -40,7 +40,7 @@ class Paths {
       } else if (files_.empty()) {
         return std::nullopt;
       } else {
-        archive_.emplace(files_.front());
+        archive_.emplace(farm_.file_of(files_.front(), StreamKind::artifacts));
         files_.pop_front();
         read_ = 0;
       }
@@ -60,7 +60,8 @@ class Paths {
     }
   }
 
-  std::deque<fs::path> files_;  ///< Not yet opened.
+  Farm farm_;
+  std::deque<AttemptName> files_;  ///< Not yet opened.
   std::optional<Archive> archive_;
   std::uint64_t read_ = 0;
   std::size_t given_ = 0;

@@ -17,12 +17,21 @@ class MasterContact {
 
   /// Before each dial. It follows the signpost if that is new, and now and then while dials fail.
   void look_for_master();
+  /// The addresses to try, in order. Throws `unavailable` while the connect file holds none.
+  std::vector<Address> ways() const;
+  /// Those that lead to another master than the last that was reached.
+  std::vector<Address> other_ways() const;
+  /// Errands go there from now on.
+  void choose(const Address& way);
+  void choose_last_reached();
   /// An address is kept only once the master has proved to be there.
   void note_dial(bool has_succeeded);
+  /// Throws `unavailable` for a master that is older than one that this agent has met.
+  void admit(Epoch epoch);
+  /// Takes the addresses of a Masters.
+  void learn(const std::vector<std::string>& masters);
 
-  /// Where the master is now. Throws `unavailable` while the connect file holds no address.
-  Address master() const;
-  /// Names that address, or the file that holds it.
+  /// Names the chosen address, or the connect file.
   std::string describe_master() const;
   Credentials credentials() const;
 
@@ -34,15 +43,22 @@ class MasterContact {
   void abort() { aborted_.raise(); }
 
  private:
+  Address own_way() const;
+  Address chosen() const;
   void ask(const std::string& request, std::uint64_t limit, const Errand::Sink& sink) const;
 
   const AgentHome& home_;
   Signpost signpost_;
+  bool has_own_way_;
   std::string known_url_;
   bool has_followed_signpost_ = false;
   std::string complaint_;
   unsigned failed_dials_ = 0;
   Address master_;
+  Address chosen_;
+  Address reached_;
+  std::vector<std::string> masters_;
+  Epoch epoch_;
   fs::path connect_file_;
   mutable std::mutex mutex_;
   Credentials credentials_;

@@ -9,6 +9,7 @@
 #include "actors/platform/diagnostics.hpp"
 #include "config/units.hpp"
 #include "messages/admin_actors.hpp"
+#include "messages/lease.hpp"
 
 namespace drover {
 namespace {
@@ -17,6 +18,8 @@ using namespace std::chrono_literals;
 
 constexpr Duration shortest_backoff = 100ms;
 constexpr Duration longest_backoff = 4s;
+/// With a standby, which may take over at any moment.
+constexpr Duration search_interval = 500ms;
 constexpr Duration renewal_interval = 24h;
 
 class Uplink : public Actor<UplinkActor> {
@@ -43,9 +46,13 @@ class Uplink : public Actor<UplinkActor> {
                     [this](const FreeWorkspace& order) { pass_down(order); },
                     [this](const WipeWorkspaces& order) { pass_down(order); },
                     [this](Ping ping) {
-                      pass_down(ping);
+                      // It renews the locks' leases, which another master may be counting down.
+                      if (!masters_.is_in_doubt) {
+                        pass_down(ping);
+                      }
                       send(session_, Pong{ping.number, trouble_});
                     },
+                    [this](const Masters& masters) { note(masters); },
                     [this](Survey survey) { answer(survey); },
                     [this](const Dismiss& order) {
                       is_dismissed_ = true;
@@ -59,9 +66,11 @@ class Uplink : public Actor<UplinkActor> {
 
  private:
   /// What a closed connection has left in the mailbox is dropped: the next Hello settles it.
+  bool is_from_session() { return session_ && sender<SessionPort>() == session_; }
+
   template <class Order>
   void pass_down(const Order& order) {
-    if (session_) {
+    if (is_from_session()) {
       send(agent_, order);
     }
   }
@@ -72,18 +81,43 @@ class Uplink : public Actor<UplinkActor> {
     });
   }
 
+  void note(const Masters& masters) {
+    if (!is_from_session()) {
+      return;
+    }
+    if (std::exchange(masters_, masters).addresses != masters.addresses) {
+      offload(node().remote, std::bind_front(context_.learn_masters, masters.addresses),
+              [](const Result<Done>&) {});
+    }
+    if (!std::exchange(is_searching_, true)) {
+      every(search_interval, [this] { search(); });
+    }
+  }
+
+  /// The link stays until another master has answered, as this one may only be busy.
+  void search() {
+    if (link_ && (masters_.is_in_doubt || link_->silence() > lease_time - 2 * lease_beat)) {
+      connect();
+    }
+  }
+
   void connect() {
-    offload(node().remote, context_.dial, [this](Result<Connection> dialled) {
-      if (dialled) {
-        greet(dialled.value());
-      } else if (dialled.error().kind() == Error::Kind::forbidden) {
-        send(agent_, Dismiss{dialled.error().what()});
-      } else if (dialled.error().kind() == Error::Kind::conflict) {
-        context_.ended(dialled.error());
-      } else {
-        reconnect(dialled.error().what());
-      }
-    });
+    if (std::exchange(is_dialling_, true)) {
+      return;
+    }
+    offload(node().remote, link_ ? context_.dial_others : context_.dial,
+            [this](Result<Connection> dialled) {
+              is_dialling_ = false;
+              if (dialled) {
+                greet(dialled.value());
+              } else if (dialled.error().kind() == Error::Kind::forbidden) {
+                send(agent_, Dismiss{dialled.error().what()});
+              } else if (dialled.error().kind() == Error::Kind::conflict) {
+                context_.ended(dialled.error());
+              } else if (!link_) {
+                reconnect(dialled.error().what());
+              }
+            });
   }
 
   void reconnect(const std::string& why) {
@@ -92,11 +126,20 @@ class Uplink : public Actor<UplinkActor> {
     }
     // The jitter spreads out a farm whose agents all lost the master at the same moment.
     std::uniform_int_distribution<Duration::rep> jitter(backoff_.count() / 2, backoff_.count());
-    after(Duration(jitter(random_)), [this] { connect(); });
-    backoff_ = std::min(2 * backoff_, longest_backoff);
+    after(Duration(jitter(random_)), [this] {
+      if (!link_) {
+        connect();
+      }
+    });
+    backoff_ =
+        std::min(2 * backoff_, masters_.addresses.size() > 1 ? search_interval : longest_backoff);
   }
 
   void greet(const Connection& connection) {
+    if (link_) {
+      part();
+    }
+    masters_.is_in_doubt = false;
     link_ = connection.link;
     connected_at_ = now();
     complaint_.clear();
@@ -134,11 +177,15 @@ class Uplink : public Actor<UplinkActor> {
     }
   }
 
-  void disconnect(const std::string& why) {
+  void part() {
     connection_.renew();
     std::exchange(link_, nullptr)->close();
     session_ = nullptr;
     send(agent_, Disconnected{});
+  }
+
+  void disconnect(const std::string& why) {
+    part();
     if (now() - connected_at_ > 1s) {
       backoff_ = shortest_backoff;
     }
@@ -163,6 +210,9 @@ class Uplink : public Actor<UplinkActor> {
   Duration backoff_ = shortest_backoff;
   std::minstd_rand random_{std::hash<std::string>{}(node().name)};
   std::string complaint_;  ///< The last one, which is not repeated.
+  Masters masters_;        ///< The latest.
+  bool is_dialling_ = false;
+  bool is_searching_ = false;
   bool has_connected_ = false;
   bool is_dismissed_ = false;
 };

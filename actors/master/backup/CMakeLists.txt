@@ -1,1 +1,1 @@
-target_sources(drover_plain PRIVATE backup.cpp backup_file.cpp restore.cpp)
+target_sources(drover_plain PRIVATE backup.cpp backup_file.cpp bucket_backup.cpp restore.cpp)

@@ -5,10 +5,15 @@
 
 #include "actors/blobs/blob_store.hpp"
 #include "actors/master/backup/backup_file.hpp"
+#include "actors/master/backup/bucket_backup.hpp"
 #include "actors/master/backup/draft.hpp"
 #include "actors/master/backup/home_state.hpp"
 #include "actors/master/master_home.hpp"
+#include "actors/master/standby/home_services.hpp"
+#include "actors/master/storage/blob_copies.hpp"
+#include "actors/master/storage/label.hpp"
 #include "actors/master/store/queries.hpp"
+#include "actors/master/store/shared_store.hpp"
 
 namespace drover {
 namespace {
@@ -77,6 +82,18 @@ class Copier {
   BackupWriter& writer_;
 };
 
+/// Returns whether a master has the lease.
+bool copy_store(const fs::path& home, const std::string& database, const fs::path& target) {
+  if (database.empty()) {
+    Database::copy(home / "state.db", target);
+    return false;
+  }
+  SharedStore store(database, std::chrono::minutes(1));
+  const SharedFarm farm = store.require_farm();
+  store.follow(farm, target);
+  return !farm.holder.empty();
+}
+
 void check_target(const fs::path& file) {
   if (!fs::is_directory(file.parent_path())) {
     throw Error(Error::Kind::not_found, "there is no folder " + file.parent_path().string());
@@ -105,12 +122,13 @@ std::vector<Digest> back_up(const fs::path& home, const fs::path& file) {
   const bool was_stopped = resting_state(home).has_value();
 
   // The draft becomes a small home. To open it shows that this program understands the real one.
-  Database::copy(home / "state.db", draft / "state.db");
-  if (const auto state = resting_state(home); state && was_stopped) {
+  const Services services = services_of(home);
+  const bool is_run_elsewhere = copy_store(home, services.database, draft / "state.db");
+  if (const auto state = resting_state(home); state && was_stopped && !is_run_elsewhere) {
     replace_file(draft / stopped_file, *state + "\n" + fs::canonical(home).string());
     writer.add(stopped_file, File(draft / stopped_file, O_RDONLY));
   }
-  replace_file(draft / "format", read_file(home / "format"));
+  mark_home_as_whole(draft.path());
   replace_file(draft / "authority.pem", read_file(home / "authority.pem"));
   if (const auto token = read_file_if_exists(home / "admin.token")) {
     replace_file(draft / "admin.token", *token);
@@ -120,8 +138,15 @@ std::vector<Digest> back_up(const fs::path& home, const fs::path& file) {
     MasterHome snapshot(draft.path());
     Copier copier(home, writer);
     copier.copy_keys();
+    if (services.storage.empty()) {
+      copier.copy_finished_attempts(snapshot.database);
+    } else {
+      Bucket bucket(services.storage);
+      Label(home).check(bucket);
+      BlobCopies(bucket, home / "jars", Epoch{}).download_missing();
+      copy_finished_attempts(bucket, snapshot.database, draft.path(), writer);
+    }
     missing_jars = copier.copy_blobs(snapshot.database);
-    copier.copy_finished_attempts(snapshot.database);
   }  // The store's file is complete once it is closed.
   for (const char* name : {"format", "authority.pem", "admin.token", "state.db"}) {
     writer.add(name, File(draft / name, O_RDONLY));

@@ -7,6 +7,7 @@
 #include "actors/master/backup/draft.hpp"
 #include "actors/master/backup/home_state.hpp"
 #include "actors/master/master_home.hpp"
+#include "actors/master/standby/home_services.hpp"
 #include "actors/master/store/changes.hpp"
 
 namespace drover {
@@ -48,15 +49,8 @@ Restoration fill(const Home& home, BackupReader& reader, bool has_run_since) {
   return restoration;
 }
 
-}  // namespace
-
-Restoration restore(const fs::path& file, const fs::path& home, bool has_run_since) {
-  BackupReader reader(file);
+Restoration make_home(const fs::path& home, BackupReader& reader, bool has_run_since) {
   const bool existed = fs::exists(home);
-  if (existed && !(fs::is_directory(home) && fs::is_empty(home))) {
-    throw Error(Error::Kind::conflict,
-                home.string() + " is not an empty folder; restore into a new --home");
-  }
   // The home is no master's until its last file is in place, so none starts on half of it.
   const Home held(home, "restore", 1);
   try {
@@ -71,6 +65,25 @@ Restoration restore(const fs::path& file, const fs::path& home, bool has_run_sin
     }
     throw;
   }
+}
+
+}  // namespace
+
+Restoration restore(const fs::path& file, const fs::path& home, bool has_run_since,
+                    const Services& services) {
+  BackupReader reader(file);
+  if (fs::exists(home) && !(fs::is_directory(home) && fs::is_empty(home))) {
+    throw Error(Error::Kind::conflict,
+                home.string() + " is not an empty folder; restore into a new --home");
+  }
+  require_empty(services);
+  const Restoration restoration = make_home(home, reader, has_run_since);
+  if (const auto moved = result_of([&] { attach_home(home, services); }); !moved) {
+    throw Error(moved.error().kind(), fmt::format("{}; the farm is restored in {}, and moves on "
+                                                  "when its master is started with these options",
+                                                  moved.error().what(), home.string()));
+  }
+  return restoration;
 }
 
 }  // namespace drover

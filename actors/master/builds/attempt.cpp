@@ -55,7 +55,7 @@ class Attempt : public Actor<AttemptActor> {
     conclusion_.note_stored(StreamKind::log, {order_.log_policy});
     ask(core_.membership, UseAgent{order_.placement, handle()}, [this](const UseSession& answer) {
       session_ = answer.session;
-      complete_assignment();
+      fetch_inputs();
     });
   }
 
@@ -83,7 +83,8 @@ class Attempt : public Actor<AttemptActor> {
   }
 
  private:
-  enum class Phase { assigning, running, sealing, verifying, closing };
+  using Inputs = std::vector<std::shared_ptr<RemoteStream>>;
+  enum class Phase { assigning, fetching, running, sealing, verifying, closing };
 
   struct Follower {
     AwaitLog request;
@@ -93,6 +94,32 @@ class Attempt : public Actor<AttemptActor> {
   AttemptId id() const { return order_.placement.id; }
   const AttemptName& name() const { return order_.assignment.name; }
   const std::string& agent() const { return order_.placement.agent; }
+
+  /// The earlier stages' archives may be only in the bucket.
+  void fetch_inputs() {
+    if (order_.input_sources.empty() || !core_.context->logs->is_remote()) {
+      return complete_assignment();
+    }
+    phase_ = Phase::fetching;
+    offload(
+        node().syncs,
+        [logs = core_.context->logs, sources = order_.input_sources] {
+          Inputs inputs;
+          for (const AttemptName& source : sources) {
+            inputs.emplace_back(logs->remote(source, StreamKind::artifacts))->fetch();
+          }
+          return inputs;
+        },
+        [this](const Result<Inputs>& fetched) {
+          if (!fetched) {
+            report_warning("the inputs of {} are held up: {}", name().text(),
+                           fetched.error().what());
+            return after(disk_retry_delay, [this] { fetch_inputs(); });
+          }
+          inputs_ = fetched.value();
+          complete_assignment();
+        });
+  }
 
   void complete_assignment() {
     std::vector<std::string> names = order_.work.secrets;
@@ -133,7 +160,7 @@ class Attempt : public Actor<AttemptActor> {
 
   LogWriterActor start_writer(StreamKind stream) {
     writers_[stream] = spawn_writer(below(), stream, core_.context->logs, name(), order_.log_policy,
-                                    order_.work.log_limit);
+                                    order_.work.log_limit, is_first_);
     // The first Assign must name every writer. A later one only renews them.
     if (!is_first_ || stream == streams_of(order_.work).back()) {
       announce();
@@ -289,6 +316,8 @@ class Attempt : public Actor<AttemptActor> {
     switch (phase_) {
       case Phase::assigning:
         return "preparing its assignment";
+      case Phase::fetching:
+        return "fetching its inputs from the bucket";
       case Phase::running:
         return fmt::format("running on {}", agent());
       case Phase::sealing:
@@ -312,6 +341,7 @@ class Attempt : public Actor<AttemptActor> {
   AttemptOrder order_;
   bool is_first_;
   SessionActor session_;
+  Inputs inputs_;  ///< Held, so that they stay on this disk.
   Writers writers_;
   std::vector<StreamKind> unsealed_;
   Phase phase_ = Phase::assigning;

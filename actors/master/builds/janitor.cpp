@@ -5,6 +5,7 @@
 #include "actors/master/backup/home_state.hpp"
 #include "actors/master/builds/tails.hpp"
 #include "actors/master/master_actors.hpp"
+#include "actors/master/storage/storage_actor.hpp"
 #include "actors/master/store/queries.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "actors/prefetch/library.hpp"
@@ -93,13 +94,15 @@ class Janitor : public StoreClient<AnyActor> {
 
   void delete_records(const Litter& litter) {
     commit(core_.store, store::DeleteBuilds{litter.builds},
-           [this, count = litter.builds.size(), trouble = litter.trouble,
-            lock = litter.lock](const Result<Done>& done) {
-             deleted_ += done ? count : 0;
-             if (done && count == batch_size) {
+           [this, litter](const Result<Done>& done) {
+             if (done) {
+               deleted_ += litter.builds.size();
+               send(find_actor<StorageActor>("storage"), DeleteStreams{litter.builds});
+             }
+             if (done && litter.builds.size() == batch_size) {
                after(Duration{}, [this] { sweep(); });  // Once the lock is let go.
              } else {
-               rest(done ? trouble : done.error().what());
+               rest(done ? litter.trouble : done.error().what());
              }
            });
   }

@@ -6,6 +6,7 @@
 #include "actors/master/members/hello_check.hpp"
 #include "actors/master/members/link_health.hpp"
 #include "actors/master/members/reconciler.hpp"
+#include "actors/master/standby/lease.hpp"
 #include "actors/node/tls/link.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "actors/prefetch/prefetch_actor.hpp"
@@ -50,6 +51,9 @@ class Session : public StoreClient<SessionActor> {
     send(core_.scheduler, presence_);
     supervise([this] { return start_prefetch(); });
     every(heartbeat_interval, [this] { tick(); });
+    if (core_.context->lease != nullptr) {
+      every(lease_beat, [this] { name_masters(); });
+    }
   }
 
   Behavior behavior() override {
@@ -146,6 +150,7 @@ class Session : public StoreClient<SessionActor> {
       send(agent_, order);
     }
     send(core_.scheduler, presence_);
+    name_masters();
     ping();
   }
 
@@ -240,6 +245,16 @@ class Session : public StoreClient<SessionActor> {
       report.outcome.why = bounded(report.outcome.why);
       report.outcome.result = std::min(report.outcome.result, BuildResult::unstable);
       send(attempt->second.attempt, std::move(report));
+    }
+  }
+
+  void name_masters() {
+    if (agent_ && core_.context->lease != nullptr) {
+      const LeaseView lease = core_.context->lease->view();
+      Masters masters{.is_in_doubt = !lease.doubt.empty()};
+      std::ranges::transform(lease.masters, std::back_inserter(masters.addresses),
+                             &MasterRecord::cluster);
+      send(agent_, masters);
     }
   }
 

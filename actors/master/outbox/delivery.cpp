@@ -33,7 +33,7 @@ std::vector<std::string> first_failed_tests(const MasterContext& context,
     if (attempt->tests.failed == 0) {
       continue;
     }
-    TestReport report(context.logs->file_of(attempt->name_in(build.name), StreamKind::report), {},
+    TestReport report(context.logs->fetch(attempt->name_in(build.name), StreamKind::report), {},
                       TestReport::Only::failed);
     for (auto test = report.next(); test && names.size() < named_tests; test = report.next()) {
       names.push_back(test->class_name.empty() ? test->name : test->class_name + "." + test->name);

@@ -83,6 +83,7 @@ class Outbox : public StoreClient<OutboxActor> {
          curl = line.connection, stop = stop_] {
           Try tried{context->database.read(next)};
           if (tried.entry) {
+            context->require_lease();
             tried.delivery =
                 deliver(*context, *tried.entry, *curl ? **curl : curl->emplace(), *stop);
           } else {

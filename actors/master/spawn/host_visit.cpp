@@ -64,6 +64,7 @@ bool HostVisit::restart_agent() {
   if (!remembered()) {
     return false;
   }
+  context_.require_lease();
   install();
   home_->start_agent();
   return true;
@@ -72,6 +73,7 @@ bool HostVisit::restart_agent() {
 void HostVisit::abort() const { poke(stop_.write); }
 
 void HostVisit::log_in() {
+  context_.require_lease();
   shell_.emplace(context_.ssh->shell_on(order_, context_.cluster.from_this_machine()),
                  stop_.read.get());
   try {

@@ -8,7 +8,7 @@
 namespace drover {
 
 /// Is answered when the change is durable, in the order of asking. An `unavailable` answer means
-/// that the change has not been made, and won't be.
+/// that the change has not been made, and won't be, unless a standby takes over just then.
 struct Commit {
   Database::Change change;
   bool insist = false;  ///< While the disk fails or hangs, wait for it instead of failing too.
@@ -19,8 +19,9 @@ struct CheckStore {};
 
 using StoreActor = Interface<Answers<Commit, Result<Done>>, Answers<CheckStore, Result<Done>>>;
 
-/// Nothing else may run on `thread`.
-StoreActor spawn_store(const Place& place, Database& database, Executor& thread);
+/// Nothing else may run on `thread`. While `outage` gives a reason, changes are refused with it.
+StoreActor spawn_store(const Place& place, Database& database, Executor& thread,
+                       std::function<std::string()> outage);
 
 /// An actor that keeps its truth in the store.
 template <class Interface>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "actors/master/store/schema.hpp"
+#include "actors/master/store/shared/rows.hpp"
 #include "actors/platform/meters.hpp"
 
 namespace drover {
@@ -10,8 +11,13 @@ constexpr std::size_t idle_reader_limit = 16;
 constexpr std::size_t deferred_limit = 10'000;
 constexpr Duration slow_commit{30};
 
-Database::Database(fs::path file) : file_(std::move(file)), writer_(std::make_unique<Sql>(file_)) {
-  migrate(*writer_);
+Database::Database(fs::path file, Publish publish)
+    : file_(std::move(file)), writer_(std::make_unique<Sql>(file_)), publish_(std::move(publish)) {
+  migrate(*writer_, newest_version(), publish_ ? Durability::none : Durability::full);
+  if (publish_) {
+    rows_ = std::make_unique<Rows>(*writer_);
+    rows_->watch();
+  }
 }
 
 void Database::copy(const fs::path& file, const fs::path& target) {
@@ -40,7 +46,11 @@ std::vector<Result<Done>> Database::commit(const std::vector<Change>& changes) {
     for (const Change& change : taken) {
       apply(change);
     }
+    publish();
     writer_->run("COMMIT");
+    if (rows_) {
+      rows_->forget_touched();
+    }
     forget_deferred(taken.size());
     if (writer_->number("SELECT total_changes()") != written_before) {
       const auto took = std::chrono::steady_clock::now() - began;
@@ -57,6 +67,14 @@ std::vector<Result<Done>> Database::commit(const std::vector<Change>& changes) {
     }
     set_trouble(std::string("the master cannot store its state: ") + failure.what());
     throw Error(Error::Kind::unavailable, trouble());
+  }
+}
+
+/// After a failure the rows stay touched. So the next commit sends them as they were before, and
+/// undoes whatever of the failed one had arrived.
+void Database::publish() {
+  if (const auto touched = rows_ ? rows_->touched() : std::vector<SharedRow>(); !touched.empty()) {
+    publish_(touched);
   }
 }
 

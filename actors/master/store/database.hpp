@@ -38,11 +38,17 @@ class Awaited {
   std::shared_ptr<Answer> answer_ = std::make_shared<Answer>();
 };
 
+class Rows;
+
 class Database {
  public:
   using Change = std::function<void(Sql&)>;
 
-  explicit Database(fs::path file);
+  /// Makes a commit's rows durable elsewhere, all or none of them, or throws.
+  using Publish = std::function<void(const std::vector<SharedRow>&)>;
+
+  /// With `publish`, the file is only a copy; see shared_store.hpp.
+  explicit Database(fs::path file, Publish publish = {});
   /// Commits what is deferred.
   ~Database();
 
@@ -88,6 +94,7 @@ class Database {
   };
 
   std::shared_ptr<Sql> borrow_reader();
+  void publish();
   Result<Done> apply(const Change& change);
   std::vector<Change> deferred_to_take(bool is_writing) const;
   void forget_deferred(std::size_t count);
@@ -96,6 +103,8 @@ class Database {
   fs::path file_;
   std::mutex writer_mutex_;
   std::unique_ptr<Sql> writer_;
+  Publish publish_;
+  std::unique_ptr<Rows> rows_;
   mutable std::mutex mutex_;
   std::vector<std::unique_ptr<Sql>> idle_readers_;
   std::vector<Deferred> deferred_;

@@ -75,6 +75,8 @@ std::set<std::string> FinishedFiles::operator()(Sql& sql) const {
   return stems;
 }
 
+bool AreFilesKept::operator()(Sql& sql) const { return !users_of(sql, attempt).empty(); }
+
 bool HasReservations::operator()(Sql& sql) const { return !list_reservations(sql).empty(); }
 
 std::size_t CountTails::operator()(Sql& sql) const { return count_tails(sql); }

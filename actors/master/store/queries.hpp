@@ -79,6 +79,8 @@ struct IsUnfinished { BuildId build{}; bool operator()(Sql& sql) const; };
 /// The stems of the files that the job's finished attempts have.
 struct FinishedFiles { std::string job; std::set<std::string> operator()(Sql& sql) const; };
 
+/// By their build, or by a retry of it.
+struct AreFilesKept { AttemptName attempt; bool operator()(Sql& sql) const; };
 struct HasReservations { bool operator()(Sql& sql) const; };
 struct CountTails { std::size_t operator()(Sql& sql) const; };
 /// As ended_tails() in tail_table.hpp.

@@ -439,16 +439,27 @@ CREATE INDEX machines_by_pool ON machines (pool, started_at);
 
 }  // namespace
 
-void migrate(Sql& sql) {
-  auto version = static_cast<std::size_t>(sql.number("PRAGMA user_version"));
+std::size_t newest_version() { return migrations.size(); }
+
+std::size_t version_of(Sql& sql) {
+  return static_cast<std::size_t>(sql.number("PRAGMA user_version"));
+}
+
+void check_version(std::size_t version) {
   if (version > migrations.size()) {
     throw Error(Error::Kind::conflict,
                 fmt::format("the store has version {}, and this drover reads up to version {}; "
                             "run a newer drover",
                             version, migrations.size()));
   }
-  sql.run_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
-  for (; version < migrations.size(); ++version) {
+}
+
+void migrate(Sql& sql, std::size_t target, Durability durability) {
+  std::size_t version = version_of(sql);
+  check_version(version);
+  sql.run_script(fmt::format("PRAGMA synchronous = {}; PRAGMA journal_mode = WAL",
+                             durability == Durability::full ? "FULL" : "OFF"));
+  for (; version < target; ++version) {
     sql.run_script(fmt::format("BEGIN IMMEDIATE; {} PRAGMA user_version = {}; COMMIT",
                                migrations.at(version), version + 1));
   }

@@ -5,6 +5,7 @@
 #include <boost/algorithm/hex.hpp>
 
 #include "actors/master/store/capacity.hpp"
+#include "actors/master/store/shared_store.hpp"
 #include "actors/platform/cipher.hpp"
 #include "config/limits.hpp"
 #include "config/units.hpp"
@@ -32,11 +33,15 @@ void check_value(const std::string& value) {
 
 }  // namespace
 
-void put_secret(Sql& sql, const fs::path& home, const std::string& id, const std::string& value) {
-  check_value(value);
+void make_secrets_key(const fs::path& home) {
   if (!fs::exists(home / key_file)) {
     replace_file_durably(home / key_file, random_hex(32) + "\n", 0600);
   }
+}
+
+void put_secret(Sql& sql, const fs::path& home, const std::string& id, const std::string& value) {
+  check_value(value);
+  make_secrets_key(home);
   sql.run("REPLACE INTO secrets VALUES (?, ?, ?)",
           {id, boost::algorithm::hex(seal(key_in(home), id, value)), wall_clock()});
   capacity::secrets.enforce(sql);

@@ -25,6 +25,8 @@ bool Row::skip_null() {
   return is_null;
 }
 
+sqlite3_value* Row::value() { return sqlite3_column_value(statement_, column_++); }
+
 Sql::Sql(const fs::path& file) : file_(file), connection_(nullptr, sqlite3_close) {
   sqlite3* opened = nullptr;
   const int code =
@@ -46,13 +48,21 @@ std::int64_t Sql::run(const std::string& statement, Values values) {
   return sqlite3_changes64(connection_.get());
 }
 
+void Sql::each(const std::string& query, std::span<const SqlValue> values,
+               const std::function<void(Row&)>& read) {
+  for (const Cursor cursor = start(query, values); step(cursor);) {
+    Row row(cursor.get());
+    read(row);
+  }
+}
+
 std::int64_t Sql::number(const std::string& query, Values values) {
   return one(query, values, [](Row& row) { return row.number<std::int64_t>(); }).value_or(0);
 }
 
 bool Sql::in_transaction() const { return sqlite3_get_autocommit(connection_.get()) == 0; }
 
-Sql::Cursor Sql::start(const std::string& text, Values values) {
+Sql::Cursor Sql::start(const std::string& text, std::span<const SqlValue> values) {
   auto cached = statements_.find(text);
   if (cached == statements_.end()) {
     sqlite3_stmt* prepared = nullptr;

@@ -3,11 +3,13 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <map>
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -20,6 +22,7 @@
 
 struct sqlite3;
 struct sqlite3_stmt;
+struct sqlite3_value;
 
 namespace drover {
 
@@ -64,6 +67,8 @@ class Row {
   Timestamp time() { return Timestamp(Duration(integer())); }
   /// Takes the next column only if it is null.
   bool skip_null();
+  /// Of whatever type it has. Good until the next row.
+  sqlite3_value* value();
 
  private:
   std::int64_t integer();
@@ -98,9 +103,14 @@ class Sql {
     return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
   }
 
+  /// For values whose number isn't known in advance. `read` may be empty if there are no rows.
+  void each(const std::string& query, std::span<const SqlValue> values,
+            const std::function<void(Row&)>& read);
+
   /// The first column of the first row, or zero.
   std::int64_t number(const std::string& query, Values values = {});
   bool in_transaction() const;
+  sqlite3* handle() const { return connection_.get(); }
 
   /// Once the change is committed, an actor is told that it has work.
   void announce(Announcement news) { news_.insert(std::move(news)); }
@@ -110,7 +120,7 @@ class Sql {
   using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
   using Cursor = Statement;  ///< Resets its statement, where Statement finalises it.
 
-  Cursor start(const std::string& text, Values values);
+  Cursor start(const std::string& text, std::span<const SqlValue> values);
   bool step(const Cursor& cursor);
   void check(int code) const;
 

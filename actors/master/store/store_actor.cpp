@@ -30,8 +30,8 @@ class Store : public Actor<StoreActor> {
  public:
   static constexpr auto kind = "store";
 
-  Store(Self self, Database* database, Executor* thread)
-      : Actor(self), database_(*database), thread_(*thread) {
+  Store(Self self, Database* database, Executor* thread, std::function<std::string()> outage)
+      : Actor(self), database_(*database), thread_(*thread), outage_(std::move(outage)) {
     every(quiet_interval, [this] {
       refuse_if_stalled();
       commit_deferred();
@@ -67,6 +67,9 @@ class Store : public Actor<StoreActor> {
   using Results = std::vector<Result<Done>>;
 
   Result<Done> check_stall() const {
+    if (const std::string why = outage_(); !why.empty()) {
+      return Error(Error::Kind::unavailable, why + "; nothing was changed, so try again");
+    }
     if (group_.empty() || now() - began_ < stall_limit) {
       return Done{};
     }
@@ -182,6 +185,7 @@ class Store : public Actor<StoreActor> {
 
   Database& database_;
   Executor& thread_;
+  std::function<std::string()> outage_;
   std::vector<Pending> waiting_;  ///< Bounded by its senders, each of which waits for its answer.
   std::vector<Pending> group_;
   Time began_;
@@ -197,8 +201,9 @@ class Store : public Actor<StoreActor> {
 
 }  // namespace
 
-StoreActor spawn_store(const Place& place, Database& database, Executor& thread) {
-  return spawn<Store>(place, "", &database, &thread);
+StoreActor spawn_store(const Place& place, Database& database, Executor& thread,
+                       std::function<std::string()> outage) {
+  return spawn<Store>(place, "", &database, &thread, std::move(outage));
 }
 
 }  // namespace drover

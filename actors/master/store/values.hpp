@@ -12,6 +12,15 @@ namespace drover {
 /// A connection to the database. Outside this folder it is only ever a name.
 class Sql;
 
+/// One row of the store, as masters share it.
+struct SharedRow {
+  std::string table;
+  std::string key;    ///< A JSON list.
+  std::string value;  ///< A JSON object. Empty for a row that has gone.
+
+  bool operator==(const SharedRow&) const = default;
+};
+
 /// What the master's actors start from.
 struct Snapshot {
   bool paused = false;

@@ -4,8 +4,6 @@
 
 #include <thread>
 
-#include "actors/node/tls/greeting.hpp"
-
 namespace drover {
 
 using Clock = std::chrono::steady_clock;
@@ -32,7 +30,7 @@ void Caller::redirect(const Credentials& credentials, Address master) {
 TlsSocket Caller::call(Time deadline) {
   check(deadline);
   TlsSocket socket = connect_to_any(look_up(deadline), Purpose::session, deadline);
-  master_version_ = check_greeting(read_line(socket, deadline));
+  greeting_ = check_greeting(read_line(socket, deadline));
   return socket;
 }
 

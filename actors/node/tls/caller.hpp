@@ -5,6 +5,7 @@
 #include <future>
 #include <vector>
 
+#include "actors/node/tls/greeting.hpp"
 #include "actors/node/tls/sockets.hpp"
 #include "actors/node/tls/tls.hpp"
 #include "actors/platform/stop_signal.hpp"
@@ -26,8 +27,8 @@ class Caller {
 
   /// Throws the Errors that Dialer::dial names. Reads no byte past the greeting.
   TlsSocket call(Time deadline);
-  /// As the latest welcome gave it.
-  const std::string& master_version() const { return master_version_; }
+  /// The latest.
+  const Greeting& greeting() const { return greeting_; }
   /// Ends after the handshake; see errand.hpp.
   TlsSocket call_for_errand(Time deadline);
 
@@ -57,7 +58,7 @@ class Caller {
   std::string certificate_;
   Address master_;
   std::future<std::vector<Endpoint>> lookup_;
-  std::string master_version_;
+  Greeting greeting_;
   Time served_until_;
   const StopSignal& stopping_;
   Duration patience_;

@@ -1,6 +1,7 @@
 #include "actors/node/tls/greeting.hpp"
 
 #include <charconv>
+#include <sstream>
 
 #include "actors/platform/diagnostics.hpp"
 #include "messages/result.hpp"
@@ -19,16 +20,21 @@ std::string greeting(std::string_view verdict) {
 
 }  // namespace
 
-std::string welcoming_greeting() { return greeting(fmt::format("ok {}", program_version())); }
+std::string welcoming_greeting(Epoch epoch) {
+  return greeting(fmt::format("ok {} {}", program_version(), static_cast<std::uint64_t>(epoch)));
+}
 
 std::string refusing_greeting(std::string_view why) {
   return greeting("refused " + printable(why));
 }
 
-std::string check_greeting(std::string_view line) {
+Greeting check_greeting(std::string_view line) {
   const std::string welcome = fmt::format("{}{} ok ", opening, protocol_version);
   if (line.starts_with(welcome) && line.ends_with('\n')) {
-    return printable(line.substr(welcome.size(), line.size() - welcome.size() - 1));
+    std::string version;
+    std::uint64_t epoch = 0;
+    std::istringstream(std::string(line.substr(welcome.size()))) >> version >> epoch;
+    return {printable(version), Epoch{epoch}};
   }
   int version = protocol_version;
   if (line.starts_with(opening)) {

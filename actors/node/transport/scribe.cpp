@@ -68,12 +68,12 @@ void Scribe::post(Task task) {
   backend().post([alive = caf::io::scribe_ptr(this), task = std::move(task)] { task(); });
 }
 
-void Scribe::serve(const caf::strong_actor_ptr& session) {
+void Scribe::serve(const caf::strong_actor_ptr& session, Epoch epoch) {
   if (begun_.exchange(true)) {
     return;
   }
-  post([this, session] {
-    queue(welcoming_greeting());
+  post([this, session, epoch] {
+    queue(welcoming_greeting(epoch));
     write();  // In a TLS record of its own, so that the agent takes nothing else off its socket.
     caf::anon_send(broker_of(backend().system()), caf::publish_atom_v, caf::io::scribe_ptr(this),
                    any_port, session, std::set<std::string>());

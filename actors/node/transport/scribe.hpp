@@ -15,6 +15,7 @@
 #include "actors/node/transport/frame_stream.hpp"
 #include "actors/node/transport/gate.hpp"
 #include "actors/node/transport/liveness.hpp"
+#include "messages/lease.hpp"
 
 namespace drover {
 
@@ -26,7 +27,7 @@ class Scribe final : public caf::io::scribe, private caf::io::network::event_han
 
   // Only the first call to any of these three counts, and none after close().
   /// Welcomes an agent, and gives it `session`.
-  void serve(const caf::strong_actor_ptr& session);
+  void serve(const caf::strong_actor_ptr& session, Epoch epoch);
   void refuse(const std::string& why);
   /// Yields the session that the master gives, or null if the connection ends first.
   std::future<caf::strong_actor_ptr> join();

@@ -12,9 +12,6 @@
 namespace drover {
 namespace {
 
-/// For the name lookup and the TCP connection.
-constexpr std::chrono::seconds dial_patience{8};
-
 /// What the two ends of a link have in common.
 template <class Base>
 class LinkEnd : public Base {
@@ -38,12 +35,13 @@ class LinkEnd : public Base {
 
 class MastersEnd final : public LinkEnd<AgentLink> {
  public:
-  MastersEnd(caf::actor_system& system, TlsSocket socket, const std::shared_ptr<Gate>& gate)
-      : LinkEnd(system, std::move(socket), gate), gate_(gate) {}
+  MastersEnd(caf::actor_system& system, TlsSocket socket, const std::shared_ptr<Gate>& gate,
+             Epoch epoch)
+      : LinkEnd(system, std::move(socket), gate), gate_(gate), epoch_(epoch) {}
 
   void serve(const caf::strong_actor_ptr& session) override {
     allow(session->id());
-    scribe().serve(session);
+    scribe().serve(session, epoch_);
   }
   void refuse(const std::string& why) override { scribe().refuse(why); }
   void allow(caf::actor_id actor) override { gate_->allow(actor); }
@@ -51,15 +49,16 @@ class MastersEnd final : public LinkEnd<AgentLink> {
 
  private:
   std::shared_ptr<Gate> gate_;
+  Epoch epoch_;
 };
 
-std::shared_ptr<AgentLink> link_to_agent(caf::actor_system& system, TlsSocket socket) {
+std::shared_ptr<AgentLink> link_to_agent(caf::actor_system& system, TlsSocket socket, Epoch epoch) {
   std::vector<char> node;
   caf::binary_serializer sink(system, node);
   system.node().serialize(sink);
   const auto gate = std::make_shared<Gate>(std::string(node.begin(), node.end()),
                                            socket.peer().fingerprint, types_to_master());
-  return std::make_shared<MastersEnd>(system, std::move(socket), gate);
+  return std::make_shared<MastersEnd>(system, std::move(socket), gate, epoch);
 }
 
 }  // namespace
@@ -69,11 +68,12 @@ struct Listener::Parts : Acceptor {
 };
 
 Listener::Listener(caf::actor_system& system, const Credentials& credentials,
-                   const Address& address, Arrived arrived, ErrandServer* errands)
+                   const Address& address, Arrived arrived, ErrandServer* errands, Epoch epoch)
     : parts_(std::make_unique<Parts>(
-          credentials, address, [&system, errands, arrived = std::move(arrived)](TlsSocket socket) {
+          credentials, address,
+          [&system, errands, epoch, arrived = std::move(arrived)](TlsSocket socket) {
             if (!socket.is_errand()) {
-              arrived(link_to_agent(system, std::move(socket)));
+              arrived(link_to_agent(system, std::move(socket), epoch));
             } else if (errands != nullptr) {
               errands->serve(std::move(socket));
             }
@@ -98,14 +98,14 @@ Dialer::Dialer(caf::actor_system& system, const Credentials& credentials, const 
 
 Dialer::~Dialer() = default;
 
-Connection Dialer::dial() {
-  const auto deadline = std::chrono::steady_clock::now() + dial_patience;
+Connection Dialer::dial(Duration patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
   try {
     const auto link =
         std::make_shared<LinkEnd<Link>>(parts_->system, parts_->caller.call(deadline));
     auto given = link->scribe().join();
     if (const auto session = parts_->caller.await(given, deadline)) {
-      return {link, session, parts_->caller.master_version()};
+      return {link, session, parts_->caller.greeting().version, parts_->caller.greeting().epoch};
     }
     throw Error(Error::Kind::unavailable, "it closed the connection");
   } catch (const Error& error) {

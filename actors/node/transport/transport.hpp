@@ -8,6 +8,7 @@
 #include "actors/node/tls/certificates.hpp"
 #include "actors/node/tls/link.hpp"
 #include "config/address.hpp"
+#include "messages/lease.hpp"
 
 namespace drover {
 
@@ -21,7 +22,7 @@ class Listener {
 
   /// Throws Error if the address can't be bound. Errands go to `errands`, or are dropped.
   Listener(caf::actor_system& system, const Credentials& credentials, const Address& address,
-           Arrived arrived, ErrandServer* errands = nullptr);
+           Arrived arrived, ErrandServer* errands = nullptr, Epoch epoch = {});
   ~Listener();
 
   /// With the port that was picked, if it was given as 0.
@@ -36,6 +37,7 @@ struct Connection {
   std::shared_ptr<Link> link;
   caf::strong_actor_ptr session;
   std::string master_version;
+  Epoch epoch{};
 };
 
 /// An agent's way to its master.
@@ -47,7 +49,8 @@ class Dialer {
   /// Blocks, for as long as a busy master may take to turn to it. Throws an Error: `forbidden` if
   /// the master refuses this agent, `conflict` if it speaks another protocol version, and
   /// `unavailable` if it is worth trying again.
-  Connection dial();
+  /// `patience` is for the name lookup and the TCP connection.
+  Connection dial(Duration patience = std::chrono::seconds(8));
   /// For the dials to come. Not while one is under way.
   void redirect(const Credentials& credentials, const Address& master);
   /// Makes dial() fail at once, now and from now on. Any thread may call it.

@@ -18,10 +18,12 @@ void write(DiskFile& file, const WriteOrder& order) {
 
 }  // namespace
 
-LogFiles::LogFiles(std::shared_ptr<LogStore> store, AttemptName attempt, StreamKind kind)
+LogFiles::LogFiles(std::shared_ptr<LogStore> store, AttemptName attempt, StreamKind kind,
+                   bool is_new)
     : store_(std::move(store)),
       attempt_(std::move(attempt)),
       kind_(kind),
+      is_new_(is_new),
       staging_share_(store_->staging_quota()) {}
 
 LogFiles::~LogFiles() { unstage(); }
@@ -64,10 +66,15 @@ bool LogFiles::hand_over_tail(ByteOffset from, ByteOffset size) const {
 }
 
 WriteReport LogFiles::open() {
+  remote_ = store_->remote(attempt_, kind_);
+  home_ = {};
   LogStore::HomeFile home = store_->open_home(attempt_, kind_);
   if (!home.file->try_lock()) {
     throw std::runtime_error("an earlier writer is still at work on " +
                              store_->file_of(attempt_, kind_).string());
+  }
+  if (remote_) {
+    std::exchange(is_new_, false) ? remote_->begin() : remote_->catch_up();
   }
   index_.emplace(store_->disk(), store_->index_of(attempt_, kind_));
   const ByteOffset size{home.file->size()};

@@ -15,8 +15,9 @@ namespace drover {
 
 class LogFiles {
  public:
-  /// Touches nothing yet.
-  LogFiles(std::shared_ptr<LogStore> store, AttemptName attempt, StreamKind kind = StreamKind::log);
+  /// Touches nothing yet. `is_new` if no master can have had any of the stream.
+  LogFiles(std::shared_ptr<LogStore> store, AttemptName attempt, StreamKind kind = StreamKind::log,
+           bool is_new = false);
   /// Blocks.
   ~LogFiles();
 
@@ -25,6 +26,8 @@ class LogFiles {
 
   /// As LogStore::syncs_of. They must not outlive this object.
   std::vector<std::function<void()>> syncs() const { return store_->syncs_of(home_); }
+  /// In place of those, for a stream that is kept elsewhere. Blocks.
+  void upload(ByteOffset from, ByteOffset to) const { remote_->upload(from, to); }
   /// In place of the last sync. False if the store won't take it. Blocks, and fails as a sync does.
   bool hand_over_tail(ByteOffset from, ByteOffset size) const;
 
@@ -38,6 +41,8 @@ class LogFiles {
   const std::shared_ptr<LogStore> store_;
   const AttemptName attempt_;
   const StreamKind kind_;
+  bool is_new_;
+  std::shared_ptr<RemoteStream> remote_;
   LogStore::HomeFile home_;
   std::optional<LogIndex> index_;
   std::unique_ptr<DiskFile> staged_;

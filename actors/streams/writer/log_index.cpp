@@ -50,13 +50,14 @@ void LogIndex::add(const std::vector<TimeMark>& marks) {
   }
 }
 
-std::optional<MarkCursor> LogIndex::read_marks(Disk& disk, const fs::path& path) {
+std::optional<MarkCursor> LogIndex::read_marks(Disk& disk, const fs::path& path,
+                                               std::uint64_t skipped) {
   auto file = disk.open_to_read(path);
   const std::string header = file ? file->read_at(0, header_size) : "";
   if (header.size() < header_size || !header.starts_with(format)) {
     return std::nullopt;
   }
-  return MarkCursor(std::move(file), header_size);
+  return MarkCursor(std::move(file), header_size + skipped * mark_size);
 }
 
 }  // namespace drover

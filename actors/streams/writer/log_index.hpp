@@ -19,7 +19,8 @@ class LogIndex {
   void add(const std::vector<TimeMark>& marks);
 
   /// Nothing if there is no index, or none of this version.
-  static std::optional<MarkCursor> read_marks(Disk& disk, const fs::path& path);
+  static std::optional<MarkCursor> read_marks(Disk& disk, const fs::path& path,
+                                              std::uint64_t skipped = 0);
 
  private:
   std::unique_ptr<DiskFile> file_;

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "actors/streams/artifacts/paths.hpp"
-#include "actors/streams/reports/format.hpp"
+#include "actors/streams/writer/stream_files.hpp"
 #include "messages/result.hpp"
 
 namespace drover {
@@ -15,13 +14,14 @@ constexpr std::size_t remembered_folder_limit = 4096;
 }  // namespace
 
 LogStore::LogStore(fs::path builds, fs::path staging, std::uint64_t staging_quota, Disk& disk,
-                   SlowDiskAids aids)
+                   SlowDiskAids aids, std::shared_ptr<RemoteStreams> remote)
     : disk_(disk),
       builds_(std::move(builds)),
       staging_(std::move(staging)),
       above_builds_(std::make_shared<FolderSync>(disk, fs::absolute(builds_).parent_path())),
       staging_quota_(staging_quota),
       aids_(std::move(aids)),
+      remote_(std::move(remote)),
       barrier_([this] { disk_.sync_all(builds_); },
                aids_.barrier_thread != nullptr ? *aids_.barrier_thread : barrier_thread_) {
   // A staging folder that doesn't work must not stop the master: its logs move to `batched`.
@@ -37,8 +37,18 @@ fs::path LogStore::file_of(const AttemptName& attempt, StreamKind kind) const {
 }
 
 fs::path LogStore::index_of(const AttemptName& attempt, StreamKind kind) const {
-  fs::path file = file_of(attempt, kind);
-  return kind == StreamKind::log ? file.replace_extension(".index") : file += ".index";
+  return StreamFiles(file_of(attempt, kind)).index;
+}
+
+std::shared_ptr<RemoteStream> LogStore::remote(const AttemptName& attempt, StreamKind kind) const {
+  return remote_ ? remote_->hold(file_of(attempt, kind)) : nullptr;
+}
+
+fs::path LogStore::fetch(const AttemptName& attempt, StreamKind kind) const {
+  if (const auto stream = remote(attempt, kind)) {
+    stream->fetch();
+  }
+  return file_of(attempt, kind);
 }
 
 fs::path LogStore::staged_file_of(const AttemptName& attempt) const {
@@ -52,12 +62,9 @@ void LogStore::remove(const AttemptName& attempt) const {
 }
 
 void LogStore::remove_stream(const AttemptName& attempt, StreamKind kind) const {
-  const fs::path file = file_of(attempt, kind);
-  if (kind != StreamKind::log) {
-    disk_.remove(kind == StreamKind::artifacts ? contents_beside(file) : failures_beside(file));
+  for (const fs::path& file : StreamFiles(file_of(attempt, kind)).all()) {
+    disk_.remove(file);
   }
-  disk_.remove(index_of(attempt, kind));
-  disk_.remove(file);
 }
 
 LogStore::HomeFile LogStore::open_home(const AttemptName& attempt, StreamKind kind) {
@@ -102,8 +109,11 @@ std::vector<std::function<void()>> LogStore::syncs_of(const HomeFile& home) {
   return calls;
 }
 
-void LogStore::sync_beside(const fs::path& file) {
-  const HomeFile home = open_in_job_folder(file);
+void LogStore::sync_summary(const AttemptName& attempt, StreamKind kind) {
+  if (const auto stream = remote(attempt, kind)) {
+    return stream->upload_summary();
+  }
+  const HomeFile home = open_in_job_folder(StreamFiles(file_of(attempt, kind)).summary);
   for (const auto& call : syncs_of(home)) {
     call();
   }

@@ -9,6 +9,7 @@
 #include "actors/streams/writer/folder_sync.hpp"
 #include "actors/streams/writer/log_tail.hpp"
 #include "actors/streams/writer/quota.hpp"
+#include "actors/streams/writer/remote_streams.hpp"
 #include "messages/attempt.hpp"
 #include "messages/stream.hpp"
 
@@ -27,9 +28,10 @@ struct SlowDiskAids {
 
 class LogStore {
  public:
-  /// `staging` is this master's alone, and is emptied. Both folders are made when needed.
+  /// `staging` is this master's alone, and is emptied. Both folders are made when needed. With
+  /// `remote`, the files in `builds` are only a cache.
   LogStore(fs::path builds, fs::path staging, std::uint64_t staging_quota, Disk& disk = real_disk(),
-           SlowDiskAids aids = {});
+           SlowDiskAids aids = {}, std::shared_ptr<RemoteStreams> remote = nullptr);
   ~LogStore();
 
   /// BUILDS/JOB/STEM.log, STEM.artifacts or STEM.report
@@ -38,7 +40,12 @@ class LogStore {
   fs::path index_of(const AttemptName& attempt, StreamKind kind = StreamKind::log) const;
   /// STAGING/JOB#STEM.log
   fs::path staged_file_of(const AttemptName& attempt) const;
-  /// Deletes a finished attempt's files. Blocks.
+  bool is_remote() const { return remote_ != nullptr; }
+  /// Null unless streams are kept elsewhere. Blocks.
+  std::shared_ptr<RemoteStream> remote(const AttemptName& attempt, StreamKind kind) const;
+  /// As file_of(), for a reader: the files are there, if the stream has any. Blocks.
+  fs::path fetch(const AttemptName& attempt, StreamKind kind = StreamKind::log) const;
+  /// Deletes a finished attempt's files from this disk. Blocks.
   void remove(const AttemptName& attempt) const;
   void remove_stream(const AttemptName& attempt, StreamKind kind) const;
 
@@ -52,8 +59,8 @@ class LogStore {
   /// The blocking calls that together make what the file has now durable. They are independent, so
   /// that a slow disk is waited for only once. They must outlive neither the file nor this store.
   std::vector<std::function<void()>> syncs_of(const HomeFile& home);
-  /// Makes a new file beside the streams durable, with its name. Blocks.
-  void sync_beside(const fs::path& file);
+  /// Makes a stream's summary durable, with its name. Blocks.
+  void sync_summary(const AttemptName& attempt, StreamKind kind);
 
   const SlowDiskAids& aids() const { return aids_; }
   Disk& disk() const { return disk_; }
@@ -83,6 +90,7 @@ class LogStore {
   std::map<std::string, Folder> folders_;
 
   const SlowDiskAids aids_;
+  const std::shared_ptr<RemoteStreams> remote_;
   Barrier barrier_;
   Pool barrier_thread_{1};
 };

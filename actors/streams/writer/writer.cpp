@@ -27,12 +27,12 @@ class LogWriter : public Actor<LogWriterActor> {
   static constexpr auto kind = "log-writer";
 
   LogWriter(Self self, std::shared_ptr<LogStore> store, AttemptName attempt, LogPolicy policy,
-            std::uint64_t limit, StreamKind stream)
+            std::uint64_t limit, StreamKind stream, bool is_new)
       : Actor(self),
         store_(std::move(store)),
         attempt_(std::move(attempt)),
         stream_(stream),
-        files_(std::make_shared<LogFiles>(store_, attempt_, stream)),
+        files_(std::make_shared<LogFiles>(store_, attempt_, stream, is_new)),
         state_(policy, with_slack(limit), store_->window_quota(stream)) {
     advance();
   }
@@ -92,7 +92,7 @@ class LogWriter : public Actor<LogWriterActor> {
       write(std::move(*order));
     }
     if (state_.begin_sync(time)) {
-      may_hand_over_tail() ? hand_over_tail() : sync();
+      store_->is_remote() ? upload() : may_hand_over_tail() ? hand_over_tail() : sync();
     }
     for (const auto& message : state_.next_messages(time)) {
       std::visit([this](const auto& content) { send(shipper_, content); }, message);
@@ -112,7 +112,9 @@ class LogWriter : public Actor<LogWriterActor> {
 
   void write(WriteOrder order) {
     // Many staged logs may end at once, and the lines of the others must not wait for the copying.
-    Executor& threads = order.kind == WriteOrder::Kind::copy_home ? node().syncs : node().io;
+    const bool is_long = order.kind == WriteOrder::Kind::copy_home ||
+                         (order.kind == WriteOrder::Kind::open && store_->is_remote());
+    Executor& threads = is_long ? node().syncs : node().io;
     offload(
         threads, [files = files_, order = std::move(order)] { return files->perform(order); },
         [this](const Result<WriteReport>& report) {
@@ -138,6 +140,22 @@ class LogWriter : public Actor<LogWriterActor> {
             return sync();
           }
           is_taken ? state_.tail_handed_over() : state_.sync_ended(is_taken.error(), now());
+          advance();
+        });
+  }
+
+  void upload() {
+    syncing_ = {.began = now(), .calls_left = 1};
+    offload(
+        node().syncs,
+        [files = files_, from = state_.status().durable, to = state_.written()] {
+          files->upload(from, to);
+        },
+        [this](const Result<Done>& outcome) {
+          if (outcome) {
+            return sync_call_ended(outcome);
+          }
+          state_.upload_failed(outcome.error(), now());
           advance();
         });
   }
@@ -328,18 +346,20 @@ class ReportWriter : public LogWriter {
 }  // namespace
 
 LogWriterActor spawn_writer(const Place& place, StreamKind stream, std::shared_ptr<LogStore> store,
-                            const AttemptName& attempt, LogPolicy policy, std::uint64_t limit) {
+                            const AttemptName& attempt, LogPolicy policy, std::uint64_t limit,
+                            bool is_new) {
   switch (stream) {
     case StreamKind::log:
       break;
     case StreamKind::artifacts:
       return spawn<ArtifactWriter>(place, attempt.text(), std::move(store), attempt,
-                                   LogPolicy::batched, archive::size_limit, stream);
+                                   LogPolicy::batched, archive::size_limit, stream, is_new);
     case StreamKind::report:
       return spawn<ReportWriter>(place, attempt.text(), std::move(store), attempt,
-                                 LogPolicy::batched, test_report::size_limit, stream);
+                                 LogPolicy::batched, test_report::size_limit, stream, is_new);
   }
-  return spawn<LogWriter>(place, attempt.text(), std::move(store), attempt, policy, limit, stream);
+  return spawn<LogWriter>(place, attempt.text(), std::move(store), attempt, policy, limit, stream,
+                          is_new);
 }
 
 }  // namespace drover

@@ -20,6 +20,12 @@ void WriterState::meet_shipper() {
   if (place_ == Place::unopened || !unanswered_) {
     return;
   }
+  // A master that didn't know of its successor may have stored more since the file was opened.
+  if (!has_shipper_ && !has_all() && unanswered_->first > inherited_ &&
+      !std::exchange(has_reopened_, true)) {
+    place_ = Place::unopened;
+    return;
+  }
   const OpenLog open = *std::exchange(unanswered_, std::nullopt);
   // The shipper frees only what is durable, so it may know of a sync that the index has forgotten.
   if (open.freed > durable_ && open.freed <= inherited_) {
@@ -173,17 +179,19 @@ bool WriterState::wants_sync(SteadyTime now) const {
   const bool is_batch_due = written_ - durable_ >= tuning_.batch_size ||
                             (unsynced_since_ && now >= *unsynced_since_ + tuning_.batch_time);
   const auto is_due = [this](ByteOffset offset) { return durable_ < offset && offset <= written_; };
-  return is_due(flush_at_) || is_due(operators_flush_at_) || policy_ == LogPolicy::durable ||
-         (policy_ == LogPolicy::batched && is_batch_due);
+  return upload_again_at_ || is_due(flush_at_) || is_due(operators_flush_at_) ||
+         policy_ == LogPolicy::durable || (policy_ == LogPolicy::batched && is_batch_due);
 }
 
 bool WriterState::begin_sync(SteadyTime now) {
   const bool is_trimming = order_ && order_->kind == Kind::trim;
-  if (sync_ || place_ != Place::home || is_trimming || now < retry_at_ || !wants_sync(now)) {
+  if (sync_ || place_ != Place::home || is_trimming || now < retry_at_ || now < upload_again_at_ ||
+      !wants_sync(now)) {
     return false;
   }
   sync_ = written_;
   unsynced_since_.reset();
+  upload_again_at_.reset();
   return true;
 }
 
@@ -202,6 +210,12 @@ void WriterState::sync_ended(const Result<Done>& outcome, SteadyTime now) {
   }
   step_to(durable_);
   back_off(now);
+}
+
+void WriterState::upload_failed(const Error& error, SteadyTime now) {
+  sync_.reset();
+  sync_trouble_ = error.what();
+  upload_again_at_ = now + tuning_.longest_retry;
 }
 
 bool WriterState::is_syncing_tail() const {
@@ -271,6 +285,9 @@ std::vector<WriterState::Message> WriterState::messages_past_gap() {
 std::optional<SteadyTime> WriterState::next_deadline(SteadyTime now) const {
   if (now < retry_at_) {
     return retry_at_;
+  }
+  if (now < upload_again_at_) {
+    return upload_again_at_;
   }
   if (policy_ == LogPolicy::batched && unsynced_since_ &&
       now < *unsynced_since_ + tuning_.batch_time) {

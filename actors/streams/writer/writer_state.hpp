@@ -42,6 +42,8 @@ class WriterState {
   /// Whether to sync now. At most one is out at a time. Answer it with sync_ended().
   bool begin_sync(SteadyTime now);
   void sync_ended(const Result<Done>& outcome, SteadyTime now);
+  /// Answers it for an upload. The file is still sound, so the log goes on, and it is tried again.
+  void upload_failed(const Error& error, SteadyTime now);
   /// Whether the sync that is out is the last, and for no more than a LogTail holds.
   bool is_syncing_tail() const;
   /// Answers it instead: the tail will be durable with the attempt's result. That seals the log,
@@ -103,6 +105,7 @@ class WriterState {
   bool has_handed_over_tail_ = false;
   bool must_unstage_ = false;
   bool must_check_staging_ = false;
+  bool has_reopened_ = false;
 
   bool has_shipper_ = false;
   bool owes_resume_ = false;
@@ -110,6 +113,7 @@ class WriterState {
   std::chrono::microseconds busy_{};
 
   SteadyTime retry_at_;
+  std::optional<SteadyTime> upload_again_at_;
   Duration backoff_{};
   std::string write_trouble_;
   std::string sync_trouble_;

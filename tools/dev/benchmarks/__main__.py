@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Mapping
 
 from . import (artifacts, classes, limits, logs, maven, pipelines, repositories, scale, slow_disk,
-               soak, spawn, swarm)
+               soak, spawn, standby, swarm)
 
 BENCHMARKS: Mapping[str, Mapping[str, Callable[[], None]]] = {
     "artifacts": artifacts.PARTS,
@@ -22,6 +22,7 @@ BENCHMARKS: Mapping[str, Mapping[str, Callable[[], None]]] = {
     "slow-disk": slow_disk.PARTS,
     "soak": soak.PARTS,
     "spawn": spawn.PARTS,
+    "standby": standby.PARTS,
     "swarm": swarm.PARTS,
 }
 

@@ -69,7 +69,7 @@ class Farm:
         program: Path = PROGRAM,
     ) -> None:
         self._program = program
-        self._options, self._variables = options, variables or {}
+        self.options, self.variables = options, dict(variables or {})
         self._stack = contextlib.ExitStack()
         self._connections = threading.local()
         self.folder = self._stack.enter_context(scratch(agents_in))
@@ -114,8 +114,8 @@ class Farm:
         ready.unlink(missing_ok=True)
         places = ["--home", self.home, "--staging", self.staging]
         ports = ["--http", self.http, "--cluster", self.cluster]
-        command = [self._program, "master", *places, *ports, *self._options]
-        self.master = self.launch("master", command, self._variables)
+        command = [self._program, "master", *places, *ports, *self.options]
+        self.master = self.launch("master", command, self.variables)
         until(lambda: ready.exists() or self.master.poll() is not None, "the master")
         require(ready.exists(), (self.folder / "master.out").read_text())
         endpoints = json.loads(ready.read_text())

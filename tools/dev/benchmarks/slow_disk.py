@@ -4,7 +4,7 @@ import functools
 import re
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from http.client import HTTPResponse
@@ -64,41 +64,46 @@ def follow_lines(farm: Farm, builds: list[Build], delays: list[float]) -> None:
         delays.extend(line_delays(farm.follow(build)))
 
 
+def measure(work: Work, farm: Farm, policy: str, count_syncs: Callable[[], int]) -> Figures:
+    farm.add_agents([f"a{number}" for number in range(work.agents)])
+    job = work.add_to(farm, policy)
+
+    start, syncs_before = time.monotonic(), count_syncs()
+    with ThreadPoolExecutor(work.builds) as pool:
+        builds = sorted(pool.map(farm.submit, [job] * work.builds))
+    delays: list[float] = []
+    followers = [
+        threading.Thread(target=follow_lines, args=(farm, builds[first::work.agents], delays))
+        for first in (5, 25, 45) if work is LONG
+    ]
+    for follower in followers:
+        follower.start()
+    waits = []
+    for build in builds:
+        while farm.show(build)["state"] != "finished":
+            waits.append(timed(lambda: farm.show(build)))
+            time.sleep(0.02)
+    seconds, syncs = time.monotonic() - start, count_syncs() - syncs_before
+
+    for follower in followers:
+        follower.join()
+    require(all(farm.finish(build)["log"]["bytes"] >= work.least_bytes for build in builds),
+            "short logs")
+    return Figures(
+        seconds,
+        percentile(waits, 0.99) * 1000,
+        percentile(delays, 0.99) * 1000 if delays else None,
+        syncs / work.builds,
+        peak_mib(farm.master.pid),
+    )
+
+
 @functools.cache
 def run(work: Work, disk_name: str, policy: str) -> Figures:
     with disk_named(disk_name) as disk, disk.farm() as farm:
-        farm.add_agents([f"a{number}" for number in range(work.agents)])
-        job = work.add_to(farm, policy)
-
-        start, syncs_before = time.monotonic(), disk.syncs()
-        with ThreadPoolExecutor(work.builds) as pool:
-            builds = sorted(pool.map(farm.submit, [job] * work.builds))
-        delays: list[float] = []
-        followers = [
-            threading.Thread(target=follow_lines, args=(farm, builds[first::work.agents], delays))
-            for first in (5, 25, 45) if work is LONG
-        ]
-        for follower in followers:
-            follower.start()
-        waits = []
-        for build in builds:
-            while farm.show(build)["state"] != "finished":
-                waits.append(timed(lambda: farm.show(build)))
-                time.sleep(0.02)
-        seconds, syncs = time.monotonic() - start, disk.syncs() - syncs_before
-
-        for follower in followers:
-            follower.join()
-        require(syncs > 0 or disk_name == "ramdisk", "no sync was slowed")
-        require(all(farm.finish(build)["log"]["bytes"] >= work.least_bytes for build in builds),
-                "short logs")
-        return Figures(
-            seconds,
-            percentile(waits, 0.99) * 1000,
-            percentile(delays, 0.99) * 1000 if delays else None,
-            syncs / work.builds,
-            peak_mib(farm.master.pid),
-        )
+        figures = measure(work, farm, policy, disk.syncs)
+    require(figures.syncs > 0 or disk_name == "ramdisk", "no sync was slowed")
+    return figures
 
 
 def compare(work: Work, *cases: tuple[str, str]) -> None:

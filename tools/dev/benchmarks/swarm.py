@@ -12,25 +12,30 @@ AGENTS_A_PROCESS = 500
 SILENCE = re.compile(rb"no answer|doesn't answer")
 
 
+def add_swarms(farm: Farm, count: int) -> list[int]:
+    """Returns their processes' ids."""
+    def join(first: int) -> int:
+        more = min(AGENTS_A_PROCESS, count - first)
+        process = farm.launch(f"swarm{first}", [
+            PROGRAM.with_name("swarm"), farm.url, farm.folder / "join.token", farm.folder,
+            first, more])
+        output = farm.folder / f"swarm{first}.out"
+
+        def are_online() -> bool:
+            require(process.poll() is None, output.read_text()[-1000:])
+            time.sleep(0.3)
+            return len(farm.online()) == first + more
+
+        until(are_online, "the agents")
+        return process.pid
+
+    return list(map(join, range(0, count, AGENTS_A_PROCESS)))
+
+
 def run() -> None:
     count = int(os.environ.get("AGENTS", "5000"))
     with Farm(agents_in="/dev/shm") as farm:
-        def join(first: int) -> int:
-            more = min(AGENTS_A_PROCESS, count - first)
-            process = farm.launch(f"swarm{first}", [
-                PROGRAM.with_name("swarm"), farm.url, farm.folder / "join.token", farm.folder,
-                first, more])
-            output = farm.folder / f"swarm{first}.out"
-
-            def are_online() -> bool:
-                require(process.poll() is None, output.read_text()[-1000:])
-                time.sleep(0.3)
-                return len(farm.online()) == first + more
-
-            until(are_online, "the agents")
-            return process.pid
-
-        swarms = list(map(join, range(0, count, AGENTS_A_PROCESS)))
+        swarms = add_swarms(farm, count)
         time.sleep(5)  # The last agents are still settling.
         measure_idle(farm, count, swarms, "in all", sum)
         print()

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <regex>
 
 #include "config/units.hpp"
+#include "messages/lease.hpp"
 #include "tools/http/client/interrupts.hpp"
 #include "tools/http/client/link.hpp"
 
@@ -12,11 +14,14 @@ namespace drover::http {
 namespace {
 
 constexpr std::size_t block_size = 64 * kibibyte;
+constexpr std::size_t list_limit = 4 * kibibyte;
 constexpr std::size_t answer_limit = 256 * mebibyte;
 
-}  // namespace
+constexpr Duration probe_time = std::chrono::seconds(2);
+/// Longer than a takeover lasts.
+constexpr Duration takeover_time = 3 * lease_time;
 
-Url Url::parse(std::string_view text) {
+Url parse_one(std::string_view text) {
   const auto refusal = [&] {
     return Error(Error::Kind::invalid,
                  fmt::format("\"{}\" is not a master's URL; write it as in http://127.0.0.1:7380 "
@@ -43,6 +48,58 @@ Url Url::parse(std::string_view text) {
   return url;
 }
 
+void require_privacy(const Url& url) {
+  if (!url.is_private()) {
+    throw Error(Error::Kind::invalid,
+                fmt::format("{} would carry the token in the clear; beyond loopback a master "
+                            "speaks https://",
+                            url.text()));
+  }
+}
+
+/// Zero if nothing answers.
+int status_at(const Url& url, const std::string& token, const std::string& path) {
+  const auto status = result_of([&] {
+    Link link(url, token, probe_time);
+    link.write_head("GET", url.prefix + path, {{"Host", url.address.text()}});
+    return link.read_head().status;
+  });
+  return status ? status.value() : 0;
+}
+
+}  // namespace
+
+Url Url::parse(std::string_view text) {
+  if (text.find(',') == std::string_view::npos) {
+    return parse_one(text);
+  }
+  static const std::regex separator(", *(?=https?://)");  // A path may have commas of its own.
+  if (text.size() > list_limit) {
+    throw Error(Error::Kind::invalid,
+                "a list of masters may have " + describe_size(list_limit) + " at most");
+  }
+  std::vector<Url> all;
+  std::for_each(std::cregex_token_iterator(text.begin(), text.end(), separator, -1), {},
+                [&](const std::csub_match& part) { all.push_back(parse_one(part.str())); });
+  Url first = all.at(0);
+  first.others.assign(all.begin() + 1, all.end());
+  return first;
+}
+
+void Url::add_other(std::string_view text) {
+  if (const Url other = parse_one(text); other.is_private()) {
+    others.push_back(other);
+  }
+}
+
+std::string Url::list() const {
+  std::string all = text();
+  for (const Url& other : others) {
+    all += "," + other.text();
+  }
+  return all;
+}
+
 std::string Url::text() const {
   return fmt::format("{}://{}{}", is_secure ? "https" : "http", address.text(), prefix);
 }
@@ -53,15 +110,48 @@ Client::Client(Url url, std::string token, Duration answer_time)
 }
 
 void Client::move_to(Url url) {
-  if (!url.is_secure && !url.address.is_loopback()) {
-    throw Error(Error::Kind::invalid,
-                fmt::format("{} would carry the token in the clear; beyond loopback a master "
-                            "speaks https://",
-                            url.text()));
-  }
-  if (url.text() != url_.text()) {
+  require_privacy(url);
+  std::ranges::for_each(url.others, require_privacy);
+  if (std::exchange(given_, url.list()) != url.list()) {
+    masters_ = std::exchange(url.others, {});
+    if (!masters_.empty()) {
+      masters_.insert(masters_.begin(), url);
+    }
     url_ = std::move(url);
     idle_link_.reset();
+    chosen_at_ = {};
+  }
+}
+
+/// A standby refuses everything, and a master whose database or bucket is away only /healthz. If a
+/// standby answers and no master does, a takeover is under way.
+void Client::choose_master() {
+  using Clock = std::chrono::steady_clock;
+  if (masters_.empty() || Clock::now() < chosen_at_ + lease_beat) {
+    return;
+  }
+  for (const auto deadline = Clock::now() + takeover_time;; pause_for(Duration(100))) {
+    std::optional<Url> best;
+    bool has_standby = false;
+    for (const Url& master : masters_) {
+      const int health = status_at(master, token_, "/healthz");
+      if (health == 200) {
+        best = master;
+        break;
+      }
+      has_standby = has_standby || health == 503;
+      best = health == 503 && status_at(master, token_, "/api/v1/signpost") == 200 ? master : best;
+    }
+    if (best && best->text() != url_.text()) {
+      std::ranges::stable_partition(masters_,
+                                    [&](const Url& url) { return url.text() == best->text(); });
+      url_ = *best;
+      idle_link_.reset();
+    }
+    if (best || !has_standby || Clock::now() >= deadline) {
+      chosen_at_ = best ? Clock::now() : Clock::time_point();
+      return;
+    }
   }
 }
 
@@ -108,6 +198,7 @@ void Client::upload(const std::string& target, const File& file, const Progress&
 }
 
 std::unique_ptr<Link> Client::take_link() {
+  choose_master();
   auto link = std::move(idle_link_);
   if (!link || !link->is_usable()) {
     link = std::make_unique<Link>(url_, token_, answer_time_);
@@ -136,18 +227,25 @@ Response Client::receive(std::unique_ptr<Link> link, const Sink& sink, std::uint
     response.body += bytes;
   };
   if (is_success && sink) {
+    const std::string asked = url_.text();
     std::uint64_t unwanted = response.status == 206 ? 0 : offset;  // A server may ignore a range.
     link->read_body(
         [&](std::string_view bytes) {
           const std::size_t skipped = std::min<std::uint64_t>(unwanted, bytes.size());
           unwanted -= skipped;
           sink(bytes.substr(skipped));
+          // The sink may have asked for something, and found another master. This one may never
+          // say that it has ended.
+          if (url_.text() != asked) {
+            throw NoAnswer(fmt::format("the master at {} has lost its lease", asked), true);
+          }
         },
         true);
   } else {
     link->read_body(hold, false);
   }
   idle_link_ = std::move(link);
+  chosen_at_ = response.status == 503 ? decltype(chosen_at_)() : chosen_at_;
   if (!is_success) {
     throw error_in(response);
   }

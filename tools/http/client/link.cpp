@@ -93,7 +93,8 @@ struct Link::Parts {
 
 Link::Link(const Url& url, const std::string& token, Duration answer_time)
     : parts_(new Parts{url.text(), answer_time}) {
-  auto connected = result_of([&] { return connect_to(url.address, connect_time); });
+  auto connected =
+      result_of([&] { return connect_to(url.address, std::min(connect_time, answer_time)); });
   if (!connected) {
     throw NoAnswer(fmt::format("can't reach the master at {} ({}); check that it is running and "
                                "that the URL is right",
@@ -102,6 +103,7 @@ Link::Link(const Url& url, const std::string& token, Duration answer_time)
   }
   parts_->socket.assign(asio::ip::tcp::v6(), connected.value().release());
   parts_->socket.non_blocking(true);
+  parts_->socket.patience = std::min(connect_time, answer_time);
   parts_->input.reserve(block_size);
   tune(parts_->socket);
   if (url.is_secure) {

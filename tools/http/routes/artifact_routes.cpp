@@ -41,7 +41,7 @@ class ListStream final : public Stream {
  public:
   struct Source {
     std::string stage;
-    fs::path file;
+    std::function<fs::path()> file;  ///< Called late, as a cache may not hold them all.
   };
 
   ListStream(std::deque<Source> sources, std::uint64_t limit, std::string ending)
@@ -52,7 +52,7 @@ class ListStream final : public Stream {
       std::string text = std::exchange(is_first_, false) ? "[" : "";
       for (auto left = entries_per_piece; !sources_.empty() && sent_ < limit_ && left > 0; --left) {
         if (!archive_) {
-          archive_.emplace(sources_.front().file);
+          archive_.emplace(sources_.front().file());
         }
         if (next_ < archive_->count()) {
           if (const Artifact artifact = archive_->at(next_++);
@@ -142,7 +142,11 @@ std::vector<Route> artifact_routes(const Farm& whole) {
     std::deque<ListStream::Source> sources;
     for (const AttemptRecord* attempt : finished_attempts_in(farm, request, build)) {
       sources.push_back({shown_stage_name(attempt->stage),
-                         farm.file_of(attempt->name_in(build.name), StreamKind::artifacts)});
+                         std::bind_front(&Farm::file_of, farm, attempt->name_in(build.name),
+                                         StreamKind::artifacts)});
+    }
+    if (!sources.empty()) {
+      sources.front().file();  // While a failure can still be told.
     }
     return Response{.headers = {{"Content-Type", "application/json"}},
                     .stream = std::make_shared<ListStream>(

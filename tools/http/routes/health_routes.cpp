@@ -36,7 +36,9 @@ Examination examine(const Farm& farm, const fs::path& home) {
           .webhooks = meters().webhooks.read(),
           .deliveries = meters().deliveries.read(),
           .outbox = farm.outbox(),
-          .tools = farm.supplies().tools()};
+          .tools = farm.supplies().tools(),
+          .lease = farm.lease(),
+          .bucket_requests = meters().bucket_requests.read()};
 }
 
 Json json_of(const Activity& activity) {

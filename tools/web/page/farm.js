@@ -17,8 +17,8 @@ function tile(title, path, value, rest = '', note = '') {
     h('span', { class: 'quiet' }, rest), h('div', { class: 'quiet' }, note));
 }
 
-/** @type {(status: Status, agents: Agent[]) => Content} */
-function summary(status, agents) {
+/** @type {(status: Status, agents: Agent[], masters: Master[]) => Content} */
+function summary(status, agents, masters) {
   /** @type {(state: string) => Agent[]} */
   const those = (state) => agents.filter((agent) => agent.state === state);
   /** @type {(some: Agent[], key: 'busy' | 'executors') => number} */
@@ -34,6 +34,8 @@ function summary(status, agents) {
         others.map((state) => `${those(state).length} ${state}`).join(', ')),
       tile('Executors busy', '/agents', sum(online, 'busy'), ` of ${sum(online, 'executors')}`,
         sum(draining, 'busy') > 0 ? `and ${sum(draining, 'busy')} on draining agents` : '')),
+    masters.length > 0 && h('p', { class: 'quiet masters' },
+      `Masters: ${masters.map((master) => `${master.name} (${master.state})`).join(', ')}`),
   ];
 }
 
@@ -53,14 +55,16 @@ export function farmView(main, signal) {
   /** @type {(query: string) => Promise<Build[]>} */
   const builds = (query) => get(`/builds?${query}&stages=0`, signal);
   poll(signal, 2000, async () => {
-    /** @type {[Status, Agent[], Build[], Build[], Build[]]} */
-    const [status, agents, running, queued, finished] = await Promise.all([
+    /** @type {[Status, Agent[], Build[], Build[], Build[], Master[]]} */
+    const [status, agents, running, queued, finished, masters] = await Promise.all([
       get('/status', signal), get('/agents', signal), builds(`state=running&order=oldest&limit=${searchLimit}`),
       builds(`state=queued&order=oldest&limit=${searchLimit}`), builds(`order=ended&limit=${shownLimit}`),
+      get('/masters', signal),
     ]);
     const asking = [...running, ...queued].filter((build) => build.asks);
     render(controls, queueSwitch(status));
-    render(top, summary(status, agents), asking.length > 0 && card('Waiting for an approval', buildTable(asking, '')));
+    render(top, summary(status, agents, masters),
+      asking.length > 0 && card('Waiting for an approval', buildTable(asking, '')));
     render(lists,
       oldestOf('Running', running, status.running, asking.length > 0 ? 'Nothing else runs.' : 'Nothing runs.', null),
       queued.some((build) => !build.asks) &&

@@ -8,6 +8,8 @@ interface Status {
   queued: number; running: number; queue_paused: boolean; store_trouble: string | null;
 }
 
+interface Master { name: string; state: string }
+
 interface Activity {
   uptime_ms: number; log_bytes: number; syncs: number; sync_ms: number; commits: number;
   commit_ms: number;

@@ -95,8 +95,10 @@ TEST_SUITE("shared" * doctest::skip(test::test_database() == nullptr)) {
 
   TEST_CASE_FIXTURE(Shared, "a database that has lost a commit takes no more from its holder") {
     database.commit_alone(store::PauseQueue{true});
-    Postgres(test::test_database(), lease_time).run("UPDATE drover_farm SET commit = commit - 1");
+    Postgres server(test::test_database(), lease_time);
+    server.run("UPDATE drover_farm SET commit = commit - 1");
     CHECK_THROWS_WITH(database.commit_alone(store::PauseQueue{false}), doctest::Contains("fenced"));
+    server.run("UPDATE drover_farm SET commit = commit + 1");
   }
 
   TEST_CASE_FIXTURE(Shared,

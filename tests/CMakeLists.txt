@@ -71,5 +71,6 @@ set_property(TEST clients.npm web.sign_in APPEND PROPERTY ENVIRONMENT
   NODE_PATH=${PROJECT_BINARY_DIR}/npm/node_modules)
 set_tests_properties(clients.npm faults.disks faults.slow_disk repositories.gitea
   sharing.image sharing.pool_examples sharing.sandbox sharing.teams standby.bucket standby.moves
+  standby.resume
   standby.store standby.takeover web.firefox web.sign_in
   PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped=")

@@ -35,6 +35,7 @@ class LoadedLibrary {
 }  // namespace drover
 
 /// In a LoadedLibrary: declares the member `name`, for the library's function `prefix` + `name`.
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name.
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares the name.
 #define DROVER_LOAD(prefix, name) \
   decltype(prefix##name)* name = load<decltype(prefix##name)>(#prefix #name)
+// NOLINTEND(bugprone-macro-parentheses)

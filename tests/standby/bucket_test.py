@@ -66,12 +66,13 @@ class BucketTest(unittest.TestCase):
         for number in range(1100):  # More than one page of a listing.
             (farm.folder / f"tool/{number}").write_text(f"{number}\n")
         farm.cli("tools", "add", "many", farm.folder / "tool")
-        script = f'seq 300000; until [ -e {farm.folder}/go ]; do sleep 0.05; done; echo "{REPORT}" >r'
+        wait = f"until [ -e {farm.folder}/go ]; do sleep 0.05; done"
+        script = f'seq 300000; {wait}; echo "{REPORT}" > r'
         build = farm.submit(farm.add_job("long", script, tests=["r"], log={"policy": "durable"}))
         await_log(farm, build, b"\n300000\n")
         self.restart()
         (farm.folder / "go").touch()
-        until(lambda: farm.show(build)["result"], "the build", 60)
+        until(lambda: bool(farm.show(build)["result"]), "the build", 60)
         self.restart()
         self.assertEqual(log_of(farm, build), numbers(300000))
         self.assertEqual(json.loads(farm.cli("tests", *build, "--json"))["failed"], 1)

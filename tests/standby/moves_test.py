@@ -34,8 +34,8 @@ class MovesTest(unittest.TestCase):
                 "--key-file", str(self.farm.folder / key)]
 
     def drover(self, *words: object, **variables: str) -> subprocess.CompletedProcess[str]:
-        return subprocess.run([PROGRAM, *map(str, words)], capture_output=True, text=True, timeout=60,
-                              env={**ENVIRONMENT, **self.farm.variables, **variables})
+        return subprocess.run([PROGRAM, *map(str, words)], capture_output=True, text=True,
+                              env={**ENVIRONMENT, **self.farm.variables, **variables}, timeout=60)
 
     def stop(self) -> None:
         self.farm.master.terminate()

@@ -7,7 +7,7 @@ import unittest
 from benchmarks import standby
 from benchmarks.farm import PROGRAM, Build
 from benchmarks.measure import until
-from benchmarks.services import status_at
+from benchmarks.services import Bucket, Postgres, status_at
 from benchmarks.shared_farm import SharedFarm
 from farm_case import main
 from services_case import await_log, findings, log_of, needs_services, numbers
@@ -45,10 +45,10 @@ class TakeoverTest(unittest.TestCase):
 
     def end(self, build: Build) -> None:
         (self.farm.folder / build[0]).touch()
-        until(lambda: self.farm.show(build)["result"], "the build", 60)
+        until(lambda: bool(self.farm.show(build)["result"]), "the build", 60)
         self.farm.finish(build)
-        self.assertTrue(log_of(self.farm, build) ==
-                        2 * numbers(200000) + f"{build[0]}\n".encode() + numbers(1000) + b"emases\n")
+        ending = f"{build[0]}\n".encode() + numbers(1000) + b"emases\n"
+        self.assertTrue(log_of(self.farm, build) == 2 * numbers(200000) + ending)
         self.assertEqual((self.farm.folder / f"{build[0]}.starts").read_text(), "\n")
         self.assertNotIn(b"--:--", self.farm.cli("logs", *build, "--timestamps"))
 
@@ -83,7 +83,7 @@ class TakeoverTest(unittest.TestCase):
         token = farm.folder / "admin.token"
         token.write_text(farm.token)
         done = farm.attempt("handover", "--home", former.home, "--token-file", token)
-        self.assertIn(f"runs the farm now, at http://{farm.other(former).http}".encode(), done.stderr)
+        self.assertIn(f"farm now, at http://{farm.other(former).http}".encode(), done.stderr)
         self.assertEqual(farm.other(former).health(), 200)
         self.end(build)
         standby.recover(farm, former)
@@ -91,7 +91,8 @@ class TakeoverTest(unittest.TestCase):
                                       "--token-file", token))
         self.assertEqual([(one["state"], one["url"]) for one in masters], [
             ("active", f"http://{farm.other(former).http}"), ("standby", f"http://{former.http}")])
-        self.assertIn(b"stands by for http://", farm.attempt("status", "--url", masters[1]["url"]).stderr)
+        refusal = farm.attempt("status", "--url", masters[1]["url"]).stderr
+        self.assertIn(b"stands by for http://", refusal)
         self.assertIn("handover", farm.cli("audit").decode())
 
     def test_without_a_standby_there_is_no_handover_and_a_restart_waits_for_nobody(self) -> None:
@@ -107,15 +108,15 @@ class TakeoverTest(unittest.TestCase):
 
     def test_an_outage_of_either_service_refuses_changes_and_passes(self) -> None:
         farm = self.farm
-        for kind in "database", "bucket":
-            service = farm.database if kind == "database" else farm.bucket
+        services: dict[str, Postgres | Bucket] = {"database": farm.database, "bucket": farm.bucket}
+        for kind, service in services.items():
             build, leader = self.begin(kind), farm.leader()
             service.stop()
             until(lambda: f"failing-{kind}" in findings(farm), "the doctor", 30)
             self.assertEqual(findings(farm) - {"held-log"}, {f"failing-{kind}"})
             self.assertIn(f"the {kind}".encode(), farm.attempt("queue", "pause").stderr)
             (farm.folder / kind).touch()
-            until(lambda: farm.api("agents")[0]["busy"] == 0, "the steps to end", 30)
+            until(lambda: not farm.api("agents")[0]["busy"], "the steps to end", 30)
             service.start()
             self.assertIs(farm.leader(), leader)
             self.end(build)

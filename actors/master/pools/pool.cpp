@@ -7,6 +7,7 @@
 #include "actors/master/master_actors.hpp"
 #include "actors/master/pools/hook.hpp"
 #include "actors/master/pools/sizing.hpp"
+#include "actors/master/standby/lease.hpp"
 #include "actors/master/store/pool_requests.hpp"
 #include "actors/master/store/queries.hpp"
 #include "actors/master/supplies.hpp"
@@ -20,6 +21,18 @@ namespace {
 
 constexpr Duration look_interval{200};
 constexpr std::size_t command_limit = 16;
+
+/// By the time that a machine enrols, another master may run the farm.
+std::string urls_of(const MasterContext& context) {
+  std::vector<std::string> urls{context.url};
+  for (const MasterRecord& master :
+       context.lease != nullptr ? context.lease->view().masters : std::vector<MasterRecord>()) {
+    if (std::ranges::count(urls, master.url) == 0) {
+      urls.push_back(master.url);
+    }
+  }
+  return fmt::format("{}", fmt::join(urls, ","));
+}
 
 class MachinePool : public StoreClient<AnyActor> {
  public:
@@ -102,7 +115,7 @@ class MachinePool : public StoreClient<AnyActor> {
   void start_machine(const std::string& machine, const std::string& token) {
     report_info("pool {} starts {}", name_, machine);
     in_command_.insert(machine);
-    run(start_hook(contents_.pool, machine, context_.settings.home, context_.url, token),
+    run(start_hook(contents_.pool, machine, context_.settings.home, urls_of(context_), token),
         [this, machine](const Result<Done>& done) {
           in_command_.erase(machine);
           if (!done) {

@@ -52,7 +52,8 @@ def part_from_agents(farm: SharedFarm, master: Master) -> None:
 
 FAULTS: Mapping[str, Fault] = {
     "kill -9": kill, "freeze": freeze, "handover": hand_over,
-    "partition from the database": part_from_database, "partition from the agents": part_from_agents}
+    "partition from the database": part_from_database,
+    "partition from the agents": part_from_agents}
 
 
 def recover(farm: SharedFarm, master: Master) -> None:

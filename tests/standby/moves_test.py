@@ -83,6 +83,13 @@ class MovesTest(unittest.TestCase):
         (home / "services.json").write_text(json.dumps(noted | {"database": ""}))
         self.run_from(home, *self.services(self.database.create("new")))
 
+    def test_the_builds_of_local_agents_do_not_get_the_buckets_keys(self) -> None:
+        self.stop()
+        self.run_from(self.farm.home, "--storage=s3://farm/ci", "--local-agents=1")
+        printed = self.farm.cli("run", "--labels=local-1", "--", "env")
+        self.assertIn(b"AWS_REGION=", printed)
+        self.assertNotIn(b"AWS_SECRET_ACCESS_KEY=", printed)
+
     def test_a_master_that_starts_during_an_outage_waits(self) -> None:
         self.stop()
         self.run_from(self.farm.home, *self.services())

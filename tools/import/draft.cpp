@@ -164,7 +164,8 @@ std::string Draft::labels(const std::string& expression) {
 }
 
 void Draft::spend(std::size_t bytes) {
-  if ((spent_ += bytes) > limits::import_result_bytes) {
+  spent_ += bytes;
+  if (spent_ > limits::import_result_bytes) {
     throw Error(Error::Kind::too_large, "the job would be too large");
   }
 }

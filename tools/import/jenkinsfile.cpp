@@ -129,7 +129,7 @@ class Pipeline {
     read("tools", [this](const Call& call) { read_tools(call, top_); });
     read_each("options", read_job_option);
     read_each("triggers", read_trigger);
-    if (top_.stage.keys.value("labels", "") == "") {
+    if (top_.stage.keys.value("labels", "").empty()) {
       top_.stage.keys.erase("labels");
     }
     draft_.add_as_whole(top_.stage);

@@ -172,7 +172,7 @@ void claim_shared_workspace(Stage& stage, Draft& draft) {
     return;
   }
   draft.keys["workspace"] = "shared";
-  if (stage.keys["labels"] != "") {
+  if (!stage.keys.value("labels", "").empty()) {
     draft.keys["labels"] = stage.keys["labels"];
   }
   stage.keys.erase("labels");
@@ -256,7 +256,10 @@ void translate_stage(Tokens statement, const Place& outer, Json& ends) {
       claim_shared_workspace(stage, draft);
       is_group = stage.is_shared || !stage.keys.contains("labels");
     }
-    if (parts.find("matrix") != nullptr && (post = parts.take("post"))) {  // Once, after all cells.
+    if (parts.find("matrix") != nullptr) {
+      post = parts.take("post");  // Once, after all cells.
+    }
+    if (post) {
       model = stage;
       for (const char* key : {"approval", "fail_fast", "steps"}) {
         model.keys.erase(key);

@@ -234,7 +234,7 @@ std::string Values::tool(Tokens name) const {
   Text value = text(name).with(scope_.known);
   if (value.pieces.size() == 1 && value.has_variables() && is_parameter(value.pieces[0].text)) {
     const Json parameter = draft_.keys["parameters"][value.pieces[0].text];
-    if (parameter.is_string() && parameter != "") {
+    if (parameter.is_string() && !parameter.get<std::string>().empty()) {
       draft_.note("a tool can't be chosen by a parameter, so it is the default of " +
                   value.pieces[0].text);
       value = Text::plain(parameter);

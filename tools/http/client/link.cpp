@@ -134,13 +134,15 @@ void Link::verify(const std::string& token, const std::string& host) {
   if (authority && is_master_under(session, *authority)) {
     return;
   }
-  if (const auto reason = distrust_as(session, host); reason && !authority) {
+  const auto reason = distrust_as(session, host);
+  if (reason && !authority) {
     throw Error(
         Error::Kind::unauthorised,
         fmt::format(
             "signing in needs a certificate for {} that this system trusts ({}); a token doesn't",
             parts_->url, *reason));
-  } else if (reason) {
+  }
+  if (reason) {
     throw Error(
         Error::Kind::unauthorised,
         fmt::format("the server at {} is not the master that issued this token, nor a proxy "

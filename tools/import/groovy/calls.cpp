@@ -87,7 +87,8 @@ std::vector<Tokens> split(Tokens tokens, std::string_view sign) {
     const auto end =
         std::find_if(start, tokens.end(), [&](const Token& one) { return one.is(sign); });
     parts.push_back(trimmed({start, end}));
-    if ((start = end) == tokens.end()) {
+    start = end;
+    if (start == tokens.end()) {
       return parts;
     }
   }

@@ -191,7 +191,7 @@ class Lexer {
     std::u16string units;
     for (std::uint16_t unit = 0;
          take_code("\\u", 4, 4, 16, unit) || take_code("\\", 1, 3, 8, unit);) {
-      units += unit;
+      units += static_cast<char16_t>(unit);
     }
     if (!units.empty()) {
       return boost::locale::conv::utf_to_utf<char>(units);

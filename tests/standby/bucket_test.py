@@ -86,7 +86,7 @@ class BucketTest(unittest.TestCase):
         until(lambda: {key[0] for key in self.keys(job)} == {"2"}, "retention", 60)
         kept = [*self.keys(job), "8.log/0-1.99999999999", "notes.txt"]
         for name in "7.log/0-1.5", *kept[-2:]:
-            self.bucket.put(f"team%3Da/ci/builds/brief/{name}", "x")
+            self.bucket.put(f"team%3Da/ci/builds/brief/{name}", farm.folder / "brief.json")
         self.restart()
         until(lambda: sorted(self.keys(job)) == sorted(kept), "the sweep", 60)
 

@@ -42,12 +42,19 @@ class MovesTest(unittest.TestCase):
         self.assertEqual(self.farm.master.wait(), 0)
 
     def run_from(self, home: Path, *options: str) -> None:
-        """The same agent and token go on, and all builds are whole."""
+        """The same agent and token go on."""
+        self.start_in(home, *options)
+        self.check_builds()
+
+    def start_in(self, home: Path, *options: str) -> None:
         farm = self.farm
         farm.home, farm.options = home, options
         farm.start_master()
         if not (home / "admin.token").exists():
             (home / "admin.token").write_text(farm.token)
+
+    def check_builds(self) -> None:
+        farm = self.farm
         farm.cli("queue", "resume")
         latest = farm.submit("job")
         farm.finish(latest)
@@ -82,6 +89,20 @@ class MovesTest(unittest.TestCase):
         noted = json.loads((home / "services.json").read_text())
         (home / "services.json").write_text(json.dumps(noted | {"database": ""}))
         self.run_from(home, *self.services(self.database.create("new")))
+
+    def test_a_farm_in_the_first_shared_formats_opens_whole(self) -> None:
+        farm = self.farm
+        self.stop()
+        packed = farm.folder / "packed"
+        shutil.unpack_archive(Path(__file__).parents[1] / "fixtures/shared-1.tar.gz", packed)
+        subprocess.run(["pg_restore", "--dbname", self.database.url(), packed / "dump"], check=True)
+        for file in filter(Path.is_file, packed.glob("ci/**/*")):
+            self.bucket.put(str(file.relative_to(packed)), file)
+        farm.token = (packed / "admin.token").read_text().strip()
+        self.start_in(farm.home.with_name("joined"), *self.services(key="packed/farm.key"))
+        (farm.folder / "join.token").write_bytes(farm.cli("tokens", "create", "--role=agent"))
+        farm.add_agents(["a2"])
+        self.check_builds()
 
     def test_the_builds_of_local_agents_do_not_get_the_buckets_keys(self) -> None:
         self.stop()

@@ -184,10 +184,12 @@ TEST_CASE_FIXTURE(Machine, "an agent's home from a later version is refused unto
   CHECK(std::distance(fs::directory_iterator(folder / "a"), fs::directory_iterator()) == 1);
 }
 
-TEST_CASE_FIXTURE(Farm, "the homes of the first release open whole") {
+TEST_CASE_FIXTURE(Farm, "the homes of each release open whole") {
   master().stop();
   remove_tree(home());
-  const fs::path packed = source_folder() / "tests/fixtures/homes-1.tar.gz";
+  fs::path packed = source_folder() / "tests/fixtures";
+  SUBCASE("store 1") { packed /= "homes-1.tar.gz"; }
+  SUBCASE("store 7") { packed /= "homes-2.tar.gz"; }
   REQUIRE(wait_for_process(start_process(
               {{"/bin/tar", "-xzof", packed.string()}, {{"PATH", "/bin"}}, folder.path()})) == 0);
   start_master();

@@ -112,9 +112,12 @@ class Bucket:
         listing.check_returncode()
         return re.findall("<Key>(.*?)</Key>", listing.stdout)
 
-    def put(self, key: str, text: str) -> None:
-        self._request("PUT", "/" + key, "--data-binary", text,
+    def put(self, key: str, file: Path) -> None:
+        self._request("PUT", "/" + key, "--data-binary", f"@{file}",
                       "--header", "Content-Type: text/plain").check_returncode()
+
+    def save(self, key: str, file: Path) -> None:
+        self._request("GET", "/" + key, "--output", str(file)).check_returncode()
 
     def _request(self, method: str, target: str, *more: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run([

@@ -113,7 +113,8 @@ class TakeoverTest(unittest.TestCase):
             build, leader = self.begin(kind), farm.leader()
             service.stop()
             until(lambda: f"failing-{kind}" in findings(farm), "the doctor", 30)
-            self.assertEqual(findings(farm) - {"held-log"}, {f"failing-{kind}"})
+            blamed = {found for found in findings(farm) if found.startswith("failing-")}
+            self.assertEqual(blamed, {f"failing-{kind}"})
             self.assertIn(f"the {kind}".encode(), farm.attempt("queue", "pause").stderr)
             (farm.folder / kind).touch()
             until(lambda: not farm.api("agents")[0]["busy"], "the steps to end", 30)

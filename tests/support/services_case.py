@@ -25,4 +25,4 @@ def await_log(farm: Farm, build: Build, words: bytes) -> None:
 
 
 def findings(farm: Farm) -> set[str]:
-    return {finding["kind"] for finding in farm.api("doctor")} - {"full-disk"}
+    return {finding["kind"] for finding in farm.api("doctor")}

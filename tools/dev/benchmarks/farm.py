@@ -18,7 +18,9 @@ from typing import Any, Self
 from .measure import require, until
 
 PROGRAM = Path(os.environ.get("DROVER", "build/drover")).resolve()
-ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("DROVER")}
+# The tests may themselves run in a build, whose variables their own builds must not inherit.
+ENVIRONMENT = {name: value for name, value in os.environ.items()
+               if not name.startswith(("DROVER", "GIT_COMMIT", "GIT_BRANCH"))}
 SET_CHILD_SUBREAPER = 36
 
 Process = subprocess.Popen[bytes]

@@ -191,14 +191,15 @@ Duration wait_asked_in(Transfer& transfer) {
 
 }  // namespace
 
-std::string escape_path(std::string_view path) {
-  std::string text;
-  for (const char letter : path) {
+std::string escape_for_url(std::string_view text, std::string_view spared) {
+  std::string escaped;
+  for (const char letter : text) {
     const bool is_plain = std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
-                          std::string_view("/-._~+").find(letter) != std::string_view::npos;
-    text += is_plain ? std::string{letter} : fmt::format("%{:02X}", letter);
+                          std::string_view("-._~").find(letter) != std::string_view::npos ||
+                          spared.find(letter) != std::string_view::npos;
+    escaped += is_plain ? std::string{letter} : fmt::format("%{:02X}", letter);
   }
-  return text;
+  return escaped;
 }
 
 std::string Curl::Reply::complaint() const {

@@ -13,8 +13,9 @@
 
 namespace drover {
 
-/// For a URL. It leaves slashes as they are.
-std::string escape_path(std::string_view path);
+/// For a URL. It leaves letters, digits, -._~ and those in `spared` as they are.
+std::string escape_for_url(std::string_view text, std::string_view spared = "");
+inline std::string escape_path(std::string_view path) { return escape_for_url(path, "/+"); }
 
 /// Keeps its connections open between requests. For one thread at a time.
 class Curl {

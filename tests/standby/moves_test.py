@@ -10,7 +10,7 @@ from benchmarks.farm import ENVIRONMENT, PROGRAM, Farm, scratch
 from benchmarks.measure import until
 from benchmarks.services import Bucket, Postgres, free_address
 from farm_case import main
-from services_case import log_of, needs_services, numbers
+from services_case import fill, log_of, needs_services, numbers
 
 
 @needs_services
@@ -20,14 +20,7 @@ class MovesTest(unittest.TestCase):
         farm = self.farm = self.enterContext(Farm())
         self.database, self.bucket = Postgres(farm, places[0]), Bucket(farm, places[1])
         farm.variables = self.bucket.variables()
-        farm.add_agents(["a1"])
-        farm.cli("secrets", "set", "WORD", given=b"sesame")
-        (farm.folder / "tool").mkdir()
-        (farm.folder / "tool/file").write_text("content")
-        farm.cli("tools", "add", "thing", farm.folder / "tool")
-        farm.add_job("job", "seq 5000 | tee out; echo $WORD | rev", secrets=["WORD"],
-                     artifacts=["out"], tools=["thing"])
-        farm.finish(farm.submit("job"))
+        fill(farm)
 
     def services(self, database: str = "", prefix: str = "ci", key: str = "farm.key") -> list[str]:
         return ["--database", database or self.database.url(), "--storage", f"s3://farm/{prefix}",

@@ -26,3 +26,15 @@ def await_log(farm: Farm, build: Build, words: bytes) -> None:
 
 def findings(farm: Farm) -> set[str]:
     return {finding["kind"] for finding in farm.api("doctor")}
+
+
+def fill(farm: Farm) -> None:
+    """With an agent, a secret, a tool, and a build that has used them and has an artifact."""
+    farm.add_agents(["a1"])
+    farm.cli("secrets", "set", "WORD", given=b"sesame")
+    (farm.folder / "tool").mkdir()
+    (farm.folder / "tool/file").write_text("content")
+    farm.cli("tools", "add", "thing", farm.folder / "tool")
+    farm.add_job("job", "seq 5000 | tee out; echo $WORD | rev", secrets=["WORD"],
+                 artifacts=["out"], tools=["thing"])
+    farm.finish(farm.submit("job"))

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <nlohmann/json.hpp>
 
@@ -18,15 +17,10 @@ using nlohmann::json;
 
 constexpr std::chrono::minutes discovery_life{10};
 
-std::string escaped(const std::string& text) {
-  return boost::replace_all_copy(boost::replace_all_copy(escape_path(text), "/", "%2F"), "+",
-                                 "%2B");
-}
-
 std::string form_of(const Variables& fields) {
   std::string form;
   for (const auto& [name, value] : fields) {
-    form += (form.empty() ? "" : "&") + name + "=" + escaped(value);
+    form += (form.empty() ? "" : "&") + name + "=" + escape_for_url(value);
   }
   return form;
 }
@@ -49,8 +43,8 @@ std::string text_in(const json& object, const std::string& key) {
 Provider::Provider(SignInSettings settings, std::string return_url)
     : settings_(std::move(settings)), return_url_(std::move(return_url)) {
   if (!settings_.secret_file.empty()) {
-    credentials_ = escaped(settings_.client) + ":" +
-                   escaped(boost::trim_copy(read_file(settings_.secret_file)));
+    credentials_ = escape_for_url(settings_.client) + ":" +
+                   escape_for_url(boost::trim_copy(read_file(settings_.secret_file)));
   }
 }
 

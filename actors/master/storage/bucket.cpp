@@ -45,18 +45,6 @@ class Texts final : xml::Handler {
   std::string* current_ = nullptr;
 };
 
-/// As a signature wants it, which is stricter than a URL does.
-std::string escape(std::string_view text, std::string_view spared = "") {
-  std::string escaped;
-  for (const char letter : text) {
-    const bool is_plain = std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
-                          std::string_view("-._~").find(letter) != std::string_view::npos ||
-                          spared.find(letter) != std::string_view::npos;
-    escaped += is_plain ? std::string{letter} : fmt::format("%{:02X}", letter);
-  }
-  return escaped;
-}
-
 std::string read(const ObjectContent& content, std::uint64_t offset, std::size_t count) {
   if (offset >= content.count) {
     return content.ending.substr(offset - content.count, count);
@@ -67,15 +55,6 @@ std::string read(const ObjectContent& content, std::uint64_t offset, std::size_t
     throw Error(Error::Kind::unavailable, content.file->path().string() + " has been cut short");
   }
   return bytes;
-}
-
-Bucket::Sink into(std::string& text) {
-  return [&text](std::uint64_t offset, std::string_view bytes) {
-    text.resize(offset);
-    if (text.append(bytes).size() > answer_limit) {
-      throw Error(Error::Kind::unavailable, "its answer is too long");
-    }
-  };
 }
 
 struct Refusal {
@@ -137,10 +116,8 @@ bool Bucket::get(const std::string& key, const Sink& sink) {
 
 std::optional<std::string> Bucket::peek(const std::string& key) {
   Curl::Signed call = request("GET", path_of(key), sum_of_nothing());
-  std::string text;
-  call.sink = [&](std::string_view bytes) { into(text)(text.size(), bytes); };
   call.patience = 5s;
-  return perform(call, 2, [&] { text.clear(); }) ? std::optional(text) : std::nullopt;
+  return read_text(std::move(call), 2);
 }
 
 void Bucket::remove(const std::string& key) {
@@ -148,15 +125,13 @@ void Bucket::remove(const std::string& key) {
 }
 
 std::vector<BucketObject> Bucket::list_page(const std::string& start, std::string& token) {
-  Curl::Signed call =
+  const Curl::Signed call =
       request("GET",
               fmt::format("/?{}list-type=2&prefix={}",
-                          token.empty() ? "" : "continuation-token=" + escape(token) + "&",
-                          escape(url_.prefix + start)),
+                          token.empty() ? "" : "continuation-token=" + escape_for_url(token) + "&",
+                          escape_for_url(url_.prefix + start)),
               sum_of_nothing());
-  std::string answer;
-  call.sink = [&](std::string_view bytes) { into(answer)(answer.size(), bytes); };
-  perform(call, usual_tries, [&] { answer.clear(); });
+  const std::string answer = read_text(call, usual_tries).value_or("");
   auto texts = result_of([&] { return std::make_shared<Texts>(answer); });
   if (!texts || texts.value()->all("ListBucketResult").empty()) {
     throw Error(
@@ -184,7 +159,7 @@ std::vector<BucketObject> Bucket::list(const std::string& start) {
 }
 
 std::string Bucket::path_of(const std::string& key) const {
-  return "/" + escape(url_.prefix + key, "/");
+  return "/" + escape_for_url(url_.prefix + key, "/");
 }
 
 Curl::Signed Bucket::request(const std::string& method, const std::string& target,
@@ -201,6 +176,16 @@ Curl::Signed Bucket::request(const std::string& method, const std::string& targe
     call.headers.push_back("x-amz-security-token: " + aws_.session_token);
   }
   return call;
+}
+
+std::optional<std::string> Bucket::read_text(Curl::Signed call, int tries) {
+  std::string text;
+  call.sink = [&](std::string_view bytes) {
+    if (text.append(bytes).size() > answer_limit) {
+      throw Error(Error::Kind::unavailable, "its answer is too long");
+    }
+  };
+  return perform(call, tries, [&] { text.clear(); }) ? std::optional(text) : std::nullopt;
 }
 
 bool Bucket::perform(const Curl::Signed& call, int tries, const std::function<void()>& restart) {

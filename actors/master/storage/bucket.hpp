@@ -38,7 +38,7 @@ class Bucket {
   void put(const std::string& key, const ObjectContent& content);
   /// False if there is no such object.
   bool get(const std::string& key, const Sink& sink);
-  /// For a small one, with one try and little patience.
+  /// For a small one, with two tries and little patience.
   std::optional<std::string> peek(const std::string& key);
   void remove(const std::string& key);
 
@@ -54,6 +54,7 @@ class Bucket {
   Curl::Signed request(const std::string& method, const std::string& target,
                        const Digest& sum) const;
   std::string path_of(const std::string& key) const;
+  std::optional<std::string> read_text(Curl::Signed call, int tries);
   /// False if there is no such key. `restart` comes before each try.
   bool perform(
       const Curl::Signed& call, int tries, const std::function<void()>& restart = [] {});

@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(drover VERSION 0.1.0 DESCRIPTION "A build farm runtime" LANGUAGES CXX)
 
 include(cmake/toolchain.cmake)
+include(cmake/units.cmake)
 include(cmake/libraries.cmake)
 include(cmake/embedding.cmake)
 if(DROVER_SANITIZE)
@@ -25,6 +26,9 @@ foreach(folder messages config actors/platform actors/node actors/streams
         actors/blobs actors/jars actors/jvm actors/prefetch actors/admin actors/master actors/agent
         tools)
   add_subdirectory(${folder})
+endforeach()
+foreach(library drover_plain drover_actors drover_tools)
+  compile_by_folder(${library})
 endforeach()
 
 add_subdirectory(packaging)

@@ -23,6 +23,7 @@ add_library(drover_plain_libraries INTERFACE)
 target_link_libraries(drover_plain_libraries INTERFACE Boost::filesystem nlohmann_json::nlohmann_json
   EXPAT::EXPAT OpenSSL::SSL spdlog::spdlog SQLite::SQLite3 Threads::Threads ZLIB::ZLIB ${ZIP_LIBRARY}
   ${ZSTD_LIBRARY} ${CCTZ_LIBRARY})
+target_compile_definitions(drover_plain_libraries INTERFACE SQLITE_ENABLE_PREUPDATE_HOOK)  # Declares it.
 
 # CAF 0.17 ships no CMake package.
 find_library(CAF_CORE_LIBRARY caf_core REQUIRED)

@@ -5,6 +5,9 @@ add_compile_options(-fsanitize=${DROVER_SANITIZE} -fno-sanitize-recover=all -gli
 add_compile_options(-U_FORTIFY_SOURCE)  # Its checked calls would go round the sanitizers' own.
 add_compile_options(-w)  # The ordinary build checks the warnings, and Clang's differ.
 add_link_options(-fsanitize=${DROVER_SANITIZE})
+if(DROVER_SANITIZE MATCHES address)  # The same build serves tools/dev/fuzz.
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 
 # Every program carries its own options, since keepers and spawned agents get a fresh environment.
 add_library(sanitizer_options OBJECT ${PROJECT_SOURCE_DIR}/tests/sanitizers/options.cpp)
@@ -14,4 +17,4 @@ target_link_libraries(drover_plain_libraries INTERFACE sanitizer_options
   $<TARGET_OBJECTS:sanitizer_options>)
 
 # Instrumented CAF takes twice as long to optimise as to compile, and the hot loops lie elsewhere.
-target_compile_options(drover_caf INTERFACE -O0)
+cmake_language(DEFER CALL target_compile_options drover_actors PRIVATE -O0 -fno-sanitize=fuzzer-no-link)

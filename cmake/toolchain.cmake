@@ -14,6 +14,11 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG -D_FORTIFY_SOURCE=2")
 
 # Designated initialisers leave out the fields whose defaults are right.
 add_compile_options(-Wall -Wextra -Wconversion -Werror -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # The first is about a file's private types, which GCC takes for a header's in a unit. The second
+  # lets it use a gigabyte before it collects its garbage, and saves a fifth of its time.
+  add_compile_options(-Wno-subobject-linkage --param=ggc-min-heapsize=1048576)
+endif()
 add_compile_options(-fstack-protector-strong -fstack-clash-protection)
 add_link_options(-Wl,-z,relro,-z,now)
 

@@ -15,25 +15,25 @@ namespace {
 
 using Paths = std::set<std::string_view>;
 
-[[noreturn]] void refuse(std::string_view path, std::string_view fault) {
+[[noreturn]] void refuse_path(std::string_view path, std::string_view fault) {
   throw Error(Error::Kind::invalid,
               fmt::format("{} on the class path {}", wording::quote(path), fault));
 }
 
 void check_path(std::string_view path) {
   if (path.size() > limits::path_bytes) {
-    refuse(path, fmt::format("is longer than {} bytes", limits::path_bytes));
+    refuse_path(path, fmt::format("is longer than {} bytes", limits::path_bytes));
   }
   if (path.find('\0') != std::string_view::npos) {
-    refuse(path, "holds a NUL character");
+    refuse_path(path, "holds a NUL character");
   }
   for (std::size_t start = 0; start <= path.size();) {
     const std::string_view part = path.substr(start, path.find('/', start) - start);
     if (part.empty() || part == "." || part == "..") {
-      refuse(path, R"(must be relative, with no empty, "." or ".." part)");
+      refuse_path(path, R"(must be relative, with no empty, "." or ".." part)");
     }
     if (part.size() > limits::file_name_bytes) {
-      refuse(path, fmt::format("has a part longer than {} bytes", limits::file_name_bytes));
+      refuse_path(path, fmt::format("has a part longer than {} bytes", limits::file_name_bytes));
     }
     start += part.size() + 1;
   }
@@ -42,7 +42,7 @@ void check_path(std::string_view path) {
 void claim(Paths& paths, std::string_view path) {
   check_path(path);
   if (!paths.insert(path).second) {
-    refuse(path, "is listed twice");
+    refuse_path(path, "is listed twice");
   }
 }
 
@@ -51,7 +51,7 @@ void check_nothing_below(const Paths& jars, const Paths& paths) {
     const std::string as_folder = std::string(path) + '/';
     const auto below = paths.lower_bound(as_folder);
     if (below != paths.end() && below->starts_with(as_folder)) {
-      refuse(*below, fmt::format("lies below {}, which is a jar", wording::quote(path)));
+      refuse_path(*below, fmt::format("lies below {}, which is a jar", wording::quote(path)));
     }
   }
 }
@@ -84,7 +84,7 @@ void check_class_path(const ClassPath& class_path) {
       jars.insert(file.path);
     }
     if (sizes.emplace(file.digest, file.size).first->second != file.size) {
-      refuse(file.path, "has the digest of another file, but not its size");
+      refuse_path(file.path, "has the digest of another file, but not its size");
     }
   }
 
@@ -92,8 +92,8 @@ void check_class_path(const ClassPath& class_path) {
   for (const ClassPathLink& link : class_path.links) {
     claim(files_and_links, link.path);
     if (!files.contains(link.target)) {
-      refuse(link.path, fmt::format("links to {}, which is not one of its files",
-                                    wording::quote(link.target)));
+      refuse_path(link.path, fmt::format("links to {}, which is not one of its files",
+                                         wording::quote(link.target)));
     }
     if (jars.contains(link.target)) {
       jars.insert(link.path);
@@ -103,10 +103,10 @@ void check_class_path(const ClassPath& class_path) {
 
   for (const std::string& entry : class_path.entries) {
     if (!files_and_links.contains(entry)) {
-      refuse(entry, "is not one of its files or links");
+      refuse_path(entry, "is not one of its files or links");
     }
     if (entry.find(':') != std::string::npos) {
-      refuse(entry, R"(holds a ":", at which Java would split it; rename it)");
+      refuse_path(entry, R"(holds a ":", at which Java would split it; rename it)");
     }
   }
 }

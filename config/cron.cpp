@@ -27,11 +27,11 @@ struct Column {
   Range hashed;  ///< A bare H picks only days that every month has, and has one Sunday to pick.
 };
 
-constexpr Column minute{"minute", {0, 59}, {0, 59}};
-constexpr Column hour{"hour", {0, 23}, {0, 23}};
-constexpr Column day{"day of the month", {1, 31}, {1, 28}};
-constexpr Column month{"month", {1, 12}, {1, 12}};
-constexpr Column weekday{"day of the week", {0, 7}, {0, 6}};
+constexpr Column minute_column{"minute", {0, 59}, {0, 59}};
+constexpr Column hour_column{"hour", {0, 23}, {0, 23}};
+constexpr Column day_column{"day of the month", {1, 31}, {1, 28}};
+constexpr Column month_column{"month", {1, 12}, {1, 12}};
+constexpr Column weekday_column{"day of the week", {0, 7}, {0, 6}};
 
 constexpr std::array<std::pair<std::string_view, std::string_view>, 7> aliases{
     {{"@hourly", "H * * * *"},
@@ -41,8 +41,6 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 7> aliases{
      {"@monthly", "H H H * *"},
      {"@yearly", "H H H H *"},
      {"@annually", "H H H H *"}}};
-
-[[noreturn]] void refuse(const std::string& fault) { throw Error(Error::Kind::invalid, fault); }
 
 /// Reads one field: terms between commas.
 class FieldParser {
@@ -198,8 +196,8 @@ CronLine parse_line(std::vector<std::string> words, NameHash& hash) {
   const auto field = [&](std::size_t index, const Column& column) {
     return FieldParser(words[index], column, hash).parse();
   };
-  CronLine line{field(0, minute), field(1, hour), field(2, day), field(3, month),
-                field(4, weekday)};
+  CronLine line{field(0, minute_column), field(1, hour_column), field(2, day_column),
+                field(3, month_column), field(4, weekday_column)};
   if (line.weekdays[7]) {
     line.weekdays.reset(7).set(0);
   }

@@ -12,8 +12,6 @@ namespace {
 
 constexpr std::size_t name_length = 40;
 
-[[noreturn]] void refuse(const std::string& fault) { throw Error(Error::Kind::invalid, fault); }
-
 struct Parts {
   std::string scheme;
   std::string authority;

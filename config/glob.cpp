@@ -32,7 +32,7 @@ Glob::Glob(std::string_view pattern)
   reach(0);
 }
 
-Glob Glob::after(const std::string& name, bool is_side_road) const {
+Glob Glob::after(const std::string& name, bool must_be_named) const {
   Glob rest = *this;
   rest.places_.clear();
   for (const std::size_t place : places_) {
@@ -41,7 +41,7 @@ Glob Glob::after(const std::string& name, bool is_side_road) const {
     }
     const std::string& segment = (*segments_)[place];
     if (segment == any_depth) {
-      if (!is_side_road) {
+      if (!must_be_named) {
         rest.reach(place);
       }
     } else if (segment == name || ::fnmatch(segment.c_str(), name.c_str(), 0) == 0) {

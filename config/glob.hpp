@@ -13,8 +13,9 @@ class Glob {
  public:
   explicit Glob(std::string_view pattern);
 
-  /// What is left of the glob at an entry of the current folder. `**` never enters a side road.
-  Glob after(const std::string& name, bool is_side_road = false) const;
+  /// What is left of the glob at an entry of the current folder. `**` passes by an entry that must
+  /// be named, such as a link or .git.
+  Glob after(const std::string& name, bool must_be_named = false) const;
   /// For a whole path, with no folder to walk.
   bool matches(const std::string& path) const;
   bool matches_file() const { return places_.contains(segments_->size()); }

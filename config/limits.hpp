@@ -56,7 +56,6 @@ constexpr std::size_t words_of_a_service = 100;
 constexpr std::size_t teams = 100;
 constexpr std::size_t mirrors_of_a_job = 16;
 constexpr std::size_t mirror_path_bytes = 512;
-constexpr std::size_t mirror_url_bytes = 2 * kibibyte;
 
 constexpr std::size_t url_bytes = 2 * kibibyte;
 constexpr std::size_t ref_globs = 100;

@@ -14,8 +14,6 @@ namespace {
 
 using wording::quote;
 
-[[noreturn]] void refuse(const std::string& message) { throw Error(Error::Kind::invalid, message); }
-
 bool is_digit(char character) { return character >= '0' && character <= '9'; }
 
 bool is_word_character(char character) {

@@ -141,4 +141,18 @@ std::string_view cut_text(std::string_view text, std::size_t limit) {
   return text.substr(0, limit);
 }
 
+std::string excerpt(std::string_view text, std::size_t limit) {
+  return escape(cut_text(text, limit));
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view space = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
+  return text.substr(0, text.find_last_not_of(space) + 1);
+}
+
+std::string count_of(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 }  // namespace drover::wording

@@ -18,7 +18,7 @@ struct Inspection {
   std::vector<ActorStatus> actors;
 };
 
-/// Answers in order of id, within two seconds even if other actors don't.
+/// Answers in order of id. Every 512 actors or agents that don't answer hold it up for 1.5 s.
 using InspectorActor = Interface<Answers<Inspect, Inspection>>;
 
 /// Asks a session for its agent's actors. The answer is empty if the agent is out of reach.

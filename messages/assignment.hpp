@@ -31,7 +31,7 @@ constexpr auto source_secret = "(source)";
 struct Assignment {
   AttemptId id{};
   AttemptName name;
-  /// The stage's work, as a job with only steps that config/job_file.hpp has written.
+  /// The stage's work, as a job with only steps that config/jobs/job_file.hpp has written.
   std::string definition;
   Variables parameters;  ///< With the stage's matrix, and the outputs that it sees.
   std::string master_url;

@@ -51,6 +51,11 @@ std::string Cause::text() const {
   return user;
 }
 
+bool BuildRecord::is_asking() const {
+  return std::ranges::any_of(stages,
+                             [](const StageView& stage) { return !stage.question.empty(); });
+}
+
 bool BuildRecord::lacks_approval() const {
   return is_from_fork() && revision->fault.empty() &&
          std::ranges::count(approvals, Approval::commit, &Approval::stage) == 0;

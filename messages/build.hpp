@@ -127,6 +127,8 @@ struct BuildRecord {
   bool is_from_fork() const { return revision && revision->is_from_fork(); }
   /// Whether it is from a fork, and no user has approved its commit.
   bool lacks_approval() const;
+  /// Whether a stage waits for a user's answer.
+  bool is_asking() const;
   /// Those that its revision and its upstream build give to every stage.
   Variables cause_variables() const;
   /// The attempts whose logs make up the build's, in that order.

@@ -138,6 +138,7 @@ struct FarmStatus {
   std::size_t queued_attempts = 0;
   Duration still_for{};       ///< Since an attempt last started or ended, while any was queued.
   std::string store_trouble;  ///< Why state can't be committed just now. Usually empty.
+  Error::Source store_trouble_source = Error::Source::own;
 };
 
 }  // namespace drover

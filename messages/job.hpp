@@ -1,4 +1,4 @@
-// What a job file says. config/job_file.hpp reads and writes it.
+// What a job file says. config/jobs/job_file.hpp reads and writes it.
 #pragma once
 
 #include <array>

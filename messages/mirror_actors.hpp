@@ -12,6 +12,7 @@ using MirrorActor = Interface<Answers<FindFile, Result<FoundFile>>>;
 /// Adds a mirror, or changes it. With another URL it starts empty.
 struct PutMirror {
   MirrorRecord mirror;
+  bool keeps_teams = false;  ///< Those that it has already, so a new URL opens it to nobody.
 };
 
 struct RemoveMirror {

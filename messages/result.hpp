@@ -14,12 +14,23 @@ class Error : public std::runtime_error {
  public:
   enum class Kind { invalid, unauthorised, forbidden, not_found, conflict, too_large, unavailable };
 
-  Error(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+  /// Which of the master's services has failed, if one has.
+  enum class Source { own, database, bucket };
+
+  Error(Kind kind, const std::string& message, Source source = Source::own)
+      : std::runtime_error(message), kind_(kind), source_(source) {}
   Kind kind() const { return kind_; }
+  Source source() const { return source_; }
 
  private:
   Kind kind_;
+  Source source_;
 };
+
+/// Throws the Error for input that is wrong.
+[[noreturn]] inline void refuse(const std::string& fault) {
+  throw Error(Error::Kind::invalid, fault);
+}
 
 /// The value of something that yields none.
 struct Done {};

@@ -45,7 +45,7 @@ struct JobRules {
   bool enabled = true;
   int priority = 0;
   std::optional<std::uint32_t> max_concurrent;
-  std::string tools;  ///< The same for all jobs that use the same jars. Empty if it uses none.
+  std::string jars_key;  ///< The same for all jobs that use the same jars. Empty if it uses none.
   std::string team;
 };
 

@@ -1,8 +1,10 @@
-# One program for each folder of tests. A file whose name ends in _actor_test.cpp is compiled with
-# CAF's precompiled header, and any other without it.
+# One program for each folder of tests. It is linked with CAF if a file's name ends in
+# _actor_test.cpp.
 
 find_package(doctest REQUIRED)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)  # Each program is one unit.
 
 # Tests are compiled without optimisation, which takes half the time.
 add_library(test_settings INTERFACE)
@@ -12,7 +14,6 @@ target_link_libraries(test_settings INTERFACE drover_plain_libraries doctest::do
 
 add_library(test_node STATIC support/test_node.cpp)
 target_link_libraries(test_node PRIVATE test_settings drover_actors)
-target_precompile_headers(test_node PRIVATE <caf/all.hpp> <nlohmann/json.hpp>)
 
 add_library(faulty_disk MODULE support/faulty_disk.cpp)
 target_compile_options(faulty_disk PRIVATE -fno-sanitize=all)  # Other programs load it too.
@@ -40,14 +41,12 @@ foreach(folder messages config platform node streams blobs prefetch jvm admin ma
   list(FILTER plain_sources EXCLUDE REGEX "_actor_test\\.cpp$")
   if(NOT plain_sources STREQUAL sources)
     target_link_libraries(${tests} PRIVATE test_node drover_actors)
-    target_precompile_headers(${tests} REUSE_FROM test_node)
-    set_source_files_properties(${plain_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
   endif()
   if(folder MATCHES "^(agent|system|tools)$")  # These start the program itself.
     add_dependencies(${tests} drover)
   endif()
   if(folder STREQUAL simulation)  # It runs for longer than it compiles.
-    set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+    set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O1)
   endif()
   if(folder STREQUAL system)
     add_dependencies(${tests} faulty_disk)
@@ -74,3 +73,7 @@ set_tests_properties(clients.npm faults.disks faults.slow_disk repositories.gite
   standby.resume
   standby.store standby.takeover web.firefox web.sign_in
   PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
+
+if(DROVER_SANITIZE MATCHES address)
+  add_subdirectory(fuzz)
+endif()

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "config/labels.hpp"
 #include "config/units.hpp"
 #include "messages/result.hpp"
 
@@ -38,10 +37,10 @@ std::string build_of(const ExaminedActor& actor) {
 void examine_services(const Examination& farm, Diagnosis& found) {
   const std::string& store = farm.farm.store_trouble;
   const ExaminedActor* storage = farm.storage();
-  const std::string bucket = store.starts_with("the bucket") ? store
+  const Error::Source source = farm.farm.store_trouble_source;
+  const std::string bucket = source == Error::Source::bucket ? store
                              : storage != nullptr            ? storage->text("trouble")
                                                              : "";
-  const bool has_database = !farm.lease.masters.empty();
   const auto add = [&](const char* kind, const std::string& why, const std::string& advice) {
     found.push_back({kind, "No build can start or end: " + why + ".",
                      advice + " The master goes on by itself, and loses nothing."});
@@ -50,10 +49,9 @@ void examine_services(const Examination& farm, Diagnosis& found) {
     add("failing-bucket", bucket,
         "Check the bucket, the way to it, and the master's AWS_ variables.");
   }
-  if (!farm.lease.doubt.empty() ||
-      (has_database && store.find("the database") != std::string::npos)) {
+  if (source == Error::Source::database) {
     add("failing-database", store, "Check the database, and the master's way to it.");
-  } else if (!store.empty() && store != bucket) {
+  } else if (!store.empty() && source == Error::Source::own) {
     add("failing-disk", store, "Make room or repair the disk.");
   }
   if (storage != nullptr && bucket.empty() && !storage->text("upkeep_trouble").empty()) {
@@ -104,16 +102,16 @@ void examine_disk(const Examination& farm, Diagnosis& found) {
 
 void examine_writers(const Examination& farm, std::string_view kind, std::string_view stream,
                      Diagnosis& found) {
-  for (const ExaminedActor* writer : farm.of_kind(kind)) {
+  const bool is_bucket_away = farm.storage() != nullptr && !farm.storage()->text("trouble").empty();
+  for (const ExaminedActor* writer : farm.on_master(kind)) {
     if (const std::string trouble = writer->text("trouble"); !trouble.empty()) {
       found.push_back(
           {"held-log",
            fmt::format("The {} of {} is held up: {}.", stream, build_of(*writer), trouble),
-           trouble.starts_with("the bucket")
+           is_bucket_away
                ? "Its agent keeps the bytes until the bucket has them."
                : "Make room or repair the disk; the agent keeps the bytes until then. If the file "
-                 "has "
-                 "been deleted, put it back and restart the master before the agent's spool "
+                 "has been deleted, put it back and restart the master before the agent's spool "
                  "fills."});
     }
   }
@@ -123,7 +121,7 @@ void examine_logs(const Examination& farm, Diagnosis& found) {
   examine_writers(farm, "log-writer", "log", found);
   examine_writers(farm, "artifact-writer", "archive of artifacts", found);
   examine_writers(farm, "report-writer", "test report", found);
-  for (const ExaminedActor* writer : farm.of_kind("log-writer")) {
+  for (const ExaminedActor* writer : farm.on_master("log-writer")) {
     if (const std::string fault = writer->text("staging_fault"); !fault.empty()) {
       found.push_back(
           {"full-staging",
@@ -148,13 +146,6 @@ bool matches(const Want& want, const AgentView& agent) {
   offered.insert(agent.name);
   return agent.state == AgentState::online && agent.teams.admits(want.needs.team) &&
          want.expression.matches(offered);
-}
-
-/// An agent may call an actor of its own anything.
-std::vector<const ExaminedActor*> pools_of(const Examination& farm) {
-  auto pools = farm.of_kind("pool");
-  std::erase_if(pools, [](const ExaminedActor* pool) { return pool->status.node != "master"; });
-  return pools;
 }
 
 void examine_queue(const Examination& farm, Diagnosis& found) {
@@ -212,8 +203,8 @@ void examine_standstill(const Examination& farm, Diagnosis& found) {
                        "started or ended for {}.",
                        held, build.job, build.number, describe_duration(farm.farm.still_for)),
            "See what holds them with `drover builds --state running`. A step that waits for "
-           "another "
-           "build keeps its executor; make those builds stages of one job. Otherwise add agents."});
+           "another build keeps its executor; make those builds stages of one job. Otherwise add "
+           "agents."});
       return;
     }
   }
@@ -243,7 +234,7 @@ void examine_agents(const Examination& farm, Diagnosis& found) {
            "the agent's user leave no such files."});
     }
   }
-  for (const ExaminedActor* session : farm.of_kind("session")) {
+  for (const ExaminedActor* session : farm.on_master("session")) {
     const std::string agent = session->text("agent");
     if (const double count = session->number("recent_reconnections");
         count >= flapping_reconnections) {
@@ -286,9 +277,8 @@ void examine_supplies(const Examination& farm, Diagnosis& found) {
     found.push_back({"damaged-tool", fmt::format("The master has lost files of the tool {}.", tool),
                      fmt::format("`drover tools add {} DIR` sends them again.", tool)});
   }
-  for (const ExaminedActor* mirror : farm.of_kind("mirror")) {
-    if (const std::string trouble = mirror->text("trouble");
-        !trouble.empty() && mirror->status.node == "master") {
+  for (const ExaminedActor* mirror : farm.on_master("mirror")) {
+    if (const std::string trouble = mirror->text("trouble"); !trouble.empty()) {
       found.push_back(
           {"failing-mirror", fmt::format("The {}.", trouble),
            "Check its URL and its secret with `drover mirrors`, and the master's way to it. "
@@ -303,9 +293,8 @@ void examine_outside(const Examination& farm, Diagnosis& found) {
         {"failing-sign-in", fmt::format("Nobody can sign in: {}.", farm.sign_in_trouble),
          "Check --oidc-issuer, and the master's way there. Tokens and sessions go on working."});
   }
-  for (const ExaminedActor* watcher : farm.of_kind("watcher")) {
-    if (const std::string trouble = watcher->text("trouble");
-        !trouble.empty() && watcher->status.node == "master") {
+  for (const ExaminedActor* watcher : farm.on_master("watcher")) {
+    if (const std::string trouble = watcher->text("trouble"); !trouble.empty()) {
       found.push_back(
           {"failing-repository",
            fmt::format("The repository {} can't be followed: {}.", watcher->text("url"), trouble),
@@ -313,7 +302,7 @@ void examine_outside(const Examination& farm, Diagnosis& found) {
            "Nothing counts as deleted meanwhile, and what is pushed is built afterwards."});
     }
   }
-  for (const ExaminedActor* pool : pools_of(farm)) {
+  for (const ExaminedActor* pool : farm.on_master("pool")) {
     if (const std::string trouble = pool->text("trouble"); !trouble.empty()) {
       found.push_back({"failing-pool",
                        fmt::format("Pool {} is in trouble: {}.", pool->text("name"), trouble),

@@ -74,6 +74,12 @@ const ExaminedActor* Examination::storage() const {
   return found == actors.end() ? nullptr : &*found;
 }
 
+std::vector<const ExaminedActor*> Examination::on_master(std::string_view kind) const {
+  auto found = of_kind(kind);
+  std::erase_if(found, [](const ExaminedActor* actor) { return actor->status.node != "master"; });
+  return found;
+}
+
 std::vector<const ExaminedActor*> Examination::of_kind(std::string_view kind) const {
   std::vector<const ExaminedActor*> found;
   for (const ExaminedActor& actor : actors) {

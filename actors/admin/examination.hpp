@@ -93,6 +93,8 @@ struct Examination {
   /// Null unless the farm has a bucket.
   const ExaminedActor* storage() const;
   std::vector<const ExaminedActor*> of_kind(std::string_view kind) const;
+  /// The same without the agents' actors, since an agent may call its own anything.
+  std::vector<const ExaminedActor*> on_master(std::string_view kind) const;
 };
 
 }  // namespace drover

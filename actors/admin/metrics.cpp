@@ -129,7 +129,8 @@ void add_services(Page& page, const Examination& farm) {
              std::ranges::count_if(masters, &MasterRecord::is_alive) - 1);
   }
   if (const ExaminedActor* storage = farm.storage()) {
-    page.add("bucket_up", "1 while the bucket answers.", storage->text("trouble").empty() ? 1 : 0);
+    page.add("bucket_up", "1 while the bucket answers.",
+             storage->status.answered && storage->text("trouble").empty() ? 1 : 0);
     page.add("bucket_requests_total", "Requests to the bucket, by method, or failed.", "kind",
              tallied(farm.bucket_requests, std::array{"GET", "PUT", "DELETE", "failed"}));
     page.add("storage_cache_bytes", "The bucket's streams that the home has too.",
@@ -157,10 +158,8 @@ void add_supplies(Page& page, const Examination& farm) {
   page.add("tool_bytes", "The size of a tool's current version.", "tool", sizes);
   const auto of_mirrors = [&](const char* key) {
     Samples samples;
-    for (const ExaminedActor* mirror : farm.of_kind("mirror")) {
-      if (mirror->status.node == "master") {
-        samples[mirror->text("name")] = mirror->number(key);
-      }
+    for (const ExaminedActor* mirror : farm.on_master("mirror")) {
+      samples[mirror->text("name")] = mirror->number(key);
     }
     return samples;
   };
@@ -177,7 +176,7 @@ void add_supplies(Page& page, const Examination& farm) {
 
 void add_outside(Page& page, const Examination& farm) {
   Samples repositories{{"ok", 0}, {"failing", 0}};
-  for (const ExaminedActor* watcher : farm.of_kind("watcher")) {
+  for (const ExaminedActor* watcher : farm.on_master("watcher")) {
     ++repositories[watcher->text("trouble").empty() ? "ok" : "failing"];
   }
   page.add("repositories", "Repositories that are watched.", "state", repositories);
@@ -198,9 +197,8 @@ void add_pools(Page& page, const Examination& farm) {
   Samples machines;
   Samples waiting;
   Samples failing;
-  for (const ExaminedActor* pool : farm.of_kind("pool")) {
-    if (const std::string name = pool->text("name");
-        pool->status.node == "master" && !name.empty()) {
+  for (const ExaminedActor* pool : farm.on_master("pool")) {
+    if (const std::string name = pool->text("name"); !name.empty()) {
       machines[name] = pool->number("machines");
       waiting[name] = pool->number("waiting");
       failing[name] = pool->text("trouble").empty() ? 0 : 1;

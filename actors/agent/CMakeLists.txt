@@ -1,12 +1,11 @@
 target_sources(drover_plain PRIVATE
-  agent_home.cpp build_folder.cpp plan.cpp secrets.cpp shared_workspace.cpp
-  supply_folder.cpp sweeper.cpp workspaces.cpp
-  keeper/checkout.cpp keeper/collection.cpp keeper/inputs.cpp keeper/keeper.cpp keeper/loop.cpp keeper/output.cpp
-  keeper/container.cpp keeper/container_start.cpp keeper/namespaces.cpp keeper/podman.cpp
-  keeper/outputs.cpp keeper/processes.cpp keeper/reserve.cpp keeper/sandbox.cpp
-  keeper/sandbox_layout.cpp keeper/steps.cpp
-  keeper/supplies.cpp runner/keepers.cpp
-  uplink/master_contact.cpp uplink/programs.cpp)
+  agent_home.cpp build_folder.cpp plan.cpp secrets.cpp shared_workspace.cpp supply_folder.cpp
+  sweeper.cpp workspaces.cpp keeper/checkout.cpp keeper/collection.cpp keeper/inputs.cpp
+  keeper/isolation/container.cpp keeper/isolation/container_start.cpp
+  keeper/isolation/namespaces.cpp keeper/isolation/podman.cpp keeper/isolation/sandbox.cpp
+  keeper/isolation/sandbox_layout.cpp keeper/keeper.cpp keeper/loop.cpp keeper/output.cpp
+  keeper/processes.cpp keeper/reserve.cpp keeper/stage_outputs.cpp keeper/steps.cpp
+  keeper/supplies.cpp runner/keepers.cpp uplink/master_contact.cpp uplink/programs.cpp)
 target_sources(drover_actors PRIVATE agent.cpp agent_node.cpp runner/runner.cpp uplink/uplink.cpp)
 add_subdirectory(cache)
 add_subdirectory(maven)

@@ -10,6 +10,7 @@
 #include "actors/agent/shared_workspace.hpp"
 #include "actors/agent/sweeper.hpp"
 #include "actors/platform/diagnostics.hpp"
+#include "config/wording.hpp"
 #include "messages/version.hpp"
 
 namespace drover {
@@ -302,8 +303,7 @@ class Agent : public Actor<AgentSupervisor> {
 
   std::string doing() const override {
     return dismissal_      ? "leaving the farm"
-           : is_connected_ ? fmt::format("connected, with {} build{}", attempts_.size(),
-                                         attempts_.size() == 1 ? "" : "s")
+           : is_connected_ ? "connected, with " + wording::count_of(attempts_.size(), "build")
                            : "connecting";
   }
 

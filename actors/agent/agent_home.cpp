@@ -9,7 +9,7 @@
 
 #include "actors/agent/workspaces.hpp"
 #include "actors/platform/hash.hpp"
-#include "actors/platform/watcher.hpp"
+#include "actors/platform/pipe_watcher.hpp"
 #include "config/rules.hpp"
 #include "config/units.hpp"
 

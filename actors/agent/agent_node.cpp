@@ -1,8 +1,8 @@
 #include "actors/agent/agent_node.hpp"
 
 #include "actors/agent/agent_actors.hpp"
-#include "actors/agent/keeper/podman.hpp"
-#include "actors/agent/keeper/sandbox.hpp"
+#include "actors/agent/keeper/isolation/podman.hpp"
+#include "actors/agent/keeper/isolation/sandbox.hpp"
 #include "actors/agent/uplink/master_contact.hpp"
 #include "actors/node/runtime.hpp"
 #include "actors/platform/diagnostics.hpp"

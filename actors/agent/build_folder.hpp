@@ -1,6 +1,6 @@
 // The files through which an agent and a build's keeper work together, in HOME/builds/ID.
 //
-//   (the folder)  the start record: it is synced before the keeper starts, and nothing in it is
+//   (the folder)  the start record: it is synced before the keeper starts, but its files are not
 //   plan.json     agent → keeper, written once
 //   progress.json keeper → agent, replaced at each step
 //   reserve       the keeper's room for ending the build on a full disk
@@ -8,7 +8,7 @@
 //   discard       agent → keeper: nobody wants the log any more
 //   failure       keeper → agent: why it could not go on
 //   wake          a named pipe, keeper → agent; it ends when the keeper does
-//   control       a named pipe, agent → keeper: look at the folder again
+//   control       a named pipe, agent → keeper: an order, or to look at the folder again
 //   spool/        the log
 //   artifacts/    a second spool, for the archive of its artifacts
 //   report/       a third, for its test report

@@ -6,7 +6,7 @@
 
 #include "actors/agent/cache/tool_folder.hpp"
 #include "actors/agent/workspaces.hpp"
-#include "config/job_file.hpp"
+#include "config/jobs/job_file.hpp"
 #include "config/rules.hpp"
 #include "messages/result.hpp"
 
@@ -128,6 +128,12 @@ fs::path folder_below_workspace(const std::string& folder, const Environment& en
     throw Error(Error::Kind::invalid, "the folder of a step must be below the workspace");
   }
   return path;
+}
+
+Variables identifying_variables(const Plan& plan) {
+  Variables variables = build_variables(plan);
+  variables["STAGE_OUTPUT"] = plan.output_file.string();
+  return variables;
 }
 
 }  // namespace drover

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "actors/platform/process.hpp"
-#include "config/agent_settings.hpp"
+#include "config/settings/agent_settings.hpp"
 #include "messages/assignment.hpp"
 
 namespace drover {
@@ -30,6 +30,9 @@ Job work_of(const Plan& plan);
 
 /// The variables that name the build and its place, under Jenkins's names.
 Variables build_variables(const Plan& plan);
+/// The same, with one that tells the attempt's processes from those of stages in the same
+/// workspace.
+Variables identifying_variables(const Plan& plan);
 
 /// The folder of each of the build's tools, under the name that ${...} takes for it.
 Variables tool_variables(const Plan& plan);

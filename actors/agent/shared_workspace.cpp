@@ -1,7 +1,7 @@
 #include "actors/agent/shared_workspace.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
+#include <sys/stat.h>
 
 #include "actors/agent/workspaces.hpp"
 
@@ -14,10 +14,10 @@ constexpr std::chrono::seconds longest_ownership = std::chrono::days(30);
 File lock_owner(const fs::path& workspace) {
   fs::create_directories(owner_file_of(workspace).parent_path());
   File owner(owner_file_of(workspace), O_RDWR | O_CREAT);
-  if (::flock(owner.fd(), LOCK_EX) != 0) {
-    throw_errno("cannot lock " + owner.path().string());
-  }
-  return owner;
+  owner.lock();
+  struct stat status {};
+  const bool is_deleted = ::fstat(owner.fd(), &status) == 0 && status.st_nlink == 0;
+  return is_deleted ? lock_owner(workspace) : std::move(owner);
 }
 
 }  // namespace
@@ -60,6 +60,9 @@ void remove_unless_owned(const fs::path& workspace) {
       owner->resize(0);
     }
     remove_workspace(workspace);
+    if (owner) {
+      fs::remove(owner->path());
+    }
   }
 }
 

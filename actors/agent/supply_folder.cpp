@@ -50,7 +50,7 @@ std::optional<FileReply> FileReply::parse(std::string_view line) {
   return FileReply{*number, static_cast<Verdict>(verdict - verdicts.begin()), std::string(line)};
 }
 
-std::vector<std::string> Lines::add(std::string_view bytes) {
+std::vector<std::string> LineCutter::add(std::string_view bytes) {
   std::vector<std::string> lines;
   for (const char byte : bytes) {
     if (byte != '\n') {

@@ -65,7 +65,7 @@ struct FileReply {
 };
 
 /// Cuts what comes through a pipe into lines. It drops one that is longer than any of the above.
-class Lines {
+class LineCutter {
  public:
   std::vector<std::string> add(std::string_view bytes);
 

@@ -56,7 +56,7 @@ fs::path Sweeper::workspace_for(const std::string& job, std::set<fs::path> used)
   if (being_removed_) {
     used.insert(first_choice_of(*being_removed_));
   }
-  return free_workspace(home_.workspaces(), job, used);
+  return unused_workspace(home_.workspaces(), job, used);
 }
 
 }  // namespace drover

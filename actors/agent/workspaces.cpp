@@ -63,8 +63,8 @@ void make_folder(const fs::path& folder) {
 
 }  // namespace
 
-fs::path free_workspace(const fs::path& root, const std::string& job,
-                        const std::set<fs::path>& used) {
+fs::path unused_workspace(const fs::path& root, const std::string& job,
+                          const std::set<fs::path>& used) {
   fs::path workspace = root / job;
   for (int number = 2; used.contains(workspace); ++number) {
     workspace = root / concurrent / fmt::format("{}-{}", job, number);

@@ -20,8 +20,8 @@
 namespace drover {
 
 /// The job's first workspace that is not in use.
-fs::path free_workspace(const fs::path& root, const std::string& job,
-                        const std::set<fs::path>& used);
+fs::path unused_workspace(const fs::path& root, const std::string& job,
+                          const std::set<fs::path>& used);
 
 fs::path shared_workspace(const fs::path& root, const std::string& job, std::uint32_t slot);
 bool is_shared(const fs::path& workspace);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "actors/platform/file.hpp"
 #include "config/limits.hpp"
 
 namespace drover {
@@ -12,12 +13,8 @@ bool is_repository_path(std::string_view path) {
   const auto is_plain = [](char letter) {
     return letter >= ' ' && letter <= '~' && letter != '\\' && letter != ';';
   };
-  if (path.size() > limits::mirror_path_bytes || !std::ranges::all_of(path, is_plain)) {
-    return false;
-  }
-  const std::string framed = "/" + std::string(path) + "/";
-  return std::ranges::none_of(std::initializer_list<const char*>{"//", "/./", "/../"},
-                              [&](const char* part) { return framed.find(part) != framed.npos; });
+  return path.size() <= limits::mirror_path_bytes && std::ranges::all_of(path, is_plain) &&
+         is_plain_path(path);
 }
 
 bool may_change(std::string_view path) {

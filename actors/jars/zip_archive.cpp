@@ -20,16 +20,9 @@ constexpr zip_uint16_t fixed_date = (2020 - 1980) << 9 | 1 << 5 | 1;
 constexpr std::size_t class_folder_file_limit = 200'000;
 constexpr std::uint64_t unpacked_size_limit = 4 * blob_size_limit;
 
-/// Whether `path` stays below the folder it is joined to: no empty, "." or ".." part.
-bool is_plain_path(std::string_view path) {
-  const std::string framed = "/" + std::string(path) + "/";
-  return framed.find("//") == std::string::npos && framed.find("/./") == std::string::npos &&
-         framed.find("/../") == std::string::npos;
-}
-
-class Archive {
+class ZipFile {
  public:
-  Archive(fs::path path, int flags) : path_(std::move(path)) {
+  ZipFile(fs::path path, int flags) : path_(std::move(path)) {
     int code = 0;
     zip_.reset(zip_open(path_.c_str(), flags, &code));
     if (!zip_) {
@@ -83,7 +76,7 @@ class Archive {
 
 class FolderPacker {
  public:
-  FolderPacker(const Archive& archive, fs::path root) : archive_(archive), root_(std::move(root)) {}
+  FolderPacker(const ZipFile& archive, fs::path root) : archive_(archive), root_(std::move(root)) {}
 
   void add_below(const std::string& prefix) {
     const fs::path real = fs::canonical(root_ / prefix);
@@ -117,7 +110,7 @@ class FolderPacker {
     }
   }
 
-  const Archive& archive_;
+  const ZipFile& archive_;
   fs::path root_;
   std::set<fs::path> ancestors_;
   std::size_t files_ = 0;
@@ -127,7 +120,7 @@ class FolderPacker {
 }  // namespace
 
 void zip_folder(const fs::path& folder, const fs::path& zip) {
-  Archive archive(zip, ZIP_CREATE | ZIP_TRUNCATE);
+  ZipFile archive(zip, ZIP_CREATE | ZIP_TRUNCATE);
   FolderPacker(archive, folder).add_below("");
   archive.close();
   if (!fs::exists(zip)) {
@@ -144,13 +137,13 @@ void copy_zip_with_entry(const fs::path& zip, const fs::path& copy, const std::s
   for (std::uint64_t at = read_zip_index(source).prefix; at < source.size(); at += mebibyte) {
     target.write(source.read_at(at, mebibyte));
   }
-  Archive archive(copy, 0);
+  ZipFile archive(copy, 0);
   archive.put(name, zip_source_buffer(archive.get(), content.data(), content.size(), 0));
   archive.close();
 }
 
 void unzip(const fs::path& zip, const fs::path& folder) {
-  const Archive archive(zip, ZIP_RDONLY);
+  const ZipFile archive(zip, ZIP_RDONLY);
   const zip_uint64_t entries = archive.check(zip_get_num_entries(archive.get(), 0));
   if (entries > class_folder_file_limit) {
     archive.fail("it holds more than 200,000 files");

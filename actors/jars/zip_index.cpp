@@ -24,8 +24,6 @@ constexpr std::uint64_t directory_limit = 128 * mebibyte;
 /// Stands in a 32-bit field whose value is in a zip64 record.
 constexpr std::uint64_t see_zip64 = 0xffffffff;
 
-[[noreturn]] void refuse(const std::string& why) { throw Error(Error::Kind::invalid, why); }
-
 std::uint64_t number(std::string_view bytes, std::size_t at, std::size_t width) {
   if (at + width > bytes.size()) {
     refuse("its zip directory is cut short");

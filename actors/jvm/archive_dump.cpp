@@ -20,7 +20,7 @@ void keep_in_background(pid_t process) {
 
 }  // namespace
 
-ArchiveDump::ArchiveDump(const ArchiveRecipe& recipe, const Paths& paths, Watcher& watcher,
+ArchiveDump::ArchiveDump(const ArchiveRecipe& recipe, const Paths& paths, PipeWatcher& watcher,
                          std::function<void()> ended) {
   const fs::path folder = paths.archive.parent_path();
   std::vector<std::string> command{recipe.jvm.program.string()};

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "actors/jvm/archive_recipe.hpp"
+#include "actors/platform/pipe_watcher.hpp"
 #include "actors/platform/process.hpp"
-#include "actors/platform/watcher.hpp"
 
 namespace drover {
 
@@ -16,7 +16,7 @@ class ArchiveDump {
   };
 
   /// `ended` is called on the watcher's thread.
-  ArchiveDump(const ArchiveRecipe& recipe, const Paths& paths, Watcher& watcher,
+  ArchiveDump(const ArchiveRecipe& recipe, const Paths& paths, PipeWatcher& watcher,
               std::function<void()> ended);
 
   /// Call once it has ended.
@@ -24,7 +24,7 @@ class ArchiveDump {
 
  private:
   std::optional<Process> process_;
-  Watcher::Watch output_;
+  PipeWatcher::Watch output_;
 };
 
 }  // namespace drover

@@ -106,7 +106,7 @@ std::vector<std::string> options_to_use_archive(const Jvm& jvm, const fs::path& 
 }
 
 std::vector<std::string> read_class_list(const fs::path& list) {
-  const auto file = File::open_if_exists(list);
+  const auto file = File::open_if_exists(list, O_RDONLY | O_NONBLOCK);  // It may be a pipe.
   return parse_class_list(file ? file->read_at(0, std::min(file->size(), list_limit)) : "");
 }
 

@@ -12,6 +12,7 @@ namespace {
 
 constexpr auto classes = "classes";
 constexpr auto unfinished = "unfinished";
+constexpr std::size_t entry_limit = 10'000;
 constexpr std::size_t class_limit = 100'000;
 /// A tool loads other classes for other work, so now and then a step lists them again.
 constexpr unsigned uses_between_lists = 8;
@@ -51,6 +52,9 @@ void ArchiveStore::load() {
 }
 
 LaunchAids ArchiveStore::aids_for(const ArchiveRecipe& recipe) {
+  if (entries_.size() > entry_limit) {  // The cache's limit bounds those that have bytes.
+    std::erase_if(entries_, [](const auto& entry) { return entry.second.usage.bytes == 0; });
+  }
   const auto [found, is_new] = entries_.try_emplace(recipe.key);
   Entry& entry = found->second;
   if (!entry.file.empty() && !is_sound(entry)) {

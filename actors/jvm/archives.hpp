@@ -17,7 +17,7 @@ class Archives {
     Worker& disk;
     Executor& blob_work;
     Turn turn;
-    Watcher& watcher;
+    PipeWatcher& watcher;
   };
 
   Archives(const fs::path& folder, fs::path shared_views, Outlets outlets);

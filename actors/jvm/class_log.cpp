@@ -8,7 +8,7 @@
 namespace drover {
 namespace {
 
-constexpr std::size_t class_limit = 100'000;
+constexpr std::size_t logged_class_limit = 100'000;
 /// -Xshare:dump gives up on a line of 4 KiB.
 constexpr std::size_t line_limit = 4000;
 
@@ -57,7 +57,7 @@ void ClassLog::add_lambdas(std::string_view list) {
           listed_.find(line.substr(proxy.size(), line.find(' ', proxy.size()) - proxy.size()));
       is_wanted = owner != listed_.end() && owner->second.details.empty();
     }
-    if (is_wanted && line.size() < line_limit && lines_.size() < class_limit &&
+    if (is_wanted && line.size() < line_limit && lines_.size() < logged_class_limit &&
         lambdas_.insert(line).second) {
       lines_.push_back(line);
     }
@@ -103,7 +103,7 @@ void ClassLog::add_class(std::string_view heading, std::string_view facts, Numbe
   }
 
   std::ranges::replace(name, '.', '/');
-  if (!listed_.contains(name) && lines_.size() < class_limit &&
+  if (!listed_.contains(name) && lines_.size() < logged_class_limit &&
       name.size() + details.size() < line_limit) {
     listed_[name] = {lines_.size(), details};
     lines_.push_back(name + " id: " + std::to_string(lines_.size()) + details);

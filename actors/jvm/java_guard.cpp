@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "actors/jvm/layout.hpp"
-#include "actors/platform/watcher.hpp"
+#include "actors/platform/pipe_watcher.hpp"
 #include "messages/ids.hpp"
 #include "messages/result.hpp"
 

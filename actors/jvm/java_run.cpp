@@ -11,8 +11,9 @@ constexpr std::size_t need_limit = 10'000;
 
 JavaRun::Opened JavaRun::Opened::at(LaunchSite site) {
   const fs::path folder = site.folder;
-  const auto text = read_file_if_exists(folder / layout::launch);
-  return {std::move(site), text ? std::optional(parse_java_launch(*text)) : std::nullopt,
+  const auto file = File::open_if_exists(folder / layout::launch, O_RDONLY | O_NONBLOCK);
+  return {std::move(site),
+          file ? std::optional(parse_java_launch(file->read_at(0, file->size()))) : std::nullopt,
           open_named_pipe(folder / layout::wakes, O_RDWR),
           open_named_pipe(folder / layout::requests, O_RDWR)};
 }
@@ -114,7 +115,7 @@ void JavaRun::report_reads(std::function<void()> then) {
   }
   outlets_.disk.run(
       [reads, path = site_.folder / layout::trace]() mutable {
-        const File trace(path, O_RDONLY);
+        const File trace(path, O_RDONLY | O_NONBLOCK);
         reads.entries = parse_trace(
             trace.read_at(0, std::min(trace.size(), JvmReads::limit * layout::Record::size)));
         fs::remove(path);

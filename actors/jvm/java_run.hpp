@@ -7,7 +7,7 @@
 
 #include "actors/blobs/blob_cache.hpp"
 #include "actors/jvm/launch.hpp"
-#include "actors/platform/watcher.hpp"
+#include "actors/platform/pipe_watcher.hpp"
 #include "messages/attempt.hpp"
 
 namespace drover {
@@ -33,7 +33,7 @@ class JavaRun {
     BlobCache& blobs;
     Worker& disk;
     Turn turn;
-    Watcher& watcher;
+    PipeWatcher& watcher;
   };
 
   /// The step's jars must be held for as long as this lives.
@@ -79,7 +79,7 @@ class JavaRun {
   std::uint64_t round_trips_ = 0;
   std::uint64_t waits_ = 0;  ///< Also counts those for bytes that were on their way.
   Lifetime life_;
-  Watcher::Watch requests_;
+  PipeWatcher::Watch requests_;
 };
 
 }  // namespace drover

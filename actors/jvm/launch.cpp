@@ -92,13 +92,16 @@ const std::vector<std::string>& ManifestUrls::of(const CachedBlob& jar) {
   if (urls_.size() > 2 * limits::class_path_files) {
     urls_.clear();
   }
-  const auto [known, is_new] = urls_.try_emplace(jar.folder());
-  if (is_new) {
-    result_of([&, &urls = known->second] {
-      urls = read_manifest(File(jar.data(), O_RDONLY)).class_path();
-    });
+  if (!urls_.contains(jar.folder())) {
+    const auto urls =
+        result_of([&] { return read_manifest(File(jar.data(), O_RDONLY)).class_path(); });
+    if (!urls) {  // The next step may be able to read it.
+      static const std::vector<std::string> none;
+      return none;
+    }
+    urls_[jar.folder()] = urls.value();
   }
-  return known->second;
+  return urls_[jar.folder()];
 }
 
 std::string class_path_argument(const fs::path& folder, const fs::path& view,

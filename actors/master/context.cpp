@@ -9,9 +9,14 @@
 
 namespace drover {
 
-std::string MasterContext::outage() const {
-  const std::string doubt = lease != nullptr ? lease->view().doubt : "";
-  return doubt.empty() && storage ? storage->trouble() : doubt;
+std::optional<Error> MasterContext::outage() const {
+  if (const std::string doubt = lease != nullptr ? lease->view().doubt : ""; !doubt.empty()) {
+    return Error(Error::Kind::unavailable, doubt, Error::Source::database);
+  }
+  if (const std::string trouble = storage ? storage->trouble() : ""; !trouble.empty()) {
+    return Error(Error::Kind::unavailable, trouble, Error::Source::bucket);
+  }
+  return std::nullopt;
 }
 
 void MasterContext::require_lease() const {

@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "config/address.hpp"
-#include "config/master_settings.hpp"
+#include "config/settings/master_settings.hpp"
+#include "messages/result.hpp"
 
 namespace drover {
 
@@ -46,7 +47,7 @@ struct MasterContext {
   std::shared_ptr<Storage> storage;  ///< Null unless it has a bucket.
 
   /// Why the database or the bucket can't be relied on just now. Usually empty.
-  std::string outage() const;
+  std::optional<Error> outage() const;
   /// Before an effect outside. Throws Error if another master may be running the farm.
   void require_lease() const;
 

@@ -191,22 +191,11 @@ Duration wait_asked_in(Transfer& transfer) {
 
 }  // namespace
 
-std::string escape_for_url(std::string_view text, std::string_view spared) {
-  std::string escaped;
-  for (const char letter : text) {
-    const bool is_plain = std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
-                          std::string_view("-._~").find(letter) != std::string_view::npos ||
-                          spared.find(letter) != std::string_view::npos;
-    escaped += is_plain ? std::string{letter} : fmt::format("%{:02X}", letter);
-  }
-  return escaped;
-}
-
 std::string Curl::Reply::complaint() const {
   const std::string words = boost::trim_copy(body);
-  return fmt::format(
-      "the server answers {}{}{}", status, words.empty() || words.starts_with('<') ? "" : ": ",
-      words.starts_with('<') ? "" : wording::escape(wording::cut_text(words, complaint_bytes)));
+  return fmt::format("the server answers {}{}{}", status,
+                     words.empty() || words.starts_with('<') ? "" : ": ",
+                     words.starts_with('<') ? "" : wording::excerpt(words, complaint_bytes));
 }
 
 Curl::Curl() : handle_(curl().easy_init()) {
@@ -234,7 +223,8 @@ Curl::Answer Curl::get(const Request& request) {
   if (code != CURLE_OK && code != CURLE_FILE_COULDNT_READ_FILE && code != CURLE_WRITE_ERROR) {
     throw transfer.failure(code);
   }
-  return {code == CURLE_FILE_COULDNT_READ_FILE ? 404 : transfer.status(), transfer.headers};
+  return {code == CURLE_FILE_COULDNT_READ_FILE ? 404 : transfer.status(), transfer.headers,
+          wait_asked_in(transfer)};
 }
 
 Curl::Reply Curl::call(const Call& call, const StopSignal& stop) {
@@ -252,7 +242,7 @@ Curl::Reply Curl::call(const Call& call, const StopSignal& stop) {
       code != CURLE_OK && code != CURLE_WRITE_ERROR) {
     throw transfer.failure(code);
   }
-  return {{transfer.status(), transfer.headers}, std::move(body), wait_asked_in(transfer)};
+  return {{transfer.status(), transfer.headers, wait_asked_in(transfer)}, std::move(body)};
 }
 
 Curl::Reply Curl::send(const Signed& call, const StopSignal& stop) {

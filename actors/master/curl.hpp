@@ -9,13 +9,12 @@
 #include <vector>
 
 #include "actors/platform/stop_signal.hpp"
+#include "config/percent.hpp"
 #include "messages/ids.hpp"
 
 namespace drover {
 
-/// For a URL. It leaves letters, digits, -._~ and those in `spared` as they are.
-std::string escape_for_url(std::string_view text, std::string_view spared = "");
-inline std::string escape_path(std::string_view path) { return escape_for_url(path, "/+"); }
+inline std::string escape_path(std::string_view path) { return percent_encode(path, "/+"); }
 
 /// Keeps its connections open between requests. For one thread at a time.
 class Curl {
@@ -31,6 +30,7 @@ class Curl {
   struct Answer {
     long status = 0;  ///< A file that is there counts as 200, and one that isn't as 404.
     std::map<std::string, std::string> headers;  ///< By their names in lower case.
+    Duration wait{};                             ///< How long the server wants to be left alone.
   };
 
   /// Of an API, over HTTP alone.
@@ -43,7 +43,6 @@ class Curl {
 
   struct Reply : Answer {
     std::string body;
-    Duration wait{};  ///< How long the server wants to be left alone.
 
     /// In words, for one that is no success.
     std::string complaint() const;

@@ -53,8 +53,11 @@ void Farm::check_health() const {
 
 FarmStatus Farm::status() const {
   auto status = call<FarmStatus>(scheduler(context_), GetFarmStatus{});
-  const std::string outage = context_.outage();
-  status.store_trouble = outage.empty() ? context_.database.trouble() : outage;
+  const auto outage = context_.outage();
+  if (const auto trouble = outage ? outage : context_.database.trouble()) {
+    status.store_trouble = trouble->what();
+    status.store_trouble_source = trouble->source();
+  }
   return sight_.of(status);
 }
 

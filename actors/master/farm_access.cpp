@@ -12,8 +12,7 @@
 #include "actors/platform/diagnostics.hpp"
 #include "actors/platform/hash.hpp"
 #include "config/rules.hpp"
-#include "config/spawn_order.hpp"
-#include "config/wording.hpp"
+#include "config/settings/spawn_order.hpp"
 
 namespace drover {
 namespace {
@@ -127,26 +126,5 @@ void Farm::record(const AuditEntry& entry) const {
 Pools Farm::pools() const { return {context_, sight_}; }
 
 Secrets Farm::secrets() const { return {context_, sight_}; }
-
-std::vector<SecretRecord> Secrets::list() const {
-  auto secrets = context_.database.read(store::ListSecrets{});
-  std::erase_if(secrets,
-                [this](const SecretRecord& one) { return !sight_.teams().admits(one.team); });
-  return secrets;
-}
-
-std::string Secrets::id_of(const std::string& team, const std::string& name) const {
-  check_variables("secret", {{name, ""}});
-  return secret_id(sight_.own_team(team), name);
-}
-
-void Secrets::set(const std::string& team, const std::string& name,
-                  const std::string& value) const {
-  commit(context_, store::PutSecret{context_.settings.home, id_of(team, name), value});
-}
-
-void Secrets::remove(const std::string& team, const std::string& name) const {
-  commit(context_, store::RemoveSecret{id_of(team, name)});
-}
 
 }  // namespace drover

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 #include <sys/file.h>
 
-#include "actors/blobs/blob_store.hpp"
 #include "actors/master/backup/home_state.hpp"
 #include "actors/master/farm.hpp"
 #include "actors/master/farm_calls.hpp"
@@ -82,7 +81,8 @@ void add_reasons(const MasterContext& context, std::vector<BuildRecord>& builds)
     return;
   }
   const auto explained = call<Explanations>(scheduler(context), request);
-  const std::string store_trouble = context.database.trouble();
+  const auto failure = context.database.trouble();
+  const std::string store_trouble = failure ? failure->what() : "";
   auto reason = explained.reasons.begin();
   for (AttemptRecord* attempt : unfinished) {
     attempt->waiting_for = !attempt->log.trouble.empty() ? attempt->log.trouble

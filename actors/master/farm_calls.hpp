@@ -29,6 +29,13 @@ Response call(const Handle& actor, Request request, Duration patience = read_pat
   throw restarting();
 }
 
+/// Empty if it doesn't answer.
+inline ActorStatus status_of_actor(const MasterContext& context, const char* kind,
+                                   const std::string& name) {
+  return try_call<ActorStatus>(find<AnyActor>(context, kind, name), GetStatus{}, read_patience)
+      .value_or(ActorStatus());
+}
+
 inline SchedulerActor scheduler(const MasterContext& context) {
   return find<SchedulerActor>(context, "scheduler");
 }

@@ -8,6 +8,7 @@
 #include "actors/master/master_actors.hpp"
 #include "actors/master/storage/storage_actor.hpp"
 #include "actors/master/store/queries.hpp"
+#include "actors/node/tls/link.hpp"
 #include "actors/platform/meters.hpp"
 
 namespace drover {
@@ -26,7 +27,8 @@ class Master : public StoreClient<MasterActor> {
     return handlers(
         [this](AwaitReady) {
           auto answer = promise<Result<Done>>();
-          when_ready([answer]() mutable { answer.deliver(Result<Done>()); });
+          awaiting_.push_back(answer);
+          serve_waiting();
           return answer;
         },
         [this](const Placement& placement) {
@@ -38,7 +40,8 @@ class Master : public StoreClient<MasterActor> {
           return AwakeBuild{core_.scheduler ? wake(build) : BuildActor()};
         },
         [this](const Arrival& arrival) {
-          when_ready([this, arrival] { send(core_.membership, arrival); });
+          arrivals_[arrival.link->peer().name] = arrival;
+          serve_waiting();
         });
   }
 
@@ -72,9 +75,7 @@ class Master : public StoreClient<MasterActor> {
         wake({build.queued.build.id, build.queued.build.name});
       }
     }
-    for (const auto& task : std::exchange(postponed_, {})) {
-      task();
-    }
+    serve_waiting();
   }
 
   template <class Child>
@@ -88,11 +89,15 @@ class Master : public StoreClient<MasterActor> {
               });
   }
 
-  void when_ready(std::function<void()> task) {
-    if (core_.scheduler) {
-      task();
-    } else {
-      postponed_.push_back(std::move(task));
+  void serve_waiting() {
+    if (!core_.scheduler) {
+      return;
+    }
+    for (auto& answer : std::exchange(awaiting_, {})) {
+      answer.deliver(Result<Done>());
+    }
+    for (const auto& [agent, arrival] : std::exchange(arrivals_, {})) {
+      send(core_.membership, arrival);
     }
   }
 
@@ -130,7 +135,9 @@ class Master : public StoreClient<MasterActor> {
 
   Core core_;
   std::map<BuildId, BuildActor> builds_;
-  std::vector<std::function<void()>> postponed_;
+  std::vector<caf::typed_response_promise<Result<Done>>> awaiting_;
+  std::map<std::string, Arrival>
+      arrivals_;  ///< The latest of each agent, until the farm is restored.
 };
 
 }  // namespace

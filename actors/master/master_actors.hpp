@@ -6,8 +6,8 @@
 #include "actors/master/context.hpp"
 #include "actors/master/store/client.hpp"
 #include "messages/master_actors.hpp"
-#include "messages/pool_actors.hpp"
 #include "messages/spawn_actors.hpp"
+#include "messages/store_news.hpp"
 #include "messages/trigger_actors.hpp"
 
 namespace drover {
@@ -38,8 +38,8 @@ AnyActor spawn_timetable(const Place& place, const Core& core);
 /// `attempts` are those that are committed to the agent.
 SessionActor spawn_session(const Place& place, const Core& core, const AgentRecord& agent,
                            const std::set<AttemptId>& attempts);
-PoolsActor spawn_pools(const Place& place, const Core& core);
-AnyActor spawn_pool(const Place& place, const Core& core, const std::string& name);
+StoreListener spawn_pools(const Place& place, const Core& core);
+StoreListener spawn_pool(const Place& place, const Core& core, const std::string& name);
 SpawnerActor spawn_spawner(const Place& place, const MasterContext& context);
 /// Without an `order` it restores the host that the store has for the report's name.
 SpawnActor spawn_spawn(const Place& place, const MasterContext& context,

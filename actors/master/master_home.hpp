@@ -5,7 +5,7 @@
 #include "actors/master/store/database.hpp"
 #include "actors/node/home.hpp"
 #include "actors/node/tls/certificates.hpp"
-#include "config/master_settings.hpp"
+#include "config/settings/master_settings.hpp"
 
 namespace drover {
 

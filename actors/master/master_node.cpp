@@ -89,7 +89,7 @@ struct MasterNode::Parts {
     using namespace std::chrono_literals;
     is_stopping = true;
     const auto deadline = std::chrono::steady_clock::now() + 5s;
-    while (home.database.read(store::HasReservations{}) && context.outage().empty() &&
+    while (home.database.read(store::HasReservations{}) && !context.outage() &&
            std::chrono::steady_clock::now() < deadline) {
       std::this_thread::sleep_for(20ms);
     }

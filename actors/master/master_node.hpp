@@ -7,7 +7,7 @@
 #include "actors/master/context.hpp"
 #include "actors/master/farm.hpp"
 #include "actors/node/tls/certificates.hpp"
-#include "config/master_settings.hpp"
+#include "config/settings/master_settings.hpp"
 
 namespace drover {
 

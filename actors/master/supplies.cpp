@@ -108,11 +108,10 @@ std::vector<MirrorRecord> Supplies::mirrors() const {
 }
 
 ActorStatus Supplies::mirror_status(const std::string& name) const {
-  return try_call<ActorStatus>(find<AnyActor>(context_, "mirror", name), GetStatus{}, read_patience)
-      .value_or(ActorStatus{});
+  return status_of_actor(context_, "mirror", name);
 }
 
-void Supplies::put_mirror(MirrorRecord mirror) const {
+void Supplies::put_mirror(MirrorRecord mirror, bool keeps_teams) const {
   check_name("mirror", mirror.name);
   check_teams(mirror.teams);
   if (!mirror.credentials.empty()) {
@@ -120,7 +119,7 @@ void Supplies::put_mirror(MirrorRecord mirror) const {
   }
   mirror.url = checked_mirror_url(mirror.url);
   check_mirror_folder(mirror.url, context_.settings.home);
-  change_mirrors(context_, PutMirror{std::move(mirror)});
+  change_mirrors(context_, PutMirror{std::move(mirror), keeps_teams});
 }
 
 void Supplies::remove_mirror(const std::string& name) const {

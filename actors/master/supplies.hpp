@@ -27,7 +27,7 @@ class Supplies {
   std::vector<MirrorRecord> mirrors() const;
   /// Empty if its actor doesn't answer.
   ActorStatus mirror_status(const std::string& name) const;
-  void put_mirror(MirrorRecord mirror) const;
+  void put_mirror(MirrorRecord mirror, bool keeps_teams) const;
   void remove_mirror(const std::string& name) const;
 
   /// The job's jars and tools, and what its mirrors still have of its recorded set.

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "actors/node/directory.hpp"
+#include "actors/platform/pipe_watcher.hpp"
 #include "actors/platform/pool.hpp"
-#include "actors/platform/watcher.hpp"
 
 namespace drover {
 
@@ -21,7 +21,7 @@ struct Node {
   Executor& blob_work;  ///< For hashing, parsing and downloading them.
   Executor& remote;     ///< For waiting on other machines, which may hang.
   Executor& outside;    ///< A thread for each repository and destination that is being waited for.
-  Watcher& watcher;
+  PipeWatcher& watcher;
 };
 
 }  // namespace drover

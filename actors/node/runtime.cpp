@@ -105,7 +105,7 @@ struct Runtime::Parts {
 
   // What CAF still holds as it ends may refer to these, so they outlive it.
   Directory directory;
-  Watcher watcher;
+  PipeWatcher watcher;
   Pool io{io_threads};
   Pool syncs{sync_threads};
   Pool blob_io;

@@ -12,13 +12,15 @@ namespace {
 constexpr std::size_t errors_bytes = 16384;
 constexpr std::size_t block_bytes = 16384;
 
-Capture::End read_all(const Fd& pipe, const CaptureLimits& limits, const StopSignal& stop,
-                      std::string& output) {
+Capture::End read_all(const Process& child, const Fd& pipe, const CaptureLimits& limits,
+                      const StopSignal& stop, std::string& output) {
   const auto deadline = std::chrono::steady_clock::now() + limits.time;
   for (std::array<char, block_bytes> block{}; stop.await(pipe.get(), POLLIN, deadline);) {
     const ssize_t count = ::read(pipe.get(), block.data(), block.size());
     if (count == 0) {
-      return Capture::End::exited;
+      const Fd end = handle_of(child.pid());  // It may close its output and go on.
+      return !end || stop.await(end.get(), POLLIN, deadline) ? Capture::End::exited
+                                                             : Capture::End::late;
     }
     output.append(block.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
     if (output.size() > limits.output_bytes) {
@@ -46,7 +48,7 @@ Capture capture(Command command, std::string_view input, const CaptureLimits& li
   pipe.write.reset();
 
   Capture captured;
-  captured.end = read_all(pipe.read, limits, stop, captured.output);
+  captured.end = read_all(child, pipe.read, limits, stop, captured.output);
   if (captured.end != Capture::End::exited) {
     ::kill(-child.pid(), SIGKILL);
   }

@@ -145,6 +145,12 @@ void File::sync() const {
   }
 }
 
+void File::lock() const {
+  if (::flock(fd(), LOCK_EX) != 0) {
+    throw_errno("cannot lock " + path_.string());
+  }
+}
+
 bool File::try_lock() const {
   if (::flock(fd(), LOCK_EX | LOCK_NB) == 0) {
     return true;
@@ -162,6 +168,12 @@ Fd memory_file(std::string_view content) {
     throw_errno("cannot make a file in memory");
   }
   return file;
+}
+
+bool is_plain_path(std::string_view path) {
+  const std::string framed = "/" + std::string(path) + "/";
+  const auto lacks = [&](auto part) { return framed.find(part) == std::string::npos; };
+  return lacks("//") && lacks("/./") && lacks("/../") && lacks('\0');
 }
 
 std::string read_file(const fs::path& path) { return read_to_end(File(path, O_RDONLY)); }

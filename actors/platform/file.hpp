@@ -53,6 +53,8 @@ class File {
   void sync() const;
   /// Takes an exclusive lock that lasts until the file is closed. False if another holds it.
   bool try_lock() const;
+  /// The same, but waits for it.
+  void lock() const;
 
   int fd() const { return fd_.get(); }
   const fs::path& path() const { return path_; }
@@ -67,10 +69,14 @@ class File {
 /// A file that is never on a disk, and that only its owner may read. It can be sealed.
 Fd memory_file(std::string_view content);
 
+/// Whether the path stays below any folder that it is joined to: no part is empty, "." or "..".
+bool is_plain_path(std::string_view path);
+
 std::string read_file(const fs::path& path);
 std::optional<std::string> read_file_if_exists(const fs::path& path);
 
-/// Readers see the old content or the new, never a part. A power cut may lose the new.
+/// Readers see the old content or the new, never a part. A power cut may lose the new. For one
+/// writer at a time.
 void replace_file(const fs::path& path, std::string_view content, mode_t mode = 0644);
 /// As replace_file, and the new content survives a power cut.
 void replace_file_durably(const fs::path& path, std::string_view content, mode_t mode = 0644);

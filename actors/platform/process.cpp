@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <cerrno>
 #include <csignal>
 #include <sstream>
@@ -199,6 +200,10 @@ std::optional<fs::path> find_program(const std::string& name, const std::string&
     }
   }
   return std::nullopt;
+}
+
+std::string shell_word(std::string_view text) {
+  return "'" + boost::replace_all_copy(std::string(text), "'", R"('\'')") + "'";
 }
 
 std::string host_name() {

@@ -72,6 +72,9 @@ std::vector<pid_t> descendants_of(pid_t root);
 /// Looks `name` up in a list of folders like $PATH.
 std::optional<fs::path> find_program(const std::string& name, const std::string& search_path);
 
+/// The text in quotes, so that a shell takes it for one word and expands nothing.
+std::string shell_word(std::string_view text);
+
 std::string host_name();
 
 /// Changes each time this machine starts.

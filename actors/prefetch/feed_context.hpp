@@ -4,7 +4,7 @@
 
 #include "actors/blobs/lanes.hpp"
 #include "actors/prefetch/library.hpp"
-#include "config/master_settings.hpp"
+#include "config/settings/master_settings.hpp"
 #include "messages/mirror.hpp"
 
 namespace drover {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "actors/node/actor.hpp"
-#include "config/master_settings.hpp"
+#include "config/settings/master_settings.hpp"
 #include "messages/cache_actors.hpp"
 
 namespace drover {

@@ -27,6 +27,7 @@ Prefetcher::Feeds::Feeds(FeedContext& context, const GrantBlobs& grant)
 void Prefetcher::Feeds::push() {
   std::ranges::for_each(classes, &ClassFeed::push);
   inputs.push();
+  dependencies.reset();
   // No dependency is of any use before the tools are there.
   tools.push([this] { dependencies.push(); });
 }

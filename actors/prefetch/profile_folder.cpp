@@ -9,7 +9,7 @@ namespace drover {
 namespace {
 
 constexpr std::size_t sum_size = sizeof(Sha256::Sum);
-constexpr std::uint64_t file_limit = 16 * mebibyte;
+constexpr std::uint64_t profile_bytes = 16 * mebibyte;
 
 std::string sum_of(std::string_view bytes) {
   const Sha256::Sum sum = sha256(bytes);
@@ -28,7 +28,7 @@ std::string ProfileFolder::read(std::string_view key) {
   if (!file) {
     return {};
   }
-  const std::string bytes = file->read_at(0, std::min(file->size(), file_limit));
+  const std::string bytes = file->read_at(0, std::min(file->size(), profile_bytes));
   if (bytes.starts_with(heading_) && bytes.size() >= heading_.size() + sum_size) {
     const std::string_view summed(bytes.data(), bytes.size() - sum_size);
     if (bytes.ends_with(sum_of(summed))) {

@@ -1,7 +1,5 @@
 #include "actors/streams/time_marks.hpp"
 
-#include <boost/endian/conversion.hpp>
-
 namespace drover {
 namespace {
 
@@ -13,16 +11,6 @@ TimeMark decode_mark(std::string_view bytes) {
 }
 
 }  // namespace
-
-std::string encode_number(std::uint64_t number) {
-  std::string bytes(number_size, '\0');
-  boost::endian::store_little_u64(reinterpret_cast<unsigned char*>(bytes.data()), number);
-  return bytes;
-}
-
-std::uint64_t decode_number(std::string_view bytes) {
-  return boost::endian::load_little_u64(reinterpret_cast<const unsigned char*>(bytes.data()));
-}
 
 std::string encode_mark(const TimeMark& mark) {
   return encode_number(to_number(mark.offset)) +

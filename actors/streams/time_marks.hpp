@@ -6,16 +6,13 @@
 #include <deque>
 
 #include "actors/streams/disk.hpp"
+#include "actors/streams/numbers.hpp"
 #include "messages/log.hpp"
 
 namespace drover {
 
-constexpr std::uint64_t number_size = 8;
 constexpr std::uint64_t mark_size = 2 * number_size;
 
-std::string encode_number(std::uint64_t number);
-/// Reads the first eight bytes.
-std::uint64_t decode_number(std::string_view bytes);
 std::string encode_mark(const TimeMark& mark);
 bool may_follow(const std::optional<TimeMark>& earlier, const TimeMark& mark);
 

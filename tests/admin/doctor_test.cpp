@@ -17,13 +17,15 @@ struct Healthy : Examination {
     agents = {{"a", AgentState::online, {"linux"}, 1}};
     waiting = {{Want("linux && a"), {"job", 1}}};
     commits.recent_median = 5ms;
-    add("session", R"({"agent": "a", "shortest_round_trip_ms": 40, "recent_reconnections": 1})");
+    add("session", R"({"agent": "a", "shortest_round_trip_ms": 40, "recent_reconnections": 1})",
+        "master");
     add("log-shipper", R"({"spool_bytes": 10, "spool_limit": 100})");
     add("class-cache", R"({"refetches": 20, "hits": 5000})");
   }
 
-  void add(const std::string& kind, const std::string& state) {
-    actors.emplace_back(ActorStatus{.id = "a/" + kind, .kind = kind, .node = "a", .state = state});
+  void add(const std::string& kind, const std::string& state, const std::string& node = "a") {
+    actors.emplace_back(
+        ActorStatus{.id = node + "/" + kind, .kind = kind, .node = node, .state = state});
   }
 
   /// Of the only finding.
@@ -54,7 +56,7 @@ TEST_CASE_FIXTURE(Healthy, "the doctor finds nothing in a healthy farm, and name
     words = "spool of j 7 on a";
   }
   SUBCASE("artifacts that can't be stored") {
-    add("artifact-writer", R"({"job": "j", "build": 7, "trouble": "no space"})");
+    add("artifact-writer", R"({"job": "j", "build": 7, "trouble": "no space"})", "master");
     words = "artifacts of j 7 is held up: no space";
   }
   SUBCASE("a silent agent, but not one that has just left") {
@@ -63,11 +65,11 @@ TEST_CASE_FIXTURE(Healthy, "the doctor finds nothing in a healthy farm, and name
     words = "a/agent doesn't answer";
   }
   SUBCASE("a far agent") {
-    add("session", R"({"agent": "b", "shortest_round_trip_ms": 240.2})");
+    add("session", R"({"agent": "b", "shortest_round_trip_ms": 240.2})", "master");
     words = "b is far away: a round trip takes 240 ms";
   }
   SUBCASE("a flapping agent") {
-    add("session", R"({"agent": "b", "recent_reconnections": 4})");
+    add("session", R"({"agent": "b", "recent_reconnections": 4})", "master");
     words = "b has reconnected 4 times";
   }
   SUBCASE("a label that nobody has") {
@@ -79,6 +81,22 @@ TEST_CASE_FIXTURE(Healthy, "the doctor finds nothing in a healthy farm, and name
     words = "cache of a is too small";
   }
   CHECK(problem() == Mentions{words});
+}
+
+TEST_CASE_FIXTURE(Healthy, "a store's trouble is put down to its source, whatever its words") {
+  farm.store_trouble = "the bucket of the database";
+  for (const auto& [source, kind] : {std::pair{Error::Source::own, "failing-disk"},
+                                     {Error::Source::database, "failing-database"},
+                                     {Error::Source::bucket, "failing-bucket"}}) {
+    farm.store_trouble_source = source;
+    REQUIRE(diagnose(*this).size() == 1);
+    CHECK(diagnose(*this).front().kind == kind);
+  }
+}
+
+TEST_CASE_FIXTURE(Healthy, "a bucket whose actor doesn't answer is not up") {
+  actors.emplace_back(ActorStatus{.id = "master/storage", .node = "master", .answered = false});
+  CHECK(write_metrics(*this) == Mentions{"\ndrover_bucket_up 0\n"});
 }
 
 TEST_CASE_FIXTURE(Healthy, "a build that can't start is found behind thousands that can") {
@@ -115,6 +133,9 @@ TEST_CASE_FIXTURE(Healthy,
                   "what an agent says of itself can't break the doctor or forge a metric") {
   for (const char* state : {"", "[1]", "7", R"({"hits": "many", "bytes": -1e300, "limit": {}})"}) {
     add("class-cache", state);
+  }
+  for (const char* masters_own : {"log-writer", "watcher", "mirror", "pool", "session"}) {
+    add(masters_own, R"({"trouble": "forged", "recent_reconnections": 9})");
   }
   add("x\"} 1\ndrover_forged", "{}");
   CHECK(diagnose(*this).empty());

@@ -9,7 +9,7 @@
 #include "actors/agent/runner/keepers.hpp"
 #include "actors/agent/workspaces.hpp"
 #include "actors/streams/spool/spool_reader.hpp"
-#include "config/job_file.hpp"
+#include "config/jobs/job_file.hpp"
 #include "tests/support/eventually.hpp"
 #include "tests/support/jobs.hpp"
 #include "tests/support/paths.hpp"
@@ -275,7 +275,7 @@ TEST_CASE_FIXTURE(Kept, "a workspace is kept between builds, unless the job asks
 
 TEST_CASE("concurrent builds get separate workspaces, and only old ones are idle") {
   const test::Scratch root;
-  CHECK(free_workspace(root.path(), "job", {root / "job", root / "-more/job-3"}) ==
+  CHECK(unused_workspace(root.path(), "job", {root / "job", root / "-more/job-3"}) ==
         root / "-more/job-2");
   prepare_workspace(root / "old", false);
   prepare_workspace(root / "new", false);

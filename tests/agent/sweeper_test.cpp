@@ -3,7 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "actors/agent/workspaces.hpp"
-#include "actors/platform/watcher.hpp"
+#include "actors/platform/pipe_watcher.hpp"
 #include "tests/support/paths.hpp"
 
 namespace drover {

@@ -1,4 +1,4 @@
-#include "config/job_file.hpp"
+#include "config/jobs/job_file.hpp"
 #include "config/limits.hpp"
 #include "tests/support/jobs.hpp"
 #include "tests/support/refusal.hpp"
@@ -12,19 +12,19 @@ ClassPath good_class_path() {
           .links = {{"lib/tool.jar", "lib/tool-1.jar"}}};
 }
 
-Job job_with(const ClassPath& class_path) {
+Job java_job(const ClassPath& class_path) {
   return {{.steps = {{JavaStep{.patterns = {"*.jar"}, .class_path = class_path, .main = "A"}}}},
           "job"};
 }
 
-std::string fault_in(const ClassPath& class_path) {
-  return refusal([&] { parse_definition(write_definition(job_with(class_path))); });
+std::string fault_in_class_path(const ClassPath& class_path) {
+  return refusal([&] { parse_definition(write_definition(java_job(class_path))); });
 }
 
 std::string fault_with_file(const std::string& path) {
   ClassPath class_path = good_class_path();
   class_path.files.push_back({path, Digest{{3}}, 30});
-  return fault_in(class_path);
+  return fault_in_class_path(class_path);
 }
 
 TEST_CASE("the first format keeps its bytes, because stores hold it and digests name it") {
@@ -36,7 +36,7 @@ TEST_CASE("the first format keeps its bytes, because stores hold it and digests 
       R"("sha256":")" +
       std::string(64, '0') +
       R"(","size":1}],"links":[{"path":"b","target":"a"}]},"stream":true}}]})";
-  const Job job = job_with({{"b"}, {{"a", {}, 1, true}}, {{"b", "a"}}});
+  const Job job = java_job({{"b"}, {{"a", {}, 1, true}}, {{"b", "a"}}});
   CHECK(write_definition(job) == stored);
   CHECK(parse_definition(stored) == job);
 }
@@ -58,7 +58,7 @@ TEST_CASE("a definition in another format is refused for that reason") {
 }
 
 TEST_CASE("a definition obeys the rules for files") {
-  Job job = job_with(good_class_path());
+  Job job = java_job(good_class_path());
   job.name = "../job";
   CHECK(refusal([&] { parse_definition(write_definition(job)); }) == Mentions{"valid job name"});
   CHECK(refusal([] { parse_definition(R"({"format": 1, "steps": [{"sh": "true"}]})"); }) ==
@@ -75,7 +75,7 @@ TEST_CASE("no path of a class path leaves its folder") {
 
   ClassPath class_path = good_class_path();
   class_path.links.push_back({"../link", "classes"});
-  CHECK(fault_in(class_path) == Mentions{"must be relative"});
+  CHECK(fault_in_class_path(class_path) == Mentions{"must be relative"});
 }
 
 TEST_CASE("no path of a class path is taken twice, or lies below a jar") {
@@ -111,7 +111,7 @@ TEST_CASE("entries and links refer to listed files") {
     class_path = {};
     message = "no entries";
   }
-  CHECK(fault_in(class_path) == Mentions{message});
+  CHECK(fault_in_class_path(class_path) == Mentions{message});
 }
 
 TEST_CASE("the largest class path fits a definition") {
@@ -121,9 +121,9 @@ TEST_CASE("the largest class path fits a definition") {
     class_path.entries.push_back(path);
     class_path.files.push_back({path, {}, 1});
   }
-  CHECK(fault_in(class_path) == "accepted");
+  CHECK(fault_in_class_path(class_path) == "accepted");
   class_path.files.push_back({"more", {}, 1});
-  CHECK(fault_in(class_path) == Mentions{"the limit is 10000"});
+  CHECK(fault_in_class_path(class_path) == Mentions{"the limit is 10000"});
 }
 
 TEST_CASE("a job that no definition can hold is refused in words") {

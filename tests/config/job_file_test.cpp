@@ -1,4 +1,4 @@
-#include "config/job_file.hpp"
+#include "config/jobs/job_file.hpp"
 
 #include "config/limits.hpp"
 #include "tests/support/jobs.hpp"

@@ -1,8 +1,8 @@
-#include "config/job_warnings.hpp"
+#include "config/jobs/job_warnings.hpp"
 
 #include <fmt/format.h>
 
-#include "config/job_file.hpp"
+#include "config/jobs/job_file.hpp"
 #include "tests/support/refusal.hpp"
 
 namespace drover::test {
@@ -17,6 +17,7 @@ TEST_CASE("a job is warned of a variable that will stay as it is") {
   CHECK(warnings_for("env: {A: $WORKSPACE/x}") == Mentions{"write ${WORKSPACE}"});
   CHECK(warnings_for("env: {A: '${env.WORKSPACE}'}") == Mentions{"write ${WORKSPACE}"});
   CHECK(warnings_for("env: {A: x, B: '${A}/y'}") == Mentions{"env: B: ${A} doesn't get the value"});
+  CHECK(warnings_for("env: {A: $BRANCH_NAME}") == Mentions{"write ${BRANCH_NAME}"});
   CHECK(warnings_for("env: {A: x, B: $A/y}") == Mentions{"env: B: ${A} doesn't get the value"});
   CHECK(warnings_for("artifacts: ['out-${BUILD_NUMBER}.zip']") ==
         Mentions{"no variable works here"});

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "config/job_file.hpp"
+#include "config/jobs/job_file.hpp"
 #include "config/labels.hpp"
 #include "config/limits.hpp"
 #include "config/units.hpp"

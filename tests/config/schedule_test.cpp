@@ -6,7 +6,7 @@
 #include <random>
 #include <set>
 
-#include "config/job_file.hpp"
+#include "config/jobs/job_file.hpp"
 #include "tests/support/refusal.hpp"
 
 namespace drover::test {

@@ -3,8 +3,9 @@
 #include <doctest/doctest.h>
 
 #include "config/git_url.hpp"
-#include "config/job_file.hpp"
-#include "config/repository_file.hpp"
+#include "config/jobs/job_file.hpp"
+#include "config/jobs/repository_file.hpp"
+#include "config/stages/graph.hpp"
 #include "tests/support/refusal.hpp"
 
 namespace drover {
@@ -12,17 +13,17 @@ namespace {
 
 using test::Mentions;
 
-Job job_with(const std::string& lines) { return parse_job_file(lines, "job.yaml"); }
+Job yaml_job(const std::string& lines) { return parse_job_file(lines, "job.yaml"); }
 
 std::string refusal_of(const std::string& lines) {
-  return test::refusal([&] { job_with("steps: [sh: make]\n" + lines); });
+  return test::refusal([&] { yaml_job("steps: [sh: make]\n" + lines); });
 }
 
 TEST_CASE("each way to spell a repository gives the same forge") {
   for (const char* url :
        {"https://github.com/shop/service", "https://me@github.com/shop/service.git/",
         "git@github.com:shop/service.git", "ssh://git@github.com:22/shop/service"}) {
-    const Job job = job_with("steps: [sh: make]\nsource: {forge: {kind: github}, url: '" +
+    const Job job = yaml_job("steps: [sh: make]\nsource: {forge: {kind: github}, url: '" +
                              std::string(url) + "'}");
     CHECK(job.source->forge->api == "https://api.github.com");
     CHECK(job.source->forge->repository == "shop/service");
@@ -45,8 +46,19 @@ TEST_CASE("a wrong source or notification is refused with its cause") {
   CHECK(refusal_of("notify: {url: 'file:///etc/passwd'}") == Mentions{"http://"});
 }
 
+TEST_CASE("a repository's env is laid over the job's once, and a stage's over both") {
+  const Job own = yaml_job("source: {url: /x, file: ci.yaml}\nenv: {A: job, PATH: '/opt:${PATH}'}");
+  const Graph graph(with_repository_file(own,
+                                         "env: {A: file}\nstages: [{name: s, steps: [sh: make]}, "
+                                         "{name: t, env: {B: b}, steps: [sh: make]}]"));
+  Variables expected{{"A", "file"}, {"PATH", "/opt:${PATH}"}};
+  CHECK(graph.work_of(0, {}).environment == expected);
+  expected["B"] = "b";
+  CHECK(graph.work_of(1, {}).environment == expected);
+}
+
 TEST_CASE("a repository's file can't steer the job's labels or limits") {
-  const Job own = job_with(
+  const Job own = yaml_job(
       "source: {url: /x, file: ci.yaml, locks: db}\nlabels: '${POOL}'\nparameters: {POOL: a}\n"
       "timeout: 1h");
   const Job job =

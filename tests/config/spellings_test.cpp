@@ -3,9 +3,9 @@
 #include <boost/locale/encoding_utf.hpp>
 #include <nlohmann/json.hpp>
 
-#include "config/job_file.hpp"
+#include "config/documents/text_file.hpp"
+#include "config/jobs/job_file.hpp"
 #include "config/limits.hpp"
-#include "config/text_file.hpp"
 #include "tests/support/jobs.hpp"
 #include "tests/support/paths.hpp"
 #include "tests/support/refusal.hpp"
@@ -18,7 +18,7 @@ using Json = nlohmann::json;
 Job json(const std::string& text) { return parse_job_file(text, "job.json"); }
 Job yaml(const std::string& text) { return parse_job_file(text, "job.yml"); }
 
-std::string fault_in(const std::string& text) {
+std::string fault_in_yaml(const std::string& text) {
   return refusal([&] { yaml(text); });
 }
 
@@ -121,10 +121,10 @@ TEST_CASE("aliases can't take a small file past a limit") {
     }
     return text;
   };
-  CHECK(fault_in(nest("''", 10, 10)) == Mentions{"more than 250000 values"});
-  CHECK(fault_in(nest(std::string(1000, 'a'), 4, 10)) == Mentions{"the limit of 1 MiB"});
-  CHECK(fault_in(nest("a", 20, 1)) == Mentions{"nest more than 16 deep"});
-  CHECK(fault_in("steps: &self [*self]") == Mentions{":1: this alias is inside"});
+  CHECK(fault_in_yaml(nest("''", 10, 10)) == Mentions{"more than 250000 values"});
+  CHECK(fault_in_yaml(nest(std::string(1000, 'a'), 4, 10)) == Mentions{"the limit of 1 MiB"});
+  CHECK(fault_in_yaml(nest("a", 20, 1)) == Mentions{"nest more than 16 deep"});
+  CHECK(fault_in_yaml("steps: &self [*self]") == Mentions{":1: this alias is inside"});
 }
 
 TEST_CASE("a text is refused where it passes a limit, and the rest is not read") {
@@ -133,7 +133,7 @@ TEST_CASE("a text is refused where it passes a limit, and the rest is not read")
     while (text.size() < 1'000'000) {
       text += unit;
     }
-    return fault_in(text + " @");  // A reader that got this far would say so.
+    return fault_in_yaml(text + " @");  // A reader that got this far would say so.
   };
   for (const char* unit : {"[", "[\n", "- ", "{a: ", "[&a ", "{<<: "}) {
     CHECK(fault_with("", unit) == Mentions{"nest more than 16 deep"});
@@ -182,10 +182,10 @@ TEST_CASE("YAML that is wrong or ambiguous is refused with its line") {
       {"timeuot: 1m", R"(:3: unknown key "timeuot")"},
   };
   for (const auto& [lines, message] : cases) {
-    CHECK(fault_in("steps:\n  - sh: a\n" + lines + "\n") == Mentions{message});
+    CHECK(fault_in_yaml("steps:\n  - sh: a\n" + lines + "\n") == Mentions{message});
   }
-  CHECK(fault_in("") == "job.yml:1: it is empty");
-  CHECK(fault_in("# Nothing yet.\n") == "job.yml:1: it is empty");
+  CHECK(fault_in_yaml("") == "job.yml:1: it is empty");
+  CHECK(fault_in_yaml("# Nothing yet.\n") == "job.yml:1: it is empty");
 }
 
 /// Compares the keys of one object of the schema, and of those below it, with the reader's.

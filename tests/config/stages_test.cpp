@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "config/job_file.hpp"
+#include "config/jobs/job_file.hpp"
 #include "config/rules.hpp"
 #include "config/stages/graph.hpp"
 #include "tests/support/refusal.hpp"
@@ -20,8 +20,8 @@ Job pipeline(const std::vector<std::string>& stages, const std::string& top = "c
   return parse_job_file(text, "job.yaml");
 }
 
-std::string fault_in(const std::vector<std::string>& stages,
-                     const std::string& top = "clean: false") {
+std::string fault_in_stages(const std::vector<std::string>& stages,
+                            const std::string& top = "clean: false") {
   return refusal([&] { pipeline(stages, top); });
 }
 
@@ -78,30 +78,30 @@ TEST_CASE("stages that don't fit together are refused with the line and the caus
       {{"a", "b, inputs: [a]"}, 4, "has no \"artifacts\""},
       {{"'a[1]'"}, 3, "can't be a stage's name"}};
   for (const auto& [stages, line, words] : cases) {
-    const std::string fault = fault_in(stages);
+    const std::string fault = fault_in_stages(stages);
     CHECK(fault == Mentions{fmt::format("job.yaml:{}: ", line)});
     CHECK(fault == Mentions{words});
   }
-  CHECK(fault_in({"a"}, "steps: [{sh: x}]") == Mentions{R"("steps" or "stages")"});
-  CHECK(fault_in({"a", "b, needs: [], clean: true"}, "workspace: shared") ==
+  CHECK(fault_in_stages({"a"}, "steps: [{sh: x}]") == Mentions{R"("steps" or "stages")"});
+  CHECK(fault_in_stages({"a", "b, needs: [], clean: true"}, "workspace: shared") ==
         Mentions{"while \"a\" runs"});
-  CHECK(fault_in({"a, matrix: {OS: [l, m]}"}, "workspace: shared\nlabels: ${OS}") ==
+  CHECK(fault_in_stages({"a, matrix: {OS: [l, m]}"}, "workspace: shared\nlabels: ${OS}") ==
         Mentions{"can't vary"});
-  CHECK(fault_in({"a, matrix: {D: ['..']}, tests: ['${D}/x']"}) ==
+  CHECK(fault_in_stages({"a, matrix: {D: ['..']}, tests: ['${D}/x']"}) ==
         Mentions{"inside the workspace"});
-  CHECK(
-      fault_in(std::vector<std::string>(100, "a"), "env: {A: " + std::string(60'000, 'x') + "}") ==
-      Mentions{"repeated for each stage"});
-  CHECK(fault_in({"a, lock: p"}, "lock: p") == Mentions{"holds this lock already"});
+  CHECK(fault_in_stages(std::vector<std::string>(100, "a"),
+                        "env: {A: " + std::string(60'000, 'x') + "}") ==
+        Mentions{"repeated for each stage"});
+  CHECK(fault_in_stages({"a, lock: p"}, "lock: p") == Mentions{"holds this lock already"});
 }
 
 TEST_CASE("a job may have a thousand stages, and a vast matrix is refused before it is expanded") {
   const std::string ten = "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]";
   const std::string thousand = fmt::format("m, matrix: {{A: {0}, B: {0}, C: {0}", ten);
   CHECK(Graph(pipeline({thousand + "}"})).nodes().size() == limits::stages);
-  CHECK(fault_in({thousand + "}", "more"}) == Mentions{"1000 stages at most"});
-  CHECK(fault_in({thousand + fmt::format(", D: {0}, E: {0}, F: {0}, G: {0}, H: {0}}}", ten)}) ==
-        Mentions{"combinations"});
+  CHECK(fault_in_stages({thousand + "}", "more"}) == Mentions{"1000 stages at most"});
+  CHECK(fault_in_stages({thousand + fmt::format(", D: {0}, E: {0}, F: {0}, G: {0}, H: {0}}}",
+                                                ten)}) == Mentions{"combinations"});
 }
 
 TEST_CASE("a parameter with choices has the first for its default, and takes no other value") {
@@ -111,7 +111,7 @@ TEST_CASE("a parameter with choices has the first for its default, and takes no 
   CHECK(refusal([&] {
           fill_parameters(job, {{"T", "chek"}});
         }) == Mentions{R"(did you mean "check")"});
-  CHECK(fault_in({"a"}, "parameters: {T: {default: x, choices: [dist]}}") ==
+  CHECK(fault_in_stages({"a"}, "parameters: {T: {default: x, choices: [dist]}}") ==
         Mentions{"can't be \"x\""});
 }
 

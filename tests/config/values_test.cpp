@@ -1,6 +1,7 @@
 // Label expressions, units, names and variables.
 #include "config/labels.hpp"
 #include "config/limits.hpp"
+#include "config/percent.hpp"
 #include "config/rules.hpp"
 #include "config/units.hpp"
 #include "tests/support/refusal.hpp"
@@ -10,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-bool matches(const std::string& expression, const std::set<std::string>& labels) {
+bool labels_match(const std::string& expression, const std::set<std::string>& labels) {
   return LabelExpression::parse(expression).matches(labels);
 }
 
@@ -19,25 +20,25 @@ std::string fault_in_labels(const std::string& expression) {
 }
 
 TEST_CASE("a blank label expression matches every agent") {
-  CHECK(matches("", {}));
-  CHECK(matches(" \t", {"linux"}));
+  CHECK(labels_match("", {}));
+  CHECK(labels_match(" \t", {"linux"}));
 }
 
 TEST_CASE("label operators bind in the order !, &&, ||, ->, <->, and from the left") {
-  CHECK_FALSE(matches("!a && b", {}));
-  CHECK(matches("a || b && c", {"a"}));
-  CHECK_FALSE(matches("(a || b) && c", {"a"}));
-  CHECK_FALSE(matches("a || b -> c", {"a"}));
-  CHECK_FALSE(matches("a -> b <-> c", {}));
-  CHECK_FALSE(matches("a -> b -> c", {}));
+  CHECK_FALSE(labels_match("!a && b", {}));
+  CHECK(labels_match("a || b && c", {"a"}));
+  CHECK_FALSE(labels_match("(a || b) && c", {"a"}));
+  CHECK_FALSE(labels_match("a || b -> c", {"a"}));
+  CHECK_FALSE(labels_match("a -> b <-> c", {}));
+  CHECK_FALSE(labels_match("a -> b -> c", {}));
 }
 
 TEST_CASE("a label may hold dashes, and in quotes nearly anything") {
-  CHECK(matches("x86-64&&jdk-17.0", {"x86-64", "jdk-17.0"}));
-  CHECK_FALSE(matches("a-b->c", {"a-b"}));
-  CHECK(
-      matches(R"x("osx (10.11)" && 'a&b' && "say \"hi\"")x", {"osx (10.11)", "a&b", "say \"hi\""}));
-  CHECK_FALSE(matches("Linux", {"linux"}));
+  CHECK(labels_match("x86-64&&jdk-17.0", {"x86-64", "jdk-17.0"}));
+  CHECK_FALSE(labels_match("a-b->c", {"a-b"}));
+  CHECK(labels_match(R"x("osx (10.11)" && 'a&b' && "say \"hi\"")x",
+                     {"osx (10.11)", "a&b", "say \"hi\""}));
+  CHECK_FALSE(labels_match("Linux", {"linux"}));
 }
 
 TEST_CASE("a wrong label expression says what is wrong and where") {
@@ -57,7 +58,7 @@ TEST_CASE("a label expression has a limit on its length and its depth") {
   const auto nested = [](std::size_t depth) {
     return std::string(depth, '(') + "a" + std::string(depth, ')');
   };
-  CHECK(matches(nested(limits::label_expression_depth), {"a"}));
+  CHECK(labels_match(nested(limits::label_expression_depth), {"a"}));
   CHECK(fault_in_labels(nested(limits::label_expression_depth + 1)) == Mentions{"32 deep"});
   CHECK(fault_in_labels(std::string(4000, '!') + "a") == Mentions{"32 deep"});
 
@@ -65,7 +66,7 @@ TEST_CASE("a label expression has a limit on its length and its depth") {
   while (longest.size() < limits::label_expression_bytes) {
     longest += "||b";
   }
-  CHECK(matches(longest, {"a"}));
+  CHECK(labels_match(longest, {"a"}));
   CHECK(fault_in_labels(longest + " ") == Mentions{"the limit is 4096"});
 }
 
@@ -160,6 +161,11 @@ TEST_CASE("only known variables are expanded, once, and within a bound") {
   CHECK(expand_variables("$B ${C} ${B:-x} ${} ${${B}} ${B", variables) ==
         "$B ${C} ${B:-x} ${} ${b} ${B");
   CHECK(refusal([&] { expand_variables("${LARGE}${LARGE}", variables); }) == Mentions{"grows"});
+}
+
+TEST_CASE("any byte is put in a URL as two digits, unless it is plain or spared") {
+  CHECK(percent_encode("é a/+~", "/") == "%C3%A9%20a/%2B~");
+  CHECK(percent_decode("%c3%A9+") == "é+");
 }
 
 }  // namespace

@@ -58,7 +58,8 @@ class CausesTest(PipelineCase):
         self.assertEqual(self.printed(pipeline, "b", "--step", 1), ["bee"])
 
     def test_grep_is_bounded_and_keeps_a_terminal_safe(self) -> None:
-        job = self.job(steps=[{"sh": r"seq 300; printf 'Größe (%s) \033[2J\n' $BUILD_NUMBER"}])
+        script = r"seq 300; printf 'Größe (%s) \033[2J\033(B\n' $BUILD_NUMBER"
+        job = self.job(steps=[{"sh": script}])
         for _ in range(3):
             self.succeed(self.submit(job))
         for _ in range(20):

@@ -5,6 +5,7 @@
 #include "actors/jvm/class_log.hpp"
 #include "actors/prefetch/jvm/references.hpp"
 #include "actors/prefetch/maven/pom.hpp"
+#include "actors/prefetch/maven/pom_hints.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace drover::fuzz {
@@ -52,7 +53,17 @@ void feed_listing(std::string_view input) {
   describe_tool("tool", input);
 }
 
-void feed_pom(std::string_view input) { parse_pom(input); }
+/// The POM stands for its own parent and dependencies too.
+void feed_pom(std::string_view input) {
+  const std::optional<Pom> pom = parse_pom(input);
+  PomHints hints;
+  PomHints::Paths paths = hints.follow("a/b/1/b-1.pom");
+  for (std::size_t index = 0; index < std::min<std::size_t>(paths.size(), 20); ++index) {
+    if (paths[index].ends_with(".pom")) {
+      std::ranges::copy(hints.take(paths[index], pom), std::back_inserter(paths));
+    }
+  }
+}
 
 void feed_class_log(std::string_view input) {
   ClassLog([](std::string_view jar) { return std::string(jar); }).add(input);
@@ -70,7 +81,12 @@ std::vector<Target> class_targets() {
       {"pom",
        feed_pom,
        {"<project><dependencies><dependency><exclusions><exclusion><groupId>a</groupId>"
-        "</exclusion></exclusions></dependency></dependencies></project>"}},
+        "</exclusion></exclusions></dependency></dependencies></project>",
+        "<project><parent><groupId>a</groupId><artifactId>p</artifactId><version>1</version></"
+        "parent>"
+        "<properties><v>${project.version}</v></properties><dependencies><dependency><groupId>c</"
+        "groupId>"
+        "<artifactId>d</artifactId><version>${v}</version></dependency></dependencies></project>"}},
       {"class-log",
        feed_class_log,
        {"A source: file:/a\n klass: 0x1 super: 0x2 interfaces: 0x3\n"}},

@@ -1,7 +1,12 @@
 // What users write.
 #include "config/cron.hpp"
-#include "config/job_file.hpp"
+#include "config/documents/text_file.hpp"
+#include "config/jobs/job_export.hpp"
+#include "config/jobs/job_file.hpp"
+#include "config/jobs/job_warnings.hpp"
+#include "config/jobs/repository_file.hpp"
 #include "config/labels.hpp"
+#include "config/stages/graph.hpp"
 #include "config/units.hpp"
 #include "messages/result.hpp"
 #include "tests/fuzz/target.hpp"
@@ -14,6 +19,12 @@ constexpr auto rare_keys = R"({"name": "a", "labels": "b && !c", "cron": "H 4 * 
   "time_zone": "Europe/Oslo", "env": {"D": "e"}, "priority": 1, "max_concurrent": 2,
   "artifacts": ["f/**"], "keep": {"builds": 3, "age": "4d"},
   "steps": [{"git": {"url": "/g.git", "ref": "main", "depth": 1}}]})";
+
+constexpr auto pipeline_keys = R"({"parameters": {"P": {"default": "a", "choices": ["a", "b"]}},
+  "stages": [{"name": "a", "matrix": {"M": [1, 2]}, "exclude": [{"M": 2}], "outputs": ["O"],
+              "tests": ["*.xml"], "steps": [{"sh": "true"}], "labels": "jdk${M}"},
+             {"name": "b", "needs": ["a"], "when": "P == 'a'", "approval": "Go?", "lock": "l",
+              "env": {"E": "${P}"}, "steps": [{"sh": "true"}], "retry": {"failure": 1}}]})";
 
 void feed_labels(std::string_view input) {
   const LabelExpression expression = LabelExpression::parse(input);
@@ -45,9 +56,33 @@ void feed_size(std::string_view input) {
   require(again && again.value() == size, "a size reads back as it was");
 }
 
-void feed_json_job(std::string_view input) { write_definition(parse_job_file(input, "job.json")); }
+void feed_units(std::string_view input) {
+  if_accepted([&] { feed_duration(input); });
+  if_accepted([&] { feed_size(input); });
+}
 
-void feed_yaml_job(std::string_view input) { write_definition(parse_job_file(input, "job.yaml")); }
+void use(const Job& job) {
+  write_definition(job);
+  warnings_about(job);
+  export_job(job);
+  const Graph graph(job);
+  graph.work_of(graph.order().back(), {});
+}
+
+void feed_json_job(std::string_view input) { use(parse_job_file(input, "job.json")); }
+
+/// As a file on its own, and as one in a repository.
+void feed_yaml_job(std::string_view input) {
+  static const Job own = parse_job_file(
+      "{secrets: [A], labels: b, sandbox: true, source: {url: /c.git, file: d.yaml}}", "job.yaml");
+  if_accepted([&] {
+    const Job job = with_repository_file(own, input);
+    const auto secrets = job.all_secrets();
+    require(std::ranges::count(secrets, "A") == std::ssize(secrets) && job.sandbox >= own.sandbox,
+            "a repository's file gains nothing");
+  });
+  use(parse_job_file(document::decode_text(input, {"job.yaml"}), "job.yaml"));
+}
 
 void feed_definition(std::string_view input) {
   const Job job = parse_definition(input);
@@ -74,11 +109,13 @@ std::vector<Target> config_targets() {
   return {
       {"labels", feed_labels, {"a && !(b || c)", R"("b c" -> a <-> d)"}},
       {"cron", feed_cron, {"H/15 H(0-7) 1,29 2-12/2 1-5", "TZ=UTC\n# Then:\n@daily\n0 0 29 2 *"}},
-      {"duration", feed_duration, {"1h30m", "1.5 days"}},
-      {"size", feed_size, {"512", "1.5 GiB"}},
-      {"json-job", feed_json_job, {rare_keys}},
-      {"yaml-job", feed_yaml_job, {rare_keys}},
-      {"definition", feed_definition, {definition_with_a_class_path()}},
+      {"units", feed_units, {"1h30m", "1.5 days", "512", "1.5 GiB"}},
+      {"json-job", feed_json_job, {rare_keys, pipeline_keys}},
+      {"yaml-job", feed_yaml_job, {rare_keys, pipeline_keys}},
+      {"definition",
+       feed_definition,
+       {definition_with_a_class_path(),
+        write_definition(parse_job_file(pipeline_keys, "job.json"))}},
   };
 }
 

@@ -1,5 +1,5 @@
 // Jenkinsfiles and config.xml.
-#include "config/text_file.hpp"
+#include "config/documents/text_file.hpp"
 #include "tests/fuzz/target.hpp"
 #include "tools/import/import.hpp"
 

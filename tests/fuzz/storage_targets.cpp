@@ -4,7 +4,7 @@
 #include "actors/platform/hash.hpp"
 #include "actors/prefetch/jvm/profile_store.hpp"
 #include "actors/streams/artifacts/archive.hpp"
-#include "actors/streams/artifacts/paths.hpp"
+#include "actors/streams/artifacts/format.hpp"
 #include "actors/streams/spool/spool_format.hpp"
 #include "actors/streams/spool/spool_reader.hpp"
 #include "actors/streams/writer/log_index.hpp"
@@ -13,9 +13,6 @@
 
 namespace drover::fuzz {
 namespace {
-
-/// Parts one input into several.
-constexpr std::string_view cut = "<cut>";
 
 std::string sum_of(std::string_view bytes) {
   const Sha256::Sum sum = sha256(bytes);
@@ -35,12 +32,6 @@ std::string with_sums(std::string_view input) {
 
 std::string two_marks() {
   return encode_mark({ByteOffset{0}, Duration(1)}) + encode_mark({ByteOffset{4}, Duration(900)});
-}
-
-/// What stands before the first cut, and what stands after it.
-std::pair<std::string, std::string> halves(std::string_view input) {
-  const std::string first(input.substr(0, input.find(cut)));
-  return {first, std::string(input.substr(std::min(input.size(), first.size() + cut.size())))};
 }
 
 std::string read_spool(const std::string& segment) {

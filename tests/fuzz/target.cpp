@@ -2,6 +2,7 @@
 // FUZZ_CORPUS, and which works in FUZZ_SCRATCH. With no target, the program lists them.
 #include "tests/fuzz/target.hpp"
 
+#include <csignal>
 #include <cstdlib>
 #include <iostream>
 
@@ -25,8 +26,9 @@ void write_seeds(const fs::path& corpus) {
 }
 
 void choose(const std::string& name) {
-  for (const auto& group : {class_targets(), config_targets(), import_targets(), launcher_targets(),
-                            storage_targets()}) {
+  for (const auto& group :
+       {class_targets(), config_targets(), import_targets(), launcher_targets(), name_targets(),
+        output_targets(), peer_targets(), request_targets(), storage_targets()}) {
     for (const Target& target : group) {
       if (name.empty()) {
         std::cout << target.name << '\n';
@@ -53,6 +55,19 @@ void require(bool is_kept, std::string_view promise) {
   }
 }
 
+std::pair<std::string, std::string> halves(std::string_view input) {
+  const std::string first(input.substr(0, input.find(cut)));
+  return {first, std::string(input.substr(std::min(input.size(), first.size() + cut.size())))};
+}
+
+void if_accepted(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error& refusal) {
+    require(*refusal.what() != '\0', "a refusal gives its reason");
+  }
+}
+
 const fs::path& scratch() {
   static const fs::path folder = variable("FUZZ_SCRATCH");
   require(!folder.empty(), "FUZZ_SCRATCH names a folder");
@@ -68,14 +83,14 @@ fs::path file_with(std::string_view content, const fs::path& name) {
 }  // namespace drover::fuzz
 
 extern "C" int LLVMFuzzerInitialize(int*, char***) {
+  // tools/dev/fuzz limits the processor time. On this other signal libFuzzer ends in good order.
+  std::signal(SIGXCPU, [](int) { std::raise(SIGUSR1); });
   drover::fuzz::choose(drover::fuzz::variable("FUZZ_TARGET"));
   return 0;
 }
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) try {
-  drover::fuzz::chosen.feed({reinterpret_cast<const char*>(bytes), size});
-  return 0;
-} catch (const drover::Error& refusal) {
-  drover::fuzz::require(*refusal.what() != '\0', "a refusal gives its reason");
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
+  using namespace drover::fuzz;
+  if_accepted([&] { chosen.feed({reinterpret_cast<const char*>(bytes), size}); });
   return 0;
 }

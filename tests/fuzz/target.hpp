@@ -2,6 +2,7 @@
 // exception is a finding, like a broken promise, a hang, or a sanitizer's report.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,10 +22,22 @@ std::vector<Target> class_targets();
 std::vector<Target> config_targets();
 std::vector<Target> import_targets();
 std::vector<Target> launcher_targets();
+std::vector<Target> name_targets();
+std::vector<Target> output_targets();
+std::vector<Target> peer_targets();
+std::vector<Target> request_targets();
 std::vector<Target> storage_targets();
 
 /// Aborts unless the promise is kept.
 void require(bool is_kept, std::string_view promise);
+
+/// Goes on if the work throws an Error, so that one input can be given to several parsers.
+void if_accepted(const std::function<void()>& work);
+
+/// Parts one input into several.
+constexpr std::string_view cut = "<cut>";
+/// What stands before the first cut, and what stands after it.
+std::pair<std::string, std::string> halves(std::string_view input);
 
 /// This process's own folder.
 const fs::path& scratch();

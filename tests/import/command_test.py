@@ -138,6 +138,14 @@ class CommandTest(ImportCase):
         self.assertIn("not empty", self.refused("import", self.folder, "--into", files[0].parent))
         self.drover("import", self.folder, status=2)
 
+    def test_jobs_whose_names_meet_get_a_file_each(self) -> None:
+        for name in "a/jobs/b", "a-b", "a-b-2":
+            (self.folder / "jobs" / name).mkdir(parents=True)
+            (self.folder / "jobs" / name / "config.xml").write_text(
+                "<maven2-moduleset><goals>verify</goals></maven2-moduleset>")
+        self.drover("import", self.folder, "--into", self.folder / "out", status=None)
+        self.assertEqual(len([*(self.folder / "out").iterdir()]), 3)
+
     def test_other_commands_point_here(self) -> None:
         for name in "Jenkinsfile", "freestyle.xml":
             self.assertIn("`drover import", self.refused("jobs", "add", SAMPLES / name))

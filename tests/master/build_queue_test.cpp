@@ -154,8 +154,8 @@ TEST_CASE_FIXTURE(Queue, "an agent with the workspace is preferred, and then one
   for (const char* name : {"a", "b", "c"}) {
     join(name);
   }
-  put_job({.job = "job", .tools = "maven"});
-  put_job({.job = "sibling", .tools = "maven"});
+  put_job({.job = "job", .jars_key = "maven"});
+  put_job({.job = "sibling", .jars_key = "maven"});
   remember({.name = {"sibling"}, .agent = "b"});
   remember({.name = {"job"}, .agent = "c"});
   for (const char* expected : {"c", "b", "a"}) {

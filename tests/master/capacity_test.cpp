@@ -1,10 +1,10 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
-#include "actors/master/store/agent_table.hpp"
 #include "actors/master/store/database.hpp"
-#include "actors/master/store/job_table.hpp"
-#include "actors/master/store/token_table.hpp"
+#include "actors/master/store/tables/agent_table.hpp"
+#include "actors/master/store/tables/job_table.hpp"
+#include "actors/master/store/tables/token_table.hpp"
 #include "tests/master/test_store.hpp"
 #include "tests/support/jobs.hpp"
 #include "tests/support/paths.hpp"

@@ -9,7 +9,7 @@
 #include "actors/master/graph/orders.hpp"
 #include "actors/master/graph/rerun.hpp"
 #include "actors/master/graph/stage_views.hpp"
-#include "config/job_file.hpp"
+#include "config/jobs/job_file.hpp"
 #include "tests/support/jobs.hpp"
 #include "tests/support/refusal.hpp"
 

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "actors/master/store/queries.hpp"
+#include "config/jobs/job_file.hpp"
 #include "tests/master/running_master.hpp"
 
 namespace drover {
@@ -17,6 +18,7 @@ const AgentRecord namesake{.name = "a", .fingerprint = {{1}}};
 struct Orders {
   std::vector<Assign> assigned;
   std::vector<AttemptId> forgotten;
+  int freed_workspaces = 0;
 };
 
 struct Master : Orders, test::MasterDisk, test::RunningMaster {
@@ -25,6 +27,7 @@ struct Master : Orders, test::MasterDisk, test::RunningMaster {
       self->set_default_handler(caf::drop);
       self->set_error_handler([](caf::error&) {});
       return {[this](const Assign& order) { assigned.push_back(order); },
+              [this](const FreeWorkspace&) { ++freed_workspaces; },
               [this](Forget order) { forgotten.push_back(order.attempt); }};
     });
     connect();
@@ -269,6 +272,14 @@ TEST_CASE_FIXTURE(Master, "what a result queues starts, even if its build crashe
   }
   REQUIRE(assigned.size() == 2);
   CHECK(assigned[1].assignment.name.text() == follow_up);
+}
+
+TEST_CASE_FIXTURE(Master, "a shared workspace is freed, even if its build crashes at the commit") {
+  const Job job =
+      parse_job_file("workspace: shared\nstages: [{name: a, steps: [sh: make]}]", "job.yaml");
+  ask<Result<BuildRecord>>(queue(), Submission{"job", job}).value();
+  end_and_crash(assigned.at(0).assignment.id, {});
+  CHECK(freed_workspaces > 0);
 }
 
 TEST_CASE_FIXTURE(Master, "a disposable agent leaves, even if its build crashes at the commit") {

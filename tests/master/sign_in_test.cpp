@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "actors/master/sign_in/id_token.hpp"
-#include "config/sign_in_settings.hpp"
+#include "config/settings/sign_in_settings.hpp"
 #include "messages/result.hpp"
 
 namespace drover::test {

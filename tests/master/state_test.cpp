@@ -4,14 +4,14 @@
 #include <csignal>
 
 #include "actors/master/master_home.hpp"
-#include "actors/master/store/attempt_table.hpp"
-#include "actors/master/store/build_table.hpp"
 #include "actors/master/store/changes.hpp"
-#include "actors/master/store/job_table.hpp"
 #include "actors/master/store/life_cycle.hpp"
 #include "actors/master/store/queries.hpp"
 #include "actors/master/store/retention.hpp"
-#include "actors/master/store/token_table.hpp"
+#include "actors/master/store/tables/attempt_table.hpp"
+#include "actors/master/store/tables/build_table.hpp"
+#include "actors/master/store/tables/job_table.hpp"
+#include "actors/master/store/tables/token_table.hpp"
 #include "actors/platform/process.hpp"
 #include "tests/master/stored_builds.hpp"
 #include "tests/master/test_store.hpp"
@@ -168,9 +168,9 @@ TEST_CASE_FIXTURE(State, "when the disk takes no more, nothing is stored until i
 
   CHECK(!refused);
   CHECK(readable);
-  CHECK(database.trouble().find("state.db") != std::string::npos);
+  CHECK(std::string(database.trouble().value().what()).find("state.db") != std::string::npos);
   CHECK(submit().name.number == 2);
-  CHECK(database.trouble().empty());
+  CHECK_FALSE(database.trouble());
 }
 
 TEST_CASE_FIXTURE(State, "a full queue still answers a repeated submission with its build") {

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "actors/master/graph/course.hpp"
-#include "actors/master/store/build_table.hpp"
-#include "actors/master/store/job_table.hpp"
 #include "actors/master/store/life_cycle.hpp"
-#include "config/job_file.hpp"
+#include "actors/master/store/tables/build_table.hpp"
+#include "actors/master/store/tables/job_table.hpp"
+#include "config/jobs/job_file.hpp"
 
 namespace drover::test {
 

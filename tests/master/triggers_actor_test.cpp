@@ -2,9 +2,9 @@
 
 #include <doctest/doctest.h>
 
-#include "actors/master/store/job_table.hpp"
 #include "actors/master/store/life_cycle.hpp"
-#include "actors/master/store/trigger_table.hpp"
+#include "actors/master/store/tables/job_table.hpp"
+#include "actors/master/store/tables/trigger_table.hpp"
 #include "tests/master/running_master.hpp"
 #include "tests/master/stored_builds.hpp"
 #include "tests/support/jobs.hpp"

@@ -1,6 +1,7 @@
 """Mirrors as curl in a step sees them, against upstreams that misbehave."""
 
 import base64
+import email.utils
 import hashlib
 import os
 import threading
@@ -107,6 +108,8 @@ class Mirrors(SupplyCase):
         upstreams[1].files[path] = text.format(2, two).encode()
         job = self.getter([self.mirror(upstream) for upstream in upstreams], path)
         self.assertEqual(self.output(job), text.format(2, one + two) + " 200\n")
+        upstreams[1].files[path] = text.format(2, "").encode()
+        self.assertEqual(self.output(job), text.format(2, one) + " 200\n")
 
     def test_a_download_ends_when_its_mirror_is_removed(self) -> None:
         upstream, released = self.upstream(), threading.Event()
@@ -129,6 +132,13 @@ class Mirrors(SupplyCase):
         upstream.faults[FILE] = refuse_once
         self.assertEqual(self.output(self.getter([self.mirror(upstream)], FILE)), "right 200\n")
         self.assertGreaterEqual(times[1] - times[0], 1)
+
+    def test_an_upstream_that_asks_for_a_day_is_not_asked_again(self) -> None:
+        for wait in "86400", email.utils.formatdate(time.time() + 86400, usegmt=True):
+            upstream = self.with_file()
+            upstream.faults[FILE] = always((429, b"", {"Retry-After": wait}))
+            self.assertIn("429", self.output(self.getter([self.mirror(upstream)], FILE)))
+            self.assertEqual(upstream.requests.count(FILE), 1)
 
     def test_credentials_reach_upstream_alone(self) -> None:
         basic = "Basic " + base64.b64encode(b"robot:pass:word").decode()

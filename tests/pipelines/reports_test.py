@@ -170,6 +170,8 @@ class Reports(PipelineCase):
         build = key(self.passes(self.reporting("a", timed(2, 9, 1)),
                                 self.reporting("b", timed(10, 3))))
         self.assertEqual([*self.cases(*build, "--slowest", 3)], ["t10", "t9", "t3"])
+        limited = self.farm.api("jobs/%s/builds/%d/tests?slowest=3&limit=1" % build)
+        self.assertEqual([case["name"] for case in limited["cases"]], ["t10"])
 
     def test_a_secret_in_a_report_is_neither_stored_nor_shown(self) -> None:
         self.secret("KEY", "open&sesame-99")

@@ -99,6 +99,11 @@ class Variables(PipelineCase):
                                       parameters={"P": "../.."}))
         self.assertEqual(self.notes(), [])
 
+    def test_a_job_without_stages_shows_its_keys(self) -> None:
+        job = self.job(steps=[{"sh": "true"}], image="busybox", timeout="7m")
+        self.assertRegex(self.drover("jobs", "show", job), r"image +\S*busybox")
+        self.assertRegex(self.drover("jobs", "show", job), "timeout +7m")
+
     def test_a_parameter_takes_only_its_choices(self) -> None:
         job = self.job(stage("a", self.note("$T")), description="Makes things", parameters={
             "T": {"default": "dist", "choices": ["dist", "check"], "description": "What to make"}})

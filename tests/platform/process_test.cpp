@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "actors/platform/capture.hpp"
 #include "tests/support/eventually.hpp"
 #include "tests/support/paths.hpp"
 
@@ -110,6 +111,12 @@ TEST_CASE("the limit on open files can be lowered and raised, and its first valu
   CHECK(raise_open_file_limit() == original);
   CHECK(::getdtablesize() == raised);
   set_open_file_limit(original);
+}
+
+TEST_CASE("a program that closes its output is still held to its time") {
+  const Command command{.arguments = {"/bin/sh", "-c", "exec /bin/sleep 600 >&-"}};
+  CHECK(capture(command, "", {100, std::chrono::seconds(1)}, StopSignal()).end ==
+        Capture::End::late);
 }
 
 TEST_CASE("the boot id is one UUID") { CHECK(boot_id().size() == 36); }

@@ -4,8 +4,8 @@
 #include <future>
 #include <latch>
 
+#include "actors/platform/pipe_watcher.hpp"
 #include "actors/platform/pool.hpp"
-#include "actors/platform/watcher.hpp"
 #include "tests/support/eventually.hpp"
 #include "tests/support/paths.hpp"
 
@@ -83,7 +83,7 @@ TEST_CASE("stopping a pool finishes what has begun, and drops the rest") {
 
 /// Writes down what a watcher reads, with "$" for the end.
 struct Listening : test::Scratch {
-  Watcher::Watch watch(const std::string& name) {
+  PipeWatcher::Watch watch(const std::string& name) {
     return watcher.watch(open_named_pipe(path() / name, O_RDONLY),
                          [this](const std::string& bytes) {
                            const std::lock_guard lock(mutex);
@@ -101,7 +101,7 @@ struct Listening : test::Scratch {
 
   std::mutex mutex;
   std::string heard;
-  Watcher watcher;
+  PipeWatcher watcher;
 };
 
 TEST_CASE_FIXTURE(Listening, "a watcher reports what was waiting, what arrives, and the end") {

@@ -1,9 +1,9 @@
 // The simulated master and agent, and the promises that must hold of them at every moment.
 #pragma once
 
-#include "actors/master/store/attempt_table.hpp"
 #include "actors/master/store/queries.hpp"
-#include "actors/master/store/reservation_table.hpp"
+#include "actors/master/store/tables/attempt_table.hpp"
+#include "actors/master/store/tables/reservation_table.hpp"
 #include "tests/master/running_master.hpp"
 #include "tests/simulation/simulated_agent.hpp"
 #include "tests/simulation/simulated_database.hpp"

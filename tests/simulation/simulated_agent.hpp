@@ -79,12 +79,12 @@ class SimulatedKeepers final : public Keepers {
     return {.workspace = plan.workspace};
   }
 
-  Watcher::Watch watch(Watcher&, Fd, AttemptId id, Watcher::Reader hear) override {
+  PipeWatcher::Watch watch(PipeWatcher&, Fd, AttemptId id, PipeWatcher::Reader hear) override {
     if (!is_running(id)) {
       hear("");
       return {};
     }
-    const auto listener = std::make_shared<Watcher::Reader>(std::move(hear));
+    const auto listener = std::make_shared<PipeWatcher::Reader>(std::move(hear));
     records_.at(id).listener = listener;
     return listener;
   }
@@ -107,7 +107,7 @@ class SimulatedKeepers final : public Keepers {
     Plan plan;
     bool is_cancelled = false;
     std::optional<Outcome> outcome;
-    std::weak_ptr<Watcher::Reader> listener;
+    std::weak_ptr<PipeWatcher::Reader> listener;
   };
 
   int boots_ = 1;

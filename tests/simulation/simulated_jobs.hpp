@@ -1,7 +1,7 @@
 // The jobs that the simulation's users submit, and what must never run at the same time.
 #pragma once
 
-#include "config/job_file.hpp"
+#include "config/jobs/job_file.hpp"
 #include "messages/assignment.hpp"
 
 namespace drover::test {

@@ -5,6 +5,7 @@
 
 #include <random>
 
+#include "actors/platform/xml.hpp"
 #include "tests/streams/reported.hpp"
 
 namespace drover::test {
@@ -130,7 +131,7 @@ TEST_CASE_FIXTURE(Reported, "encodings are read as declared") {
 
 TEST_CASE_FIXTURE(Reported, "a file that can't be read is refused with the reason") {
   std::string deep;
-  for (std::size_t depth = 0; depth <= test_report::depth_limit; ++depth) {
+  for (std::size_t depth = 0; depth <= xml::depth_limit; ++depth) {
     deep += "<testsuite>";
   }
   const std::string use = in_suite("<testcase name='&e;'/>");
@@ -143,8 +144,7 @@ TEST_CASE_FIXTURE(Reported, "a file that can't be read is refused with the reaso
            {deep, "nested more than 100 deep"},
            {"<!DOCTYPE a [<!ENTITY e 'text'>]>" + use, "declares an entity"},
            {"<!DOCTYPE a [<!ENTITY e SYSTEM 'other.txt'>]>" + use, "declares an entity"},
-           {in_suite("<testcase name='" + std::string(test_report::parser_memory_limit, 'x') +
-                     "'/>"),
+           {in_suite("<testcase name='" + std::string(xml::parser_memory_limit, 'x') + "'/>"),
             "too long"}}) {
     CHECK(cases_of(xml).empty());
     CHECK(fault == Mentions{why});

@@ -5,6 +5,7 @@
 #include "actors/streams/stream_actors.hpp"
 #include "actors/streams/writer/log_reader.hpp"
 #include "tests/streams/fake_disk.hpp"
+#include "tests/support/numbered_lines.hpp"
 #include "tests/support/paths.hpp"
 #include "tests/support/test_node.hpp"
 
@@ -74,20 +75,12 @@ struct Pipeline : Folders, test::TestNode {
   }
 };
 
-std::string numbers(int count) {
-  std::string text;
-  for (int number = 0; number < count; ++number) {
-    text += std::to_string(number) + "\n";
-  }
-  return text;
-}
-
 TEST_CASE("a log arrives byte for byte under every policy") {
   for (const auto policy : {LogPolicy::durable, LogPolicy::batched, LogPolicy::staged}) {
     Pipeline pipeline;
     pipeline.start(policy);
     pipeline.print(std::string("a\377\0b", 4));
-    pipeline.print(numbers(1'300'000));
+    pipeline.print(test::numbered_lines(0, 1'300'000));
     pipeline.check_sealed_whole();
     CHECK(pipeline.state_of(writer_id)["policy"] == std::string(name_of(policy)));
     CHECK(pipeline.state_of(writer_id)["job"] == "job");
@@ -172,7 +165,7 @@ TEST_CASE_FIXTURE(Pipeline, "a batched log is synced by time and by size") {
 
 TEST_CASE_FIXTURE(Pipeline, "a staged log is synced once, at its seal, beside its folders") {
   start(LogPolicy::staged);
-  print(numbers(1000));
+  print(test::numbered_lines(0, 1000));
   advance(60s);
   CHECK(sync_count() == 0);
   CHECK(extent().file == store->staged_file_of(build).string());
@@ -215,7 +208,7 @@ TEST_CASE_FIXTURE(Pipeline, "a staged log that doesn't fit the quota moves to ba
   start(LogPolicy::staged);
   print("small\n");
   CHECK(status().policy == LogPolicy::staged);
-  print(numbers(1000));
+  print(test::numbered_lines(0, 1000));
   CHECK(status().policy == LogPolicy::batched);
   CHECK(store->staging_quota().used() == 0);
   check_sealed_whole();
@@ -322,17 +315,17 @@ TEST_CASE_FIXTURE(Pipeline, "a writer stores nothing past the limit and its slac
 TEST_CASE_FIXTURE(Pipeline, "a log whose freed start has gone holds up no step") {
   spool_limit = 80;
   start(LogPolicy::durable);
-  print(numbers(100));
+  print(test::numbered_lines(0, 100));
   crash(writer_id);
   fs::rename(store->file_of(build), scratch / "away");
   start_writer(LogPolicy::durable);
   SUBCASE("it is sealed short, and says so") {
-    print(numbers(100));
+    print(test::numbered_lines(0, 100));
     CHECK(seal().durable == ByteOffset{});
     CHECK(seal().trouble.starts_with("the log ends after 0 bytes"));
   }
   SUBCASE("it goes on if the file is back before the spool needs room") {
-    print(numbers(10));
+    print(test::numbered_lines(0, 10));
     advance(30s);
     crash(writer_id);
     fs::rename(scratch / "away", store->file_of(build));

@@ -8,20 +8,13 @@
 #include "actors/streams/spool/spool_reader.hpp"
 #include "actors/streams/spool/spool_writer.hpp"
 #include "tests/streams/fake_disk.hpp"
+#include "tests/support/numbered_lines.hpp"
 #include "tests/support/paths.hpp"
 
 namespace drover {
 namespace {
 
 using namespace std::chrono_literals;
-
-std::string numbers(int count) {
-  std::string text;
-  for (int number = 0; number < count; ++number) {
-    text += std::to_string(number) + "\n";
-  }
-  return text;
-}
 
 /// Reads on from `shipped`, and frees all that it has.
 bool ship(SpoolReader& reader, std::string& shipped) {
@@ -32,7 +25,7 @@ bool ship(SpoolReader& reader, std::string& shipped) {
 }
 
 TEST_CASE("a spool of any limit takes no more than that, and has room again once it is freed") {
-  const std::string log = numbers(200);
+  const std::string log = test::numbered_lines(0, 200);
   for (const std::uint64_t limit : {1U, 2U, 7U, 8U, 100U}) {
     CAPTURE(limit);
     const test::Scratch scratch;
@@ -55,7 +48,7 @@ TEST_CASE("a spool of any limit takes no more than that, and has room again once
 
 TEST_CASE("a spool can be written and shipped at the same time") {
   const test::Scratch scratch;
-  const std::string log = numbers(100'000);
+  const std::string log = test::numbered_lines(0, 100'000);
   const std::jthread keeper([&](const std::stop_token& stop) {
     SpoolWriter writer(scratch / "spool", 64 * kibibyte);
     for (std::string_view rest = log; !rest.empty() && !stop.stop_requested();) {
@@ -122,7 +115,7 @@ TEST_CASE_FIXTURE(Spool, "a second keeper can't write over a spool") {
 }
 
 TEST_CASE_FIXTURE(Spool, "a full disk shortens an append and loses nothing") {
-  const std::string log = numbers(1000);
+  const std::string log = test::numbered_lines(0, 1000);
   writer.append(log.substr(0, 10), 0ms);
   disk.fails = [](auto call, const auto&) { return call == test::FakeDisk::Call::write; };
   const std::size_t taken = 10 + writer.append(log.substr(10), 0ms);
@@ -151,14 +144,14 @@ TEST_CASE_FIXTURE(Spool, "a chunk ends early rather than carry too many marks") 
 }
 
 TEST_CASE_FIXTURE(Spool, "a chunk is packed on request") {
-  writer.append(numbers(5000));
+  writer.append(test::numbered_lines(0, 5000));
   CHECK(!read().is_packed);
   CHECK(read(0, true).is_packed);
-  CHECK(decompress(read(0, true).bytes, chunk_size_limit) == numbers(5000));
+  CHECK(decompress(read(0, true).bytes, chunk_size_limit) == test::numbered_lines(0, 5000));
 }
 
 TEST_CASE("after a power cut a spool yields only true bytes") {
-  const std::string log = numbers(2000);
+  const std::string log = test::numbered_lines(0, 2000);
   std::size_t longest = 0;
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     CAPTURE(seed);

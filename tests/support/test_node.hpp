@@ -34,7 +34,7 @@ class TestNode {
   };
   Config config_;
   Directory directory_;
-  Watcher watcher_;
+  PipeWatcher watcher_;
   caf::actor_system system_{config_};
 
  public:

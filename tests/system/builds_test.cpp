@@ -2,20 +2,13 @@
 
 #include "tests/support/eventually.hpp"
 #include "tests/support/farm.hpp"
+#include "tests/support/numbered_lines.hpp"
 #include "tests/support/refusal.hpp"
 
 namespace drover::test {
 namespace {
 
 using namespace std::string_literals;
-
-std::string numbers_up_to(int last) {
-  std::string lines;
-  for (int number = 1; number <= last; ++number) {
-    lines.append(std::to_string(number)).append("\n");
-  }
-  return lines;
-}
 
 TEST_CASE_FIXTURE(Farm, "run prints the log and nothing else, and show tells the same story") {
   add_agent("a");
@@ -100,7 +93,7 @@ TEST_CASE_FIXTURE(Farm, "under every policy a finished build's log is whole and 
         result_of({"run", job_file(policy, R"({"log": {"policy": ")" + policy + R"("},
       "steps": [{"sh": "seq 200000; echo END; exit 3"}]})")});
     CHECK_MESSAGE(done.status == 3, done);
-    const bool is_whole = steps_output(done.output) == numbers_up_to(200'000) + "END\n";
+    const bool is_whole = steps_output(done.output) == numbered_lines(1, 200'000) + "END\n";
     CHECK(is_whole);
     const Json stored = show(policy).at("log");
     CHECK(stored.at("policy") == policy);

@@ -90,6 +90,7 @@ TEST_CASE("console: a pipe watches, and only what changes nothing") {
   CHECK(twice.status == 0);
   CHECK(twice.output == "[]\n[]\n");
   for (const char* line : {"watch", "watch queue pause", "watch cache a evict", "watch nothing",
+                           "watch tools add a /usr", "watch artifacts a --into b",
                            "watch --every 0 jobs", "watch --times", "watch -x jobs"}) {
     const auto refused = piped(line);
     CHECK_MESSAGE(refused.status == 1, refused);

@@ -1,10 +1,11 @@
-// Includes point one way: tools, then actors, then config, then messages.
+// Rules for the source. Includes point one way: tools, then actors, then config, then messages.
 #include <doctest/doctest.h>
 
 #include <algorithm>
 #include <array>
 #include <numeric>
 #include <optional>
+#include <regex>
 #include <set>
 #include <sstream>
 #include <vector>
@@ -110,26 +111,66 @@ TEST_CASE("the rule for includes refuses each wrong direction") {
         std::vector<std::string>{"tools/a.hpp", "b.hpp"});
 }
 
+/// Of the product.
+std::vector<fs::path> source_files() {
+  std::vector<fs::path> files;
+  for (const std::string_view layer : layers) {
+    for (const fs::path& file :
+         fs::recursive_directory_iterator(source_folder() / std::string(layer))) {
+      if (file.extension() == ".cpp" || file.extension() == ".hpp") {
+        files.push_back(file.lexically_relative(source_folder()));
+      }
+    }
+  }
+  return files;
+}
+
+/// With their namespaces, and without those that are private to the file.
+std::vector<std::string> types_defined_in(const std::string& source) {
+  static const std::regex definition(
+      R"((?:class|struct|enum class) (\w+)(?: final)?(?: : .*| \{.*))");
+  std::vector<std::string> types;
+  std::vector<std::string> scopes{""};
+  std::istringstream lines(source);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with("namespace ") && line.ends_with('{')) {
+      scopes.push_back(scopes.back() + line.substr(10, line.size() - 11));
+    } else if (line.starts_with("}  // namespace")) {
+      scopes.pop_back();
+    } else if (std::smatch found; std::regex_match(line, found, definition) &&
+                                  std::ranges::adjacent_find(scopes) == scopes.end()) {
+      types.push_back(scopes.back() + found.str(1));
+    }
+  }
+  return types;
+}
+
+// The linker would take two such types for one, and give both the same destructor.
+TEST_CASE("no two types have one name") {
+  CHECK(types_defined_in("namespace a {\nstruct B {\nclass C;\nnamespace {\nclass D {\n") ==
+        std::vector<std::string>{"a B"});
+  std::set<std::string> seen;
+  for (const fs::path& file : source_files()) {
+    for (const std::string& type : types_defined_in(read_file(source_folder() / file))) {
+      CHECK_MESSAGE(seen.insert(type).second, file, " defines ", type, " again");
+    }
+  }
+}
+
 TEST_CASE("every include points down, and only the store knows SQL") {
   std::set<Arrow> arrows;
-  for (const std::string_view layer : layers) {
-    for (const auto& entry :
-         fs::recursive_directory_iterator(source_folder() / std::string(layer))) {
-      if (entry.path().extension() != ".cpp" && entry.path().extension() != ".hpp") {
-        continue;
-      }
-      const std::string file = entry.path().lexically_relative(source_folder()).string();
-      const std::string source = read_file(entry.path());
-      for (const char* word : {"Sql", "SQL", "sqlite"}) {
-        CHECK_MESSAGE(
-            (file.starts_with("actors/master/store/") || source.find(word) == std::string::npos),
-            file, " has ", word);
-      }
-      for (const std::string& header : own_includes(source)) {
-        CHECK_MESSAGE(may_include(file, header), file, " includes ", header);
-        if (const auto arrow = arrow_of(file, header)) {
-          arrows.insert(*arrow);
-        }
+  for (const fs::path& path : source_files()) {
+    const std::string file = path.string();
+    const std::string source = read_file(source_folder() / path);
+    for (const char* word : {"Sql", "SQL", "sqlite"}) {
+      CHECK_MESSAGE(
+          (file.starts_with("actors/master/store/") || source.find(word) == std::string::npos),
+          file, " has ", word);
+    }
+    for (const std::string& header : own_includes(source)) {
+      CHECK_MESSAGE(may_include(file, header), file, " includes ", header);
+      if (const auto arrow = arrow_of(file, header)) {
+        arrows.insert(*arrow);
       }
     }
   }

@@ -6,6 +6,7 @@
 
 #include "tests/support/eventually.hpp"
 #include "tests/support/farm.hpp"
+#include "tests/support/numbered_lines.hpp"
 #include "tests/support/refusal.hpp"
 
 namespace drover::test {
@@ -14,14 +15,6 @@ namespace {
 /// Each has a job of its name, and the three builds meet a fault together.
 const Words policies{"durable", "batched", "staged"};
 const std::string await_release = R"(until [ -e "$TEST/released" ]; do sleep 0.05; done; )";
-
-std::string numbers_up_to(int last) {
-  std::string lines;
-  for (int number = 1; number <= last; ++number) {
-    lines.append(std::to_string(number)).append("\n");
-  }
-  return lines;
-}
 
 /// Of the files with this extension, anywhere below a folder that may be changing.
 std::uint64_t bytes_below(const fs::path& folder, const std::string& extension) {
@@ -128,7 +121,7 @@ TEST_CASE_FIXTURE(LogFarm, "logs and their followers lose and repeat nothing acr
   for (const std::string& policy : policies) {
     CAPTURE(policy);
     const std::string printed = finished_output(policy);
-    check_same(printed, numbers_up_to(std::stoi(read_file(folder / (policy + ".last")))));
+    check_same(printed, numbered_lines(1, std::stoi(read_file(folder / (policy + ".last")))));
   }
 }
 
@@ -172,7 +165,7 @@ TEST_CASE_FIXTURE(LogFarm, "a failing disk acknowledges nothing, is named, and i
   }
 
   fs::remove(folder / fault);
-  check_every_build_printed("before\n" + numbers_up_to(100'000));
+  check_every_build_printed("before\n" + numbered_lines(1, 100'000));
   CHECK(submission.wait().output == "late 1\n");
   CHECK(reach("finished", "late").at("result") == "success");
   CHECK(json({"builds"}).size() == policies.size() + 1);
@@ -189,7 +182,7 @@ TEST_CASE("a log that outgrows the staging quota moves to batched, unharmed") {
   farm.await_output("before\n");
   CHECK(farm.show("staged").at("log").at("policy") == "staged");
   farm.release();
-  farm.check_every_build_printed("before\n" + numbers_up_to(400'000));
+  farm.check_every_build_printed("before\n" + numbered_lines(1, 400'000));
   CHECK(farm.show("staged").at("log").at("policy") == "batched");
   CHECK(bytes_below(farm.folder / "staging", ".log") == 0);
 }
@@ -209,7 +202,7 @@ TEST_CASE_FIXTURE(LogFarm, "a full spool blocks the step until the master is bac
   CHECK(!fs::exists(folder / "printed"));
 
   start_master();
-  check_every_build_printed("before\n" + numbers_up_to(400'000));
+  check_every_build_printed("before\n" + numbered_lines(1, 400'000));
 }
 
 TEST_CASE_FIXTURE(LogFarm, "a build whose log is deleted runs to its end, and is lost") {
@@ -231,12 +224,12 @@ TEST_CASE_FIXTURE(LogFarm, "a build whose log is deleted runs to its end, and is
 TEST_CASE_FIXTURE(LogFarm, "a log far larger than the spool is flushed early, even if staged") {
   add_agent("a", {"--executors", "3", "--spool-limit", "128KiB"});
   run_under_every_policy("seq 200000; " + await_release);
-  await_output(numbers_up_to(200'000));
+  await_output(numbered_lines(1, 200'000));
   for (const std::string& policy : policies) {
     CHECK(show(policy).at("log").at("durable_bytes") >= followed(policy).size() - 128 * 1024);
   }
   release();
-  check_every_build_printed(numbers_up_to(200'000));
+  check_every_build_printed(numbered_lines(1, 200'000));
 }
 
 TEST_CASE_FIXTURE(LogFarm, "at the job's log limit a build fails, says why, and keeps what fits") {
@@ -249,7 +242,7 @@ TEST_CASE_FIXTURE(LogFarm, "at the job's log limit a build fails, says why, and 
     CHECK(show(policy).at("why").dump() == Mentions{"log.limit"});
     const std::string whole = followed(policy);
     const std::string fitting = steps_output(whole.substr(0, limit));
-    check_same(fitting, numbers_up_to(200'000).substr(0, fitting.size()));
+    check_same(fitting, numbered_lines(1, 200'000).substr(0, fitting.size()));
     CHECK(steps_output(whole.substr(limit)).size() <= 1);  // A line that was cut gets its end.
     CHECK(whole.substr(limit) == Mentions{"passed its limit"});
   }
@@ -271,8 +264,8 @@ TEST_CASE("keep and the history limit delete the oldest builds, with their files
     for (const auto& file : fs::directory_iterator(farm.home() / "builds" / job)) {
       CHECK(file.path().stem() != "1");
     }
-    LogFarm::check_same(steps_output(farm.log(job, 2)), numbers_up_to(last));
-    LogFarm::check_same(steps_output(farm.log(job, 3)), numbers_up_to(last));
+    LogFarm::check_same(steps_output(farm.log(job, 2)), numbered_lines(1, last));
+    LogFarm::check_same(steps_output(farm.log(job, 3)), numbered_lines(1, last));
   }
 }
 

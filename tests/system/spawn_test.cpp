@@ -6,7 +6,7 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
-#include "config/spawn_order.hpp"
+#include "config/settings/spawn_order.hpp"
 #include "messages/result.hpp"
 #include "tests/support/eventually.hpp"
 #include "tests/support/farm.hpp"

@@ -3,8 +3,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "actors/master/store/audit_table.hpp"
 #include "actors/master/store/database.hpp"
+#include "actors/master/store/tables/audit_table.hpp"
 #include "actors/node/tls/token.hpp"
 #include "tests/support/eventually.hpp"
 #include "tests/support/farm.hpp"

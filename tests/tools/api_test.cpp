@@ -1,5 +1,5 @@
 // The API of a real master, which has no agents, so its builds stay in the queue.
-#include "tools/http/routes/api.hpp"
+#include "tools/http/routes/farm_routes.hpp"
 
 #include <doctest/doctest.h>
 
@@ -7,12 +7,12 @@
 #include <set>
 
 #include "actors/platform/hash.hpp"
-#include "config/job_file.hpp"
+#include "config/jobs/job_file.hpp"
 #include "tests/support/jobs.hpp"
 #include "tests/support/paths.hpp"
 #include "tools/cli/homes.hpp"
 #include "tools/cli/remote.hpp"
-#include "tools/commands/served_master.hpp"
+#include "tools/commands/processes/served_master.hpp"
 
 using namespace drover;
 using cli::Remote;
@@ -100,7 +100,7 @@ TEST_CASE("every route refuses the roles below its own, and only those") {
                                              "/download/{ticket}",
                                              webhook};
   const http::Router& router = master.served.router();
-  REQUIRE(router.routes().size() > http::api_routes(master.served.farm()).size());
+  REQUIRE(router.routes().size() > http::farm_routes(master.served.farm()).size());
   for (const http::Route& route : router.routes()) {
     const std::string path = with_captures_filled(route.pattern);
     // Only what will be refused is sent, so that no route acts on a made-up name.

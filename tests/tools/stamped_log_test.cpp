@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "tests/tools/user.hpp"
-#include "tools/commands/stamped_lines.hpp"
+#include "tools/commands/builds/stamped_lines.hpp"
 
 namespace drover::test {
 

@@ -9,7 +9,7 @@
 #include "tests/support/paths.hpp"
 #include "tools/cli/homes.hpp"
 #include "tools/cli/remote.hpp"
-#include "tools/commands/served_master.hpp"
+#include "tools/commands/processes/served_master.hpp"
 
 namespace drover::test {
 namespace {

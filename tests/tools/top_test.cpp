@@ -103,14 +103,14 @@ TEST_CASE("top tells an unstable build from one that passed and one that failed"
 }
 
 TEST_CASE("top shows a log as a terminal would leave it, within bounds") {
-  LogTail tail;
+  cli::ShownLines tail;
   for (const char byte : std::string("\x1b[1;31mred\x1b(B\x1b[m\r\n1%\r2%\n\x1b]0;title\aa\tb")) {
     tail.append({&byte, 1});
   }
   CHECK(tail.lines() == std::deque<std::string>{"red", "2%", "a       b"});
-  tail.append(std::string(LogTail::line_limit, '\n') + std::string(9000, 'x'));
-  CHECK(tail.lines().size() == LogTail::line_limit);
-  CHECK(tail.lines().back().size() == LogTail::line_size_limit);
+  tail.append(std::string(cli::ShownLines::line_limit, '\n') + std::string(9000, 'x'));
+  CHECK(tail.lines().size() == cli::ShownLines::line_limit);
+  CHECK(tail.lines().back().size() == cli::ShownLines::line_size_limit);
   CHECK(tail.dropped() == 3);
 }
 

@@ -61,6 +61,8 @@ struct Parameter {
   std::string help;
   std::string value;  ///< What an option's value is called. Empty for a flag.
   Count count = Count::optional;
+
+  std::string long_name() const { return name.substr(name.find(',') + 1); }
 };
 
 struct Command {
@@ -77,6 +79,8 @@ struct Command {
   int (*run)(const Arguments&) = nullptr;
   std::vector<Parameter> parameters;
   Kind kind = Kind::client;
+
+  bool is_in_console() const { return kind == Kind::client || kind == Kind::build; }
 };
 
 const std::vector<Command>& command_table();

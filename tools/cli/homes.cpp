@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "config/text_file.hpp"
+#include "config/documents/text_file.hpp"
 #include "tools/http/client/interrupts.hpp"
 #include "tools/http/json.hpp"
 

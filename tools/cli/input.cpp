@@ -6,6 +6,7 @@
 #include <array>
 
 #include "actors/platform/file.hpp"
+#include "tools/cli/output.hpp"
 #include "tools/http/client/interrupts.hpp"
 
 namespace drover::cli {
@@ -19,6 +20,19 @@ bool read_more_input(std::string& text) {
   }
   text.append(block.data(), static_cast<std::size_t>(count));
   return count > 0;
+}
+
+std::string read_reply() {
+  std::string line;
+  while (!line.ends_with('\n') && read_more_input(line)) {
+  }
+  return line.ends_with('\n') ? line.substr(0, line.size() - 1) : "";
+}
+
+bool is_confirmed(const std::string& question) {
+  say(question + " [y/N]");
+  const std::string reply = read_reply();
+  return reply == "y" || reply == "Y" || reply == "yes";
 }
 
 Unechoed::Unechoed() {

@@ -11,6 +11,11 @@ namespace drover::cli {
 /// part is never taken for the whole.
 bool read_more_input(std::string& text);
 
+/// One line from a terminal, without its end. Empty at the end of the input.
+std::string read_reply();
+/// Asks, and takes all but a yes for a no.
+bool is_confirmed(const std::string& question);
+
 /// Keeps a terminal from showing what is typed, for as long as it lives.
 class Unechoed {
  public:

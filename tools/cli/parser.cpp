@@ -14,12 +14,8 @@ namespace {
 using Count = Parameter::Count;
 using Kind = Command::Kind;
 
-std::string long_name(const Parameter& parameter) {
-  return parameter.name.substr(parameter.name.find(',') + 1);
-}
-
 void add_parameter(CLI::App& app, const Parameter& parameter, Arguments& arguments) {
-  const std::string key = long_name(parameter);
+  const std::string key = parameter.long_name();
   const bool is_option = key.starts_with('-');
   const bool repeats = parameter.count == Count::any || parameter.count == Count::at_least_one;
   const CLI::callback_t keep = [&arguments, key](const CLI::results_t& values) {
@@ -56,12 +52,12 @@ std::string describe_unknown_option(const std::string& word, const Command* comm
   } else {
     for (const Parameter& parameter : command->parameters) {
       if (parameter.name.starts_with('-')) {
-        known.push_back(long_name(parameter));
+        known.push_back(parameter.long_name());
       }
     }
   }
   if (command == nullptr || command->kind != Kind::process) {
-    std::ranges::transform(connection_options(), std::back_inserter(known), long_name);
+    std::ranges::transform(connection_options(), std::back_inserter(known), &Parameter::long_name);
   }
   if (std::ranges::count(known, name) > 0) {
     return name + " goes after the command's name";
@@ -76,8 +72,8 @@ std::string describe_empty_path(const Command& command, const Arguments& argumen
     for (const Parameter& parameter : *parameters) {
       const std::string& what = parameter.value.empty() ? parameter.name : parameter.value;
       if ((what == "FILE" || what == "DIR") &&
-          std::ranges::count(arguments.all(long_name(parameter)), "") > 0) {
-        return long_name(parameter) + ": a path can't be empty";
+          std::ranges::count(arguments.all(parameter.long_name()), "") > 0) {
+        return parameter.long_name() + ": a path can't be empty";
       }
     }
   }
@@ -96,7 +92,7 @@ class Grammar {
     root_.footer("Each command has its own --help. To begin:\n  drover run -- echo hello");
     add_connection_options(root_);
     for (const Command& command : command_table()) {
-      if (!arguments.in_console || command.kind == Kind::client || command.kind == Kind::build) {
+      if (!arguments.in_console || command.is_in_console()) {
         add(command);
       }
     }

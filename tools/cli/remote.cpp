@@ -149,7 +149,7 @@ http::Client& Remote::client() {
     const auto url = master_running_in(*home_);
     if (!url) {
       throw http::NoAnswer(
-          fmt::format("can't reach the master in {}, which has stopped", home_->string()), false);
+          fmt::format("can't reach the master in {}, which has stopped", home_->string()));
     }
     client_.move_to(*url);
   }
@@ -170,7 +170,7 @@ std::string path_of(const std::string& collection, const std::string& name) {
   if (name.empty()) {
     throw UsageError("a name can't be empty");
   }
-  return fmt::format("/{}/{}", collection, http::percent_encode(name));
+  return fmt::format("/{}/{}", collection, percent_encode(name));
 }
 
 std::string path_of(const BuildName& build) {

@@ -8,7 +8,6 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "config/agent_settings.hpp"
 #include "config/wording.hpp"
 #include "tools/cli/homes.hpp"
 #include "tools/cli/output.hpp"
@@ -40,7 +39,7 @@ Variables parameters_in(const Arguments& arguments) {
 
 std::string stage_query_in(const Arguments& arguments) {
   const auto stage = arguments.find("--stage");
-  return stage ? "&stage=" + http::percent_encode(*stage) : "";
+  return stage ? "&stage=" + percent_encode(*stage) : "";
 }
 
 fs::path master_home_in(const Arguments& arguments) {
@@ -75,9 +74,12 @@ Json newest_of(const std::string& path, const Arguments& arguments) {
   return list;
 }
 
+std::vector<std::string> words_in(const Arguments& arguments, const std::string& option) {
+  return split_labels(boost::join(arguments.all(option), ","));
+}
+
 Json teams_in(const Arguments& arguments) {
-  return arguments.has("--teams") ? Json(split_labels(boost::join(arguments.all("--teams"), ",")))
-                                  : Json();
+  return arguments.has("--teams") ? Json(words_in(arguments, "--teams")) : Json();
 }
 
 }  // namespace drover::cli

@@ -26,6 +26,8 @@ std::vector<std::string> split_labels(std::string list);
 /// JSON and a screenful for a table. Says so if that leaves some out. `path` ends in ? or &.
 Json newest_of(const std::string& path, const Arguments& arguments);
 
+/// Of an option that may be repeated, and may have commas.
+std::vector<std::string> words_in(const Arguments& arguments, const std::string& option);
 /// The list in --teams, or null without that option.
 Json teams_in(const Arguments& arguments);
 

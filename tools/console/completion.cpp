@@ -35,10 +35,6 @@ Words files_like(const std::string& beginning) {
   return files;
 }
 
-std::string long_name(const Parameter& option) {
-  return option.name.substr(option.name.find(',') + 1);
-}
-
 /// Follows the finished words through the table, to know what the next one is.
 class Place {
  public:
@@ -81,8 +77,7 @@ class Place {
     const std::string prefix = command_ != nullptr ? command_->name + " " : "";
     std::map<std::string, const cli::Command*> found;
     for (const cli::Command& command : cli::command_table()) {
-      const bool is_offered =
-          !in_console_ || command.kind == Kind::client || command.kind == Kind::build;
+      const bool is_offered = !in_console_ || command.is_in_console();
       if (is_offered && command.name.starts_with(prefix) &&
           command.name.find(' ', prefix.size()) == std::string::npos) {
         found[command.name.substr(prefix.size())] = &command;
@@ -111,7 +106,7 @@ class Place {
 
   const Parameter* option_with_value(const std::string& word) const {
     for (const Parameter* option : parameters(true)) {
-      if (long_name(*option) == word || option->name.starts_with(word + ",")) {
+      if (option->long_name() == word || option->name.starts_with(word + ",")) {
         return option->value.empty() ? nullptr : option;
       }
     }
@@ -147,7 +142,7 @@ class Place {
     }
     Words names = command_ == nullptr ? Words{"--help", "--version"} : Words{"--help"};
     for (const Parameter* option : parameters(true)) {
-      names.push_back(long_name(*option));
+      names.push_back(option->long_name());
     }
     return names;
   }

@@ -1,7 +1,6 @@
 #include "tools/console/watch.hpp"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -44,7 +43,7 @@ class Capture {
   std::string text() const { return read_file(fmt::format("/proc/self/fd/{}", memory_.get())); }
 
  private:
-  Fd memory_{::memfd_create("watch", MFD_CLOEXEC)};
+  Fd memory_{memory_file("")};
   Fd output_{::dup(STDOUT_FILENO)};
   Fd errors_{::dup(STDERR_FILENO)};
 };
@@ -95,7 +94,10 @@ void check_watchable(const Words& words, const cli::Arguments& inherited) {
     throw cli::UsageError(invocation.fault);
   }
   const auto is_json = [](const cli::Parameter& parameter) { return parameter.name == "--json"; };
-  if (invocation.command == nullptr || invocation.arguments.has("ACTION") ||
+  // With one of these, a command that has --json changes something too.
+  constexpr std::array writing{"ACTION", "DIR", "--into"};
+  const auto is_given = [&](const char* name) { return invocation.arguments.has(name); };
+  if (invocation.command == nullptr || std::ranges::any_of(writing, is_given) ||
       std::ranges::none_of(invocation.command->parameters, is_json)) {
     throw cli::UsageError(
         "watch repeats only commands that list or show something; for a log, use `logs --follow`");

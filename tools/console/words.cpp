@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "actors/platform/process.hpp"
 #include "messages/result.hpp"
 
 namespace drover::console {
@@ -38,14 +39,6 @@ std::string take_word(std::string_view& line) {
   return word;
 }
 
-std::string quoted(const std::string& word) {
-  std::string text = "'";
-  for (const char character : word) {
-    text += character == '\'' ? std::string("'\\''") : std::string(1, character);
-  }
-  return text + "'";
-}
-
 bool is_plain(const std::string& word) {
   return !word.empty() && std::ranges::all_of(word, [](char character) {
     return std::isalnum(static_cast<unsigned char>(character)) != 0 ||
@@ -77,7 +70,7 @@ std::string join_words(const std::vector<std::string>& words) {
   std::string line;
   for (const std::string& word : words) {
     const bool is_safe = is_plain(word) && !(line.empty() && is_reserved(word));
-    line += (line.empty() ? "" : " ") + (is_safe ? word : quoted(word));
+    line += (line.empty() ? "" : " ") + (is_safe ? word : shell_word(word));
   }
   return line;
 }

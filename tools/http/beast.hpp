@@ -1,5 +1,5 @@
-// What the server and the client share of Boost.Beast. It is slow to compile, so no other header
-// includes this one.
+// What the server and the client share of Boost.Beast. It is slow to compile, so only the server's
+// private header includes this one.
 #pragma once
 
 #include <utility>  // Asio 1.74 uses std::exchange without it.

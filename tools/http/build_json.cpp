@@ -14,7 +14,7 @@ Json time_between(const std::optional<Timestamp>& from, const std::optional<Time
   return from && to ? Json(std::max(*to - *from, Duration()).count()) : Json();
 }
 
-Json json_of(const LogStatus& log, bool is_complete) {
+Json json_of_log(const LogStatus& log, bool is_complete) {
   return {{"policy", name_of(log.policy)},
           {"bytes", to_number(log.readable)},
           {"durable_bytes", to_number(log.durable)},
@@ -26,11 +26,9 @@ bool has_complete_log(const AttemptRecord& attempt) {
   return attempt.outcome && (attempt.outcome->result != BuildResult::lost || !attempt.position);
 }
 
-Json tests_or_null(const TestCounts& tests) {
-  return tests.total() > 0 ? http::json_of(tests) : Json();
-}
+Json tests_or_null(const TestCounts& tests) { return tests.total() > 0 ? json_of(tests) : Json(); }
 
-Json json_of(const AttemptRecord& attempt) {
+Json json_of_attempt(const AttemptRecord& attempt) {
   const auto& outcome = attempt.outcome;
   return {{"attempt", attempt.number},
           {"state", name_of(attempt.state)},
@@ -39,7 +37,7 @@ Json json_of(const AttemptRecord& attempt) {
           {"agent", or_null(attempt.agent)},
           {"started_at", time_of(attempt.started_at)},
           {"finished_at", time_of(attempt.finished_at)},
-          {"log", attempt.position ? json_of(attempt.log, has_complete_log(attempt)) : Json()}};
+          {"log", attempt.position ? json_of_log(attempt.log, has_complete_log(attempt)) : Json()}};
 }
 
 Json source_of(const Revision* revision) {
@@ -63,7 +61,7 @@ Json approval_of(const BuildRecord& build, const StageView& stage) {
              : Json{{"approved", found->is_given}, {"by", found->by}, {"at", time_of(found->at)}};
 }
 
-Json json_of(const BuildRecord& build, const StageView& stage) {
+Json json_of_stage(const BuildRecord& build, const StageView& stage) {
   const AttemptRecord none{.number = 0};
   const AttemptRecord& last = stage.attempts.empty() ? none : build.attempts[stage.attempts.back()];
   const bool is_finished = stage.state == StageState::finished;
@@ -72,7 +70,7 @@ Json json_of(const BuildRecord& build, const StageView& stage) {
   };
   Json attempts = Json::array();
   for (const std::size_t index : stage.attempts) {
-    attempts.push_back(json_of(build.attempts[index]));
+    attempts.push_back(json_of_attempt(build.attempts[index]));
   }
   return {{"name", stage.name},
           {"state", name_of(stage.state)},
@@ -158,19 +156,18 @@ Json json_of(const BuildRecord& build, WithStages with_stages) {
       {"started_at", time_of(build.started_at)},
       {"finished_at", time_of(build.finished_at)},
       {"duration_ms", time_between(build.started_at, build.finished_at)},
-      {"log", json_of(build.log(), is_log_complete)},
+      {"log", json_of_log(build.log(), is_log_complete)},
       {"tools", tools},
       {"fetched", fetched},
       {"pipeline", build.has_stages},
-      {"asks", std::ranges::any_of(build.stages,
-                                   [](const StageView& stage) { return !stage.question.empty(); })},
+      {"asks", build.is_asking()},
       {"tests", tests_or_null(build.tests())},
       {"steps", build.has_stages || build.attempts.empty() ? Json::array()
                                                            : Json(build.attempts.back().steps)}};
   if (with_stages == WithStages::yes) {
     Json& stages = json["stages"] = Json::array();
     for (const StageView& stage : build.stages) {
-      stages.push_back(json_of(build, stage));
+      stages.push_back(json_of_stage(build, stage));
     }
   }
   return json;

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "config/percent.hpp"
 #include "messages/farm.hpp"
 #include "messages/result.hpp"
 
@@ -69,11 +70,6 @@ class Upload {
 Response error_response(const Error& error);
 /// The reverse, for clients. It copes with answers that are not a master's.
 Error error_in(const Response& response);
-
-/// Leaves only letters, digits and -._~ as they are.
-std::string percent_encode(std::string_view text);
-/// Throws Error if an escape is malformed.
-std::string percent_decode(std::string_view text);
 
 /// Takes decimal digits alone. Throws an Error that names `what` otherwise.
 std::uint64_t parse_number(std::string_view what, std::string_view text);

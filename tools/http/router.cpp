@@ -228,7 +228,7 @@ const Route& Router::admit(Request& request) const {
 Response Router::serve(const Route& route, const Request& request,
                        const std::function<Response()>& answer) const {
   const bool is_change = route.method != "GET" && route.audit == Audit::record;
-  if (is_change && route.role) {
+  if (route.method != "GET" && route.role) {
     identify(request.headers, authenticate_);  // The body may have taken long to arrive.
   }
   const auto record = [&](const std::string& detail) {

@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include "actors/platform/file.hpp"
+#include "config/documents/text_file.hpp"
 #include "config/git_url.hpp"
-#include "config/text_file.hpp"
 #include "config/wording.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/commands/commands.hpp"
@@ -100,9 +100,11 @@ class HomeImport {
       ++refused_;
       return;
     }
-    const std::size_t twins = names_[wish]++;
-    replace_file(into_ / (wish + (twins == 0 ? "" : fmt::format("-{}", twins + 1)) + ".yaml"),
-                 with_remarks(imported.value()));
+    std::string name = wish;
+    for (int number = 2; !names_.insert(name).second; ++number) {
+      name = fmt::format("{}-{}", wish, number);
+    }
+    replace_file(into_ / (name + ".yaml"), with_remarks(imported.value()));
     name_gaps(file, imported.value());
     std::set<std::string> kinds;
     std::ranges::transform(imported.value().gaps, std::inserter(kinds, kinds.end()),
@@ -128,7 +130,7 @@ class HomeImport {
   std::size_t whole_ = 0;
   std::size_t partial_ = 0;
   std::size_t refused_ = 0;
-  Counts names_;
+  std::set<std::string> names_;
   Counts obstacles_;
   Counts chores_;
 };

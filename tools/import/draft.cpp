@@ -61,10 +61,6 @@ std::string valid_name(const std::string& name) {
   return kept.empty() ? "unnamed" : kept;
 }
 
-std::string shell_word(const std::string& text) {
-  return "'" + boost::replace_all_copy(text, "'", R"('\'')") + "'";
-}
-
 Text Text::plain(const std::string& text) { return text.empty() ? Text() : Text{{{text}}}; }
 
 void Text::append(const Text& more) {
@@ -110,7 +106,7 @@ Draft::Draft(std::string file, const Request& request) : file_(std::move(file)) 
 }
 
 Json Draft::gap(std::size_t line, std::string_view source, const std::string& what) {
-  told_.gaps.push_back({line, wording::escape(wording::cut_text(what, limits::title_bytes * 2))});
+  told_.gaps.push_back({line, wording::excerpt(what, limits::title_bytes * 2)});
   spend(source.size());
   const std::string words =
       fmt::format("{}:{}: not imported: {}", file_, line, told_.gaps.back().what);

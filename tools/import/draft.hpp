@@ -19,8 +19,6 @@ using Json = nlohmann::ordered_json;
 void add_once(Json& list, const Json& item);
 /// The nearest that can name a job or a tool.
 std::string valid_name(const std::string& name);
-/// As one word for a shell.
-std::string shell_word(const std::string& text);
 
 struct Piece {
   std::string text;

@@ -2,11 +2,11 @@
 
 #include <boost/filesystem/path.hpp>
 
-#include "config/job_file.hpp"
-#include "config/text_file.hpp"
+#include "config/documents/text_file.hpp"
+#include "config/jobs/job_file.hpp"
 #include "config/wording.hpp"
-#include "tools/import/config_xml.hpp"
-#include "tools/import/jenkinsfile.hpp"
+#include "tools/import/config_xml/config_xml.hpp"
+#include "tools/import/jenkinsfile/jenkinsfile.hpp"
 #include "tools/import/limits.hpp"
 
 namespace drover::import {

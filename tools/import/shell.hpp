@@ -2,6 +2,7 @@
 // shell for the value instead, in a way that suits the quotes around that place.
 #pragma once
 
+#include "actors/platform/process.hpp"
 #include "tools/import/values.hpp"
 
 namespace drover::import {
@@ -11,6 +12,7 @@ std::string script_of(const Text& text, const Scope& scope, Draft& draft);
 
 /// As one word, with its variables expanded.
 std::string shell_word(const Text& text);
+using drover::shell_word;
 
 /// With these lines first, or after a line that names a shell. Gives up on any other interpreter.
 std::string with_prologue(const std::vector<std::string>& lines, std::string script);

@@ -39,7 +39,7 @@ Object cause_of(const Cause& cause) {
     object.brief.insert(object.brief.end(),
                         {{"upstreamProject", cause.build.job},
                          {"upstreamBuild", cause.build.number},
-                         {"upstreamUrl", "job/" + http::percent_encode(cause.build.job) + "/"}});
+                         {"upstreamUrl", "job/" + percent_encode(cause.build.job) + "/"}});
   } else if (!cause.user.empty()) {
     object.brief.insert(object.brief.end(), {{"userId", cause.user}, {"userName", cause.user}});
   }

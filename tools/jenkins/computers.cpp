@@ -62,12 +62,12 @@ std::vector<std::pair<AgentView, Object>> Model::all_computers() const {
   }
   std::vector<std::pair<AgentView, Object>> all;
   for (const AgentView& agent : farm_.agents()) {
-    all.emplace_back(agent, computer(agent, agent.is_drained, running[agent.name]));
+    all.emplace_back(agent, computer(agent, running[agent.name]));
   }
   return all;
 }
 
-Object Model::computer(const AgentView& agent, bool is_drained, const List& running) const {
+Object Model::computer(const AgentView& agent, const List& running) const {
   List labels{Object{"", {{"name", agent.name}}}};
   for (const std::string& label : agent.labels) {
     if (label != agent.name) {
@@ -91,11 +91,11 @@ Object Model::computer(const AgentView& agent, bool is_drained, const List& runn
   return {"hudson.slaves.SlaveComputer",
           {{"displayName", agent.name},
            {"description", ""},
-           {"offline", is_drained || !is_connected},
-           {"temporarilyOffline", is_drained},
-           {"offlineCauseReason", is_drained     ? "drained"
-                                  : is_connected ? ""
-                                                 : "not connected"},
+           {"offline", agent.is_drained || !is_connected},
+           {"temporarilyOffline", agent.is_drained},
+           {"offlineCauseReason", agent.is_drained ? "drained"
+                                  : is_connected   ? ""
+                                                   : "not connected"},
            {"idle", running.empty()},
            {"jnlpAgent", true},  // It dials the master.
            {"numExecutors", agent.executors},

@@ -120,13 +120,8 @@ BuildRecord whole(const Farm& farm, const BuildRecord& outline) {
   return is_gone ? outline : found.value();
 }
 
-bool is_asking(const BuildRecord& build) {
-  return std::ranges::any_of(build.stages,
-                             [](const StageView& stage) { return !stage.question.empty(); });
-}
-
 bool has_begun(const BuildRecord& build) {
-  return build.started_at || is_asking(build) || !build.approvals.empty() ||
+  return build.started_at || build.is_asking() || !build.approvals.empty() ||
          (build.outcome && has_passed(build.outcome->result)) ||
          (build.revision && build.outcome && has_failed(build.outcome->result));
 }

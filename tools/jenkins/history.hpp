@@ -50,8 +50,6 @@ BuildRecord outline_of(BuildRecord build);
 /// The reverse. It gives the outline back if retention has removed the build since.
 BuildRecord whole(const Farm& farm, const BuildRecord& outline);
 
-/// Whether a stage waits for an approval.
-bool is_asking(const BuildRecord& build);
 /// Whether a client should see a build, and not only a queue item. A pipeline may ask a question
 /// before any stage has started, or pass with all of them skipped.
 bool has_begun(const BuildRecord& build);

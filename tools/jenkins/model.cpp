@@ -27,7 +27,7 @@ std::string colour_of(const JobRecord& record, History& history) {
 }  // namespace
 
 std::string Model::job_url(const std::string& job) const {
-  return fmt::format("{}/job/{}/", url_, http::percent_encode(job));
+  return fmt::format("{}/job/{}/", url_, percent_encode(job));
 }
 
 std::string Model::build_url(const BuildName& build) const {

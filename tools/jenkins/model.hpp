@@ -48,7 +48,7 @@ class Model {
   List actions(const BuildRecord& record) const;
   std::int64_t estimate(const std::string& job) const;
   std::vector<std::pair<AgentView, Object>> all_computers() const;
-  Object computer(const AgentView& agent, bool is_drained, const List& running) const;
+  Object computer(const AgentView& agent, const List& running) const;
 
   const Farm& farm_;
   std::string url_;

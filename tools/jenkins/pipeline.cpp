@@ -10,7 +10,7 @@ namespace drover::jenkins {
 namespace {
 
 std::string job_path(const std::string& job, const std::string& prefix) {
-  return fmt::format("{}/job/{}/", prefix, http::percent_encode(job));
+  return fmt::format("{}/job/{}/", prefix, percent_encode(job));
 }
 
 std::string build_path(const BuildName& build, const std::string& prefix) {
@@ -78,7 +78,7 @@ Object pipeline_job(const std::string& job, std::uint64_t run_count, const std::
 Object pipeline_run(const BuildRecord& build, const std::string& prefix) {
   const std::string path = build_path(build.name, prefix) + "wfapi/";
   Object links{"", {{"self", link(path + "describe")}}};
-  if (is_asking(build)) {
+  if (build.is_asking()) {
     links.brief.push_back({"pendingInputActions", link(path + "pendingInputActions")});
   }
   const Timestamp now = build.finished_at.value_or(wall_clock());
@@ -93,9 +93,9 @@ Object pipeline_run(const BuildRecord& build, const std::string& prefix) {
           {{"_links", std::move(links)},
            {"id", std::to_string(build.name.number)},
            {"name", fmt::format("#{}", build.name.number)},
-           {"status", build.outcome      ? ended_status(result_name(build))
-                      : is_asking(build) ? "PAUSED_PENDING_INPUT"
-                                         : "IN_PROGRESS"},
+           {"status", build.outcome       ? ended_status(result_name(build))
+                      : build.is_asking() ? "PAUSED_PENDING_INPUT"
+                                          : "IN_PROGRESS"},
            {"startTimeMillis", milliseconds(start)},
            {"endTimeMillis", milliseconds(now)},
            {"durationMillis", time_between(start, now)},
@@ -108,7 +108,7 @@ List pending_inputs(const BuildRecord& build, const std::string& prefix) {
   for (const StageView& stage : build.stages) {
     if (!stage.question.empty()) {
       const std::string path =
-          build_path(build.name, prefix) + "input/" + http::percent_encode(stage.name);
+          build_path(build.name, prefix) + "input/" + percent_encode(stage.name);
       inputs.emplace_back(Object{"",
                                  {{"id", stage.name},
                                   {"message", stage.question},

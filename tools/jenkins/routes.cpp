@@ -175,7 +175,7 @@ Response fetch_artifact(const Model& model, const Request& request) {
 Response to_page(const Model& model, const Request& request) {
   const std::string& number = request.captures.at("number");
   return redirect(model.job_url(request.captures.at("job")) +
-                  (number == "lastBuild" ? "latest" : http::percent_encode(number)) + "/");
+                  (number == "lastBuild" ? "latest" : percent_encode(number)) + "/");
 }
 
 Response stop_build(const Model& model, const Request& request) {
@@ -264,7 +264,7 @@ void add_absences(std::vector<http::Route>& table) {
          {"/pluginManager", "/pluginManager/{rest...}", "/updateCenter/{rest...}",
           "/blue/{rest...}", "/job/{job}/{number}/injectedEnvVars/{rest...}"});
   absent("drover has no credentials store; use `drover secrets`", {"/credentials/{rest...}"});
-  absent("drover has no views but \"all\"", {"/createView", "/view/{view}/config.xml"});
+  absent("drover has no views but \"all\"", {"/createView", "/view/all/config.xml"});
   absent("drover keeps logs as text; ask for progressiveText",
          {"/job/{job}/{number}/logText/progressiveHtml"});
   absent("drover doesn't answer in XML; ask for api/json",

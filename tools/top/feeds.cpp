@@ -105,8 +105,7 @@ LogSource source_of(const Json& build, const std::string& stage_name) {
       }
     }
   }
-  source.query =
-      fmt::format("&stage={}&attempt={}", http::percent_encode(stage_name), source.attempt);
+  source.query = fmt::format("&stage={}&attempt={}", percent_encode(stage_name), source.attempt);
   return source;
 }
 

@@ -7,9 +7,9 @@
 #include <map>
 #include <optional>
 
+#include "tools/cli/shown_lines.hpp"
 #include "tools/http/json.hpp"
 #include "tools/top/line.hpp"
-#include "tools/top/log_tail.hpp"
 
 namespace drover::top {
 
@@ -64,7 +64,7 @@ struct OpenLog {
   std::string stage;  ///< Empty for the whole build's.
   int attempt = 0;    ///< That stage's latest with a log.
   Cell state;         ///< Or why the log can't be read.
-  LogTail tail;
+  cli::ShownLines tail;
   std::uint64_t offset = 0;
 };
 

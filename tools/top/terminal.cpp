@@ -12,6 +12,7 @@
 
 #include "config/wording.hpp"
 #include "messages/result.hpp"
+#include "tools/cli/homes.hpp"
 
 #define NCURSES_NOMACROS
 #define NCURSES_WIDECHAR 1
@@ -71,11 +72,6 @@ void prepare_for_signals() {
   }
 }
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 }  // namespace
 
 Terminal::Terminal() {
@@ -88,9 +84,10 @@ Terminal::Terminal() {
   const bool is_known = ::newterm(nullptr, stdout, stdin) != nullptr;
   if (!is_known || capability("cup") == nullptr) {
     ::endwin();
-    throw Error(Error::Kind::invalid, "top can't draw on a terminal of the type " +
-                                          wording::quote(variable("TERM")) +
-                                          "; set TERM to one such as xterm-256color");
+    throw Error(Error::Kind::invalid,
+                "top can't draw on a terminal of the type " +
+                    wording::quote(cli::environment_variable("TERM").value_or("")) +
+                    "; set TERM to one such as xterm-256color");
   }
   prepare_for_signals();
   ::cbreak();
@@ -98,7 +95,7 @@ Terminal::Terminal() {
   ::curs_set(0);
   ::keypad(stdscr, true);
   ::set_escdelay(escape_delay_ms);
-  has_colour_ = variable("NO_COLOR").empty() && ::has_colors() && ::start_color() == OK &&
+  has_colour_ = !cli::environment_variable("NO_COLOR") && ::has_colors() && ::start_color() == OK &&
                 ::use_default_colors() == OK;
   for (std::size_t tone = 1; has_colour_ && tone < looks.size(); ++tone) {
     ::init_pair(static_cast<short>(tone), looks[tone].colour, -1);

@@ -10,5 +10,3 @@ add_custom_command(OUTPUT ${embedded}
 add_library(drover_page STATIC ${embedded})
 target_include_directories(drover_page PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(drover_tools PRIVATE drover_page)
-
-target_sources(drover_tools PRIVATE download_routes.cpp page_routes.cpp tickets.cpp view_routes.cpp)

@@ -44,7 +44,7 @@ class Downloads {
     const Tickets::Ticket ticket = tickets_.take(request.captures.at("ticket"));
     Response response = api_.answer(ticket.request_for(""));
     response.headers["Content-Disposition"] =
-        "attachment; filename*=UTF-8''" + http::percent_encode(ticket.detail);
+        "attachment; filename*=UTF-8''" + percent_encode(ticket.detail);
     return response;
   }
 

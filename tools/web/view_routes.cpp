@@ -39,10 +39,10 @@ class Views {
   Response issue(const Request& request) {
     const auto stage = http::text_field(http::parse_body(request, {"stage"}), "stage");
     const std::string folder = fmt::format(
-        "/api/v1/jobs/{}/builds/{}/artifacts/", http::percent_encode(request.captures.at("job")),
+        "/api/v1/jobs/{}/builds/{}/artifacts/", percent_encode(request.captures.at("job")),
         http::parse_number("a build's number", request.captures.at("number")));
     const std::string id =
-        tickets_.issue(request, folder, stage ? "?stage=" + http::percent_encode(*stage) : "");
+        tickets_.issue(request, folder, stage ? "?stage=" + percent_encode(*stage) : "");
     return http::json_response({{"url", fmt::format("{}/view/{}/", request.prefix, id)}}, 201);
   }
 
@@ -50,7 +50,7 @@ class Views {
     const Tickets::Ticket ticket = tickets_.find(request.captures.at("ticket"));
     std::string path = request.captures.at("path");
     path += path.ends_with('/') ? "index.html" : "";
-    Response response = api_.answer(ticket.request_for(http::percent_encode(path) + ticket.detail));
+    Response response = api_.answer(ticket.request_for(percent_encode(path) + ticket.detail));
     if (const std::string type = type_of(path); !type.empty()) {
       response.headers["Content-Type"] = type;
       response.headers.erase("Content-Disposition");

@@ -10,7 +10,7 @@ struct CacheContext {
   std::function<void(FromCache)> send;
   Turn turn;
   std::function<void(Duration, std::function<void()>)> after;
-  Watcher& watcher;
+  PipeWatcher& watcher;
   Worker& disk;  ///< Every change to the cache's files goes through it, in order.
   BlobCache& blobs;
   Archives& archives;

@@ -21,7 +21,7 @@ class ClassCache {
     std::function<void(Duration, std::function<void()>)> after;
     Executor& blob_io;
     Executor& blob_work;
-    Watcher& watcher;
+    PipeWatcher& watcher;
   };
   struct Summary {
     std::size_t whole_blobs = 0;

@@ -50,10 +50,10 @@ class MirrorRequests {
   std::vector<std::string> order_of_use_;
   std::map<std::string, Digest> used_;
   std::uint64_t round_trips_ = 0;
-  Lines lines_;
+  LineCutter lines_;
   Fd replies_;
   Lifetime life_;
-  Watcher::Watch requests_;
+  PipeWatcher::Watch requests_;
 };
 
 }  // namespace drover

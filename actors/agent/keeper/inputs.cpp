@@ -67,9 +67,9 @@ void Inputs::put() {
       copy(archive, *artifact, workspace);
       bytes += artifact->size;
     }
-    output_.say(fmt::format("Took {} file{} from stage {}, {}", artifacts.size(),
-                            artifacts.size() == 1 ? "" : "s", plan_.assignment.inputs[input].stage,
-                            describe_size(bytes)));
+    output_.say(fmt::format("Took {} from stage {}, {}",
+                            wording::count_of(artifacts.size(), "file"),
+                            plan_.assignment.inputs[input].stage, describe_size(bytes)));
   }
 }
 

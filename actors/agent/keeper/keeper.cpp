@@ -10,8 +10,8 @@
 
 #include "actors/agent/agent_node.hpp"
 #include "actors/agent/keeper/collection.hpp"
-#include "actors/agent/keeper/outputs.hpp"
-#include "actors/agent/keeper/podman.hpp"
+#include "actors/agent/keeper/isolation/podman.hpp"
+#include "actors/agent/keeper/stage_outputs.hpp"
 #include "actors/agent/keeper/steps.hpp"
 #include "actors/agent/secrets.hpp"
 #include "actors/agent/shared_workspace.hpp"
@@ -185,8 +185,9 @@ class Keeper {
     }
     processes_.end_sandbox();
     turn_.reset();
-    if (is_shared() && !progress_.steps.empty()) {
-      // A step may have removed it, and the next stage must not take that for a loss.
+    if (!progress_.steps.empty()) {
+      // A step may have removed it. The next stage must not take that for a loss, and the sweeper
+      // finds what lies beside it only through it.
       result_of([&] { fs::create_directories(plan_.workspace); });
     }
     if (!job_.leave_running && !is_shared()) {

@@ -9,12 +9,12 @@
 
 namespace drover {
 
-class Lease {
+class LockLease {
  public:
   /// The keeper must look for renewals at least so often.
   static constexpr Duration look_interval = std::chrono::milliseconds(500);
 
-  explicit Lease(Duration length) : length_(length) {}
+  explicit LockLease(Duration length) : length_(length) {}
 
   bool is_look_due() const { return now() - looked_at_ >= look_interval; }
 

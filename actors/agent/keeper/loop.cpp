@@ -9,7 +9,7 @@
 #include <array>
 #include <csignal>
 
-#include "actors/platform/watcher.hpp"
+#include "actors/platform/pipe_watcher.hpp"
 #include "config/units.hpp"
 #include "messages/result.hpp"
 
@@ -76,7 +76,7 @@ Duration KeeperLoop::patience() const {
     return busy_wait;
   }
   Duration longest = is_ending_ || !unwritten_news_.empty() || output_.has_waiting_line() ? 100ms
-                     : lease_ ? Lease::look_interval
+                     : lease_ ? LockLease::look_interval
                               : 60s;
   for (const auto& end : {deadline_, is_step_overdue() ? std::nullopt : step_deadline_}) {
     longest =

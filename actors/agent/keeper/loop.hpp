@@ -83,7 +83,7 @@ class KeeperLoop {
   Duration time_limit_{};
   std::optional<Clock::time_point> deadline_;
   std::optional<Clock::time_point> step_deadline_;
-  std::optional<Lease> lease_;
+  std::optional<LockLease> lease_;
   bool has_lost_lease_ = false;
   bool is_in_finally_ = false;
   bool has_timed_out_ = false;

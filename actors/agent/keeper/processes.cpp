@@ -7,7 +7,7 @@
 
 #include <csignal>
 
-#include "actors/agent/keeper/podman.hpp"
+#include "actors/agent/keeper/isolation/podman.hpp"
 #include "messages/result.hpp"
 
 namespace drover {

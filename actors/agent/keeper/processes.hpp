@@ -5,8 +5,8 @@
 #include <chrono>
 #include <optional>
 
-#include "actors/agent/keeper/container.hpp"
-#include "actors/agent/keeper/sandbox.hpp"
+#include "actors/agent/keeper/isolation/container.hpp"
+#include "actors/agent/keeper/isolation/sandbox.hpp"
 
 namespace drover {
 

@@ -9,7 +9,6 @@
 #include "actors/agent/secrets.hpp"
 #include "actors/agent/workspaces.hpp"
 #include "actors/jvm/launcher_protocol.hpp"
-#include "config/rules.hpp"
 #include "config/units.hpp"
 #include "messages/result.hpp"
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "actors/agent/keeper/container_start.hpp"
-#include "actors/agent/keeper/sandbox_layout.hpp"
+#include "actors/agent/keeper/isolation/container_start.hpp"
+#include "actors/agent/keeper/isolation/sandbox_layout.hpp"
 #include "messages/result.hpp"
 
 namespace drover {

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <boost/algorithm/hex.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -14,7 +13,8 @@
 
 #include "actors/blobs/repository_path.hpp"
 #include "actors/platform/checksums.hpp"
-#include "actors/platform/watcher.hpp"
+#include "actors/platform/pipe_watcher.hpp"
+#include "config/percent.hpp"
 #include "messages/result.hpp"
 
 namespace drover {
@@ -117,7 +117,7 @@ class Files {
   asio::steady_timer timer_;
   bool is_timing_ = false;
   std::array<char, 4096> block_{};
-  Lines lines_;
+  LineCutter lines_;
   std::map<std::uint64_t, Open> open_;
   std::uint64_t last_number_ = 0;
   std::map<std::string, std::string> served_;
@@ -125,16 +125,7 @@ class Files {
 
 /// Empty if an escape is malformed.
 std::string path_in(std::string_view target) {
-  const auto path = result_of([&] {
-    std::string decoded;
-    for (target = target.substr(0, target.find('?')); !target.empty();) {
-      const std::size_t length = target.front() == '%' ? 3 : 1;
-      decoded += length == 1 ? std::string{target.front()}
-                             : boost::algorithm::unhex(std::string(target.substr(1, 2)));
-      target = target.substr(length);
-    }
-    return decoded;
-  });
+  const auto path = result_of([&] { return percent_decode(target.substr(0, target.find('?'))); });
   return path ? path.value() : "";
 }
 

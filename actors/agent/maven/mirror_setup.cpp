@@ -33,6 +33,8 @@ void prepare_gradle(const Environment& environment, const fs::path& workspace) {
   const fs::path script = folder / "init.d" / "drover-mirrors.gradle";
   if (read_file_if_exists(script) != gradle_init_script()) {
     fs::create_directories(script.parent_path());
+    const File folder_lock(script.parent_path(), O_RDONLY);  // Builds may share the home.
+    folder_lock.lock();
     replace_file(script, gradle_init_script());
   }
   if (folder == own_gradle_home(workspace) && environment.contains("HOME")) {

@@ -7,7 +7,7 @@
 #include <set>
 #include <tuple>
 
-#include "actors/agent/keeper/podman.hpp"
+#include "actors/agent/keeper/isolation/podman.hpp"
 #include "actors/agent/secrets.hpp"
 #include "actors/agent/workspaces.hpp"
 #include "actors/jvm/launcher_protocol.hpp"
@@ -15,7 +15,7 @@
 #include "actors/platform/diagnostics.hpp"
 #include "actors/platform/trees.hpp"
 #include "actors/streams/spool/spool_reader.hpp"
-#include "config/job_file.hpp"
+#include "config/jobs/job_file.hpp"
 
 namespace drover {
 namespace {
@@ -55,8 +55,7 @@ Command lightest_keeper(const fs::path& program) {
 /// With no keeper above them, a build's processes can be known only by their environment, or by
 /// sharing a session with one that still has it.
 void kill_strays(const Plan& plan) {
-  Variables variables = build_variables(plan);
-  variables["STAGE_OUTPUT"] = plan.output_file.string();  // Stages may share a workspace.
+  Variables variables = identifying_variables(plan);
   std::multimap<pid_t, pid_t> by_session;
   std::set<pid_t> sessions;
   for (const auto& entry : fs::directory_iterator("/proc")) {

@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "actors/agent/agent_home.hpp"
-#include "actors/platform/watcher.hpp"
+#include "actors/platform/pipe_watcher.hpp"
 #include "messages/java_launch.hpp"
 #include "messages/result.hpp"
 #include "messages/supply.hpp"
@@ -29,8 +29,8 @@ class Keepers {
   virtual KeeperHandle start_or_find(Plan plan, const std::string& cancelled_by) = 0;
 
   /// `hear` gets what the keeper writes to its wake pipe, and an empty text once it has gone.
-  virtual Watcher::Watch watch(Watcher& watcher, Fd wake, AttemptId /*id*/,
-                               std::function<void(std::string)> hear) {
+  virtual PipeWatcher::Watch watch(PipeWatcher& watcher, Fd wake, AttemptId /*id*/,
+                                   std::function<void(std::string)> hear) {
     return watcher.watch(std::move(wake), std::move(hear));
   }
 

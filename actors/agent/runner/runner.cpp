@@ -8,7 +8,6 @@
 #include "actors/agent/secrets.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "actors/streams/stream_actors.hpp"
-#include "config/job_file.hpp"
 #include "config/rules.hpp"
 
 namespace drover {
@@ -156,7 +155,7 @@ class Runner : public Actor<RunnerActor> {
   void settle() {
     phase_ = Phase::settling;
     offload(
-        node().io,
+        node().syncs,  // It may wait for podman.
         [&keepers = keepers_, plan = plan_, child = std::exchange(child_, 0)] {
           return keepers.settle(plan, child);
         },
@@ -367,7 +366,7 @@ class Runner : public Actor<RunnerActor> {
   Job job_;
   Phase phase_ = Phase::starting;
   pid_t child_ = 0;
-  Watcher::Watch watch_;
+  PipeWatcher::Watch watch_;
   KeeperProgress progress_;
   std::uint64_t readings_ = 0;
   Report report_{id()};

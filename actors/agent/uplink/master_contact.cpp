@@ -172,11 +172,11 @@ void MasterContact::renew_certificate() {
   if (certificate.empty()) {
     return;
   }
-  const std::lock_guard lock(mutex_);
-  if (fingerprint_of(certificate) != fingerprint_of(credentials_.certificate)) {
+  if (fingerprint_of(certificate) != fingerprint_of(credentials().certificate)) {
     throw Error(Error::Kind::invalid, "the master sent a certificate for another key");
   }
   home_.keep_certificate(certificate);
+  const std::lock_guard lock(mutex_);
   credentials_.certificate = certificate;
   report_info("renewed this agent's certificate");
 }

@@ -1,5 +1,6 @@
 // Keeps an agent's program, its certificate and its master's address in step with its master.
-// Any thread may call, and every call but abort() blocks.
+// One thread at a time may dial, and any may call the rest. All but abort() and describe_master()
+// may block.
 #pragma once
 
 #include <mutex>

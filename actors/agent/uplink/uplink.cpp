@@ -86,8 +86,7 @@ class Uplink : public Actor<UplinkActor> {
       return;
     }
     if (std::exchange(masters_, masters).addresses != masters.addresses) {
-      offload(node().remote, std::bind_front(context_.learn_masters, masters.addresses),
-              [](const Result<Done>&) {});
+      learner_.run(std::bind_front(context_.learn_masters, masters.addresses));
     }
     if (!std::exchange(is_searching_, true)) {
       every(search_interval, [this] { search(); });
@@ -209,8 +208,9 @@ class Uplink : public Actor<UplinkActor> {
   Time connected_at_;
   Duration backoff_ = shortest_backoff;
   std::minstd_rand random_{std::hash<std::string>{}(node().name)};
-  std::string complaint_;  ///< The last one, which is not repeated.
-  Masters masters_;        ///< The latest.
+  std::string complaint_;                  ///< The last one, which is not repeated.
+  Masters masters_;                        ///< The latest.
+  Worker learner_{node().remote, turn()};  ///< Stores their lists in the order of arrival.
   bool is_dialling_ = false;
   bool is_searching_ = false;
   bool has_connected_ = false;

@@ -6,7 +6,7 @@
 
 #include "actors/master/store/values.hpp"
 #include "actors/platform/file.hpp"
-#include "config/services.hpp"
+#include "config/settings/services.hpp"
 #include "messages/ids.hpp"
 
 namespace drover {

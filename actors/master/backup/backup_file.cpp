@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "actors/streams/artifacts/format.hpp"
-#include "actors/streams/time_marks.hpp"
+#include "actors/streams/numbers.hpp"
 #include "config/limits.hpp"
 #include "messages/result.hpp"
 

@@ -96,17 +96,19 @@ class Build : public StoreClient<BuildActor> {
     using Loaded = std::pair<std::shared_ptr<const Graph>, std::optional<BuildRecord>>;
     offload(
         node().io,
-        [context = core_.context, id = id_] {
+        [context = core_.context, id = id_, is_restart = is_restart_] {
           auto build = context->database.read(store::FindBuild{id});
-          return Loaded(build && !build->outcome ? context->graph_of(*build) : nullptr, build);
+          return Loaded(
+              build && (!build->outcome || is_restart) ? context->graph_of(*build) : nullptr,
+              build);
         },
         [this](Result<Loaded> loaded) {
           auto& [graph, build] = loaded.value();
-          if (graph) {
+          if (graph && !build->outcome) {
             course_.emplace(graph, std::move(*build), core_.context->settings.log_policy);
             take_up();
-          } else if (build && is_restart_) {
-            repeat_last_words(*build);
+          } else if (graph) {
+            repeat_last_words(graph, *build);
           } else {
             leave({});
           }
@@ -138,11 +140,11 @@ class Build : public StoreClient<BuildActor> {
   }
 
   /// The last actor committed the build's end, and may have crashed before it told anyone.
-  void repeat_last_words(const BuildRecord& build) {
+  void repeat_last_words(const std::shared_ptr<const Graph>& graph, const BuildRecord& build) {
     insist(core_.store, store::SaveBuild{{.id = id_, .name = name_}},
-           [this, build](const Saved& saved) {
+           [this, graph, build](const Saved& saved) {
              let_all_go(build);
-             free_workspace(build);
+             free_workspace(*graph, build);
              leave(saved.follow_ups);
            });
   }
@@ -194,7 +196,7 @@ class Build : public StoreClient<BuildActor> {
                take_effect(saved.attempts);
                if (outcome) {
                  meters().results.add(name_of(outcome->result));
-                 free_workspace(record());
+                 free_workspace(course_->standings().graph(), record());
                  leave(saved.follow_ups);
                }
              });
@@ -289,15 +291,14 @@ class Build : public StoreClient<BuildActor> {
     }
   }
 
-  void free_workspace(const BuildRecord& build) {
+  void free_workspace(const Graph& graph, const BuildRecord& build) {
     const auto shared = std::ranges::find_if(build.attempts, [](const AttemptRecord& attempt) {
       return attempt.workspace_slot != 0 && !attempt.reused_from;
     });
     if (shared != build.attempts.end()) {
-      send(core_.membership,
-           LeaveAgent{Placement::of(build, *shared), true,
-                      FreeWorkspace{build.name, shared->workspace_slot,
-                                    workspace_name_of(course_->standings().graph(), build)}});
+      send(core_.membership, LeaveAgent{Placement::of(build, *shared), true,
+                                        FreeWorkspace{build.name, shared->workspace_slot,
+                                                      workspace_name_of(graph, build)}});
     }
   }
 

@@ -10,7 +10,7 @@ namespace drover {
 namespace {
 
 constexpr std::size_t tail_limit = 500;
-constexpr Duration patience = std::chrono::minutes(1);
+constexpr Duration tail_patience = std::chrono::minutes(1);
 
 /// Even if the file seems to have it, as the kernel may have dropped it after a failed write.
 LogStore::HomeFile write_to_file(LogStore& logs, const LogTail& tail) {
@@ -26,7 +26,7 @@ bool is_needed(const LogTail& tail) { return tail.size != ByteOffset{}; }
 
 bool keep_tail(Database& database, const LogTail& tail) {
   return database.read(store::CountTails{}) + database.deferred_count() < tail_limit &&
-         result_of([&] { database.defer(store::PutTail{tail}, patience); });
+         result_of([&] { database.defer(store::PutTail{tail}, tail_patience); });
 }
 
 void replay_tails(Database& database, LogStore& logs) {
@@ -60,7 +60,7 @@ void settle_tails(Database& database, LogStore& logs) {
     sync();
   }
   if (!settled.attempts.empty()) {
-    database.defer(std::move(settled), patience);
+    database.defer(std::move(settled), tail_patience);
   }
   if (!trouble.empty()) {
     throw Error(Error::Kind::unavailable, trouble);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "config/job_file.hpp"
+#include "config/jobs/job_file.hpp"
 
 namespace drover {
 

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "actors/node/workspace_name.hpp"
-#include "config/job_file.hpp"
+#include "config/jobs/job_file.hpp"
 #include "config/rules.hpp"
 #include "config/wording.hpp"
 

@@ -7,11 +7,11 @@
 
 namespace drover {
 
-/// Throws Error if a parameter can't be part of them.
 Needs needs_of(const Graph& graph, const BuildRecord& build, Graph::Index index);
 /// Nobody runs what another ref, another team or a distrusted stage has left.
 std::string workspace_name_of(const Graph& graph, const BuildRecord& build,
                               bool is_distrusted = false);
+/// Throws Error if a parameter can't be part of them.
 std::string labels_of(const Graph& graph, const BuildRecord& build, Graph::Index index);
 /// Empty if it has none, or the whole build holds it.
 std::string lock_of(const Graph& graph, const BuildRecord& build, Graph::Index index);

@@ -19,11 +19,11 @@ Standings::Standings(const Graph& graph, const BuildRecord& build)
 void Standings::update() {
   note_new_records();
   std::ranges::for_each(open_, std::bind_front(&Standings::note_final_failure, this));
-  Needs needs;
+  Predecessors needs;
   const Graph::Indices* known = nullptr;
   for (const Index index : open_) {
     if (std::exchange(known, graph_[index].needs.get()) != graph_[index].needs.get()) {
-      needs = needs_of(index);
+      needs = predecessors_of(index);
     }
     Standing& standing = standings_[index];
     standing.kind = judge(index, needs);
@@ -100,8 +100,8 @@ std::string Standings::stopper(Index index) const {
                                     : "the failure of stage " + graph_[failure->second].name;
 }
 
-Standings::Needs Standings::needs_of(Index index) const {
-  Needs needs;
+Standings::Predecessors Standings::predecessors_of(Index index) const {
+  Predecessors needs;
   for (const Index need : *graph_[index].needs) {
     const Standing& standing = standings_[need];
     if (!standing.is_settled()) {
@@ -117,7 +117,7 @@ Standings::Needs Standings::needs_of(Index index) const {
   return needs;
 }
 
-Standing::Kind Standings::judge(Index index, const Needs& needs) const {
+Standing::Kind Standings::judge(Index index, const Predecessors& needs) const {
   const Standing& standing = standings_[index];
   const Graph::Node& node = graph_[index];
   if (needs.unsettled) {
@@ -149,7 +149,7 @@ Standing::Kind Standings::judge(Index index, const Needs& needs) const {
   return has_question || build_.lacks_approval() ? asking : due;
 }
 
-void Standings::settle(Index index, const Needs& needs) {
+void Standings::settle(Index index, const Predecessors& needs) {
   Standing& standing = standings_[index];
   if (standing.kind == ended) {
     standing.result = last_attempt(index)->outcome->result;

@@ -65,7 +65,7 @@ class Standings {
 
  private:
   /// What a stage learns from its needs.
-  struct Needs {
+  struct Predecessors {
     std::optional<Index> unsettled;
     std::optional<Index> not_passed;  ///< The stage at the root of that.
     bool has_failure = false;
@@ -76,9 +76,9 @@ class Standings {
   void note_new_records();
   void note_final_failure(Index index);
   bool may_try_again(Index index) const;
-  Needs needs_of(Index index) const;
-  Standing::Kind judge(Index index, const Needs& needs) const;
-  void settle(Index index, const Needs& needs);
+  Predecessors predecessors_of(Index index) const;
+  Standing::Kind judge(Index index, const Predecessors& needs) const;
+  void settle(Index index, const Predecessors& needs);
 
   const Graph& graph_;
   const BuildRecord& build_;

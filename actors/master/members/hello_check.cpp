@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "config/agent_settings.hpp"
+#include "config/settings/agent_settings.hpp"
 #include "messages/result.hpp"
 
 namespace drover {

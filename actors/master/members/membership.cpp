@@ -6,6 +6,7 @@
 #include "actors/master/master_actors.hpp"
 #include "actors/node/tls/link.hpp"
 #include "actors/platform/diagnostics.hpp"
+#include "config/wording.hpp"
 
 namespace drover {
 namespace {
@@ -145,9 +146,7 @@ class Members : public StoreClient<MembershipActor> {
     }
   }
 
-  std::string doing() const override {
-    return fmt::format("{} member{}", members_.size(), members_.size() == 1 ? "" : "s");
-  }
+  std::string doing() const override { return wording::count_of(members_.size(), "member"); }
 
   nlohmann::json state() const override { return {{"members", members_.size()}}; }
 

@@ -11,6 +11,7 @@
 #include "actors/platform/diagnostics.hpp"
 #include "actors/prefetch/prefetch_actor.hpp"
 #include "config/units.hpp"
+#include "config/wording.hpp"
 
 namespace drover {
 namespace {
@@ -326,8 +327,7 @@ class Session : public StoreClient<SessionActor> {
   }
 
   std::string doing() const override {
-    return agent_ ? fmt::format("online, with {} build{}", attempts_.size(),
-                                attempts_.size() == 1 ? "" : "s")
+    return agent_ ? "online, with " + wording::count_of(attempts_.size(), "build")
                   : "waiting for its agent";
   }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/trim.hpp>
-#include <charconv>
 
 #include "actors/jars/zip_index.hpp"
 #include "actors/platform/checksums.hpp"
@@ -39,10 +38,7 @@ void require_success(const Curl::Answer& answer, bool has_credentials) {
                                          : "; add the mirror again with --credentials")};
   }
   if (status == 408 || status == 429 || status >= 500) {
-    const std::string text = header(answer, "retry-after");
-    std::uint16_t seconds = 0;
-    std::from_chars(text.data(), text.data() + text.size(), seconds);
-    throw Refusal{why, std::chrono::seconds(seconds), true};
+    throw Refusal{why, answer.wait, true};
   }
   if (status != 200) {
     throw Refusal{why};
@@ -155,8 +151,8 @@ std::string checked_mirror_url(const std::string& url) {
   if (host.find('@') != std::string::npos) {
     refuse("must hold no user or password; set them as a secret, and name it with --credentials");
   }
-  if (url.size() > limits::mirror_url_bytes) {
-    refuse(fmt::format("may have {} bytes at most", limits::mirror_url_bytes));
+  if (url.size() > limits::url_bytes) {
+    refuse(fmt::format("may have {} bytes at most", limits::url_bytes));
   }
   const bool is_remote = (scheme == "http" || scheme == "https") && !host.empty();
   if (!is_remote && !(scheme == "file" && rest.starts_with('/'))) {

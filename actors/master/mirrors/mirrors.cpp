@@ -38,7 +38,9 @@ class Mirrors : public StoreClient<MirrorsActor> {
 
   Behavior behavior() override {
     return handlers(
-        [this](PutMirror& order) { return change(store::PutMirror{std::move(order.mirror)}); },
+        [this](PutMirror& order) {
+          return change(store::PutMirror{std::move(order.mirror), order.keeps_teams});
+        },
         [this](RemoveMirror& order) { return change(store::RemoveMirror{std::move(order.name)}); });
   }
 

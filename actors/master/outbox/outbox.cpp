@@ -40,9 +40,22 @@ class Outbox : public StoreClient<OutboxActor> {
             wake(view.destination);
           }
         });
+    every(refusal_memory, [this] {
+      std::erase_if(lines_, [this](const auto& entry) {
+        return entry.second.state == Line::State::idle &&
+               now() - entry.second.troubled_at >= refusal_memory;
+      });
+    });
   }
 
-  ~Outbox() override { stop_->raise(); }
+  ~Outbox() override {
+    stop_->raise();
+    for (auto& [destination, line] : lines_) {
+      if (line.connection) {
+        node().outside.post([connection = std::move(line.connection)] {});  // Closing it may block.
+      }
+    }
+  }
 
   Behavior behavior() override {
     return handlers([this](const StoreNews& news) { wake(news.subject); },

@@ -1,6 +1,6 @@
-// A pool actor starts and stops one pool's machines. At each look it reads them from the store,
-// asks the scheduler what waits, and makes the moves that PoolSizing decides. It commits each
-// before it runs a command, so its successor needs nothing that it has in memory.
+// A pool actor starts and stops one pool's machines. At each look it asks the scheduler what waits,
+// and makes the moves that PoolSizing decides. It commits each before it runs a command, and reads
+// the machines again after each change, so its successor needs nothing that it has in memory.
 
 #include <fmt/format.h>
 
@@ -34,7 +34,7 @@ std::string urls_of(const MasterContext& context) {
   return fmt::format("{}", fmt::join(urls, ","));
 }
 
-class MachinePool : public StoreClient<AnyActor> {
+class MachinePool : public StoreClient<StoreListener> {
  public:
   static constexpr auto kind = "pool";
 
@@ -49,10 +49,15 @@ class MachinePool : public StoreClient<AnyActor> {
   MachinePool& operator=(const MachinePool&) = delete;
   ~MachinePool() override { leave_->raise(); }
 
-  Behavior behavior() override { return handlers(); }
+  Behavior behavior() override {
+    return handlers([this](const StoreNews&) { is_stale_ = true; });
+  }
 
  private:
   void look() {
+    if (!std::exchange(is_stale_, false)) {
+      return ask_for_demand();
+    }
     offload(
         node().io,
         [&database = context_.database, name = name_] {
@@ -60,15 +65,23 @@ class MachinePool : public StoreClient<AnyActor> {
         },
         [this](Result<std::optional<PoolContents>> found) {
           if (!found) {
+            is_stale_ = true;
             return look_again();
           }
           if (!found.value()) {
             return quit();
           }
           contents_ = std::move(*found.value());
-          ask(core_.scheduler, sizing_.offer(contents_, wall_clock()),
-              [this](const PoolDemand& demand) { act(demand); });
+          std::erase_if(in_command_, [this](const std::string& name) {
+            return std::ranges::count(contents_.machines, name, &Machine::name) == 0;
+          });
+          ask_for_demand();
         });
+  }
+
+  void ask_for_demand() {
+    ask(core_.scheduler, sizing_.offer(contents_, wall_clock()),
+        [this](const PoolDemand& demand) { act(demand); });
   }
 
   void look_again() {
@@ -83,7 +96,10 @@ class MachinePool : public StoreClient<AnyActor> {
     warm(demand);
     const PoolSizing::Moves moves = sizing_.decide(contents_, demand, wall_clock());
     for (const std::string& machine : moves.drains) {
-      ask(core_.scheduler, DrainAgent{machine}, [](const Result<Done>&) {});
+      if (draining_.insert(machine).second) {
+        ask(core_.scheduler, DrainAgent{machine},
+            [this, machine](const Result<Done>&) { draining_.erase(machine); });
+      }
     }
     for (const std::string& machine : moves.stops) {
       stop_machine(machine);
@@ -102,6 +118,7 @@ class MachinePool : public StoreClient<AnyActor> {
       return look_again();
     }
     commit(core_.store, change, [this, change](const Result<Done>& done) {
+      is_stale_ = true;
       if (!done && !change.tokens.empty()) {
         sizing_.note_failed_start(change.tokens.begin()->first, done.error().what(), wall_clock());
       }
@@ -145,11 +162,9 @@ class MachinePool : public StoreClient<AnyActor> {
     sizing_.note_failed_stop(machine, error.what(), wall_clock());
   }
 
+  /// It stays in `in_command_` until a look finds it gone.
   void forget(const std::string& machine) {
-    insist(core_.store, store::ForgetMachine{machine}, [this, machine](Done) {
-      // The look that is under way may still have read it.
-      after(10 * look_interval, [this, machine] { in_command_.erase(machine); });
-    });
+    insist(core_.store, store::ForgetMachine{machine}, [this](Done) { is_stale_ = true; });
   }
 
   void run(const Hook& hook, const std::function<void(const Result<Done>&)>& then) {
@@ -169,27 +184,34 @@ class MachinePool : public StoreClient<AnyActor> {
     jobs_ = demand.jobs.empty() ? jobs_ : demand.jobs;
     std::erase_if(warmed_,
                   [&](const std::string& agent) { return !demand.members.contains(agent); });
+    std::vector<std::string> cold;
     for (const auto& [agent, member] : demand.members) {
       if (member.agent.state == AgentState::online && !member.is_in_use && !jobs_.empty() &&
           warmed_.insert(agent).second) {
-        offload(
-            node().io,
-            [&context = context_, jobs = jobs_] {
-              WarmCache order;
-              for (const std::string& job : jobs) {
-                std::ranges::copy(Supplies(context, Sight(context.database))
-                                      .blobs_for(context.database.read(store::GetJob{job}).job),
-                                  std::back_inserter(order.blobs));
-              }
-              return order;
-            },
-            [this, name = agent](const Result<WarmCache>& order) {
-              if (order && !order.value().blobs.empty()) {
-                send(find_actor<PrefetchActor>("prefetch", name), order.value());
-              }
-            });
+        cold.push_back(agent);
       }
     }
+    if (cold.empty()) {
+      return;
+    }
+    offload(
+        node().outside,  // It may wait for a mirror.
+        [&context = context_, jobs = jobs_] {
+          WarmCache order;
+          for (const std::string& job : jobs) {
+            std::ranges::copy(Supplies(context, Sight(context.database))
+                                  .blobs_for(context.database.read(store::GetJob{job}).job),
+                              std::back_inserter(order.blobs));
+          }
+          return order;
+        },
+        [this, cold](const Result<WarmCache>& order) {
+          for (const std::string& agent : cold) {
+            if (order && !order.value().blobs.empty()) {
+              send(find_actor<PrefetchActor>("prefetch", agent), order.value());
+            }
+          }
+        });
   }
 
   std::string doing() const override {
@@ -212,7 +234,9 @@ class MachinePool : public StoreClient<AnyActor> {
   PoolSizing sizing_{context_.settings.grace};
   std::size_t waiting_ = 0;
   bool has_looked_ = false;
+  bool is_stale_ = true;  ///< Whether the store may have other contents.
   std::set<std::string> in_command_;
+  std::set<std::string> draining_;
   std::vector<std::string> jobs_;
   std::set<std::string> warmed_;
   std::shared_ptr<StopSignal> leave_ = std::make_shared<StopSignal>();
@@ -220,7 +244,7 @@ class MachinePool : public StoreClient<AnyActor> {
 
 }  // namespace
 
-AnyActor spawn_pool(const Place& place, const Core& core, const std::string& name) {
+StoreListener spawn_pool(const Place& place, const Core& core, const std::string& name) {
   return spawn<MachinePool>(place, name, core, name);
 }
 

@@ -13,15 +13,11 @@ std::vector<PoolContents> Pools::list() const {
 }
 
 ActorStatus Pools::status_of(const std::string& name) const {
-  return try_call<ActorStatus>(find<AnyActor>(context_, "pool", name), GetStatus{}, read_patience)
-      .value_or(ActorStatus());
+  return status_of_actor(context_, "pool", name);
 }
 
-void Pools::put(const PoolRecord& pool) const {
-  commit(context_, store::PutPool{pool});
-  if (const auto supervisor = find<PoolsActor>(context_, "pools")) {
-    caf::anon_send(supervisor, LookForPools{});
-  }
+void Pools::put(const PoolRecord& pool, bool keeps_teams) const {
+  commit(context_, store::PutPool{pool, keeps_teams});
 }
 
 void Pools::remove(const std::string& name) const { commit(context_, store::RemovePool{name}); }

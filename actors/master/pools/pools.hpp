@@ -16,7 +16,8 @@ class Pools {
   std::vector<PoolContents> list() const;
   /// Empty if its actor doesn't answer.
   ActorStatus status_of(const std::string& name) const;
-  void put(const PoolRecord& pool) const;
+  /// With `keeps_teams`, a pool that is there already stays reserved as it was.
+  void put(const PoolRecord& pool, bool keeps_teams) const;
   /// Its agents finish their builds, and are then stopped.
   void remove(const std::string& name) const;
 

@@ -1,21 +1,23 @@
 // The pools actor keeps a pool actor for each pool in the store.
 
-#include <fmt/core.h>
-
 #include "actors/master/master_actors.hpp"
 #include "actors/master/store/pool_requests.hpp"
+#include "config/wording.hpp"
 
 namespace drover {
 namespace {
 
-class PoolSupervisor : public Actor<PoolsActor> {
+class PoolSupervisor : public Actor<StoreListener> {
  public:
   static constexpr auto kind = "pools";
 
   PoolSupervisor(Self self, Core core) : Actor(self), core_(std::move(core)) { look(); }
 
   Behavior behavior() override {
-    return handlers([this](LookForPools) { look(); });
+    return handlers([this](const StoreNews& news) {
+      names_.contains(news.subject) ? send(find_actor<StoreListener>("pool", news.subject), news)
+                                    : look();
+    });
   }
 
  private:
@@ -46,7 +48,7 @@ class PoolSupervisor : public Actor<PoolsActor> {
   }
 
   std::string doing() const override {
-    return fmt::format("supervising {} pool{}", names_.size(), names_.size() == 1 ? "" : "s");
+    return "supervising " + wording::count_of(names_.size(), "pool");
   }
 
   nlohmann::json state() const override { return {{"pools", names_.size()}}; }
@@ -57,7 +59,7 @@ class PoolSupervisor : public Actor<PoolsActor> {
 
 }  // namespace
 
-PoolsActor spawn_pools(const Place& place, const Core& core) {
+StoreListener spawn_pools(const Place& place, const Core& core) {
   return spawn<PoolSupervisor>(place, "", core);
 }
 

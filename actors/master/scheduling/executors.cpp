@@ -32,7 +32,7 @@ bool Executors::Agent::is_open_to(const Demand& demand) const {
 }
 
 void Executors::Agent::remember(const JobRules& job) {
-  for (const std::string& key : {job.tools, job.job}) {
+  for (const std::string& key : {job.jars_key, job.job}) {
     if (!key.empty()) {
       std::erase(warm, key);
       warm.push_front(key);
@@ -78,7 +78,7 @@ const Executors::Agent* Executors::best(const Demand& demand, const JobRules& jo
     const auto lacks = [&](const std::string& key) {
       return std::ranges::find(agent.warm, key) == agent.warm.end();
     };
-    return std::tuple(agent.presence.agent != preferred, lacks(job.job), lacks(job.tools),
+    return std::tuple(agent.presence.agent != preferred, lacks(job.job), lacks(job.jars_key),
                       agent.busy);
   };
   const Agent* found = nullptr;

@@ -34,7 +34,7 @@ void Ranking::change(const std::string& group, const std::function<void(Entry&)>
 
 std::optional<Ranking::Place> Ranking::first(const std::function<bool(AttemptId)>& fits) const {
   for (const auto& [place, entry] : order_) {
-    if (const auto attempt = std::ranges::find_if(entry->attempts, fits);
+    if (const auto attempt = std::ranges::find_if(entry->attempts, std::cref(fits));
         attempt != entry->attempts.end()) {
       return Place{entry->rank, *attempt};
     }

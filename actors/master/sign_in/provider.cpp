@@ -20,7 +20,7 @@ constexpr std::chrono::minutes discovery_life{10};
 std::string form_of(const Variables& fields) {
   std::string form;
   for (const auto& [name, value] : fields) {
-    form += (form.empty() ? "" : "&") + name + "=" + escape_for_url(value);
+    form += (form.empty() ? "" : "&") + name + "=" + percent_encode(value);
   }
   return form;
 }
@@ -43,8 +43,8 @@ std::string text_in(const json& object, const std::string& key) {
 Provider::Provider(SignInSettings settings, std::string return_url)
     : settings_(std::move(settings)), return_url_(std::move(return_url)) {
   if (!settings_.secret_file.empty()) {
-    credentials_ = escape_for_url(settings_.client) + ":" +
-                   escape_for_url(boost::trim_copy(read_file(settings_.secret_file)));
+    credentials_ = percent_encode(settings_.client) + ":" +
+                   percent_encode(boost::trim_copy(read_file(settings_.secret_file)));
   }
 }
 

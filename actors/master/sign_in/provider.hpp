@@ -9,7 +9,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "actors/master/curl.hpp"
-#include "config/sign_in_settings.hpp"
+#include "config/settings/sign_in_settings.hpp"
 #include "messages/farm.hpp"
 
 namespace drover {

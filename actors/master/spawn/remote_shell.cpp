@@ -45,14 +45,6 @@ bool is_readable(int descriptor, int patience_ms) {
 
 }  // namespace
 
-std::string shell_word(std::string_view text) {
-  std::string word = "'";
-  for (const char letter : text) {
-    word += letter == '\'' ? R"('\'')" : std::string(1, letter);
-  }
-  return word + "'";
-}
-
 RemoteShell::RemoteShell(Command ssh, int stop) : stop_(stop), mark_(random_hex(16)) {
   const Fd input = std::move(input_pipe_.read);
   const Fd output = std::move(output_pipe_.write);

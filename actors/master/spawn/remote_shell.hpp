@@ -14,9 +14,6 @@
 
 namespace drover {
 
-/// As one word for a POSIX shell.
-std::string shell_word(std::string_view text);
-
 /// Every call blocks. It throws an Error that explains it if the shell ends or stays silent for a
 /// minute, or once `stop` is readable.
 class RemoteShell {

@@ -78,12 +78,17 @@ class Spawn : public Actor<SpawnActor> {
     if (is_online_) {
       enter(SpawnState::running, "watching");
     }
-    after(online_patience, [this] {
-      if (is_listening() && is_new()) {
-        give_up();
-      }
-    });
+    after(online_patience, [this] { check_online(); });
     listen();
+  }
+
+  /// A step that is under way gets to end first.
+  void check_online() {
+    if (is_new() && is_listening()) {
+      give_up();
+    } else if (is_new()) {
+      after(1s, [this] { check_online(); });
+    }
   }
 
   void give_up() {
@@ -211,7 +216,7 @@ class Spawn : public Actor<SpawnActor> {
   SpawnerActor spawner_;
   SpawnReport report_;
   std::shared_ptr<HostVisit> visit_;  ///< A step has it to itself while it runs.
-  std::vector<Watcher::Watch> watches_;
+  std::vector<PipeWatcher::Watch> watches_;
   Lifetime listening_;
   Time listening_since_;
   Duration backoff_{};

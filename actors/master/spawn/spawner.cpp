@@ -7,7 +7,8 @@
 #include "actors/master/master_actors.hpp"
 #include "actors/master/store/queries.hpp"
 #include "actors/platform/hash.hpp"
-#include "config/spawn_order.hpp"
+#include "config/settings/spawn_order.hpp"
+#include "config/wording.hpp"
 
 namespace drover {
 namespace {
@@ -116,9 +117,7 @@ class Spawner : public Actor<SpawnerActor> {
   }
 
   std::string doing() const override {
-    return hosts_.empty()
-               ? "idle"
-               : fmt::format("supervising {} host{}", hosts_.size(), hosts_.size() == 1 ? "" : "s");
+    return hosts_.empty() ? "idle" : "supervising " + wording::count_of(hosts_.size(), "host");
   }
 
   nlohmann::json state() const override {

@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "actors/platform/diagnostics.hpp"
-#include "config/spawn_order.hpp"
+#include "config/settings/spawn_order.hpp"
 #include "messages/result.hpp"
 
 namespace drover {

@@ -8,7 +8,7 @@
 
 #include "actors/master/spawn/ssh_client.hpp"
 #include "actors/master/store/shared_store.hpp"
-#include "config/text_file.hpp"
+#include "config/documents/text_file.hpp"
 #include "messages/result.hpp"
 
 namespace drover {

@@ -109,7 +109,10 @@ void attach_home(const fs::path& home, const Services& services) {
   if (services != noted) {
     note_services(home, services);
   }
-  const auto caught_up = result_of([&] { take_up(bucket, home); });
+  const auto caught_up = result_of([&] {
+    // With a database the Standby does the rest, and again whenever the lease has been lost.
+    services.database.empty() ? take_up(bucket, home) : Label(home).check(bucket);
+  });
   if (!caught_up && caught_up.error().kind() == Error::Kind::unavailable &&
       !noted.storage.empty()) {
     report_warning("{}", caught_up.error().what());

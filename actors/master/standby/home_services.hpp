@@ -3,7 +3,7 @@
 #pragma once
 
 #include "actors/platform/file.hpp"
-#include "config/services.hpp"
+#include "config/settings/services.hpp"
 
 namespace drover {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "actors/platform/diagnostics.hpp"
-#include "actors/platform/watcher.hpp"
+#include "actors/platform/pipe_watcher.hpp"
 #include "config/units.hpp"
 #include "messages/result.hpp"
 
@@ -42,7 +42,7 @@ LeaseView Lease::view() const {
 
 void Lease::require() const {
   if (const std::string doubt = view().doubt; !doubt.empty()) {
-    throw Error(Error::Kind::unavailable, doubt);
+    throw Error(Error::Kind::unavailable, doubt, Error::Source::database);
   }
 }
 
@@ -50,7 +50,7 @@ void Lease::publish(const std::vector<SharedRow>& rows) {
   require();
   if (!store_->write(rows)) {
     lose();
-    throw Error(Error::Kind::unavailable, taken);
+    throw Error(Error::Kind::unavailable, taken, Error::Source::database);
   }
 }
 

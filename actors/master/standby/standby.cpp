@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "actors/blobs/blob_store.hpp"
 #include "actors/master/standby/farm_keys.hpp"
 #include "actors/master/storage/blob_copies.hpp"
 #include "actors/platform/diagnostics.hpp"
@@ -21,7 +22,7 @@ Standby::Standby(fs::path home, Services services, MasterRecord self, Past past)
       self_(std::move(self)),
       past_(past),
       bucket_(services_.storage),
-      next_blobs_(Clock::now() + blob_interval) {
+      next_blobs_(Clock::now() + (past == Past::nothing ? Duration() : blob_interval)) {
   remove_tree(home_ / "builds");  // Another master will go on with the streams that are there.
 }
 
@@ -29,13 +30,13 @@ std::unique_ptr<Lease> Standby::try_to_take() {
   auto lease = result_of([this] { return look(); });
   if (!lease && lease.error().kind() == Error::Kind::unavailable) {
     beat_.reset();
-    const std::string why = lease.error().what();
+    const Error::Source source = lease.error().source();
     // Anyone may read the excuse.
     say(fmt::format("this master stands by, and can't take over{}; see what it reports",
-                    why.starts_with("the bucket")     ? " without the bucket"
-                    : why.starts_with("the database") ? " without the database"
-                                                      : ""),
-        why);
+                    source == Error::Source::bucket     ? " without the bucket"
+                    : source == Error::Source::database ? " without the database"
+                                                        : ""),
+        lease.error().what());
     return nullptr;
   }
   return std::move(lease.value());
@@ -53,7 +54,10 @@ std::unique_ptr<Lease> Standby::look() {
   const bool may_take = is_free(farm);
   store_->follow(farm, home_ / "state.db");
   if (may_take || Clock::now() >= next_blobs_) {
-    BlobCopies(bucket_, home_ / "jars", farm.epoch).download_missing();
+    const auto listed = BlobCopies(bucket_, home_ / "jars", farm.epoch).download_missing();
+    if (!may_take) {
+      BlobStore(home_ / "jars").collect(listed);  // No janitor runs here.
+    }
     next_blobs_ = Clock::now() + blob_interval;
   }
   if (auto lease = may_take ? take(farm) : nullptr) {
@@ -78,7 +82,7 @@ bool Standby::is_free(const SharedFarm& farm) {
   // It has this master's port, so an earlier process of that name has ended.
   const bool was_own = past_ == Past::nothing && farm.holder == self_.name;
   if (past_ == Past::nothing || !farm.holder.empty()) {
-    past_ = Past::held_lease;
+    past_ = Past::ordinary;
   }
   return was_own || (farm.holder.empty() && past_ != Past::handed_over) ||
          Clock::now() - beat_at_ >= lease_time;

@@ -13,8 +13,8 @@ namespace drover {
 
 class Standby {
  public:
-  /// What this process did before.
-  enum class Past : std::uint8_t { nothing, held_lease, handed_over };
+  /// A fresh start and a handover each change when the lease counts as free.
+  enum class Past : std::uint8_t { nothing, ordinary, handed_over };
 
   Standby(fs::path home, Services services, MasterRecord self, Past past);
 

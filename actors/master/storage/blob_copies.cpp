@@ -1,7 +1,10 @@
 #include "actors/master/storage/blob_copies.hpp"
 
+#include <ranges>
+
 #include "actors/blobs/blob_store.hpp"
 #include "actors/master/storage/stream_objects.hpp"
+#include "messages/result.hpp"
 
 namespace drover {
 
@@ -17,10 +20,13 @@ void BlobCopies::upload(const std::map<Digest, fs::path>& files) {
   });
 }
 
-void BlobCopies::download_missing() const {
-  Listing missing = list();
-  std::erase_if(missing, [this](const auto& entry) { return has(entry.first); });
-  download(missing);
+std::set<Digest> BlobCopies::download_missing() const {
+  Listing listing = list();
+  const auto digests = std::views::keys(listing);
+  std::set<Digest> listed(digests.begin(), digests.end());
+  std::erase_if(listing, [this](const auto& entry) { return has(entry.first); });
+  download(listing);
+  return listed;
 }
 
 std::vector<BucketObject> BlobCopies::reconcile(const std::set<Digest>& needed) {
@@ -76,11 +82,15 @@ void BlobCopies::download(const Listing& listing) const {
   in_parallel(list.size(), [&](std::size_t index) {
     const auto& [digest, object] = list[index];
     const File draft(folder_ / blob_drafts / random_hex(8), O_WRONLY | O_CREAT | O_TRUNC);
-    if (bucket_.get(object.key, std::bind_front(&File::write_at, &draft))) {
+    const auto is_there = result_of([&, &key = object.key] {
+      return bucket_.get(key, std::bind_front(&File::write_at, &draft));
+    });
+    if (is_there && is_there.value()) {
       draft.sync();
       fs::rename(draft.path(), folder_ / blob_file_name(digest));
     } else {
       fs::remove(draft.path());
+      is_there.value();
     }
   });
 }

@@ -17,8 +17,8 @@ class BlobCopies {
       : bucket_(bucket), folder_(std::move(folder)), epoch_(epoch) {}
 
   void upload(const std::map<Digest, fs::path>& files);
-  /// For a master that isn't running the farm.
-  void download_missing() const;
+  /// Fetches all that the bucket has and the folder lacks. Returns all that the bucket has.
+  std::set<Digest> download_missing() const;
 
   /// Gives the bucket all that it lacks, and the disk what it lacks of `needed`. Returns the
   /// objects that are of no use any more.

@@ -6,7 +6,7 @@
 
 #include "actors/platform/hash.hpp"
 #include "actors/platform/meters.hpp"
-#include "actors/streams/reports/xml.hpp"
+#include "actors/platform/xml.hpp"
 #include "config/wording.hpp"
 #include "messages/result.hpp"
 
@@ -16,7 +16,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int usual_tries = 4;
-constexpr std::size_t block_size = 256 * kibibyte;
+constexpr std::size_t upload_block_size = 256 * kibibyte;
 constexpr std::size_t answer_limit = 8 * mebibyte;
 constexpr std::size_t parallel_requests = 16;
 
@@ -57,8 +57,8 @@ std::string read(const ObjectContent& content, std::uint64_t offset, std::size_t
   return bytes;
 }
 
-struct Refusal {
-  explicit Refusal(const Curl::Reply& reply) : status(reply.status) {
+struct BucketRefusal {
+  explicit BucketRefusal(const Curl::Reply& reply) : status(reply.status) {
     result_of([&] {
       Texts texts(reply.body);
       code = texts.first("Code");
@@ -71,9 +71,9 @@ struct Refusal {
            code == "OperationAborted";
   }
   std::string text() const {
-    return wording::escape(wording::cut_text(
+    return wording::excerpt(
         fmt::format("it answers {}{}", status, code.empty() ? "" : " " + code + ": " + message),
-        300));
+        300);
   }
 
   long status;
@@ -95,7 +95,7 @@ void Bucket::put(const std::string& key, const ObjectContent& content) {
   const std::uint64_t size = content.count + content.ending.size();
   Sha256 sum;
   for (std::uint64_t offset = 0; offset < size;) {
-    const std::string block = read(content, offset, block_size);
+    const std::string block = read(content, offset, upload_block_size);
     sum.add(block);
     offset += block.size();
   }
@@ -128,8 +128,8 @@ std::vector<BucketObject> Bucket::list_page(const std::string& start, std::strin
   const Curl::Signed call =
       request("GET",
               fmt::format("/?{}list-type=2&prefix={}",
-                          token.empty() ? "" : "continuation-token=" + escape_for_url(token) + "&",
-                          escape_for_url(url_.prefix + start)),
+                          token.empty() ? "" : "continuation-token=" + percent_encode(token) + "&",
+                          percent_encode(url_.prefix + start)),
               sum_of_nothing());
   const std::string answer = read_text(call, usual_tries).value_or("");
   auto texts = result_of([&] { return std::make_shared<Texts>(answer); });
@@ -137,7 +137,8 @@ std::vector<BucketObject> Bucket::list_page(const std::string& start, std::strin
     throw Error(
         Error::Kind::unavailable,
         fmt::format("what answers for the bucket {} doesn't speak S3; check AWS_ENDPOINT_URL",
-                    name()));
+                    name()),
+        Error::Source::bucket);
   }
   Texts& page = *texts.value();
   std::vector<BucketObject> objects;
@@ -159,7 +160,7 @@ std::vector<BucketObject> Bucket::list(const std::string& start) {
 }
 
 std::string Bucket::path_of(const std::string& key) const {
-  return "/" + escape_for_url(url_.prefix + key, "/");
+  return "/" + percent_encode(url_.prefix + key, "/");
 }
 
 Curl::Signed Bucket::request(const std::string& method, const std::string& target,
@@ -193,7 +194,7 @@ bool Bucket::perform(const Curl::Signed& call, int tries, const std::function<vo
     restart();
     const auto reply = result_of([&] { return perform_once(call); });
     const auto refusal = reply && reply.value().status / 100 != 2
-                             ? std::optional(Refusal(reply.value()))
+                             ? std::optional(BucketRefusal(reply.value()))
                              : std::nullopt;
     if (reply && (!refusal || (refusal->code == "NoSuchKey" && call.method != "PUT"))) {
       meters().bucket_requests.add(call.method);
@@ -204,7 +205,8 @@ bool Bucket::perform(const Curl::Signed& call, int tries, const std::function<vo
     if (--tries == 0 || !may_pass || aborted_.is_raised()) {
       throw Error(Error::Kind::unavailable,
                   fmt::format("the bucket {} fails: {}", name(),
-                              refusal ? refusal->text() : reply.error().what()));
+                              refusal ? refusal->text() : reply.error().what()),
+                  Error::Source::bucket);
     }
     aborted_.await(-1, 0, std::chrono::steady_clock::now() + pause);
   }

@@ -10,7 +10,7 @@
 #include "actors/master/curl.hpp"
 #include "actors/master/storage/aws_settings.hpp"
 #include "actors/platform/file.hpp"
-#include "config/services.hpp"
+#include "config/settings/services.hpp"
 
 namespace drover {
 

@@ -80,7 +80,7 @@ class Storage::Stream final : public RemoteStream {
   /// So that no thread waits for a bucket that is known to be away.
   void require_bucket() const {
     if (const std::string why = storage_.trouble(); !why.empty()) {
-      throw Error(Error::Kind::unavailable, why);
+      throw Error(Error::Kind::unavailable, why, Error::Source::bucket);
     }
   }
 

@@ -13,10 +13,10 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration probe_interval = 2s;
-constexpr Duration retry_delay = 10s;
-constexpr Duration blob_interval = 5min;
+constexpr Duration bucket_retry_delay = 10s;
+constexpr Duration reconcile_interval = 5min;
 /// A sweep lists every stream.
-constexpr Duration sweep_interval = 6h;
+constexpr Duration orphan_interval = 6h;
 /// Past it, the next sweep finds them.
 constexpr std::size_t doomed_limit = 100'000;
 constexpr std::size_t deletion_batch = 100;
@@ -54,7 +54,7 @@ void reconcile_blobs(const MasterContext& context) {
     result_of([&] { blobs.open(digest); });  // That deletes a damaged one, which is then fetched.
   }
   const auto unused = context.storage->blobs.reconcile(needed);
-  if (context.outage().empty()) {
+  if (!context.outage()) {
     context.storage->remove(unused);
   }
 }
@@ -114,13 +114,14 @@ class StorageKeeper : public Actor<StorageActor> {
       return;
     }
     const auto end = doomed_.begin() + static_cast<std::ptrdiff_t>(count);
-    persist([storage = context_.storage,
-             batch = std::vector(doomed_.begin(), end)] { delete_streams(*storage, batch); },
-            [this, count](Done) {
-              doomed_.erase(doomed_.begin(), doomed_.begin() + static_cast<std::ptrdiff_t>(count));
-              deleted_ += count;
-              delete_some();
-            });
+    keep_trying([storage = context_.storage,
+                 batch = std::vector(doomed_.begin(), end)] { delete_streams(*storage, batch); },
+                [this, count](Done) {
+                  doomed_.erase(doomed_.begin(),
+                                doomed_.begin() + static_cast<std::ptrdiff_t>(count));
+                  deleted_ += count;
+                  delete_some();
+                });
   }
 
   void sweep(const std::string& token) {
@@ -131,21 +132,21 @@ class StorageKeeper : public Actor<StorageActor> {
           note(next);
           is_sweeping_ = next && !next.value().empty();
           after(is_sweeping_ ? Duration()
-                : next       ? sweep_interval
-                             : 6 * retry_delay,
+                : next       ? orphan_interval
+                             : 6 * bucket_retry_delay,
                 [this, rest = next ? next.value() : ""] { sweep(rest); });
         });
   }
 
   void reconcile() {
-    persist([&context = context_] { reconcile_blobs(context); },
-            [this](Done) { after(blob_interval, [this] { reconcile(); }); });
+    keep_trying([&context = context_] { reconcile_blobs(context); },
+                [this](Done) { after(reconcile_interval, [this] { reconcile(); }); });
   }
 
-  void persist(const std::function<void()>& work, const std::function<void(Done)>& then) {
+  void keep_trying(const std::function<void()>& work, const std::function<void(Done)>& then) {
     offload(node().outside, work, [this, work, then](const Result<Done>& done) {
       note(done);
-      done ? then({}) : after(retry_delay, [this, work, then] { persist(work, then); });
+      done ? then({}) : after(bucket_retry_delay, [this, work, then] { keep_trying(work, then); });
     });
   }
 

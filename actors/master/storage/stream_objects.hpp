@@ -10,7 +10,7 @@
 #pragma once
 
 #include "actors/master/storage/bucket.hpp"
-#include "actors/streams/time_marks.hpp"
+#include "actors/streams/numbers.hpp"
 #include "actors/streams/writer/stream_files.hpp"
 #include "messages/attempt.hpp"
 #include "messages/lease.hpp"

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "actors/master/store/build_table.hpp"
-#include "actors/master/store/columns.hpp"
-#include "actors/master/store/job_table.hpp"
 #include "actors/master/store/queries.hpp"
+#include "actors/master/store/tables/build_table.hpp"
+#include "actors/master/store/tables/columns.hpp"
+#include "actors/master/store/tables/job_table.hpp"
 #include "actors/master/store/team_rules.hpp"
 
 namespace drover {

@@ -2,20 +2,20 @@
 
 #include <fmt/core.h>
 
-#include "actors/master/store/agent_table.hpp"
-#include "actors/master/store/audit_table.hpp"
-#include "actors/master/store/build_table.hpp"
-#include "actors/master/store/host_table.hpp"
-#include "actors/master/store/job_table.hpp"
 #include "actors/master/store/life_cycle.hpp"
-#include "actors/master/store/mirror_table.hpp"
-#include "actors/master/store/reservation_table.hpp"
 #include "actors/master/store/retention.hpp"
-#include "actors/master/store/secret_table.hpp"
-#include "actors/master/store/tail_table.hpp"
-#include "actors/master/store/token_table.hpp"
-#include "actors/master/store/tool_table.hpp"
-#include "actors/master/store/trigger_table.hpp"
+#include "actors/master/store/tables/agent_table.hpp"
+#include "actors/master/store/tables/audit_table.hpp"
+#include "actors/master/store/tables/build_table.hpp"
+#include "actors/master/store/tables/host_table.hpp"
+#include "actors/master/store/tables/job_table.hpp"
+#include "actors/master/store/tables/mirror_table.hpp"
+#include "actors/master/store/tables/reservation_table.hpp"
+#include "actors/master/store/tables/secret_table.hpp"
+#include "actors/master/store/tables/tail_table.hpp"
+#include "actors/master/store/tables/token_table.hpp"
+#include "actors/master/store/tables/tool_table.hpp"
+#include "actors/master/store/tables/trigger_table.hpp"
 #include "messages/result.hpp"
 
 namespace drover::store {
@@ -161,7 +161,7 @@ ToolRecord PutTool::operator()(Sql& sql) const { return put_tool(sql, tool); }
 void RemoveTool::operator()(Sql& sql) const { delete_tool(sql, name); }
 
 std::vector<MirrorRecord> PutMirror::operator()(Sql& sql) const {
-  put_mirror(sql, mirror);
+  put_mirror(sql, mirror, keeps_teams);
   return list_mirrors(sql);
 }
 

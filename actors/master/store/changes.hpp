@@ -84,7 +84,7 @@ struct AddAuditEntry { AuditEntry entry; void operator()(Sql& sql) const; };
 struct PutTool { ToolRecord tool; ToolRecord operator()(Sql& sql) const; };
 struct RemoveTool { std::string name; void operator()(Sql& sql) const; };
 /// These two answer with all the mirrors.
-struct PutMirror { MirrorRecord mirror; std::vector<MirrorRecord> operator()(Sql& sql) const; };
+struct PutMirror { MirrorRecord mirror; bool keeps_teams = false; std::vector<MirrorRecord> operator()(Sql& sql) const; };
 struct RemoveMirror { std::string name; std::vector<MirrorRecord> operator()(Sql& sql) const; };
 
 /// Makes a backup's store fit to start from, though its master may have gone on since.

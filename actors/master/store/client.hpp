@@ -21,7 +21,7 @@ using StoreActor = Interface<Answers<Commit, Result<Done>>, Answers<CheckStore, 
 
 /// Nothing else may run on `thread`. While `outage` gives a reason, changes are refused with it.
 StoreActor spawn_store(const Place& place, Database& database, Executor& thread,
-                       std::function<std::string()> outage);
+                       std::function<std::optional<Error>()> outage);
 
 /// An actor that keeps its truth in the store.
 template <class Interface>

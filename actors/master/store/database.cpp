@@ -56,7 +56,7 @@ std::vector<Result<Done>> Database::commit(const std::vector<Change>& changes) {
       const auto took = std::chrono::steady_clock::now() - began;
       meters().commits.add(took);
       slowness_ = std::clamp(slowness_ + (took > slow_commit ? 1 : -1), 0, 4);
-      set_trouble("");
+      set_trouble(std::nullopt);
     }
     const std::lock_guard news_lock(mutex_);
     news_.merge(writer_->take_news());
@@ -65,8 +65,12 @@ std::vector<Result<Done>> Database::commit(const std::vector<Change>& changes) {
     if (writer_->in_transaction()) {
       result_of([&] { writer_->run("ROLLBACK"); });
     }
-    set_trouble(std::string("the master cannot store its state: ") + failure.what());
-    throw Error(Error::Kind::unavailable, trouble());
+    const auto* known = dynamic_cast<const Error*>(&failure);
+    const Error error(Error::Kind::unavailable,
+                      std::string("the master cannot store its state: ") + failure.what(),
+                      known != nullptr ? known->source() : Error::Source::own);
+    set_trouble(error);
+    throw Error(error);
   }
 }
 
@@ -158,12 +162,12 @@ std::set<Announcement> Database::take_news() {
   return std::exchange(news_, {});
 }
 
-std::string Database::trouble() const {
+std::optional<Error> Database::trouble() const {
   const std::lock_guard lock(mutex_);
   return trouble_;
 }
 
-void Database::set_trouble(std::string trouble) {
+void Database::set_trouble(std::optional<Error> trouble) {
   const std::lock_guard lock(mutex_);
   trouble_ = std::move(trouble);
 }

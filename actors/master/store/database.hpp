@@ -83,7 +83,7 @@ class Database {
   std::set<std::pair<std::string, std::string>> take_news();
 
   /// Why the latest commit failed. Empty if it didn't.
-  std::string trouble() const;
+  std::optional<Error> trouble() const;
   /// Whether the latest commits have been slow enough that it pays to work around the disk.
   bool is_slow() const { return slowness_ >= 2; }
 
@@ -98,7 +98,7 @@ class Database {
   Result<Done> apply(const Change& change);
   std::vector<Change> deferred_to_take(bool is_writing) const;
   void forget_deferred(std::size_t count);
-  void set_trouble(std::string trouble);
+  void set_trouble(std::optional<Error> trouble);
 
   fs::path file_;
   std::mutex writer_mutex_;
@@ -109,7 +109,7 @@ class Database {
   std::vector<std::unique_ptr<Sql>> idle_readers_;
   std::vector<Deferred> deferred_;
   std::set<std::pair<std::string, std::string>> news_;
-  std::string trouble_;
+  std::optional<Error> trouble_;
   std::atomic<int> slowness_ = 0;  ///< Each slow commit adds one, and each quick one takes one off.
 };
 

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "actors/master/store/attempt_table.hpp"
-#include "actors/master/store/build_table.hpp"
-#include "actors/master/store/job_table.hpp"
 #include "actors/master/store/launch.hpp"
-#include "actors/master/store/source_table.hpp"
+#include "actors/master/store/tables/attempt_table.hpp"
+#include "actors/master/store/tables/build_table.hpp"
+#include "actors/master/store/tables/job_table.hpp"
+#include "actors/master/store/tables/source_table.hpp"
+#include "actors/master/store/tables/trigger_table.hpp"
 #include "actors/master/store/team_rules.hpp"
-#include "actors/master/store/trigger_table.hpp"
 #include "actors/platform/diagnostics.hpp"
 #include "config/git_url.hpp"
 

@@ -1,10 +1,10 @@
 // What a watcher's findings do to a job's builds. A head is stored in the same change as its build,
 // so a crash neither loses nor repeats one.
 #include "actors/master/store/changes.hpp"
-#include "actors/master/store/job_table.hpp"
 #include "actors/master/store/launch.hpp"
 #include "actors/master/store/life_cycle.hpp"
-#include "actors/master/store/source_table.hpp"
+#include "actors/master/store/tables/job_table.hpp"
+#include "actors/master/store/tables/source_table.hpp"
 
 namespace drover::store {
 namespace {

@@ -2,12 +2,12 @@
 
 #include "actors/master/graph/course.hpp"
 #include "actors/master/graph/orders.hpp"
-#include "actors/master/store/attempt_table.hpp"
-#include "actors/master/store/build_table.hpp"
-#include "actors/master/store/job_table.hpp"
-#include "actors/master/store/outbox_table.hpp"
-#include "actors/master/store/tool_table.hpp"
-#include "config/job_file.hpp"
+#include "actors/master/store/tables/attempt_table.hpp"
+#include "actors/master/store/tables/build_table.hpp"
+#include "actors/master/store/tables/job_table.hpp"
+#include "actors/master/store/tables/outbox_table.hpp"
+#include "actors/master/store/tables/tool_table.hpp"
+#include "config/jobs/job_file.hpp"
 
 namespace drover {
 

@@ -14,7 +14,7 @@ namespace store {
 struct ListPools { std::vector<PoolContents> operator()(Sql& sql) const; };
 struct FindPool { std::string name; std::optional<PoolContents> operator()(Sql& sql) const; };
 
-struct PutPool { PoolRecord pool; void operator()(Sql& sql) const; };
+struct PutPool { PoolRecord pool; bool keeps_teams = false; void operator()(Sql& sql) const; };
 struct RemovePool { std::string name; void operator()(Sql& sql) const; };
 struct ForgetMachine { std::string name; void operator()(Sql& sql) const; };
 // clang-format on

@@ -1,19 +1,19 @@
 #include "actors/master/store/queries.hpp"
 
-#include "actors/master/store/agent_table.hpp"
-#include "actors/master/store/attempt_table.hpp"
-#include "actors/master/store/audit_table.hpp"
-#include "actors/master/store/build_table.hpp"
-#include "actors/master/store/host_table.hpp"
-#include "actors/master/store/job_table.hpp"
-#include "actors/master/store/mirror_table.hpp"
-#include "actors/master/store/reservation_table.hpp"
 #include "actors/master/store/retention.hpp"
-#include "actors/master/store/secret_table.hpp"
-#include "actors/master/store/tail_table.hpp"
-#include "actors/master/store/token_table.hpp"
-#include "actors/master/store/tool_table.hpp"
-#include "actors/master/store/trigger_table.hpp"
+#include "actors/master/store/tables/agent_table.hpp"
+#include "actors/master/store/tables/attempt_table.hpp"
+#include "actors/master/store/tables/audit_table.hpp"
+#include "actors/master/store/tables/build_table.hpp"
+#include "actors/master/store/tables/host_table.hpp"
+#include "actors/master/store/tables/job_table.hpp"
+#include "actors/master/store/tables/mirror_table.hpp"
+#include "actors/master/store/tables/reservation_table.hpp"
+#include "actors/master/store/tables/secret_table.hpp"
+#include "actors/master/store/tables/tail_table.hpp"
+#include "actors/master/store/tables/token_table.hpp"
+#include "actors/master/store/tables/tool_table.hpp"
+#include "actors/master/store/tables/trigger_table.hpp"
 
 namespace drover::store {
 
@@ -88,7 +88,6 @@ std::vector<ExpiredBuild> ExpiredBuilds::operator()(Sql& sql) const {
 bool HasUnusedDefinitions::operator()(Sql& sql) const { return has_unused_definitions(sql); }
 std::set<Digest> NeededBlobs::operator()(Sql& sql) const { return needed_blobs(sql, folder); }
 
-std::vector<AgentRecord> ListAgents::operator()(Sql& sql) const { return list_agents(sql); }
 std::optional<AgentRecord> FindAgent::operator()(Sql& sql) const { return find_agent(sql, name); }
 std::vector<SpawnOrder> ListSpawnedHosts::operator()(Sql& sql) const { return spawned_hosts(sql); }
 std::optional<SpawnOrder> FindSpawnedHost::operator()(Sql& sql) const {

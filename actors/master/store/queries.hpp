@@ -96,7 +96,6 @@ struct HasUnusedDefinitions { bool operator()(Sql& sql) const; };
 /// The jars and tools of every job and unfinished build. Tools' listings are read from `folder`.
 struct NeededBlobs { fs::path folder; std::set<Digest> operator()(Sql& sql) const; };
 
-struct ListAgents { std::vector<AgentRecord> operator()(Sql& sql) const; };
 struct FindAgent { std::string name; std::optional<AgentRecord> operator()(Sql& sql) const; };
 struct ListSpawnedHosts { std::vector<SpawnOrder> operator()(Sql& sql) const; };
 struct FindSpawnedHost { std::string name; std::optional<SpawnOrder> operator()(Sql& sql) const; };

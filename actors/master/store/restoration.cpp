@@ -2,10 +2,10 @@
 // attempts, so ids always leap ahead. The numbers that users see do so only on request.
 #include <fmt/core.h>
 
-#include "actors/master/store/audit_table.hpp"
-#include "actors/master/store/build_table.hpp"
 #include "actors/master/store/changes.hpp"
 #include "actors/master/store/life_cycle.hpp"
+#include "actors/master/store/tables/audit_table.hpp"
+#include "actors/master/store/tables/build_table.hpp"
 
 namespace drover::store {
 namespace {

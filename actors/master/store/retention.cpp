@@ -5,10 +5,10 @@
 #include <set>
 
 #include "actors/blobs/tool_listing.hpp"
-#include "actors/master/store/attempt_table.hpp"
-#include "actors/master/store/columns.hpp"
-#include "actors/master/store/tool_table.hpp"
-#include "config/job_file.hpp"
+#include "actors/master/store/tables/attempt_table.hpp"
+#include "actors/master/store/tables/columns.hpp"
+#include "actors/master/store/tables/tool_table.hpp"
+#include "config/jobs/job_file.hpp"
 
 namespace drover {
 namespace {

@@ -30,7 +30,8 @@ class Store : public Actor<StoreActor> {
  public:
   static constexpr auto kind = "store";
 
-  Store(Self self, Database* database, Executor* thread, std::function<std::string()> outage)
+  Store(Self self, Database* database, Executor* thread,
+        std::function<std::optional<Error>()> outage)
       : Actor(self), database_(*database), thread_(*thread), outage_(std::move(outage)) {
     every(quiet_interval, [this] {
       refuse_if_stalled();
@@ -48,8 +49,8 @@ class Store : public Actor<StoreActor> {
           return answer;
         },
         [this](CheckStore) {
-          return failing_ ? Result<Done>(Error(Error::Kind::unavailable, database_.trouble()))
-                          : check_stall();
+          const auto trouble = database_.trouble();
+          return failing_ && trouble ? Result<Done>(*trouble) : check_stall();
         });
   }
 
@@ -67,8 +68,10 @@ class Store : public Actor<StoreActor> {
   using Results = std::vector<Result<Done>>;
 
   Result<Done> check_stall() const {
-    if (const std::string why = outage_(); !why.empty()) {
-      return Error(Error::Kind::unavailable, why + "; nothing was changed, so try again");
+    if (const auto outage = outage_()) {
+      return Error(outage->kind(),
+                   std::string(outage->what()) + "; nothing was changed, so try again",
+                   outage->source());
     }
     if (group_.empty() || now() - began_ < stall_limit) {
       return Done{};
@@ -142,7 +145,7 @@ class Store : public Actor<StoreActor> {
       group_[index].reply(results[index]);
     }
     group_.clear();
-    if (failing_ && database_.trouble().empty()) {
+    if (failing_ && !database_.trouble()) {
       failing_ = false;
       report_info("the master can store its state again");
     }
@@ -174,18 +177,19 @@ class Store : public Actor<StoreActor> {
   }
 
   nlohmann::json state() const override {
+    const auto trouble = database_.trouble();
     return {{"commits", commits_},
             {"changes", changes_},
             {"waiting", waiting_.size()},
             {"last_commit_changes", last_size_},
             {"last_commit_ms", last_latency_.count()},
             {"slowest_commit_ms", slowest_.count()},
-            {"trouble", database_.trouble()}};
+            {"trouble", trouble ? trouble->what() : ""}};
   }
 
   Database& database_;
   Executor& thread_;
-  std::function<std::string()> outage_;
+  std::function<std::optional<Error>()> outage_;
   std::vector<Pending> waiting_;  ///< Bounded by its senders, each of which waits for its answer.
   std::vector<Pending> group_;
   Time began_;
@@ -202,7 +206,7 @@ class Store : public Actor<StoreActor> {
 }  // namespace
 
 StoreActor spawn_store(const Place& place, Database& database, Executor& thread,
-                       std::function<std::string()> outage) {
+                       std::function<std::optional<Error>()> outage) {
   return spawn<Store>(place, "", &database, &thread, std::move(outage));
 }
 

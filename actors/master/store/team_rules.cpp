@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "actors/master/store/columns.hpp"
-#include "actors/master/store/job_table.hpp"
-#include "actors/master/store/mirror_table.hpp"
 #include "actors/master/store/queries.hpp"
+#include "actors/master/store/tables/columns.hpp"
+#include "actors/master/store/tables/job_table.hpp"
+#include "actors/master/store/tables/mirror_table.hpp"
 
 namespace drover {
 namespace {

@@ -31,7 +31,7 @@ std::vector<std::string> records_in(const std::string& text) {
 std::string next_line(std::istream& record) {
   std::string line;
   std::getline(record, line);
-  return wording::escape(wording::cut_text(line, line_bytes));
+  return wording::excerpt(line, line_bytes);
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ namespace {
 
 constexpr CaptureLimits listing_limits{64 * mebibyte, std::chrono::seconds(120)};
 constexpr std::size_t ref_bytes = 1024;
-constexpr std::size_t complaint_bytes = 500;
+constexpr std::size_t git_complaint_bytes = 500;
 
 std::string one_line(const std::string& errors) {
   std::string text = boost::trim_copy(errors);
@@ -26,7 +26,7 @@ std::string one_line(const std::string& errors) {
   }
   boost::replace_all(text, "\n\n", "\n");
   boost::replace_all(text, "\n", " ");
-  return wording::escape(wording::cut_text(text, complaint_bytes));
+  return wording::excerpt(text, git_complaint_bytes);
 }
 
 }  // namespace

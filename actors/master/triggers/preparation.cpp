@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 
+#include "config/jobs/repository_file.hpp"
 #include "config/limits.hpp"
-#include "config/repository_file.hpp"
 #include "config/wording.hpp"
 #include "messages/result.hpp"
 

@@ -15,7 +15,9 @@ using namespace std::chrono_literals;
 
 /// A forge may send its webhook before all its servers have the ref.
 constexpr Duration second_look_delay = 3s;
-constexpr Duration first_retry_delay = 2s;
+constexpr Duration first_look_delay = 2s;
+/// A request stays here after its caller has given up. It is above the threads that serve HTTP.
+constexpr std::size_t backlog_limit = 256;
 constexpr Duration backlog_delay = 5s;
 constexpr Duration idle_interval = 1h;
 
@@ -61,6 +63,11 @@ class RepositoryWatcher : public Actor<WatcherActor> {
 
   caf::typed_response_promise<Result<Prepared>> prepare(const Prepare& request) {
     auto answer = promise<Result<Prepared>>();
+    if (worker_.backlog() >= backlog_limit) {
+      answer.deliver(Result<Prepared>(
+          Error(Error::Kind::unavailable, "too many requests wait for the repository; try again")));
+      return answer;
+    }
     worker_.run(
         [survey = survey_, request] { return survey->prepare(request.job, request.ref); },
         [answer](Result<Prepared> prepared) mutable { answer.deliver(std::move(prepared)); });
@@ -142,7 +149,7 @@ class RepositoryWatcher : public Actor<WatcherActor> {
     }
     meters().looks.add(trouble.empty() ? "ok" : "failed");
     retry_delay_ = trouble.empty() ? Duration()
-                                   : std::clamp(2 * retry_delay_, first_retry_delay, idle_interval);
+                                   : std::clamp(2 * retry_delay_, first_look_delay, idle_interval);
     if (is_wanted_) {
       return look();
     }

@@ -18,7 +18,7 @@ namespace drover {
 namespace {
 
 constexpr auto loader_name = "ld.so";
-constexpr auto opening = "drover-bundle 1";
+constexpr auto first_line = "drover-bundle 1";
 constexpr std::size_t file_limit = 256;
 constexpr std::uint64_t size_limit = 4 * gibibyte;
 
@@ -51,7 +51,8 @@ std::map<std::string, fs::path> loaded_libraries() {
 
 BundleManifest BundleManifest::parse(const std::string& text) {
   BundleManifest manifest;
-  std::istringstream words(text.starts_with(opening) ? text.substr(std::strlen(opening)) : "");
+  std::istringstream words(text.starts_with(first_line) ? text.substr(std::strlen(first_line))
+                                                        : "");
   words >> manifest.architecture >> manifest.version;
   bool is_sound = is_plain_word(manifest.architecture) && is_plain_word(manifest.version);
   std::uint64_t room = size_limit;
@@ -69,7 +70,7 @@ BundleManifest BundleManifest::parse(const std::string& text) {
 }
 
 std::string BundleManifest::text() const {
-  std::string text = fmt::format("{} {} {}\n", opening, architecture, version);
+  std::string text = fmt::format("{} {} {}\n", first_line, architecture, version);
   for (const BundleFile& file : files) {
     text += fmt::format("{} {} {}\n", file.digest.hex(), file.size, file.name);
   }

@@ -32,7 +32,7 @@ Hints::Hints(std::vector<std::shared_ptr<const JarAnalysis>> jars) : jars_(std::
 std::vector<Span> Hints::at_start(std::string_view main_class, const Profile& profile) {
   if (!profile.empty()) {
     Walk replay{profile_budget, largest_profiled_entry};
-    for (const NameHash name : profile) {
+    for (const EntryHash name : profile) {
       if (replay.budget > 0) {
         take_named(name, replay);
       }
@@ -80,7 +80,7 @@ void Hints::take(Place place, Walk& walk) {
   walk.frontier.push_back(place);
 }
 
-void Hints::take_named(NameHash name, Walk& walk) {
+void Hints::take_named(EntryHash name, Walk& walk) {
   const auto matches = std::ranges::equal_range(names_, name, {}, &Named::name);
   for (const Named& match : matches) {
     // The first jar's class hides the others, but a program may list every jar's resource.
@@ -99,10 +99,10 @@ std::vector<Span> Hints::finish(Walk& walk) {
   while (walk.budget > 0 && !(walk.frontier.empty() && unfinished_.empty())) {
     std::deque<Place>& source = walk.frontier.empty() ? unfinished_ : walk.frontier;
     const auto& links = links_of(source.front());
-    for (const NameHash name : links.supertypes) {
+    for (const EntryHash name : links.supertypes) {
       take_named(name, walk);
     }
-    for (const NameHash name : links.others) {
+    for (const EntryHash name : links.others) {
       if (walk.budget > 0) {
         take_named(name, walk);
       }
@@ -114,7 +114,7 @@ std::vector<Span> Hints::finish(Walk& walk) {
   // A class is of no use without its supertypes, so they may exceed the budget. The frontier grows
   // as this goes.
   for (std::size_t index = 0; index < walk.frontier.size(); ++index) {
-    for (const NameHash name : links_of(walk.frontier[index]).supertypes) {
+    for (const EntryHash name : links_of(walk.frontier[index]).supertypes) {
       take_named(name, walk);
     }
   }

@@ -28,7 +28,7 @@ class Hints {
     std::uint32_t entry = 0;
   };
   struct Named {
-    NameHash name = 0;
+    EntryHash name = 0;
     Place place;
   };
   struct Walk {
@@ -42,7 +42,7 @@ class Hints {
     return jars_[place.jar]->entry(place.entry);
   }
   void take(Place place, Walk& walk);
-  void take_named(NameHash name, Walk& walk);
+  void take_named(EntryHash name, Walk& walk);
   std::vector<Span> finish(Walk& walk);
 
   std::vector<std::shared_ptr<const JarAnalysis>> jars_;

@@ -30,9 +30,9 @@ bool is_registry(const ZipEntry& entry) {
          !mentions("NOTICE") && !mentions("DEPENDENCIES");
 }
 
-std::vector<NameHash> hashes_of(const std::vector<std::string>& names) {
-  std::vector<NameHash> hashes;
-  std::unordered_set<NameHash> seen;
+std::vector<EntryHash> hashes_of(const std::vector<std::string>& names) {
+  std::vector<EntryHash> hashes;
+  std::unordered_set<EntryHash> seen;
   for (const std::string& name : names) {
     // No class path may define a class in the platform's own packages.
     if (!name.starts_with("java/") && seen.insert(hash_of_name(name)).second) {

@@ -17,15 +17,15 @@ class JarAnalysis {
  public:
   struct Entry {
     ZipExtent extent;
-    NameHash name = 0;  ///< A multi-release twin has the name of its original.
+    EntryHash name = 0;  ///< A multi-release twin has the name of its original.
     bool is_class = false;
     bool is_registry = false;  ///< A small file in META-INF, which libraries find by its name.
 
     ByteRange range() const { return {extent.begin, extent.end}; }
   };
   struct Links {
-    std::vector<NameHash> supertypes;
-    std::vector<NameHash> others;
+    std::vector<EntryHash> supertypes;
+    std::vector<EntryHash> others;
   };
 
   explicit JarAnalysis(BlobRef blob);

@@ -7,10 +7,10 @@
 namespace drover {
 namespace {
 
-constexpr std::size_t entry_size = sizeof(NameHash) + 1;
+constexpr std::size_t entry_size = sizeof(EntryHash) + 1;
 
 struct Entry {
-  NameHash name = 0;
+  EntryHash name = 0;
   std::uint8_t age = 0;
 };
 
@@ -25,8 +25,8 @@ std::vector<Entry> entries_in(const std::string& body) {
 
 }  // namespace
 
-NameHash hash_of_name(std::string_view entry_name) {
-  NameHash hash = 0xcbf29ce484222325;
+EntryHash hash_of_name(std::string_view entry_name) {
+  EntryHash hash = 0xcbf29ce484222325;
   for (const char letter : entry_name) {
     hash = (hash ^ static_cast<std::uint8_t>(letter)) * 0x100000001b3;
   }
@@ -44,8 +44,8 @@ Profile ProfileStore::find(std::string_view main_class) {
 
 void ProfileStore::learn(std::string_view main_class, const Profile& run) {
   std::string body;
-  std::unordered_set<NameHash> seen;
-  const auto add = [&](NameHash name, int age) {
+  std::unordered_set<EntryHash> seen;
+  const auto add = [&](EntryHash name, int age) {
     if (age < age_limit && seen.size() < entry_limit && seen.insert(name).second) {
       std::array<std::uint8_t, entry_size> record{};
       boost::endian::store_little_u64(record.data(), name);
@@ -53,7 +53,7 @@ void ProfileStore::learn(std::string_view main_class, const Profile& run) {
       body.append(record.begin(), record.end());
     }
   };
-  for (const NameHash name : run) {
+  for (const EntryHash name : run) {
     add(name, 0);
   }
   const std::lock_guard lock(mutex_);

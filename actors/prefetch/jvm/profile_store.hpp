@@ -13,11 +13,11 @@
 namespace drover {
 
 /// The 64-bit FNV-1a hash of an entry's name. A collision costs a needless hint, and nothing more.
-using NameHash = std::uint64_t;
-NameHash hash_of_name(std::string_view entry_name);
+using EntryHash = std::uint64_t;
+EntryHash hash_of_name(std::string_view entry_name);
 
 /// The entries of the latest run in the order of first use, and then what earlier runs add.
-using Profile = std::vector<NameHash>;
+using Profile = std::vector<EntryHash>;
 
 class ProfileStore {
  public:

@@ -36,9 +36,12 @@ DependencyFeed::DependencyFeed(FeedContext& context, AttemptId attempt, std::str
       mirrors_(std::move(mirrors)),
       worker_(context.outlets.blob_work, context.outlets.turn) {}
 
-void DependencyFeed::push() {
+void DependencyFeed::reset() {
   announced_.clear();
   sources_.clear();
+}
+
+void DependencyFeed::push() {
   if (mirrors_.empty() || context_.mode != PrefetchMode::full) {
     return;
   }

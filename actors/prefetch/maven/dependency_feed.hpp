@@ -15,6 +15,8 @@ class DependencyFeed {
                  std::vector<std::string> mirrors);
 
   /// Starts afresh, for a cache that may know of no file.
+  void reset();
+  /// Sends what the job has needed before.
   void push();
   void answer(const std::string& path);
   bool covers(const Digest& digest) const { return sources_.contains(digest); }

@@ -1,6 +1,7 @@
 #include "actors/prefetch/maven/metadata.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <set>
 
 namespace drover {
@@ -43,8 +44,9 @@ std::string merge_metadata(const std::vector<std::string>& documents) {
         }
       }
     }
-    if (const std::string_view own = first_of(list, merged); !own.empty()) {
-      merged.replace(static_cast<std::size_t>(own.data() - merged.data()), own.size(), items);
+    boost::replace_first(merged, "<" + list + "/>", "<" + list + "></" + list + ">");
+    if (const auto own = contents_of(list, merged); !own.empty()) {
+      merged.replace(static_cast<std::size_t>(own[0].data() - merged.data()), own[0].size(), items);
     }
   }
   return merged;

@@ -7,8 +7,8 @@
 #include <future>
 
 #include "actors/platform/hash.hpp"
-#include "actors/streams/artifacts/paths.hpp"
-#include "actors/streams/time_marks.hpp"
+#include "actors/streams/artifacts/format.hpp"
+#include "actors/streams/numbers.hpp"
 #include "config/limits.hpp"
 #include "config/wording.hpp"
 #include "messages/result.hpp"
@@ -16,21 +16,21 @@
 namespace drover {
 namespace {
 
-Error damaged(const std::string& how) {
-  return {Error::Kind::conflict, "the archive is damaged: " + how};
+Error damaged_archive(const std::string& how) {
+  return {Error::Kind::conflict, "the archive is damaged_archive: " + how};
 }
 
 std::string read_exactly(const File& file, std::uint64_t offset, std::uint64_t count) {
   std::string bytes = file.read_at(std::min(offset, archive::size_limit), count);
   if (bytes.size() < count) {
-    throw damaged("it is cut short");
+    throw damaged_archive("it is cut short");
   }
   return bytes;
 }
 
 void require_format(const File& file, std::string_view format) {
   if (file.read_at(0, format.size()) != format) {
-    throw damaged("it has an unknown format, perhaps a newer drover's");
+    throw damaged_archive("it has an unknown format, perhaps a newer drover's");
   }
 }
 
@@ -40,7 +40,7 @@ Artifact read_entry(const File& file, std::uint64_t offset) {
     return decode_number(head.substr(index * number_size, number_size));
   };
   if (number(0) > limits::path_bytes || number(1) > archive::bytes_limit) {
-    throw damaged("a path or a file is longer than any may be");
+    throw damaged_archive("a path or a file is longer than any may be");
   }
   Artifact artifact{.path = read_exactly(file, offset + head.size(), number(0)),
                     .size = number(1),
@@ -69,7 +69,7 @@ Digest digest_of(const File& file, const Artifact& artifact) {
 std::optional<Digest> verify_archive(const fs::path& file, bool needs_digest) {
   const auto opened = File::open_if_exists(file);
   if (!opened) {
-    throw damaged("its file has gone");
+    throw damaged_archive("its file has gone");
   }
   require_format(*opened, archive::format);
   auto whole = std::async(needs_digest ? std::launch::async : std::launch::deferred,
@@ -81,11 +81,13 @@ std::optional<Digest> verify_archive(const fs::path& file, bool needs_digest) {
     const Artifact artifact = read_entry(*opened, offset);
     totals.add(artifact.path, artifact.size);
     if (!is_artifact_path(artifact.path) || artifact.path <= previous) {
-      throw damaged(fmt::format("the path {} is not allowed there", wording::quote(artifact.path)));
+      throw damaged_archive(
+          fmt::format("the path {} is not allowed there", wording::quote(artifact.path)));
     }
     if (artifact.digest != archive::withdrawn) {
       if (digest_of(*opened, artifact) != artifact.digest) {
-        throw damaged(fmt::format("{} doesn't match its SHA-256", wording::quote(artifact.path)));
+        throw damaged_archive(
+            fmt::format("{} doesn't match its SHA-256", wording::quote(artifact.path)));
       }
       contents += encode_number(offset);
     }

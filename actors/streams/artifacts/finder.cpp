@@ -9,7 +9,7 @@ namespace drover {
 
 using boost::system::error_code;
 
-bool FoundFile::has_changed() const {
+bool OpenedFile::has_changed() const {
   FileStatus now{};
   return ::fstat(fd.get(), &now) != 0 || now.st_size != status.st_size ||
          now.st_mtim.tv_sec != status.st_mtim.tv_sec ||
@@ -70,14 +70,14 @@ std::string Finder::resolve(const std::string& path) const {
   return target.string();
 }
 
-FoundFile Finder::open(const std::string& path) const {
+OpenedFile Finder::open(const std::string& path) const {
   if (!is_artifact_path(path)) {
     throw std::runtime_error("its path is too long");
   }
   const std::string target = resolve(path);
   const Fd folder = workspace_.parent_of(target, FolderBeneath::Missing::refuse);
   const fs::path name = fs::path(target).filename();
-  FoundFile found;
+  OpenedFile found;
   // Looked at first, because merely opening a device may act on it.
   if (::fstatat(folder.get(), name.c_str(), &found.status, AT_SYMLINK_NOFOLLOW) != 0 ||
       S_ISREG(found.status.st_mode)) {

@@ -13,7 +13,7 @@ namespace drover {
 
 using FileStatus = struct stat;
 
-struct FoundFile {
+struct OpenedFile {
   Fd fd;
   FileStatus status{};  ///< When it was opened.
 
@@ -34,7 +34,7 @@ class Finder {
   /// Says whether anything matched. Matches come in no particular order.
   bool search(const std::string& glob, const FinderPort& port) const;
   /// Throws with a clause that says what is wrong with the file.
-  FoundFile open(const std::string& path) const;
+  OpenedFile open(const std::string& path) const;
 
   const fs::path& root() const { return root_; }
 

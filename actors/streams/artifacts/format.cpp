@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "actors/streams/time_marks.hpp"
+#include "actors/streams/numbers.hpp"
 #include "config/limits.hpp"
 #include "config/units.hpp"
 #include "messages/result.hpp"
@@ -10,10 +10,7 @@
 namespace drover {
 
 bool is_artifact_path(std::string_view path) {
-  const std::string framed = fmt::format("/{}/", path);
-  const auto lacks = [&](auto part) { return framed.find(part) == std::string::npos; };
-  return path.size() <= limits::path_bytes && lacks("//") && lacks("/./") && lacks("/../") &&
-         lacks('\0');
+  return path.size() <= limits::path_bytes && is_plain_path(path);
 }
 
 std::string archive::opening_of(const Artifact& artifact) {

@@ -14,6 +14,7 @@
 #include <string>
 #include <string_view>
 
+#include "actors/platform/file.hpp"
 #include "messages/ids.hpp"
 
 namespace drover {
@@ -59,4 +60,7 @@ struct Totals {
 };
 
 }  // namespace archive
+/// STEM.contents, which exists once the archive has been verified.
+inline fs::path contents_beside(fs::path archive) { return archive.replace_extension(".contents"); }
+
 }  // namespace drover

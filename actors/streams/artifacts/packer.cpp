@@ -45,7 +45,7 @@ class Packer {
     if (remarks_ > remark_limit) {
       port_.say(fmt::format("{} more remarks on artifacts are not shown", remarks_ - remark_limit));
     }
-    port_.say(fmt::format("Collected {} artifact{}, {}", kept_.files, kept_.files == 1 ? "" : "s",
+    port_.say(fmt::format("Collected {}, {}", wording::count_of(kept_.files, "artifact"),
                           describe_size(kept_.bytes)));
   }
 
@@ -60,7 +60,7 @@ class Packer {
     }
   }
 
-  void add(const std::string& path, const FoundFile& source) {
+  void add(const std::string& path, const OpenedFile& source) {
     const auto size = static_cast<std::uint64_t>(source.status.st_size);
     written_.add(path, size);
     if (written_.files == 1) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "actors/streams/logs/spellings.hpp"
+#include "config/wording.hpp"
 
 namespace drover {
 namespace {
@@ -13,24 +14,18 @@ constexpr std::string_view mask = "****";
 /// A shorter line, such as a closing brace, would mask more than it protects.
 constexpr std::size_t shortest_masked_line = 12;
 
-std::string trimmed(const std::string& text) {
-  constexpr auto blanks = " \t\r\n";
-  const auto first = text.find_first_not_of(blanks);
-  return first == std::string::npos ? ""
-                                    : text.substr(first, text.find_last_not_of(blanks) + 1 - first);
-}
-
 std::size_t opening_of(char first, char second) {
   return std::size_t{static_cast<unsigned char>(first)} << 8U | static_cast<unsigned char>(second);
 }
 
 std::set<std::string> patterns_of(const std::string& secret) {
-  std::set<std::string> patterns = spellings_of(trimmed(secret));
+  const std::string core(wording::trim(secret));
+  std::set<std::string> patterns = spellings_of(core);
   patterns.merge(base64_spellings_of(secret));
-  patterns.merge(base64_spellings_of(trimmed(secret)));
+  patterns.merge(base64_spellings_of(core));
   std::istringstream lines(secret);
   for (std::string line; std::getline(lines, line);) {
-    if (line = trimmed(line); line.size() >= shortest_masked_line) {
+    if (line = std::string(wording::trim(line)); line.size() >= shortest_masked_line) {
       patterns.merge(spellings_of(line));
     }
   }

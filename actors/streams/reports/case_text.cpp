@@ -6,7 +6,7 @@
 
 namespace drover {
 
-bool CaseText::is_blank() const { return trim_text(kept_).empty(); }
+bool CaseText::is_blank() const { return wording::trim(kept_).empty(); }
 
 std::string CaseText::masked(const Mask& mask) const {
   if (kept_.empty()) {
@@ -25,12 +25,6 @@ std::string CaseText::masked(const Mask& mask) const {
   }
   text.resize(wording::cut_text(text, limit_).size());
   return text;
-}
-
-std::string_view trim_text(std::string_view text) {
-  constexpr std::string_view space = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
-  return text.substr(0, text.find_last_not_of(space) + 1);
 }
 
 }  // namespace drover

@@ -31,7 +31,4 @@ class CaseText {
   std::string kept_;
 };
 
-/// Without white space at either end.
-std::string_view trim_text(std::string_view text);
-
 }  // namespace drover

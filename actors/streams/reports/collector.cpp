@@ -17,16 +17,12 @@ namespace {
 using Stamp = TestCollector::Stamp;
 
 /// They must fit in what the keeper may add to a log that is at its limit.
-constexpr std::uint64_t remark_limit = 5;
+constexpr std::uint64_t report_remark_limit = 5;
 
 struct TooManyCases {};
 
 Stamp stamp_of(const FileStatus& status) {
   return {static_cast<std::int64_t>(status.st_ino), status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
-}
-
-std::string count_of(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 /// Nothing if the workspace is missing, or can't be entered.
@@ -60,12 +56,13 @@ class Gathering {
     if (writer_.has_dropped_text()) {
       port_.say("The tests' messages and details are too long in all, so some are left out");
     }
-    if (remarks_ > remark_limit) {
-      port_.say(count_of(remarks_ - remark_limit, "more remark") + " on test reports not shown");
+    if (remarks_ > report_remark_limit) {
+      port_.say(wording::count_of(remarks_ - report_remark_limit, "more remark") +
+                " on test reports not shown");
     }
     port_.say(fmt::format("Collected {} from {}: {} failed, {} skipped",
-                          count_of(counts.total(), "test"), count_of(new_files_, "report"),
-                          counts.failed, counts.skipped));
+                          wording::count_of(counts.total(), "test"),
+                          wording::count_of(new_files_, "report"), counts.failed, counts.skipped));
     return {counts, fault(globs), new_files_ == 0};
   }
 
@@ -146,8 +143,8 @@ class Gathering {
     }
     std::string wanted = quote(globs.front());
     if (globs.size() > 1) {
-      wanted +=
-          " or " + (globs.size() == 2 ? quote(globs[1]) : count_of(globs.size() - 1, "other glob"));
+      wanted += " or " + (globs.size() == 2 ? quote(globs[1])
+                                            : wording::count_of(globs.size() - 1, "other glob"));
     }
     if (old_files_ == 0) {
       return "no test report matches " + wanted;
@@ -161,7 +158,7 @@ class Gathering {
   std::string quote(std::string_view text) const { return wording::quote(mask_(text)); }
 
   void remark(const std::string& line) {
-    if (++remarks_ <= remark_limit) {
+    if (++remarks_ <= report_remark_limit) {
       port_.say(line);
     }
   }

@@ -1,6 +1,6 @@
 #include "actors/streams/reports/cursors.hpp"
 
-#include "actors/streams/time_marks.hpp"
+#include "actors/streams/numbers.hpp"
 
 namespace drover::test_report {
 namespace {

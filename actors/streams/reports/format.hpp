@@ -40,11 +40,6 @@ constexpr std::size_t message_limit = 4 * kibibyte;
 constexpr std::size_t details_limit = 16 * kibibyte;
 constexpr Duration duration_limit = std::chrono::days(365);
 
-// For one file of XML.
-constexpr std::size_t depth_limit = 100;
-/// The parser holds a whole tag, with its attributes, several times over.
-constexpr std::size_t parser_memory_limit = 32 * mebibyte;
-
 // For one report. Cases go without messages or details once those have used up their room.
 constexpr std::uint64_t file_limit = 100'000;
 constexpr std::uint64_t messages_room = 64 * mebibyte;

@@ -124,14 +124,14 @@ class Reader : public xml::Handler {
     TestCase test = std::move(open.test);
     test.result = std::max(test.result, test_result_of(open.verdict));
     test.is_flaky = test.result == TestResult::passed && open.verdict == Verdict::flaky;
-    test.details = trim_text(open.details.masked(mask_));
-    test.message = trim_text(open.message.masked(mask_));
+    test.details = wording::trim(open.details.masked(mask_));
+    test.message = wording::trim(open.message.masked(mask_));
     if (test.message.empty()) {
       const auto line = std::string_view(test.details).substr(0, test.details.find('\n'));
       test.message =
           line.empty()
               ? open.type.masked(mask_)
-              : std::string(trim_text(wording::cut_text(line, test_report::message_limit)));
+              : std::string(wording::trim(wording::cut_text(line, test_report::message_limit)));
     }
     return test;
   }
@@ -161,7 +161,7 @@ void read_junit(const std::function<std::string_view()>& read, const Mask& mask,
 
 Duration parse_junit_time(std::string_view seconds) {
   constexpr std::size_t longest = 64;
-  seconds = trim_text(seconds).substr(0, longest);
+  seconds = wording::trim(seconds).substr(0, longest);
   // The last separator is the decimal one, unless it repeats as in "1,234,567".
   const std::size_t last = seconds.find_last_of(",.");
   std::string plain;

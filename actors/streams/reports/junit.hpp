@@ -2,8 +2,8 @@
 // runners write. It counts cases at any depth, and ignores a file's own totals.
 #pragma once
 
+#include "actors/platform/xml.hpp"
 #include "actors/streams/reports/case_text.hpp"
-#include "actors/streams/reports/xml.hpp"
 #include "messages/test_report.hpp"
 
 namespace drover {

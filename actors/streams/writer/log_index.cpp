@@ -3,8 +3,8 @@
 namespace drover {
 namespace {
 
-constexpr std::string_view format = "DRVINDX1";
-constexpr std::uint64_t header_size = format.size() + number_size;
+constexpr std::string_view index_format = "DRVINDX1";
+constexpr std::uint64_t header_size = index_format.size() + number_size;
 /// 256 MiB, which takes nine days of printing without a pause.
 constexpr std::uint64_t mark_limit = std::uint64_t{1} << 24;
 
@@ -12,7 +12,7 @@ constexpr std::uint64_t mark_limit = std::uint64_t{1} << 24;
 
 LogIndex::LogIndex(Disk& disk, const fs::path& path) : file_(disk.open(path)) {
   if (auto marks = read_marks(disk, path)) {
-    synced_ = ByteOffset{decode_number(file_->read_at(format.size(), number_size))};
+    synced_ = ByteOffset{decode_number(file_->read_at(index_format.size(), number_size))};
     while (const auto mark = marks->next_before(ByteOffset{UINT64_MAX})) {
       last_mark_ = mark;
       ++mark_count_;
@@ -24,11 +24,11 @@ LogIndex::LogIndex(Disk& disk, const fs::path& path) : file_(disk.open(path)) {
   if (file_->size() > 0) {
     file_->resize(0);
   }
-  file_->write_at(0, std::string(format) + encode_number(0));
+  file_->write_at(0, std::string(index_format) + encode_number(0));
 }
 
 void LogIndex::record_synced(ByteOffset offset) {
-  file_->write_at(format.size(), encode_number(to_number(offset)));
+  file_->write_at(index_format.size(), encode_number(to_number(offset)));
   synced_ = offset;
 }
 
@@ -54,7 +54,7 @@ std::optional<MarkCursor> LogIndex::read_marks(Disk& disk, const fs::path& path,
                                                std::uint64_t skipped) {
   auto file = disk.open_to_read(path);
   const std::string header = file ? file->read_at(0, header_size) : "";
-  if (header.size() < header_size || !header.starts_with(format)) {
+  if (header.size() < header_size || !header.starts_with(index_format)) {
     return std::nullopt;
   }
   return MarkCursor(std::move(file), header_size + skipped * mark_size);

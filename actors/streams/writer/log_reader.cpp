@@ -7,7 +7,7 @@
 namespace drover {
 namespace {
 
-constexpr std::uint64_t block_size = 64 * kibibyte;
+constexpr std::uint64_t read_block_size = 64 * kibibyte;
 
 std::string prefix_for(Duration elapsed) {
   const std::chrono::hh_mm_ss time(elapsed);
@@ -23,7 +23,7 @@ ByteOffset tail_offset(const File& log, ByteOffset end, std::uint64_t lines) {
   }
   // The last byte belongs to the last line, whether or not it is a newline.
   for (std::uint64_t position = to_number(end) - 1; position > 0;) {
-    const std::uint64_t count = std::min(position, block_size);
+    const std::uint64_t count = std::min(position, read_block_size);
     position -= count;
     const std::string block = log.read_at(position, count);
     std::string_view rest = block;

@@ -19,9 +19,9 @@ class Timestamper {
   Timestamper(fs::path index, ByteOffset from, bool starts_line = true)
       : index_(std::move(index)), offset_(from), starts_line_(starts_line) {}
 
-  /// Takes the log's next bytes. Empty lines make the result sixteen times as long.
   /// For an opening line that is served before the log has an index.
   void assume_start();
+  /// Takes the log's next bytes. Empty lines make the result sixteen times as long.
   std::string stamp(std::string_view bytes);
 
  private:

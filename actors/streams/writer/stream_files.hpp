@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "actors/streams/artifacts/paths.hpp"
+#include "actors/streams/artifacts/format.hpp"
 #include "actors/streams/reports/format.hpp"
 
 namespace drover {

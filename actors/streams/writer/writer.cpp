@@ -337,7 +337,7 @@ class ArtifactWriter : public LogWriter {
   using LogWriter::LogWriter;
 };
 
-class ReportWriter : public LogWriter {
+class TestReportWriter : public LogWriter {
  public:
   static constexpr auto kind = "report-writer";
   using LogWriter::LogWriter;
@@ -355,8 +355,8 @@ LogWriterActor spawn_writer(const Place& place, StreamKind stream, std::shared_p
       return spawn<ArtifactWriter>(place, attempt.text(), std::move(store), attempt,
                                    LogPolicy::batched, archive::size_limit, stream, is_new);
     case StreamKind::report:
-      return spawn<ReportWriter>(place, attempt.text(), std::move(store), attempt,
-                                 LogPolicy::batched, test_report::size_limit, stream, is_new);
+      return spawn<TestReportWriter>(place, attempt.text(), std::move(store), attempt,
+                                     LogPolicy::batched, test_report::size_limit, stream, is_new);
   }
   return spawn<LogWriter>(place, attempt.text(), std::move(store), attempt, policy, limit, stream,
                           is_new);

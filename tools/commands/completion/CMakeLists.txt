@@ -7,4 +7,4 @@ file(CONFIGURE OUTPUT scripts.cpp @ONLY CONTENT [[
 std::string_view drover::completion::bash_script() { return R"script(@bash@)script"; }
 std::string_view drover::completion::zsh_script() { return R"script(@zsh@)script"; }
 ]])
-target_sources(drover_tools PRIVATE command.cpp ${CMAKE_CURRENT_BINARY_DIR}/scripts.cpp)
+target_sources(drover_tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/scripts.cpp)

@@ -202,6 +202,10 @@ class Farm:
             yield from page
             before = f"&before={page[-1]['id']}"
 
+    def stored_names(self, job: str) -> set[str]:
+        """Of the files that the farm keeps for the job's builds."""
+        return {file.name for file in self.home.glob(f"builds/{job}/*")}
+
     def finish(self, build: Build) -> Any:
         """Waits for the build, which must succeed with its whole log synced."""
         until(lambda: bool(self.show(build)["state"] == "finished"), f"build {build}", 1800)

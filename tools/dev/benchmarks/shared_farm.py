@@ -86,6 +86,9 @@ class SharedFarm(Farm):
     def other(self, master: Master) -> Master:
         return self.masters[master is self.masters[0]]
 
+    def stored_names(self, job: str) -> set[str]:
+        return {key.split("/")[3] for key in self.bucket.keys(f"ci/builds/{job}/")}
+
     def urls(self) -> str:
         return ",".join(f"http://{master.http}" for master in self.masters)
 

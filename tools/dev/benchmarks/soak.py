@@ -1,4 +1,5 @@
-"""50 agents run mixed jobs under faults for MINUTES, 30 by default. SEED picks jobs and faults."""
+"""50 agents and a pool run mixed jobs under faults for MINUTES, 30 by default. SEED picks jobs and
+faults."""
 
 import os
 import random
@@ -8,25 +9,27 @@ from collections.abc import Iterator, Mapping
 
 from .audit import Audit
 from .disks import chosen_disk
-from .farm import Farm
+from .farm import PROGRAM, Farm
 from .footprint import Holdings, least_held, require_flat
 from .measure import tabulate, until_none
+from .shared_farm import SharedFarm
 from .soak_jobs import MIB, WEIGHTS, mixed_jobs
 from .storm import AGENT_KILLS, CANCELS, CUT_LINKS, MASTER_KILLS, SILENT_LINKS, Storm
+from .takeovers import TakeoverStorm
 
 AGENTS = [f"a{index}" for index in range(50)]
 SPARED = AGENTS[:5]
 EXECUTORS, BUILDS_A_SECOND, KEEP = 2, 6, 30
 POLICIES = "durable", "batched", "staged"
-FAULTS = {AGENT_KILLS: 3, CUT_LINKS: 3, SILENT_LINKS: 2, CANCELS: 3}
+POOL, POOLS_SHARE = "pool", 0.03
 ACTORS_OF_A_BUILD = "build", "runner", "-writer", "-shipper"  # How their kinds end.
 
 
 class Soak:
-    def __init__(self, farm: Farm, seed: int) -> None:
+    def __init__(self, farm: Farm, seed: int, storm: type[Storm]) -> None:
         self._farm, self._random = farm, random.Random(seed)
         options = f"--executors={EXECUTORS}", "--spool-limit=4MiB"  # A flood fills it.
-        self.storm = Storm(farm, seed, AGENTS, *options, outage=3, spared=SPARED)
+        self.storm = storm(farm, seed, AGENTS, *options, outage=3, spared=SPARED)
         self.audit = Audit(farm, self.storm.cancelled)
         self._weights: dict[str, float] = {}
         for kind, job in mixed_jobs(farm, seed).items():
@@ -34,6 +37,10 @@ class Soak:
                 name = f"{kind}-{policy}"
                 self.audit.add_job(name, job, log={"policy": policy}, keep={"builds": KEEP})
                 self._weights[name] = WEIGHTS[kind]
+        home = f"{farm.folder}/$DROVER_AGENT_NAME"
+        farm.cli("pools", "add", POOL, f"--labels={POOL}", "--max=4", "--idle=2s",
+                 "--start", f"{PROGRAM} agent --home {home} & echo $! >{home}.pid",
+                 "--stop", f"kill $(cat {home}.pid); rm -rf {home} {home}.pid")
 
     def warm_up(self) -> None:
         """What an agent sets up for its first build of a kind is no leak."""
@@ -63,6 +70,7 @@ class Soak:
         job = self._random.choices(list(self._weights), list(self._weights.values()))[0]
         # Left to itself, the scheduler would keep to the agents that have run the job.
         agent = self._random.choice(self._random.choice([SPARED, AGENTS, AGENTS, [""]]))
+        agent = POOL if self._random.random() < POOLS_SHARE else agent
         audience = self._random.random()
         # With so few under way, retention can't take a build before it is checked.
         if sum(name == job for name, _ in self.audit.unchecked) < KEEP // 2:
@@ -78,11 +86,12 @@ class Soak:
         yield from self.storm.strays()
         yield from (f"{name} is offline" for name in set(AGENTS) - farm.online())
         yield from (a["id"] for a in farm.api("actors") if a["kind"].endswith(ACTORS_OF_A_BUILD))
+        yield from (pool for pool in farm.api("pools") if pool["machines"])
         yield from farm.staging.rglob("*#*")
 
         suffixes = ["", *(f"-{index + 1}" for index in range(1, EXECUTORS))]
         workspaces = {job + suffix for job in self._weights for suffix in suffixes}
-        workspaces |= {"-more", "-tmp"}
+        workspaces |= {"-more", "-tmp", "-home"}
         for home in (farm.folder / name for name in AGENTS):
             yield from home.glob("builds/[0-9]*")
             yield from (path for path in home.glob("workspaces/*") if path.name not in workspaces)
@@ -95,21 +104,23 @@ class Soak:
             # The last success may be kept besides.
             if len(kept) - min(KEEP, self.audit.submitted[job]) not in (0, 1):
                 yield f"{job} keeps {len(kept)} builds"
-            files = farm.home.glob(f"builds/{job}/*")
-            yield from (file for file in files if re.split("[-.]", file.name)[0] not in kept)
+            yield from (f"{job}/{name}" for name in farm.stored_names(job)
+                        if re.split("[-.]", name)[0] not in kept)
 
 
-def run() -> None:
+def run(farm: Farm, storm: type[Storm], usual: Mapping[str, float]) -> None:
     minutes, seed = float(os.environ.get("MINUTES", "30")), int(os.environ.get("SEED", "1"))
-    with chosen_disk() as disk, disk.farm(agents_in="/var/tmp") as farm:
-        soak = Soak(farm, seed)
-        soak.warm_up()
-        # Only a process that lives long can show a leak, so the master is killed only at first.
-        soak.work(0.2 * 60 * minutes, {**FAULTS, MASTER_KILLS: 2})
-        soak.work(0.2 * 60 * minutes, FAULTS)
-        early = soak.rest()
-        soak.work(0.6 * 60 * minutes, FAULTS)
-        late = soak.rest()
+    fifth, with_kills = 60 * minutes / 5, {**usual, MASTER_KILLS: 2}
+    soak = Soak(farm, seed, storm)
+    soak.warm_up()
+    soak.work(fifth, with_kills)
+    # Only a process that lives long can show a leak, so the master is spared in the middle.
+    soak.work(fifth, usual)
+    early = soak.rest()
+    soak.work(2 * fifth, usual)
+    late = soak.rest()
+    soak.work(fifth, with_kills)
+    soak.rest()
     audit, faults = soak.audit, sorted(soak.storm.faults.items())
     tabulate(("minutes", f"{minutes:g}"), ("seed", seed), *faults)
     print()
@@ -119,4 +130,14 @@ def run() -> None:
     require_flat(early, late)
 
 
-PARTS = {"soak": run}
+def in_a_home() -> None:
+    with chosen_disk() as disk, disk.farm(agents_in="/var/tmp") as farm:
+        run(farm, Storm, {AGENT_KILLS: 3, CUT_LINKS: 3, SILENT_LINKS: 2, CANCELS: 3})
+
+
+def with_a_standby() -> None:
+    with SharedFarm(has_relays=True) as farm:
+        run(farm, TakeoverStorm, {AGENT_KILLS: 3, CUT_LINKS: 0.5, CANCELS: 3})
+
+
+PARTS = {"home": in_a_home, "standby": with_a_standby}

@@ -8,12 +8,14 @@ from .audit import Job, Output
 from .audited_pipeline import pipeline
 from .farm import Farm
 from .java_tools import ANT
+from .upstream import Upstream
 
 KIB, MIB = 1024, 1024 * 1024
 STRIDE, PLACES = 4099, 1000  # Build N begins at byte STRIDE * (N % PLACES).
 SECRET = b"a secret that no log may show"
 SECRET_IN_TWO_WRITES = 'printf %s "${SECRET% *}"; sleep 1; echo " ${SECRET##* }"'
 DAEMON = "(setsid sleep 600 >/dev/null 2>&1 &)"
+FETCH = '#!/bin/sh\ncurl -fsS --noproxy "*" "${MAVEN_MIRROR_URL%/}/soak/text/$1/text-$1.txt"\n'
 WEIGHTS = {
     "quick": 20,
     "slow": 30,
@@ -23,6 +25,7 @@ WEIGHTS = {
     "secret": 10,
     "artifacts": 10,
     "pipeline": 8,
+    "supplied": 8,
     "java": 1,
 }
 
@@ -36,7 +39,7 @@ def ant_version() -> Job:
 
 
 def mixed_jobs(farm: Farm, seed: int) -> dict[str, Job]:
-    """A job for each key of WEIGHTS. The farm gets the text and the secret that they need."""
+    """A job for each key of WEIGHTS. The farm gets all that they need."""
     text, file = random.Random(seed).randbytes(8 * MIB).hex("\n", 40).encode(), farm.folder / "text"
     file.write_bytes(text)
     farm.cli("secrets", "set", "SECRET", given=SECRET)
@@ -55,6 +58,15 @@ def mixed_jobs(farm: Farm, seed: int) -> dict[str, Job]:
 
         return of_build
 
+    upstream, fetch = Upstream(), farm.folder / "tool/bin/fetch"
+    for number in range(PLACES):
+        upstream.files[f"soak/text/{number}/text-{number}.txt"] = stretch(16 * KIB)(number)
+    farm.cli("mirrors", "add", "central", upstream.url)
+    fetch.parent.mkdir(parents=True)
+    fetch.write_text(FETCH)
+    fetch.chmod(0o755)
+    farm.cli("tools", "add", "fetch", fetch.parents[1])
+
     return {
         "quick": Job([printing(1, 100)], stretch(100)),
         "slow": Job([DAEMON, printing(5, 4 * KIB, pause=3)], stretch(20 * KIB)),
@@ -69,5 +81,7 @@ def mixed_jobs(farm: Farm, seed: int) -> dict[str, Job]:
             artifacts={"large": stretch(MIB), "small": lambda number: b"%d\n" % number},
         ),
         "pipeline": pipeline(farm.folder),
+        "supplied": Job([f"fetch $((BUILD_NUMBER % {PLACES}))"], stretch(16 * KIB),
+                        keys={"tools": ["fetch"], "mirrors": ["central"]}),
         "java": ant_version(),
     }

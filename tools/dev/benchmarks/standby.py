@@ -4,10 +4,8 @@ import collections
 import os
 import random
 import re
-import shutil
-import signal
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from urllib.request import ProxyHandler, Request, build_opener
 
 from . import slow_disk
@@ -15,57 +13,11 @@ from .audit import Audit, Job
 from .audited_pipeline import pipeline
 from .chaos import OUTPUT, SCRIPT
 from .farm import Farm
-from .measure import heading, require, row, tabulate, until
+from .measure import heading, row, tabulate, until
 from .scale import RATE_COLUMNS, measure_rate
-from .shared_farm import Master, SharedFarm
+from .shared_farm import SharedFarm
 from .swarm import add_swarms
-
-Fault = Callable[[SharedFarm, Master], None]  # It returns once another master may have the lease.
-PARTITION_SECONDS = 9
-
-
-def kill(farm: SharedFarm, master: Master) -> None:
-    master.kill()
-    shutil.rmtree(master.home)
-
-
-def freeze(farm: SharedFarm, master: Master) -> None:
-    master.process.send_signal(signal.SIGSTOP)
-
-
-def hand_over(farm: SharedFarm, master: Master) -> None:
-    farm.api("handover", {})
-
-
-def part_from_database(farm: SharedFarm, master: Master) -> None:
-    assert master.to_database
-    master.to_database.silence(PARTITION_SECONDS)
-
-
-def part_from_agents(farm: SharedFarm, master: Master) -> None:
-    """The lease stays where it is, until an operator moves it."""
-    assert master.from_agents
-    master.from_agents.silence(2 * PARTITION_SECONDS)
-    time.sleep(PARTITION_SECONDS / 2)
-    hand_over(farm, master)
-
-
-FAULTS: Mapping[str, Fault] = {
-    "kill -9": kill, "freeze": freeze, "handover": hand_over,
-    "partition from the database": part_from_database,
-    "partition from the agents": part_from_agents}
-
-
-def recover(farm: SharedFarm, master: Master) -> None:
-    """Returns once the master stands by."""
-    if master.process.poll() is None:
-        master.process.send_signal(signal.SIGCONT)
-    else:
-        require(master.process.returncode == -signal.SIGKILL, "a master ended by itself")
-        farm.start(master)
-    time.sleep(2)
-    until(lambda: [one["state"] for one in farm.api("masters")] == ["active", "standby"]
-          and "others" in (master.home / "endpoints.json").read_text(), "the standby", 60)
+from .takeovers import FAULTS, recover, take_over
 
 
 def count_online(farm: Farm) -> int:
@@ -137,10 +89,7 @@ def chaos() -> None:
                 build = audit.submit("chaos" if index % 4 else "pipeline")
                 time.sleep(0.05)
             audit.follow(build)
-            former = farm.leader()
-            FAULTS[name](farm, former)
-            farm.leader(other_than=former)
-            recover(farm, former)
+            take_over(farm, FAULTS[name])
         audit.settle()
     tabulate(("seed", seed), *sorted(collections.Counter(names).items()),
              *audit.results.most_common())

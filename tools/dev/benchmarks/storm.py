@@ -34,7 +34,7 @@ class Storm:
     ) -> None:
         self._farm, self._random = farm, random.Random(seed)
         self._names, self._options, self._outage, self._spared = names, options, outage, spared
-        self._links = {name: Relay(farm.cluster, round_trip_ms=10) for name in names}
+        self._links = {name: self._link_for_agent() for name in names}
         self.agents = {name: self._start_agent(name) for name in names}
         until(lambda: farm.online() == set(names), "the agents")
         self.cancelled: set[Build] = set()
@@ -76,23 +76,33 @@ class Storm:
         self._pause()
 
     def strays(self) -> list[str]:
-        """Every process below this one, but for the master and the agents."""
+        """Every process below this one, but for the servers and the agents."""
         self._tend()
         nodes, found, pending = self._nodes(), [], children(os.getpid())
         while pending:
             pid = pending.pop()
-            pending += children(pid)
+            pending += [] if pid in self._forking() else children(pid)
             if pid not in nodes:
                 with contextlib.suppress(FileNotFoundError, ProcessLookupError):
                     found.append(Path(f"/proc/{pid}/stat").read_text().partition(")")[0] + ")")
         return found
 
+    def _link_for_agent(self) -> Relay:
+        return Relay(self._farm.cluster, round_trip_ms=10)
+
+    def _servers(self) -> dict[str, Process]:
+        return {"the master": self._farm.master}
+
+    def _forking(self) -> set[int]:
+        """The servers whose children are no strays."""
+        return set()
+
     def _nodes(self) -> set[int]:
-        return {process.pid for process in (self._farm.master, *self.agents.values())}
+        return {process.pid for process in (self._servers() | self.agents).values()}
 
     def _tend(self) -> None:
         """Sees that no node has crashed, and reaps the orphans that this process has adopted."""
-        for name, process in {"the master": self._farm.master, **self.agents}.items():
+        for name, process in (self._servers() | self.agents).items():
             require(process.poll() is None, f"{name} ended by itself, with {process.returncode}")
         for pid in set(children(os.getpid())) - self._nodes():
             os.waitpid(pid, os.WNOHANG)

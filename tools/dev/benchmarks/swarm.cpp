@@ -14,7 +14,7 @@
 #include "actors/agent/agent_node.hpp"
 #include "actors/platform/process.hpp"
 #include "tools/cli/homes.hpp"
-#include "tools/commands/enrolment.hpp"
+#include "tools/commands/processes/enrolment.hpp"
 
 namespace drover::cli {
 namespace {

@@ -13,7 +13,7 @@
 namespace drover::http {
 namespace {
 
-constexpr std::size_t block_size = 64 * kibibyte;
+constexpr std::size_t upload_block_size = 64 * kibibyte;
 constexpr std::size_t list_limit = 4 * kibibyte;
 constexpr std::size_t answer_limit = 256 * mebibyte;
 
@@ -185,7 +185,8 @@ void Client::upload(const std::string& target, const File& file, const Progress&
                                    completed({{"Content-Type", "application/octet-stream"},
                                               {"Content-Length", std::to_string(size)}}));
   for (std::uint64_t sent = 0; is_heard && sent < size;) {
-    const std::string block = file.read_at(sent, std::min<std::uint64_t>(block_size, size - sent));
+    const std::string block =
+        file.read_at(sent, std::min<std::uint64_t>(upload_block_size, size - sent));
     if (block.empty()) {
       throw Error(Error::Kind::conflict,
                   fmt::format("{} changed while it was sent; try again", file.path().string()));
@@ -237,7 +238,7 @@ Response Client::receive(std::unique_ptr<Link> link, const Sink& sink, std::uint
           // The sink may have asked for something, and found another master. This one may never
           // say that it has ended.
           if (url_.text() != asked) {
-            throw NoAnswer(fmt::format("the master at {} has lost its lease", asked), true);
+            throw NoAnswer(fmt::format("the master at {} has lost its lease", asked));
           }
         },
         true);

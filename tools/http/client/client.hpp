@@ -34,14 +34,8 @@ struct Url {
 };
 
 /// The master gave no answer, or only part of one.
-class NoAnswer : public Error {
- public:
-  NoAnswer(const std::string& message, bool may_have_arrived)
-      : Error(Kind::unavailable, message), may_have_arrived_(may_have_arrived) {}
-  bool may_have_arrived() const { return may_have_arrived_; }
-
- private:
-  bool may_have_arrived_;
+struct NoAnswer : Error {
+  explicit NoAnswer(const std::string& message) : Error(Kind::unavailable, message) {}
 };
 
 class Link;
@@ -58,8 +52,8 @@ class Client {
   // Each call throws the master's refusal as Error, or NoAnswer, or Interrupted.
   Response send(const std::string& method, const std::string& target, const std::string& body = {},
                 Headers headers = {});
-  /// Hands the body over as it arrives, however long that takes, and no bytes after every two
-  /// seconds of silence. Returns only if the body was complete. It begins at `offset`.
+  /// Hands the body over as it arrives, however long that takes, and no bytes after every quarter
+  /// of a second of silence. Returns only if the body was complete. It begins at `offset`.
   void download(const std::string& target, const Sink& sink, std::uint64_t offset = 0);
   void upload(const std::string& target, const File& file, const Progress& progress);
 

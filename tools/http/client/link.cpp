@@ -75,11 +75,10 @@ struct Link::Parts {
   }
 
   NoAnswer failure(const Code& code) const {
-    return {code == asio::error::timed_out
-                ? fmt::format("the master at {} has not answered for {}", url,
-                              describe_duration(answer_time))
-                : fmt::format("the connection to the master at {} was cut", url),
-            true};
+    return NoAnswer(code == asio::error::timed_out
+                        ? fmt::format("the master at {} has not answered for {}", url,
+                                      describe_duration(answer_time))
+                        : fmt::format("the connection to the master at {} was cut", url));
   }
 
   std::string url;
@@ -96,10 +95,10 @@ Link::Link(const Url& url, const std::string& token, Duration answer_time)
   auto connected =
       result_of([&] { return connect_to(url.address, std::min(connect_time, answer_time)); });
   if (!connected) {
-    throw NoAnswer(fmt::format("can't reach the master at {} ({}); check that it is running and "
-                               "that the URL is right",
-                               url.text(), connected.error().what()),
-                   false);
+    throw NoAnswer(
+        fmt::format("can't reach the master at {} ({}); check that it is running and "
+                    "that the URL is right",
+                    url.text(), connected.error().what()));
   }
   parts_->socket.assign(asio::ip::tcp::v6(), connected.value().release());
   parts_->socket.non_blocking(true);
@@ -126,10 +125,10 @@ void Link::verify(const std::string& token, const std::string& host) {
   }
   Code code;
   if (parts_->tls->handshake(asio::ssl::stream_base::client, code)) {
-    throw NoAnswer(fmt::format("can't start TLS with {}; a master that listens on loopback speaks "
-                               "plain http://",
-                               parts_->url),
-                   false);
+    throw NoAnswer(
+        fmt::format("can't start TLS with {}; a master that listens on loopback speaks "
+                    "plain http://",
+                    parts_->url));
   }
   if (authority && is_master_under(session, *authority)) {
     return;

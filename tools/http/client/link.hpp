@@ -26,7 +26,7 @@ class Link {
 
   /// The response without its body.
   Response read_head();
-  /// A stream may be silent for any time, and `sink` then gets no bytes every two seconds.
+  /// A stream may be silent for any time, and `sink` then gets no bytes every quarter of a second.
   void read_body(const Client::Sink& sink, bool is_stream);
 
  private:

@@ -7,6 +7,7 @@
 #include "config/units.hpp"
 #include "tools/http/json.hpp"
 #include "tools/http/routes/binding.hpp"
+#include "tools/http/routes/listing.hpp"
 #include "tools/http/routes/paging.hpp"
 
 namespace drover::http {
@@ -48,13 +49,7 @@ TokenRecord wanted_token(const Request& request) {
   return record;
 }
 
-Response list_tokens(const Farm& farm, const Request&) {
-  Json list = Json::array();
-  for (const TokenRecord& token : farm.tokens()) {
-    list.push_back(json_of(token));
-  }
-  return json_response(list);
-}
+Response list_tokens(const Farm& farm, const Request&) { return listing(farm.tokens()); }
 
 Response create_token(const Farm& farm, const Request& request) {
   const auto [record, token] = farm.create_token(wanted_token(request));
@@ -75,11 +70,7 @@ Response read_audit(const Farm& farm, const Request& request) {
   const auto before = lookup(request.query, "before");
   const std::vector<AuditEntry> entries =
       farm.audit(before ? std::optional(parse_number("before", *before)) : std::nullopt, limit);
-  Json list = Json::array();
-  for (const AuditEntry& entry : entries) {
-    list.push_back(json_of(entry));
-  }
-  Response response = json_response(list);
+  Response response = listing(entries);
   if (entries.size() == limit) {
     response.headers["Link"] =
         fmt::format("</api/v1/audit?limit={}&before={}>; rel=\"next\"", limit, entries.back().id);

@@ -5,6 +5,7 @@
 #include <deque>
 #include <nlohmann/json.hpp>
 
+#include "actors/streams/artifacts/archive.hpp"
 #include "config/wording.hpp"
 #include "tools/http/json.hpp"
 #include "tools/http/routes/binding.hpp"
@@ -100,17 +101,15 @@ BuildRecord finished_build_in(const Farm& farm, const Request& request) {
 
 }  // namespace
 
-Archive archive_of(const Farm& farm, const BuildRecord& build, const AttemptRecord& attempt) {
-  return Archive(farm.file_of(attempt.name_in(build.name), StreamKind::artifacts));
-}
-
 Response artifact_response(const Farm& farm, const Request& request, const BuildRecord& build,
                            const std::string& path) {
   std::optional<Archive> archive;
   std::optional<Artifact> artifact;
   for (auto attempts = finished_attempts_in(farm, request, build); !artifact && !attempts.empty();
        attempts.pop_back()) {
-    artifact = archive.emplace(archive_of(farm, build, *attempts.back())).find(path);
+    artifact =
+        archive.emplace(farm.file_of(attempts.back()->name_in(build.name), StreamKind::artifacts))
+            .find(path);
   }
   if (!artifact) {
     throw Error(

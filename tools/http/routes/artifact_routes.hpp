@@ -2,13 +2,9 @@
 #pragma once
 
 #include "actors/master/farm.hpp"
-#include "actors/streams/artifacts/archive.hpp"
 #include "tools/http/router.hpp"
 
 namespace drover::http {
-
-/// Of a finished attempt. Blocks briefly.
-Archive archive_of(const Farm& farm, const BuildRecord& build, const AttemptRecord& attempt);
 
 /// The file as a download, which no browser takes for a page of the master's. `path` is decoded.
 /// If several stages have it, and the request names none, it is the last one's. Blocks briefly, and

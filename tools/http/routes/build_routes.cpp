@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "config/job_file.hpp"
+#include "config/jobs/job_file.hpp"
 #include "config/wording.hpp"
 #include "tools/http/json.hpp"
 #include "tools/http/routes/binding.hpp"

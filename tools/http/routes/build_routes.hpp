@@ -1,4 +1,4 @@
-// The routes that start, list and steer builds, and read their logs.
+// The routes that start, list and steer builds.
 #pragma once
 
 #include <vector>

@@ -41,7 +41,7 @@ Examination examine(const Farm& farm, const fs::path& home) {
           .bucket_requests = meters().bucket_requests.read()};
 }
 
-Json json_of(const Activity& activity) {
+Json json_of_activity(const Activity& activity) {
   using namespace std::chrono_literals;
   return {{"uptime_ms", activity.uptime / 1ms},
           {"log_bytes", activity.log_bytes},
@@ -54,11 +54,11 @@ Json json_of(const Activity& activity) {
 Response show_activity(const Request& request) {
   const auto history =
       switch_in(request, "history") ? std::optional(meters().history.read()) : std::nullopt;
-  Json json = json_of(meters().activity());
+  Json json = json_of_activity(meters().activity());
   json["log_lag_bytes"] = meters().unsynced_log_bytes.load();
   if (history) {
     std::ranges::transform(*history, std::back_inserter(json["history"] = Json::array()),
-                           [](const Activity& sample) { return json_of(sample); });
+                           [](const Activity& sample) { return json_of_activity(sample); });
   }
   return json_response(json);
 }

@@ -6,8 +6,8 @@
 
 #include "actors/master/watches.hpp"
 #include "actors/platform/hash.hpp"
-#include "config/job_export.hpp"
-#include "config/job_file.hpp"
+#include "config/jobs/job_export.hpp"
+#include "config/jobs/job_file.hpp"
 #include "tools/http/json.hpp"
 #include "tools/http/routes/binding.hpp"
 #include "tools/http/routes/build_routes.hpp"

@@ -8,7 +8,7 @@
 namespace drover::http {
 namespace {
 
-constexpr std::uint64_t block_size = 64 * kibibyte;
+constexpr std::uint64_t read_size = 64 * kibibyte;
 constexpr int read_attempts = 3;
 constexpr std::chrono::seconds extent_time{30};
 
@@ -88,7 +88,7 @@ std::string LogStream::read_block() {
   for (int attempts = 0; offset_ < end_ && left_ > 0; ++attempts) {
     std::string bytes = to_number(extent_.readable) <= opening_line_.size()
                             ? opening_line_.substr(to_number(offset_), left_)
-                            : read_file(std::min({block_size, end_ - offset_, left_}));
+                            : read_file(std::min({read_size, end_ - offset_, left_}));
     if (!bytes.empty()) {
       offset_ += bytes.size();
       left_ -= bytes.size();

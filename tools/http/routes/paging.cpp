@@ -50,13 +50,4 @@ BuildRecord outline_of(BuildRecord build) {
   return build;
 }
 
-std::vector<BuildRecord> outlines(const Farm& farm, const BuildQuery& query) {
-  std::vector<BuildRecord> all;
-  BuildCursor cursor(farm, query);
-  while (auto build = cursor.next()) {
-    all.push_back(outline_of(std::move(*build)));
-  }
-  return all;
-}
-
 }  // namespace drover::http

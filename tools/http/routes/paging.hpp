@@ -33,6 +33,5 @@ class BuildCursor {
 
 /// The build without its parameters and steps, for whoever keeps many.
 BuildRecord outline_of(BuildRecord build);
-std::vector<BuildRecord> outlines(const Farm& farm, const BuildQuery& query);
 
 }  // namespace drover::http

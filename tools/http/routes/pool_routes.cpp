@@ -66,11 +66,9 @@ Response put_pool(const Farm& farm, const Request& request) {
        {std::pair{"idle", &pool.idle}, {"start_timeout", &pool.start_timeout}}) {
     *time = parse_duration(text_field(body, key).value_or(spell_duration(*time)));
   }
-  for (const PoolContents& earlier : farm.pools().list()) {
-    pool.teams = earlier.pool.name == pool.name ? earlier.pool.teams : pool.teams;
-  }
-  pool.teams = teams_field(body).value_or(pool.teams);
-  farm.pools().put(pool);
+  const auto teams = teams_field(body);
+  pool.teams = teams.value_or(pool.teams);
+  farm.pools().put(pool, !teams);
   return {204};
 }
 

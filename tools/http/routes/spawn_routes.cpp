@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "config/spawn_order.hpp"
+#include "config/settings/spawn_order.hpp"
 #include "tools/http/json.hpp"
 #include "tools/http/routes/binding.hpp"
 
@@ -10,7 +10,6 @@ namespace drover::http {
 namespace {
 
 Json report_json(const SpawnReport& report) {
-  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   return {{"id", report.id},
           {"name", report.name},
           {"host", report.host},

@@ -81,12 +81,9 @@ Response put_mirror(const Farm& farm, const Request& request) {
   const std::string url = required_text(body, "url");
   MirrorRecord mirror{request.captures.at("mirror"), url,
                       text_field(body, "credentials").value_or("")};
-  for (const MirrorRecord& earlier :
-       farm.supplies().mirrors()) {  // A new URL must not open it to all.
-    mirror.teams = earlier.name == mirror.name ? earlier.teams : mirror.teams;
-  }
-  mirror.teams = teams_field(body).value_or(mirror.teams);
-  farm.supplies().put_mirror(mirror);
+  const auto teams = teams_field(body);
+  mirror.teams = teams.value_or(mirror.teams);
+  farm.supplies().put_mirror(mirror, !teams);
   return {.status = 204, .audit_detail = url};
 }
 

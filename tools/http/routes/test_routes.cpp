@@ -101,6 +101,7 @@ Selection selection_in(const Request& request) {
   if (const auto limit = lookup(request.query, "limit")) {
     selection.limit = parse_number("limit", *limit);
   }
+  selection.slowest = std::min(selection.slowest, selection.limit);
   return selection;
 }
 

@@ -46,7 +46,8 @@ const Functions& pq() {
 
 Error failure(std::string_view why) {
   return {Error::Kind::unavailable,
-          "the database fails: " + printable(why.substr(0, why.find('\n')))};
+          "the database fails: " + printable(why.substr(0, why.find('\n'))),
+          Error::Source::database};
 }
 
 /// A commit must be durable when it is answered, a master that freezes must not keep its locks, a

@@ -1,6 +1,5 @@
 #include "actors/master/store/shared/rows.hpp"
 
-#define SQLITE_ENABLE_PREUPDATE_HOOK  // Declares it.
 #include <fmt/format.h>
 #include <sqlite3.h>
 

@@ -33,7 +33,7 @@ constexpr std::size_t batch_bytes = 4 * mebibyte;
 const std::string farm_columns = "format, epoch, holder, beat, commit, version, storage, keys";
 
 template <class Number>
-std::string text_of(Number number) {
+std::string column_text(Number number) {
   return std::to_string(static_cast<std::uint64_t>(number));
 }
 
@@ -53,7 +53,9 @@ void remove_with_journal(const fs::path& file) {
   }
 }
 
-Error fenced() { return {Error::Kind::unavailable, "another master has taken the lease"}; }
+Error fenced() {
+  return {Error::Kind::unavailable, "another master has taken the lease", Error::Source::database};
+}
 
 }  // namespace
 
@@ -98,7 +100,7 @@ SharedFarm SharedStore::require_farm() {
   if (auto farm = look()) {
     return *farm;
   }
-  throw Error(Error::Kind::unavailable, "the database holds no farm");
+  throw Error(Error::Kind::unavailable, "the database holds no farm", Error::Source::database);
 }
 
 std::optional<SharedFarm> SharedStore::look_to_found() {
@@ -112,7 +114,7 @@ void SharedStore::found(const SharedFarm& farm, const fs::path& file) {
     server_->run(statement);
   }
   server_->run("INSERT INTO drover_farm VALUES ($1, 0, '', 0, 0, 0, $2, $3)",
-               {text_of(format), farm.storage, farm.sealed_keys});
+               {column_text(format), farm.storage, farm.sealed_keys});
   write_whole(file);
   server_->run("COMMIT");
 }
@@ -128,7 +130,7 @@ void SharedStore::write_whole(const fs::path& file) {
     }
   };
   write_or_throw({});
-  server_->run("UPDATE drover_farm SET version = $1", {text_of(version_of(sql))});
+  server_->run("UPDATE drover_farm SET version = $1", {column_text(version_of(sql))});
   server_->run("DELETE FROM drover_rows");
   std::vector<SharedRow> batch;
   std::size_t bytes = 0;
@@ -170,7 +172,7 @@ void SharedStore::copy_rows(std::size_t version, std::uint64_t after, const fs::
   migrate(sql, version, Durability::none);
   const Rows rows(sql);
   sql.run("BEGIN");
-  server_->each("SELECT name, key, value FROM drover_rows WHERE commit > $1", {text_of(after)},
+  server_->each("SELECT name, key, value FROM drover_rows WHERE commit > $1", {column_text(after)},
                 [&](Postgres::Columns row) {
                   rows.put({std::move(row[0]), std::move(row[1]), std::move(row[2])});
                 });
@@ -185,7 +187,7 @@ std::optional<SharedFarm> SharedStore::take_lease(const SharedFarm& seen, const 
       "UPDATE drover_farm SET holder = $1, beat = beat + 1, epoch = greatest(epoch + 1, "
       "extract(epoch FROM now())::bigint) WHERE version = $2 AND (beat = $3 OR $4) RETURNING " +
           farm_columns,
-      {name, text_of(seen.version), text_of(seen.beat), by_force ? "true" : "false"});
+      {name, column_text(seen.version), column_text(seen.beat), by_force ? "true" : "false"});
 }
 
 void SharedStore::adopt(const SharedFarm& taken, const fs::path& file) {
@@ -226,13 +228,15 @@ written AS (
   FROM held, json_to_recordset($3) AS given (name text, key text, value json)
   ON CONFLICT (name, key) DO UPDATE SET commit = excluded.commit, value = excluded.value)
 SELECT commit FROM held)",
-      {text_of(epoch_), text_of(++tried_commit_), json_of(rows), text_of(made_commit_)});
+      {column_text(epoch_), column_text(++tried_commit_), json_of(rows),
+       column_text(made_commit_)});
   made_commit_ = held.empty() ? made_commit_ : tried_commit_;
   return !held.empty();
 }
 
 void SharedStore::replace_keys(const std::string& sealed_keys) {
-  server_->run("UPDATE drover_farm SET keys = $2 WHERE epoch = $1", {text_of(epoch_), sealed_keys});
+  server_->run("UPDATE drover_farm SET keys = $2 WHERE epoch = $1",
+               {column_text(epoch_), sealed_keys});
 }
 
 bool SharedStore::renew_lease(Epoch epoch) {
@@ -241,27 +245,27 @@ bool SharedStore::renew_lease(Epoch epoch) {
 WITH held AS (UPDATE drover_farm SET beat = beat + 1 WHERE epoch = $1 RETURNING commit),
 purged AS (DELETE FROM drover_rows WHERE value IS NULL AND commit < (SELECT commit - $2 FROM held))
 SELECT commit FROM held)",
-                    {text_of(epoch), text_of(2 * longest_lag)})
+                    {column_text(epoch), column_text(2 * longest_lag)})
               .empty();
 }
 
 void SharedStore::give_up_lease(Epoch epoch) {
   server_->run(
       "UPDATE drover_farm SET holder = '', beat = beat + 1, epoch = epoch + 1 WHERE epoch = $1",
-      {text_of(epoch)});
+      {column_text(epoch)});
 }
 
 std::vector<MasterRecord> SharedStore::meet(const MasterRecord& self) {
   std::vector<MasterRecord> masters{self};
-  for (const Postgres::Columns& row :
-       server_->run(R"(
+  for (const Postgres::Columns& row : server_->run(
+           R"(
 WITH noted AS (
   INSERT INTO drover_masters VALUES ($1, $2, $3, $4, now()) ON CONFLICT (name)
   DO UPDATE SET url = $2, cluster = $3, version = $4, seen_at = now()),
 forgotten AS (DELETE FROM drover_masters WHERE name != $1 AND seen_at < now() - interval '1 day')
 SELECT name, url, cluster, version, greatest(0, extract(epoch FROM now() - seen_at) * 1000)::bigint
 FROM drover_masters WHERE name != $1 ORDER BY seen_at DESC LIMIT $5)",
-                    {self.name, self.url, self.cluster, self.version, text_of(master_limit - 1)})) {
+           {self.name, self.url, self.cluster, self.version, column_text(master_limit - 1)})) {
     masters.push_back({row[0], row[1], row[2], row[3], Duration(std::stoll(row[4]))});
   }
   std::ranges::sort(masters.begin() + 1, masters.end(), {}, &MasterRecord::name);

@@ -1,18 +1,23 @@
 """The limits in docs/limits.md that refuse input, and how to get past each."""
 
+import hashlib
 import json
+import os
 import struct
 import zipfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from .measure import require
 from .scale import copy_build
-from .trial import GIB, KIB, MIB, Trial
+from .trial import CPU_SECONDS, GIB, KIB, MIB, Trial
 
 Attempt = Callable[[Trial, int], str]
 
 STEP = {"sh": "true"}
+SOURCE = {"url": "/absent"}
+SERVICE = {"name": "a", "image": "a"}
 SUBMIT = "POST /api/v1/jobs/waits/builds"
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 LONG_PATH = ("a" * 255 + "/") * 12 + "a.jar"
@@ -27,6 +32,7 @@ class Limit:
     attempt: Attempt  # Takes an amount. It is tried with most + 1, and then with far.
     far: int | None = None
     prepare: Callable[[Trial, int], object] = lambda trial, amount: None  # Isn't capped or timed.
+    cpu_seconds: int = CPU_SECONDS  # The master's.
 
 
 def names(count: int) -> list[str]:
@@ -56,6 +62,29 @@ def job_text(name: str, text: Callable[[int], str]) -> Attempt:
 
 def job(keys: Callable[[int], Mapping[str, object]]) -> Attempt:
     return job_text("job.json", lambda amount: json.dumps({"steps": [STEP], **keys(amount)}))
+
+
+def stage(keys: Callable[[int], Mapping[str, object]]) -> Attempt:
+    return job_text("job.json", lambda amount: json.dumps(
+        {"stages": [{"name": "a", "steps": [STEP], **keys(amount)}]}))
+
+
+def source(keys: Callable[[int], Mapping[str, object]]) -> Attempt:
+    return job(lambda amount: {"source": SOURCE | dict(keys(amount))})
+
+
+def service(keys: Callable[[int], Mapping[str, object]]) -> Attempt:
+    return job(lambda amount: {"image": "a", "services": [SERVICE | dict(keys(amount))]})
+
+
+def imported(text: Callable[[int], str]) -> Attempt:
+    return lambda trial, amount: trial.command("import", trial.file("source", text(amount)))
+
+
+def jenkinsfile(block: str, lines: Callable[[int], Iterable[str]]) -> Attempt:
+    return imported(lambda amount: "\n".join([
+        "pipeline { agent any", block + " {", *lines(amount), "}",
+        "stages { stage('a') { steps { sh 'true' } } } }"]))
 
 
 def add_class_path(trial: Trial, *patterns: str, steps: int = 1) -> str:
@@ -89,6 +118,39 @@ def write_classes(trial: Trial, count: int) -> None:
         open(f"{trial.folder}/classes/{name}.class", "wb").close()
 
 
+def upload(trial: Trial, content: bytes) -> str:
+    digest = hashlib.sha256(content).hexdigest()
+    status, words = trial.send(f"PUT /api/v1/jars/{digest}", content, {})
+    require(status < 300, words)
+    return digest
+
+
+def add_swollen_folder(trial: Trial, size: int) -> None:
+    """`jobs add` would refuse it. All its entries are one file, so it takes little disk."""
+    with zipfile.ZipFile(trial.file("a.zip"), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("Rest.class", bytes(size % (16 * MIB)))
+        archive.writestr("Main.class", bytes(16 * MIB))
+        archive.filelist += archive.filelist[-1:] * (size // (16 * MIB) - 1)
+    content = (trial.folder / "a.zip").read_bytes()
+    classes = trial.file("classes/Main.class").parent
+    trial.farm.add_job("swollen", {"java": {"main": "Main", "classpath": [str(classes)]}})
+    definition = trial.farm.api("jobs/swollen")["definition"]
+    definition["steps"][0]["java"]["resolved"]["files"][0].update(
+        sha256=upload(trial, content), size=len(content))
+    status, words = trial.send("PUT /api/v1/jobs/swollen", json.dumps(definition).encode(), {})
+    require(status < 300, words)
+
+
+def stretch_log(trial: Trial, size: int) -> None:
+    """With a hole. A search stops only between its pages, which take a second each."""
+    trial.run(trial.farm.add_job("long", "seq 100000"), "success")
+    with trial.stopped_store() as store:
+        os.truncate(trial.farm.home / "builds/long/1.log", 16 * size)
+        store.execute("UPDATE attempts SET log_bytes = ? WHERE build IN "
+                      "(SELECT id FROM builds WHERE job = 'long')", [16 * size])
+        store.execute("DELETE FROM tails")
+
+
 def master(trial: Trial, *options: object) -> str:
     places = ["--home", trial.folder / "home", "--staging", trial.folder / "staging"]
     return trial.command("master", *places, *LOOPBACK, *options)
@@ -101,6 +163,32 @@ def agent(trial: Trial, *options: object) -> str:
 
 def spawn(trial: Trial, **keys: object) -> str:
     return trial.request("POST /api/v1/spawns", json.dumps({"host": trial.farm.http, **keys}))
+
+
+def add_pool(trial: Trial, *more: object, name: str = "p", most: int = 1, stop: str = ":") -> str:
+    return trial.command("pools", "add", name, "--max", most, "--start=:", "--stop", stop, *more)
+
+
+def add_mirror(trial: Trial, *options: object) -> str:
+    return trial.command("mirrors", "add", "m", trial.farm.url, *options)
+
+
+def fill_pools(trial: Trial, count: int) -> None:
+    for name in names(count - 1):
+        trial.farm.cli("pools", "add", name, "--max=1", "--start=:", "--stop=:")
+
+
+def fill_mirrors(trial: Trial, count: int) -> None:
+    for name in names(count - 1):
+        trial.farm.cli("mirrors", "add", name, trial.farm.url)
+
+
+def fill_tools(trial: Trial, count: int) -> None:
+    trial.farm.cli("tools", "add", "first", trial.file("classes/file").parent)
+    with trial.stopped_store() as store:
+        store.executemany("INSERT INTO tools SELECT ?1, json_set(current, '$.name', ?1), version, "
+                          "files, bytes, added_at FROM tools WHERE name = 'first'",
+                          zip(names(count - 2)))
 
 
 def fill_secrets(trial: Trial, count: int) -> None:
@@ -121,6 +209,12 @@ def ask_for_downloads(trial: Trial, count: int) -> str:
     for _ in range(count - 1):
         trial.farm.api("downloads", body)
     return trial.request("POST /api/v1/downloads", json.dumps(body))
+
+
+def ask_for_views(trial: Trial, count: int) -> str:
+    for _ in range(count - 1):
+        trial.farm.api("jobs/waits/builds/1/views", {})
+    return trial.request("POST /api/v1/jobs/waits/builds/1/views", "{}")
 
 
 def multipart(boundary: str) -> dict[str, str]:
@@ -199,6 +293,41 @@ JOBS = [
     Limit("retry.lost", 100, "100", job(lambda n: {"retry": {"lost": n}}), 10**30),
     Limit("a duration", 36_500, "36500d", job(lambda n: {"timeout": f"{n}d"}), 10**30),
     Limit("a size", 8192, "8192TiB", job(lambda n: {"log": {"limit": f"{n}TiB"}}), 10**30),
+    Limit("a team's name", 64, "64", job(lambda n: {"team": "a" * n}), 1_000_000),
+    Limit("a tool's name", 64, "64", job(lambda n: {"tools": ["a" * n]}), 1_000_000),
+    Limit("a mirror's name", 64, "64", job(lambda n: {"mirrors": ["a" * n]}), 1_000_000),
+    Limit("a service's name", 64, "64", service(lambda n: {"name": "a" * n}), 1_000_000),
+    Limit("its command", 100, "100", service(lambda n: {"command": ["a"] * n}), 100_000),
+    Limit("tests", 100, "100", job(lambda n: {"tests": names(n)}), 90_000),
+    Limit("retry.failure", 100, "100", job(lambda n: {"retry": {"failure": n}}), 10**30),
+    Limit("a description", 16 * KIB, "16 KiB", job(lambda n: {"description": "a" * n}), 1_000_000),
+    Limit("choices", 1000, "1000",
+          job(lambda n: {"parameters": {"A": {"choices": names(n)}}}), 90_000),
+    Limit("a step's name", 128, "128",
+          job(lambda n: {"steps": [STEP | {"name": "a" * n}]}), 1_000_000),
+    Limit("a lock", 128, "128", job(lambda n: {"lock": "a" * n}), 1_000_000),
+    Limit("a repository's URL", 2 * KIB, "2048",
+          source(lambda n: {"url": "/".ljust(n, "a")}), 1_000_000),
+    Limit("branches", 100, "100", source(lambda n: {"branches": names(n)}), 90_000),
+    Limit("tags", 100, "100", source(lambda n: {"tags": names(n)}), 90_000),
+    Limit("trusted", 100, "100", source(lambda n: {"trusted": names(n)}), 90_000),
+    Limit("locks", 100, "100", source(lambda n: {"locks": names(n)}), 90_000),
+    Limit("notify", 20, "20", job(lambda n: {"notify": [{"email": "a@example.org"}] * n}), 20_000),
+    Limit("a mail's addresses", 50, "50",
+          job(lambda n: {"notify": {"email": [f"{a}@example.org" for a in names(n)]}}), 20_000),
+]
+
+STAGES = [
+    Limit("a stage's name", 128, "128", stage(lambda n: {"name": "a" * n}), 1_000_000),
+    Limit("an approval", 16 * KIB, "16 KiB", stage(lambda n: {"approval": "a" * n}), 1_000_000),
+    Limit("a matrix's value", 128, "128", stage(lambda n: {"matrix": {"A": "a" * n}}), 1_000_000),
+    Limit("its variables", 16, "16",
+          stage(lambda n: {"matrix": dict.fromkeys(names(n), "a")}), 10_000),
+    Limit("its combinations", 10_000, "10000 combinations",  # 10,001 is 73 times 137.
+          stage(lambda n: {"matrix": {"A": names(73), "B": names(n // 73)}}), 73_000),
+    Limit("a condition", 4 * KIB, "4096", stage(lambda n: {"when": "A" * n}), 1_000_000),
+    Limit("its nesting", 32, "32 levels", stage(lambda n: {"when": "!" * n + "true"}), 4000),
+    Limit("outputs", 256, "256", stage(lambda n: {"outputs": names(n)}), 90_000),
 ]
 
 CLASSES = [
@@ -221,6 +350,16 @@ CLASSES = [
           lambda t, n: t.file("classes/Main.class", size=n)),
     Limit("a mirror's URL", 2 * KIB, "2048",
           lambda t, n: t.command("mirrors", "add", "m", "http://127.0.0.1/".ljust(n, "a")), 60_000),
+    Limit("a class folder, unpacked", 8 * GIB, "8 GiB", lambda t, _: t.run("swollen"),
+          prepare=add_swollen_folder),
+    Limit("a path in a tool", 3 * KIB, "3072", add_tool,
+          prepare=lambda t, n: t.file("classes/" + LONG_PATH[1:n + 1])),
+    Limit("a tool's listing", 32 * MIB, "32 MiB", lambda t, n: t.request(
+        "PUT /api/v1/tools/tool", json.dumps({"listing": upload(t, bytes(n))}))),
+    Limit("tools", 1000, "1000 tools", add_tool, prepare=fill_tools),
+    Limit("a mirror's teams", 100, "100 teams",
+          lambda t, n: add_mirror(t, "--teams", ",".join(names(n))), 5_000),
+    Limit("mirrors", 32, "32 mirrors", lambda t, _: add_mirror(t), prepare=fill_mirrors),
 ]
 
 FARM = [
@@ -243,6 +382,16 @@ FARM = [
           lambda t, n: t.command("console", given=t.file("line", size=n)), 1024 * GIB),
     Limit("a secret", 64 * KIB, "64 KiB",
           lambda t, n: t.command("secrets", "set", "A", given=t.file("value", "a" * n)), 64 * MIB),
+    Limit("an agent's teams", 100, "100 teams", lambda t, n: t.command(
+        "agents", "reserve", "a", "--teams", ",".join(names(n))), 5_000),
+    Limit("a pool's name", 55, "55", lambda t, n: add_pool(t, name="a" * n)),
+    Limit("its machines", 1000, "1000", lambda t, n: add_pool(t, most=n), 10**9),
+    Limit("its command", 16 * KIB, "16384", lambda t, n: add_pool(t, stop=":".ljust(n)), 60_000),
+    Limit("its teams", 100, "100 teams",
+          lambda t, n: add_pool(t, "--teams", ",".join(names(n))), 5_000),
+    Limit("pools", 100, "100 pools", lambda t, _: add_pool(t), prepare=fill_pools),
+    Limit("a list of masters", 4 * KIB, "4 KiB", lambda t, n: t.command(
+        "status", "--url", f"{t.farm.url},{t.farm.url}/".ljust(n, "a")), 100_000),
     Limit("secrets", 10_000, "10000 secrets",
           lambda t, _: t.request("PUT /api/v1/secrets/A", "a value"), prepare=fill_secrets),
     Limit("the queue", 100_000, "100000 builds", lambda t, _: t.command("run", "-d", "many"),
@@ -256,6 +405,14 @@ BUILDS = [
     Limit("their number", 100_000, "100000 files", artifacts("seq {} | xargs touch")),
     Limit("their paths", 16 * MIB, "16 MiB",
           artifacts("seq -f %0252.0f $(({} / 256 + 1)) | xargs touch")),
+    Limit("test reports", 100_000, "100000 test reports", lambda t, n: t.build(
+        f"rm -rf out; mkdir out; cd out; seq {n} | xargs touch", "unstable", tests=["out/*"])),
+    Limit("the slowest tests", 1000, "1000",
+          lambda t, n: t.command("tests", "waits", "--slowest", n), 10**18),
+    Limit("the builds for grep", 1000, "1000",
+          lambda t, n: t.command("grep", "a", "--builds", n), 10**18),
+    Limit("a log for grep", GIB, "only the first GiB",
+          lambda t, _: t.command("grep", "absent", "long"), prepare=stretch_log, cpu_seconds=30),
 ]
 
 HTTP = [
@@ -282,7 +439,13 @@ HTTP = [
           lambda t, n: t.request(f"GET /api/v1/audit?limit={n}"), 10**18),
     Limit("a download's path", 4 * KIB, "4096",
           lambda t, n: t.request("POST /api/v1/downloads", json.dumps({"path": "a" * n})), 60_000),
-    Limit("download URLs", 64, "64 downloads", ask_for_downloads),
+    Limit("download URLs", 64, "64 such links", ask_for_downloads),
+    Limit("views", 1000, "1000 such links", ask_for_views),
+    Limit("a pack's files", 250, "250", lambda t, n: t.request(
+        "PUT /api/v1/jars", f"{hashlib.sha256().hexdigest()} 0\n" * n), 100_000),
+    Limit("its bytes", 64 * MIB, "64 MiB", declare("PUT /api/v1/jars"), 1024 * GIB),
+    Limit("a body for signing in", 16 * KIB, "16 KiB", chunked("POST /api/v1/session"), 64 * MIB),
+    Limit("a webhook", 32 * MIB, "32 MiB", declare("POST /hooks/waits"), 1024 * GIB),
 ]
 
 JENKINS = [
@@ -299,11 +462,25 @@ JENKINS = [
           prepare=lambda t, _: fill_queue(t, "large", 2000, parameters=variables(250 * KIB))),
 ]
 
+IMPORT = [
+    Limit("a Jenkinsfile", MIB, "1 MiB", imported(lambda n: " " * n), 64 * MIB),
+    Limit("its nesting", 64, "64 levels", imported(lambda n: "(" * n), 1_000_000),
+    Limit("a config.xml's nesting", 64, "64 levels", imported(lambda n: "<a>" * n), 300_000),
+    Limit("variables", 1000, "1000 variables",
+          jenkinsfile("environment", lambda n: (f"{name} = 'a'" for name in names(n)))),
+    Limit("parameters", 1000, "too many parameters",
+          jenkinsfile("parameters", lambda n: (f"string(name: '{name}')" for name in names(n)))),
+    Limit("expanded text", 32 * MIB, "too large", jenkinsfile("environment", lambda n: [
+        f"A = '{'a' * 64 * KIB}'", *(f'{name} = "$A"' for name in names(n // (64 * KIB)))]), GIB),
+]
+
 GROUPS: Mapping[str, Sequence[Limit]] = {
     "job files": JOBS,
+    "stages": STAGES,
     "classes": CLASSES,
     "the farm": FARM,
     "logs and artifacts": BUILDS,
     "HTTP": HTTP,
     "Jenkins's API": JENKINS,
+    "importing": IMPORT,
 }

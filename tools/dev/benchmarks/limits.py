@@ -5,7 +5,7 @@ import subprocess
 import time
 from collections.abc import Sequence
 
-from .farm import Farm, scratch
+from .farm import PROGRAM, Farm, scratch
 from .limit_table import GROUPS, Limit
 from .measure import heading, peak_mib, require, row
 from .trial import Trial
@@ -16,7 +16,7 @@ LONGEST_REFUSAL = 1000  # Characters. It must not repeat the input.
 def refuse(trial: Trial, limit: Limit, amount: int) -> float:
     """How many seconds the refusal took."""
     limit.prepare(trial, amount)
-    trial.cap_master()
+    trial.cap_master(limit.cpu_seconds)
     start = time.monotonic()
     words = limit.attempt(trial, amount)
     seconds = time.monotonic() - start
@@ -57,4 +57,13 @@ def refusals() -> None:
     require(not faults, "\n".join(["", *faults]))
 
 
-PARTS = {"refusals": refusals}
+def backlog() -> None:
+    """No build can make an agent hold this much, so a test of the transport does."""
+    tests = PROGRAM.with_name("node_tests")
+    if not tests.exists():
+        print("skipped: it needs `tools/dev/build node_tests`")
+        return
+    subprocess.run([tests, "--no-skip", "--test-suite=large"], check=True)
+
+
+PARTS = {"refusals": refusals, "backlog": backlog}

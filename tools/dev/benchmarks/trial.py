@@ -18,6 +18,7 @@ KIB, MIB, GIB = 2**10, 2**20, 2**30
 CLIENT_MEMORY, MASTER_MEMORY = 256 * MIB, 512 * MIB
 CPU_SECONDS = 5
 PATIENCE = 120
+REFUSED = 1, 2, 3, 125  # With 3, the importer has left something out.
 CAPPED = ["prlimit", f"--data={CLIENT_MEMORY}", f"--cpu={CPU_SECONDS}", "--core=0"]
 
 
@@ -28,10 +29,9 @@ class Trial:
         self.farm, self.folder = farm, folder
         self.client_mib = 0.0
 
-    def cap_master(self) -> None:
-        """Gives it CPU_SECONDS from now."""
+    def cap_master(self, more_seconds: int) -> None:
         pid = self.farm.master.pid
-        seconds = math.ceil(cpu_seconds(pid)) + CPU_SECONDS
+        seconds = math.ceil(cpu_seconds(pid)) + more_seconds
         resource.prlimit(pid, resource.RLIMIT_CPU, (seconds, resource.RLIM_INFINITY))
         resource.prlimit(pid, resource.RLIMIT_DATA, (MASTER_MEMORY, MASTER_MEMORY))
         resource.prlimit(pid, resource.RLIMIT_CORE, (0, 0))
@@ -66,26 +66,33 @@ class Trial:
                 text=True,
                 timeout=PATIENCE,
             )
-        require(done.returncode in (1, 2, 125), f"status {done.returncode}: {done.stderr[:500]}")
+        require(done.returncode in REFUSED, f"status {done.returncode}: {done.stderr[:500]}")
         self.client_mib = max(self.client_mib, int(peak.read_text().split()[-1]) / KIB)
         return done.stderr
 
-    def request(self, line: str, body: str = "", headers: Mapping[str, str] | None = None) -> str:
+    def send(self, line: str, body: bytes, headers: Mapping[str, str]) -> tuple[int, str]:
+        """The status and the answer, which need not be a refusal."""
         method, target = line.split()
-        all_headers = {"Authorization": f"Bearer {self.farm.token}", **(headers or {})}
+        all_headers = {"Authorization": f"Bearer {self.farm.token}", **headers}
         with contextlib.closing(http.client.HTTPConnection(self.farm.http, None, PATIENCE)) as link:
             with contextlib.suppress(BrokenPipeError, ConnectionResetError):  # It has heard enough.
-                link.request(method, target, body.encode(), all_headers)
+                link.request(method, target, body, all_headers)
             response = link.getresponse()
-            words = response.read().decode()
-        require(response.status >= 400, f"status {response.status}: {words[:500]}")
+            return response.status, response.read().decode()
+
+    def request(self, line: str, body: str = "", headers: Mapping[str, str] | None = None) -> str:
+        status, words = self.send(line, body.encode(), headers or {})
+        require(status >= 400, f"status {status}: {words[:500]}")
         return words
 
-    def build(self, script: str, **keys: object) -> str:
+    def build(self, script: str, result: str = "failure", **keys: object) -> str:
+        return self.run(self.farm.add_job("build", script, **keys), result)
+
+    def run(self, job: str, result: str = "failure") -> str:
         if not self.farm.online():
             self.farm.start_agent("a", prefix=["prlimit", f"--data={MASTER_MEMORY}", "--core=0"])
-        build = self.farm.submit(self.farm.add_job("build", script, **keys))
+        build = self.farm.submit(job)
         until(lambda: bool(self.farm.show(build)["result"]), "the build", PATIENCE)
         record = self.farm.show(build)
-        require(record["result"] == "failure", record)
+        require(record["result"] == result, record)
         return str(record["why"])

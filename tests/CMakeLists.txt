@@ -68,10 +68,10 @@ foreach(script ${scripts})
 endforeach()
 set_property(TEST clients.npm web.sign_in APPEND PROPERTY ENVIRONMENT
   NODE_PATH=${PROJECT_BINARY_DIR}/npm/node_modules)
-set_tests_properties(clients.npm faults.disks faults.slow_disk repositories.gitea
-  sharing.image sharing.pool_examples sharing.sandbox sharing.teams standby.bucket standby.moves
-  standby.resume
-  standby.store standby.takeover web.firefox web.sign_in
+set_tests_properties(clients.npm docs.recipes faults.disks faults.slow_disk limits.builds
+  limits.farm limits.outbox limits.repositories maven.build_tools
+  repositories.gitea sharing.image sharing.pool_examples sharing.sandbox sharing.teams
+  standby.bucket standby.moves standby.resume standby.store standby.takeover web.firefox web.sign_in
   PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
 
 if(DROVER_SANITIZE MATCHES address)

@@ -43,6 +43,7 @@ class Curl {
 
   struct Reply : Answer {
     std::string body;
+    bool is_cut = false;  ///< The body went on past its limit.
 
     /// In words, for one that is no success.
     std::string complaint() const;

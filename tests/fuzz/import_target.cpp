@@ -6,7 +6,7 @@
 namespace drover::fuzz {
 namespace {
 
-void feed(std::string_view input) {
+void feed_import(std::string_view input) {
   const std::string text = document::decode_text(input, {"Jenkinsfile"});
   const import::Imported imported = import::import_job(text, {"Jenkinsfile"});
   require(imported.gaps.empty() || imported.job_file.find("; exit 1") != std::string::npos ||
@@ -16,6 +16,6 @@ void feed(std::string_view input) {
 
 }  // namespace
 
-std::vector<Target> import_targets() { return {{"import", feed}}; }
+std::vector<Target> import_targets() { return {{"import", feed_import}}; }
 
 }  // namespace drover::fuzz

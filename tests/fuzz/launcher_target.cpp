@@ -62,7 +62,7 @@ void feed_launch(std::string_view input) {
   require(parse_java_launch(write_java_launch(launch)) == launch, "a launch reads as written");
 }
 
-void feed(std::string_view input) {
+void feed_launcher(std::string_view input) {
   const std::string_view content = input.substr(input.empty() ? 0 : 1);
   switch (input.empty() ? 'l' : input.front()) {
     case 'r':
@@ -84,7 +84,7 @@ std::vector<Target> launcher_targets() {
   constexpr std::uint32_t crc_of_digits = 0xCBF43926;
   const JavaLaunch launch{{"java", "-cp", "a.jar", "Main"}, "step", {{"a.jar", "jars/a", 1}}};
   return {{"launcher",
-           feed,
+           feed_launcher,
            {"r" + Record{990, 30, 1}.encode() + Record{.tag = 2}.encode(),
             "t" + Record{.offset = 40, .tag = 1}.encode(),
             "c# A remark\njava.lang.Object id: 0\n@lambda-proxy a/B run\nc/D id: 2 super: 0\ncut",

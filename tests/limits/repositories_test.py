@@ -136,9 +136,9 @@ class RepositoryLimits(LimitCase):
         side = b'{"ref": "main", "repo": {"id": 1}}'
         opening = b'[{"number": 1, "head": %s, "base": %s}' % (side, side)
         self.start()
-        size = 16 * MIB + 64 * KIB  # The piece that crosses the limit is still read.
+        size = 16 * MIB + 1
         self.on_forge(lambda request: request.reply(opening.ljust(size - 1) + b"]"))
-        self.await_words("its pull requests can't be listed", self.findings)
+        self.await_words("has more than 16 MiB", self.findings)
         self.assertEqual(self.built_refs(), {"main"})
         size = 16 * MIB
         self.look()

@@ -95,6 +95,7 @@ class Pushes(RepositoryCase):
         self.git(f"seq 1000 | sed 's|.*|create refs/tags/t& {self.first}|' "
                  "| git update-ref --stdin")
         self.assertIn("1000 tags came at once", self.hook(job))
+        self.assertIn("drover jobs show", self.refused("logs", job))
         self.git("git tag key $(echo key | git hash-object -w --stdin)")
         self.pushed(job, "git tag v1", "v1")
         self.assertEqual(self.names(job), ["v1"])

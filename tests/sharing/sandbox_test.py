@@ -39,10 +39,9 @@ class SandboxTest(PipelineCase):
     def test_steps_see_nothing_of_the_agent_the_master_or_their_neighbours(self) -> None:
         self.check_that_it_confines("a1")
 
-    def test_the_agent_stays_hidden_when_all_paths_are_shown(self) -> None:
-        self.start_agent("open", "--sandbox-paths", "/")
-        self.assertEqual(self.lines(f"[ -e {self.farm.folder}/open/agent.key ] || echo hidden",
-                                    labels="open"), ["hidden"])
+    def test_an_agent_refuses_to_show_all_paths(self) -> None:
+        said = self.refused("agent", "--home", self.folder, "--sandbox-paths", "/opt,/usr/..")
+        self.assertIn("would show all", said)
 
     def test_an_agent_without_root_can_insist_on_it(self) -> None:
         home = self.farm.folder / "humble"

@@ -8,7 +8,7 @@ import threading
 import unittest
 from pathlib import Path
 
-from benchmarks import standby
+from benchmarks import takeovers
 from benchmarks.farm import PROGRAM
 from benchmarks.measure import until
 from benchmarks.services import free_address
@@ -74,7 +74,7 @@ class ResumeTest(unittest.TestCase):
         until(lambda: list(farm.builds("pushed")), "the first push", 60)
         farm.add_job("timed", "true", labels="far", cron="* * * * *")
 
-        for number, fault in enumerate([standby.hand_over, standby.kill], start=1):
+        for number, fault in enumerate([takeovers.hand_over, takeovers.kill], start=1):
             Chat.is_up = False
             told = farm.submit("told")
             until(lambda: bool(farm.show(told)["result"]), "the failure", 60)
@@ -87,7 +87,7 @@ class ResumeTest(unittest.TestCase):
             until(lambda: len(Chat.messages) == number, "the message", 60)
             until(lambda: [build["result"] for build in farm.builds("pushed")] ==
                   ["success"] * (number + 1), "the push", 90)
-            standby.recover(farm, former)
+            takeovers.recover(farm, former)
         before = len(list(farm.builds("timed")))
         until(lambda: len(list(farm.builds("timed"))) > before, "the schedule", 90)
         farm.finish(("timed", before + 1))

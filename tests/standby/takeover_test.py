@@ -4,7 +4,7 @@ import json
 import subprocess
 import unittest
 
-from benchmarks import standby
+from benchmarks import takeovers
 from benchmarks.farm import PROGRAM, Build
 from benchmarks.measure import until
 from benchmarks.services import Bucket, Postgres, status_at
@@ -52,7 +52,7 @@ class TakeoverTest(unittest.TestCase):
         self.assertEqual((self.farm.folder / f"{build[0]}.starts").read_text(), "\n")
         self.assertNotIn(b"--:--", self.farm.cli("logs", *build, "--timestamps"))
 
-    def survive(self, fault: standby.Fault) -> None:
+    def survive(self, fault: takeovers.Fault) -> None:
         farm = self.farm
         build = self.begin(fault.__name__)
         with open(farm.folder / "followed", "wb") as output:
@@ -65,17 +65,17 @@ class TakeoverTest(unittest.TestCase):
         self.end(build)
         self.assertEqual(follower.wait(60), 0)
         self.assertTrue((farm.folder / "followed").read_bytes() == farm.cli("logs", *build))
-        standby.recover(farm, former)
+        takeovers.recover(farm, former)
         self.assertEqual(status_at(former.http, "/api/v1/jobs"), 503)
 
     def test_builds_and_followers_outlive_the_masters_machine(self) -> None:
-        self.survive(standby.kill)
+        self.survive(takeovers.kill)
 
     def test_they_leave_a_master_that_is_frozen(self) -> None:
-        self.survive(standby.freeze)
+        self.survive(takeovers.freeze)
 
     def test_they_leave_a_master_that_is_cut_off_from_the_database(self) -> None:
-        self.survive(standby.part_from_database)
+        self.survive(takeovers.part_from_database)
 
     def test_a_handover_waits_for_the_successor_and_either_home_leads_there(self) -> None:
         farm = self.farm
@@ -86,7 +86,7 @@ class TakeoverTest(unittest.TestCase):
         self.assertIn(f"farm now, at http://{farm.other(former).http}".encode(), done.stderr)
         self.assertEqual(farm.other(former).health(), 200)
         self.end(build)
-        standby.recover(farm, former)
+        takeovers.recover(farm, former)
         masters = json.loads(farm.cli("masters", "--json", "--home", former.home,
                                       "--token-file", token))
         self.assertEqual([(one["state"], one["url"]) for one in masters], [
@@ -104,7 +104,7 @@ class TakeoverTest(unittest.TestCase):
         leader.kill()
         farm.start(leader)
         self.assertEqual(leader.health(), 200)
-        standby.recover(farm, farm.other(leader))
+        takeovers.recover(farm, farm.other(leader))
 
     def test_an_outage_of_either_service_refuses_changes_and_passes(self) -> None:
         farm = self.farm
@@ -132,7 +132,7 @@ class TakeoverTest(unittest.TestCase):
         (farm.folder / "former.token").write_text(former)
         self.assertNotEqual(
             farm.attempt("status", "--token-file", farm.folder / "former.token").returncode, 0)
-        standby.recover(farm, farm.other(farm.leader()))
+        takeovers.recover(farm, farm.other(farm.leader()))
 
 
 main()

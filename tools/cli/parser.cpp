@@ -157,21 +157,8 @@ class Grammar {
   std::vector<std::pair<const Command*, CLI::App*>> commands_;
 };
 
-}  // namespace
-
-Invocation parse_command_line(std::vector<std::string> words, const Arguments& inherited) {
+Invocation parse_words(std::vector<std::string> words, const Arguments& inherited) {
   Invocation invocation{.arguments = inherited};
-  if (!words.empty() && words.front() == "help") {
-    words.erase(words.begin());
-    words.emplace_back("--help");
-  }
-  // What follows "--" is another program's, so the parser must not see it.
-  const auto dashes = std::ranges::find(words, "--");
-  if (dashes != words.end()) {
-    invocation.arguments.program.assign(dashes + 1, words.end());
-    words.erase(dashes, words.end());
-  }
-
   Grammar grammar(invocation.arguments);
   try {
     std::ranges::reverse(words);
@@ -196,12 +183,29 @@ Invocation parse_command_line(std::vector<std::string> words, const Arguments& i
   if (invocation.help.empty() && invocation.fault.empty()) {
     if (invocation.command == nullptr) {
       invocation.fault = "name a command, as in `drover run -- echo hello`";
-    } else if (invocation.command->kind != Kind::build && !invocation.arguments.program.empty()) {
-      invocation.fault = "only `run` takes words after --";
     } else {
       invocation.fault = describe_empty_path(*invocation.command, invocation.arguments);
     }
   }
+  return invocation;
+}
+
+}  // namespace
+
+Invocation parse_command_line(std::vector<std::string> words, const Arguments& inherited) {
+  if (!words.empty() && words.front() == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
+  const auto dashes = std::ranges::find(words, "--");
+  Invocation invocation = parse_words({words.begin(), dashes}, inherited);
+  if (dashes == words.end() || invocation.command == nullptr) {
+    return invocation;
+  }
+  if (invocation.command->kind != Kind::build) {
+    return parse_words(words, inherited);  // What follows "--" are operands, even with a dash.
+  }
+  invocation.arguments.program.assign(dashes + 1, words.end());
   return invocation;
 }
 

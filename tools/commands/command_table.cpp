@@ -205,7 +205,7 @@ std::vector<Command> make_table() {
       {"--ref", "As for this branch, PR-N, tag that the job names, or refs/tags/NAME", "REF"}, json}, Kind::process},
     {"jobs schema", "Print the JSON Schema of job files, for an editor",
      "drover jobs schema > job.schema.json", print_job_schema, {}, Kind::process},
-    {"jobs show", "Show a job and its steps", "drover jobs show service --json", show_job, {job, json}},
+    {"jobs show", "Show a job, its keys and its steps", "drover jobs show service --json", show_job, {job, json}},
     {"jobs export", "Print a job as a file that `jobs add` takes back", "drover jobs export service > service.json", export_jobs,
      {operand("JOB", "The job's name; with --into, none means all", Count::optional),
       {"--at", "As it was at this version of its history", "VERSION"},

@@ -81,6 +81,9 @@ PullRequests ForgeApi::open_pull_requests() {
     if (reply.status != 200) {
       throw Error(Error::Kind::unavailable, reply.complaint());
     }
+    if (reply.is_cut) {
+      throw Error(Error::Kind::too_large, "a page of them has more than 16 MiB");
+    }
     try {
       for (const json& item : json::parse(reply.body).get<json::array_t>()) {
         open.insert(is_gitlab ? read_merge_request(item) : read_pull_request(item));

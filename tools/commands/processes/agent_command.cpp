@@ -52,6 +52,9 @@ std::vector<fs::path> parse_paths(const std::string& list) {
     if (!paths.emplace_back(item).is_absolute()) {
       throw Error(Error::Kind::invalid, "each path must begin with a slash");
     }
+    if (!fs::weakly_canonical(paths.back()).has_relative_path()) {
+      throw Error(Error::Kind::invalid, "/ would show all that a sandbox hides; name the folders");
+    }
   }
   return paths;
 }

@@ -110,7 +110,7 @@ class Soak:
 
 def run(farm: Farm, storm: type[Storm], usual: Mapping[str, float]) -> None:
     minutes, seed = float(os.environ.get("MINUTES", "30")), int(os.environ.get("SEED", "1"))
-    fifth, with_kills = 60 * minutes / 5, {**usual, MASTER_KILLS: 2}
+    fifth, with_kills = 60 * minutes / 5, dict(usual) | {MASTER_KILLS: 2.0}
     soak = Soak(farm, seed, storm)
     soak.warm_up()
     soak.work(fifth, with_kills)

@@ -32,8 +32,7 @@ fs::path real(const fs::path& path) {
 }
 
 bool is_below(const fs::path& path, const fs::path& folder) {
-  return (path.string() + "/")
-      .starts_with(folder == "/" && !path.empty() ? "/" : folder.string() + "/");
+  return (path.string() + "/").starts_with(folder.string() + "/");
 }
 
 /// Later mounts cover earlier ones.

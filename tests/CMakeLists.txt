@@ -63,16 +63,13 @@ file(GLOB scripts CONFIGURE_DEPENDS */*_test.py)
 foreach(script ${scripts})
   string(REGEX REPLACE ".*/([^/]+)/([^/]+)_test\\.py$" "\\1.\\2" name ${script})
   add_test(NAME ${name} COMMAND /usr/bin/python3 -B ${script})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
-    "DROVER=$<TARGET_FILE:drover>;PYTHONPATH=${python_path};CONDA_TOOLS=${PROJECT_BINARY_DIR}/conda")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
+  set_property(TEST ${name} PROPERTY ENVIRONMENT DROVER=$<TARGET_FILE:drover>
+    PYTHONPATH=${python_path} CONDA_TOOLS=${PROJECT_BINARY_DIR}/conda
+    DROVER_TEST_SANITIZERS=${DROVER_SANITIZE})
 endforeach()
 set_property(TEST clients.npm web.sign_in APPEND PROPERTY ENVIRONMENT
   NODE_PATH=${PROJECT_BINARY_DIR}/npm/node_modules)
-set_tests_properties(clients.npm docs.recipes faults.disks faults.slow_disk limits.builds
-  limits.farm limits.outbox limits.repositories maven.build_tools
-  repositories.gitea sharing.image sharing.pool_examples sharing.sandbox sharing.teams
-  standby.bucket standby.moves standby.resume standby.store standby.takeover web.firefox web.sign_in
-  PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
 
 if(DROVER_SANITIZE MATCHES address)
   add_subdirectory(fuzz)

@@ -110,6 +110,9 @@ class Examiner {
     for (const Reference& reference : references_in(step.script)) {
       check_tool(place, reference);
     }
+    if (step.script.find("\u00a0") != std::string::npos) {
+      warn(place, "a script has a no-break space, which parts no words; type a plain one");
+    }
   }
 
   void check_step(const std::string& place, const JavaStep& step) {

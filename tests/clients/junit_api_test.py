@@ -2,10 +2,11 @@
 
 import ast
 import json
+import unittest
 
 from benchmarks.measure import peak_mib
 from client_case import ClientCase
-from farm_case import main
+from farm_case import IS_SANITIZED, main
 
 REPORT = """<testsuites>
 <testsuite name="sums">
@@ -79,6 +80,7 @@ class ReportTest(ClientCase):
         self.assertEqual(len(build["actions"]), 1)
         self.assertIsNone(self.server.get_build_test_report("none", 1))
 
+    @unittest.skipIf(IS_SANITIZED, "a sanitizer holds on to freed memory")
     def test_a_large_report_is_not_held_in_memory(self) -> None:
         count = 200_000
         cases = f"""seq -f '<testcase classname="C" name="%.0f"/>' {count}"""

@@ -29,6 +29,10 @@ TEST_CASE("a job is warned of globs that are listed as Jenkins lists them") {
   CHECK(warnings_for("artifacts: ['*.jar,*.war']") == Mentions{"list each by itself"});
 }
 
+TEST_CASE("a job is warned of a script that was copied from a web page") {
+  CHECK(warnings_for("finally: [sh: make\u00a0check]") == Mentions{"no-break space"});
+}
+
 TEST_CASE("what works, or may well be meant, gets no warning") {
   CHECK(warnings_for("env: {A: '${WORKSPACE}/x', PATH: '/x:${PATH}', PRICE: $5, HASH: $2a$xyz}")
             .empty());

@@ -67,7 +67,7 @@ class CausesTest(PipelineCase):
         self.assertEqual(self.drover("grep", "-i", r"^grÖße \([23]", job),
                          f"{job}#3: Größe (3) \n{job}#2: Größe (2) \n")
         self.assertEqual(len(self.json("grep", "-F", "e (1", job)), 1)
-        self.assertEqual(self.drover("grep", "--", r"-|e \(1", job), f"{job}#1: Größe (1) \n")
+        self.assertEqual(self.drover("grep", "--", r"-?e \(1", job), f"{job}#1: Größe (1) \n")
         self.assertIn("--builds", self.drover("grep", "-F", "e (1", job, "--builds", 2, status=1))
         self.assertIn("these are the first 200", self.drover("grep", "^[0-9]", job))
         self.assertIn("no regular expression", self.refused("grep", "(", job))

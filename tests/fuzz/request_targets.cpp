@@ -38,8 +38,8 @@ void feed_request(std::string_view input) {
     });
   });
   if_accepted([&] {
-    router.admit(request);
-    require(request.caller.name == "admin", "nobody is admitted without a token");
+    const bool is_served = router.admit(request).pattern.starts_with("/job");  // Or it gets 405.
+    require(!is_served || request.caller.name == "admin", "nobody is admitted without a token");
   });
 }
 

@@ -16,11 +16,13 @@ from urllib import request as web
 from benchmarks.farm import Build, Farm, scratch
 from benchmarks.scale import copy_build
 from benchmarks.trial import Trial
+from farm_case import IS_SANITIZED
 from pipeline_case import wait
 
 FAKETIME = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
 
-needs_faketime = unittest.skipUnless(FAKETIME, "there is no libfaketime")
+needs_faketime = unittest.skipIf(
+    not FAKETIME or IS_SANITIZED, "there is no libfaketime, or a sanitizer would crash in it")
 
 
 class Request(http.server.BaseHTTPRequestHandler):

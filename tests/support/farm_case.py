@@ -8,6 +8,7 @@ import unittest
 from benchmarks.farm import Farm
 
 IS_ISOLATED = "DROVER_TEST_ISOLATED" in os.environ
+IS_SANITIZED = bool(os.environ.get("DROVER_TEST_SANITIZERS"))
 
 needs_sandbox = unittest.skipIf(
     subprocess.run("bwrap --unshare-all --ro-bind / / --proc /proc --dev /dev true", shell=True,

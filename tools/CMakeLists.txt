@@ -17,6 +17,7 @@ target_link_libraries(drover PRIVATE -lstdc++ ${CAF_CORE_LIBRARY} ${CAF_IO_LIBRA
 add_dependencies(drover drover-keeper)
 
 add_library(slow_sync MODULE dev/benchmarks/slow_sync.cpp)
+target_compile_options(slow_sync PRIVATE -fno-sanitize=all)  # Other programs load it too.
 set_target_properties(slow_sync PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_executable(swarm dev/benchmarks/swarm.cpp)
 target_link_libraries(swarm PRIVATE drover_tools)

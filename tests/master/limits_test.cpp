@@ -20,7 +20,9 @@ TEST_CASE("past 20,000 cached streams the one unused for longest goes, once it h
   ::setenv("AWS_ACCESS_KEY_ID", "unused", 1);
   ::setenv("AWS_SECRET_ACCESS_KEY", "unused", 1);
   const test::Scratch scratch;
-  Storage storage("s3://farm/ci", Epoch{1}, scratch.path());
+  // On the stack, TSan would take its mutexes for those of an earlier test.
+  const auto owned = std::make_unique<Storage>("s3://farm/ci", Epoch{1}, scratch.path());
+  Storage& storage = *owned;
   const fs::path first = scratch.write("job/1.log", "used again");
   const fs::path second = scratch.write("job/2.log", "idle");
   const fs::path third = scratch.write("job/3.log", "idle");

@@ -96,7 +96,8 @@ class Scanner {
       refuse(source, "is larger than the 2 GiB that a tool's file may have");
     }
     if (entry.path.size() > limits::path_bytes) {
-      refuse(root_ / *fs::path(entry.path).begin(), fmt::format("holds a path of more than {} bytes", limits::path_bytes));
+      refuse(root_ / *fs::path(entry.path).begin(),
+             fmt::format("holds a path of more than {} bytes", limits::path_bytes));
     }
     found_.emplace_back(std::move(entry), source);
   }

@@ -242,7 +242,9 @@ Curl::Reply Curl::call(const Call& call, const StopSignal& stop) {
       code != CURLE_OK && code != CURLE_WRITE_ERROR) {
     throw transfer.failure(code);
   }
-  return {{transfer.status(), transfer.headers, wait_asked_in(transfer)}, body, body.size() > reply_bytes};
+  return {{transfer.status(), transfer.headers, wait_asked_in(transfer)},
+          body,
+          body.size() > reply_bytes};
 }
 
 Curl::Reply Curl::send(const Signed& call, const StopSignal& stop) {

@@ -110,10 +110,10 @@ fs::path recover_admin_token(const fs::path& home) {
   return home / "admin.token";
 }
 
-fs::path MasterHome::staging_folder(const fs::path& root) const {
+fs::path staging_folder(const Home& home, const Authority& authority, const fs::path& root) {
   // The name is the same after a restart, which empties it, and no other user can foretell it.
   const std::string name =
-      "drover-" + Digest{sha256(authority.pem() + folder.path().string())}.hex().substr(0, 16);
+      "drover-" + Digest{sha256(authority.pem() + home.path().string())}.hex().substr(0, 16);
   return (root.empty() ? fs::path("/dev/shm") : fs::absolute(root)) / name;
 }
 

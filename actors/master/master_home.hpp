@@ -16,9 +16,6 @@ struct MasterHome {
   /// Puts the logs' tails into their files, while no master runs.
   void settle_logs();
 
-  /// This master's own folder for staged logs, below `root` or else on the system's ramdisk.
-  fs::path staging_folder(const fs::path& root) const;
-
   Home folder;
   Authority authority;
   Database database;
@@ -38,5 +35,8 @@ Credentials credentials_for(const MasterSettings& settings, const Authority& aut
 void check_master_home(const fs::path& home);
 /// Replaces the token named "admin", whether or not the master runs. Returns the new one's file.
 fs::path recover_admin_token(const fs::path& home);
+
+/// This master's own folder for staged logs, below `root` or else on the system's ramdisk.
+fs::path staging_folder(const Home& home, const Authority& authority, const fs::path& root);
 
 }  // namespace drover

@@ -62,7 +62,8 @@ struct MasterNode::Parts {
                 commits,
                 home.authority,
                 std::make_shared<LogStore>(
-                    home.folder / "builds", home.staging_folder(settings.staging),
+                    home.folder / "builds",
+                    staging_folder(home.folder, home.authority, settings.staging),
                     settings.staging_quota, real_disk(),
                     SlowDiskAids{is_disk_slow, std::bind_front(keep_tail, std::ref(home.database))},
                     storage),

@@ -38,9 +38,9 @@ std::vector<Axis> read_matrix(const Field& field) {
         member.refuse("the matrix has this variable twice");
       }
       axes.push_back({member.key(), values.read(member)});
-  if (axes.size() > limits::matrix_axes) {
-    field.refuse(fmt::format("a matrix may have {} variables at most", limits::matrix_axes));
-  }
+      if (axes.size() > limits::matrix_axes) {
+        field.refuse(fmt::format("a matrix may have {} variables at most", limits::matrix_axes));
+      }
       if (axes.back().values.empty()) {
         member.refuse("it has no values, so the matrix is empty");
       }

@@ -14,6 +14,10 @@
 namespace drover::fuzz {
 namespace {
 
+constexpr auto multipart_seed =
+    "--b\r\nContent-Disposition: form-data; name=\"a\"\r\n\r\n1\r\n--b--\r\n"
+    "<cut>multipart/form-data; boundary=b";
+
 http::Router router_for_one_token() {
   http::Router router([](const std::string& token) {
     return token == "good" ? std::optional(TokenRecord{"admin", Role::admin}) : std::nullopt;
@@ -61,8 +65,7 @@ std::vector<Target> request_targets() {
        feed_request,
        {"/job/a%20b//1/api?x=1&y=%2B<cut>Bearer good", "/job/a/1<cut>Basic YTpnb29k",
         "jobs[name,builds[*]{0,5}],mode<cut>bytes=2-5", R"({"a": [true, null, "None"]})",
-        "--b\r\nContent-Disposition: form-data; name=\"a\"\r\n\r\n1\r\n--b--\r\n"
-        "<cut>multipart/form-data; boundary=b"}},
+        multipart_seed}},
       {"console", feed_console, {R"(run 'a b' -p "C=\"d" --lab # e)", "watch -n 1 logs a 1 --f"}},
   };
 }

@@ -10,7 +10,7 @@ import unittest
 from pathlib import Path
 
 from benchmarks.farm import PROGRAM
-from farm_case import main, needs_sandbox
+from farm_case import main, needs_one_thread, needs_sandbox
 from pipeline_case import Keys, PipelineCase, key, stage, stages, wait
 from podman import needs_podman, podman_in, write_image
 
@@ -140,6 +140,7 @@ class ImageTest(ImageCase):
         self.check_that_a_cancel_is_gentle()
 
     @needs_sandbox
+    @needs_one_thread
     def test_git_tools_inputs_and_outputs_work_in_a_matrix_of_images(self) -> None:
         self.commit(text="checked out\n")
         (self.folder / "tool/bin").mkdir(parents=True)

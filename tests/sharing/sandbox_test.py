@@ -6,7 +6,7 @@ import socket
 import subprocess
 
 from benchmarks.farm import PROGRAM
-from farm_case import main, needs_sandbox
+from farm_case import main, needs_one_thread, needs_sandbox
 from pipeline_case import PipelineCase, key, stage, wait
 
 NOBODY = 65534
@@ -43,6 +43,7 @@ class SandboxTest(PipelineCase):
         said = self.refused("agent", "--home", self.folder, "--sandbox-paths", "/opt,/usr/..")
         self.assertIn("would show all", said)
 
+    @needs_one_thread
     def test_an_agent_without_root_can_insist_on_it(self) -> None:
         home = self.farm.folder / "humble"
         home.mkdir()

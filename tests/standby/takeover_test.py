@@ -69,7 +69,14 @@ class TakeoverTest(unittest.TestCase):
         self.assertEqual(status_at(former.http, "/api/v1/jobs"), 503)
 
     def test_builds_and_followers_outlive_the_masters_machine(self) -> None:
+        former = self.farm.leader()
+        staged = self.farm.add_job("staged", "echo begun; sleep 600", log={"policy": "staged"})
+        build = self.farm.submit(staged)
+        until(lambda: [*self.farm.staging.rglob("staged#*")], "the staged log")
+        (folder,) = {file.parent for file in self.farm.staging.rglob("staged#*")}
         self.survive(takeovers.kill)
+        self.farm.cli("cancel", *build)
+        self.assertFalse(folder.exists(), f"{former.home} stands by with staged logs")
 
     def test_they_leave_a_master_that_is_frozen(self) -> None:
         self.survive(takeovers.freeze)

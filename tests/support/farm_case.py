@@ -8,7 +8,12 @@ import unittest
 from benchmarks.farm import Farm
 
 IS_ISOLATED = "DROVER_TEST_ISOLATED" in os.environ
-IS_SANITIZED = bool(os.environ.get("DROVER_TEST_SANITIZERS"))
+SANITIZERS = os.environ.get("DROVER_TEST_SANITIZERS", "")
+IS_SANITIZED = bool(SANITIZERS)
+
+# For a sandbox whose keeper is `drover` itself. tools/dev/sanitize brings a plain `drover-keeper`.
+needs_one_thread = unittest.skipIf(
+    SANITIZERS == "thread", "TSan's own thread can't enter a sandbox")
 
 needs_sandbox = unittest.skipIf(
     subprocess.run("bwrap --unshare-all --ro-bind / / --proc /proc --dev /dev true", shell=True,

@@ -63,11 +63,12 @@ class Roles {
 
   std::unique_ptr<Lease> stand_by() const {
     const Home home = hold_master_home(settings_.home);
+    const Authority authority = Authority::load(read_file(home / "authority.pem"));
+    // A master that was killed has left its staged logs, and this one may never lead.
+    result_of([&] { remove_tree(staging_folder(home, authority, settings_.staging)); });
     Standby standby(settings_.home, settings_.services, self_, past_);
-    const http::Server server(
-        listener(), refusing_router(standby),
-        tls_for(settings_,
-                credentials_for(settings_, Authority::load(read_file(home / "authority.pem")))));
+    const http::Server server(listener(), refusing_router(standby),
+                              tls_for(settings_, credentials_for(settings_, authority)));
     std::optional<std::chrono::steady_clock::time_point> ready_at;
     for (std::optional<std::vector<std::string>> published;; pause_for(standby_interval)) {
       if (auto lease = standby.try_to_take()) {

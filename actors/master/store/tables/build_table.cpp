@@ -167,7 +167,8 @@ BuildRecord get_build(Sql& sql, const std::string& job, std::optional<std::uint6
   if (!found && !number && get_job(sql, job).job.source) {
     throw Error(Error::Kind::not_found,
                 fmt::format("job \"{0}\" has no builds yet; `drover jobs show {0}` says what the "
-                            "master has found in its repository", job));
+                            "master has found in its repository",
+                            job));
   }
   if (!found) {
     throw Error(Error::Kind::not_found,

@@ -4,6 +4,7 @@
 
 #include <boost/algorithm/string.hpp>
 
+#include "actors/platform/process.hpp"
 #include "config/labels.hpp"
 #include "config/wording.hpp"
 #include "tools/import/groovy/calls.hpp"

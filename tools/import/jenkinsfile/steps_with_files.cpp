@@ -5,6 +5,7 @@
 
 #include "config/rules.hpp"
 #include "tools/import/jenkinsfile/steps.hpp"
+#include "tools/import/shell.hpp"
 
 namespace drover::import {
 namespace {

@@ -1,7 +1,7 @@
 # The files of a folder are compiled as one unit. The compiler spends most of a file's time on the
 # headers and templates that its neighbours need too, and in a unit it does that work once.
 #
-# So a name that is private to a file must be unique in its unit. With -DCMAKE_UNITY_BUILD=OFF each
+# So a name that is private to a file must not clash in its unit. With -DCMAKE_UNITY_BUILD=OFF each
 # file is compiled alone, which is slower from cold and quicker after an edit.
 
 option(CMAKE_UNITY_BUILD "Compile the files of a folder together" ON)

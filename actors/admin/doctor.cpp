@@ -102,14 +102,14 @@ void examine_disk(const Examination& farm, Diagnosis& found) {
 
 void examine_writers(const Examination& farm, std::string_view kind, std::string_view stream,
                      Diagnosis& found) {
-  const bool is_bucket_away = farm.storage() != nullptr && !farm.storage()->text("trouble").empty();
   for (const ExaminedActor* writer : farm.on_master(kind)) {
     if (const std::string trouble = writer->text("trouble"); !trouble.empty()) {
       found.push_back(
           {"held-log",
            fmt::format("The {} of {} is held up: {}.", stream, build_of(*writer), trouble),
-           is_bucket_away
-               ? "Its agent keeps the bytes until the bucket has them."
+           farm.storage() != nullptr
+               ? "Put that right, in the bucket or on the disk. Its agent keeps the bytes until "
+                 "the bucket has them."
                : "Make room or repair the disk; the agent keeps the bytes until then. If the file "
                  "has been deleted, put it back and restart the master before the agent's spool "
                  "fills."});

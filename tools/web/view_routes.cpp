@@ -19,7 +19,7 @@ constexpr auto policy =
     "form-action 'none'; frame-ancestors *";
 
 /// A page says itself how it is encoded. Empty for what is only saved.
-std::string type_of(const std::string& path) {
+std::string type_of_artifact(const std::string& path) {
   static const std::map<std::string, std::string> types{
       {"css", "text/css"},          {"gif", "image/gif"},
       {"htm", "text/html"},         {"html", "text/html"},
@@ -51,7 +51,7 @@ class Views {
     std::string path = request.captures.at("path");
     path += path.ends_with('/') ? "index.html" : "";
     Response response = api_.answer(ticket.request_for(percent_encode(path) + ticket.detail));
-    if (const std::string type = type_of(path); !type.empty()) {
+    if (const std::string type = type_of_artifact(path); !type.empty()) {
       response.headers["Content-Type"] = type;
       response.headers.erase("Content-Disposition");
     }

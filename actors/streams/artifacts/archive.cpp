@@ -17,7 +17,7 @@ namespace drover {
 namespace {
 
 Error damaged_archive(const std::string& how) {
-  return {Error::Kind::conflict, "the archive is damaged_archive: " + how};
+  return {Error::Kind::conflict, "the archive is damaged: " + how};
 }
 
 std::string read_exactly(const File& file, std::uint64_t offset, std::uint64_t count) {

@@ -16,9 +16,9 @@ constexpr Duration restart_patience = std::chrono::minutes(15);
 class Follower {
  public:
   /// Sees the build now and then while its log is followed, and may show a line below that.
-  class PipeWatcher {
+  class Watcher {
    public:
-    virtual ~PipeWatcher() = default;
+    virtual ~Watcher() = default;
     /// If not, it sees the build only while the log is silent.
     virtual bool is_eager() const = 0;
     virtual void look_at(const Json& build) = 0;
@@ -30,7 +30,7 @@ class Follower {
   Follower(Remote& master, BuildName build, ByteOffset from = {}, std::string part = "")
       : master_(master), build_(std::move(build)), part_(std::move(part)), offset_(from) {}
 
-  void report_to(PipeWatcher* watcher) { watcher_ = watcher; }
+  void report_to(Watcher* watcher) { watcher_ = watcher; }
 
   void show_timestamps() { stamps_.emplace(); }
 
@@ -50,7 +50,7 @@ class Follower {
   Remote& master_;
   BuildName build_;
   std::string part_;
-  PipeWatcher* watcher_ = nullptr;
+  Watcher* watcher_ = nullptr;
   Clock::time_point next_look_;
   bool is_at_line_start_ = true;
   ByteOffset offset_;

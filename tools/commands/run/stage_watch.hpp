@@ -8,7 +8,7 @@
 
 namespace drover::cli {
 
-class StageWatch final : public Follower::PipeWatcher {
+class StageWatch final : public Follower::Watcher {
  public:
   /// `is_alone` if the farm is this command's own, so that nobody else could answer a question.
   /// The stages in `approved` are approved as soon as they ask.

@@ -11,9 +11,19 @@ add_subdirectory(cache)
 add_subdirectory(maven)
 
 add_executable(drover-keeper keeper/main.cpp)
-target_link_libraries(drover-keeper PRIVATE drover_plain)
-# mold would take more of the library than the keeper calls, and so need more shared libraries.
-target_link_options(drover-keeper PRIVATE -fuse-ld=bfd)
+if(DROVER_SANITIZE)
+  target_link_libraries(drover-keeper PRIVATE drover_plain)
+else()
+  # Every build waits for the keeper to load its shared libraries. So it drops the functions that it
+  # never calls, and gets only the libraries that the rest need.
+  target_compile_options(drover_plain PRIVATE -ffunction-sections -fdata-sections)
+  target_include_directories(drover-keeper PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_options(drover-keeper PRIVATE -fuse-ld=bfd -Wl,--gc-sections)
+  target_link_libraries(drover-keeper PRIVATE $<TARGET_FILE:drover_plain> drover_gradle_init_script
+    drover_launcher_jar drover_maven_extension_jar drover_maven_starter_jar Boost::filesystem
+    EXPAT::EXPAT OpenSSL::Crypto fmt::fmt)
+  add_dependencies(drover-keeper drover_plain)
+endif()
 
 # The script of a git step becomes a string literal.
 file(GLOB parts CONFIGURE_DEPENDS keeper/git/*.sh)

@@ -242,9 +242,8 @@ Curl::Reply Curl::call(const Call& call, const StopSignal& stop) {
       code != CURLE_OK && code != CURLE_WRITE_ERROR) {
     throw transfer.failure(code);
   }
-  return {{transfer.status(), transfer.headers, wait_asked_in(transfer)},
-          body,
-          body.size() > reply_bytes};
+  const bool is_cut = body.size() > reply_bytes;
+  return {{transfer.status(), transfer.headers, wait_asked_in(transfer)}, std::move(body), is_cut};
 }
 
 Curl::Reply Curl::send(const Signed& call, const StopSignal& stop) {

@@ -6,7 +6,6 @@ import json
 import os
 import sqlite3
 import subprocess
-import threading
 import unittest
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -18,6 +17,7 @@ from benchmarks.scale import copy_build
 from benchmarks.trial import Trial
 from farm_case import IS_SANITIZED
 from pipeline_case import wait
+from stand_in import start_stand_in
 
 FAKETIME = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
 
@@ -79,12 +79,7 @@ class LimitCase(unittest.TestCase):
         return {"PATH": f"{self.folder}:{os.environ['PATH']}"}
 
     def serve(self, handle: Callable[[Request], object]) -> str:
-        server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Request)
-        setattr(server, "handle", handle)
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        self.addCleanup(server.server_close)
-        self.addCleanup(server.shutdown)
-        return f"http://127.0.0.1:{server.server_port}"
+        return start_stand_in(self, Request, handle=handle)
 
     def stopped_store(self) -> contextlib.AbstractContextManager[sqlite3.Connection]:
         return Trial(self.farm, self.folder).stopped_store()

@@ -4,13 +4,13 @@ import http.server
 import json
 import os
 import subprocess
-import threading
 import urllib.error
 import urllib.request
 from collections.abc import Callable
 from typing import Any
 
 from pipeline_case import Keys, PipelineCase, key, numbers, wait
+from stand_in import start_stand_in
 
 AUTHOR = {f"GIT_{who}_{what}": value for who in ("AUTHOR", "COMMITTER")
           for what, value in (("NAME", "Ada"), ("EMAIL", "ada@example.org"))}
@@ -109,12 +109,7 @@ class RepositoryCase(PipelineCase):
         return name
 
     def serve(self, reply: Callable[[Request], Reply]) -> str:
-        server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Request)
-        setattr(server, "reply", reply)
-        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        self.addCleanup(server.server_close)
-        self.addCleanup(server.shutdown)
-        return f"http://127.0.0.1:{server.server_port}"
+        return start_stand_in(self, Request, reply=reply)
 
 
 def subjects(record: Any) -> list[str]:

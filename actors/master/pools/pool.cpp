@@ -206,10 +206,11 @@ class MachinePool : public StoreClient<StoreListener> {
           return order;
         },
         [this, cold](const Result<WarmCache>& order) {
+          if (!order || order.value().blobs.empty()) {
+            return;
+          }
           for (const std::string& agent : cold) {
-            if (order && !order.value().blobs.empty()) {
-              send(find_actor<PrefetchActor>("prefetch", agent), order.value());
-            }
+            send(find_actor<PrefetchActor>("prefetch", agent), order.value());
           }
         });
   }

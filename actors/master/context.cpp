@@ -10,13 +10,13 @@
 namespace drover {
 
 std::optional<Error> MasterContext::outage() const {
-  if (const std::string doubt = lease != nullptr ? lease->view().doubt : ""; !doubt.empty()) {
-    return Error(Error::Kind::unavailable, doubt, Error::Source::database);
-  }
-  if (const std::string trouble = storage ? storage->trouble() : ""; !trouble.empty()) {
-    return Error(Error::Kind::unavailable, trouble, Error::Source::bucket);
-  }
-  return std::nullopt;
+  const auto checked = result_of([this] {
+    require_lease();
+    if (storage) {
+      storage->require();
+    }
+  });
+  return checked ? std::nullopt : std::optional(checked.error());
 }
 
 void MasterContext::require_lease() const {

@@ -1,6 +1,5 @@
 // Farm's operations on builds.
 #include <fmt/format.h>
-#include <sys/file.h>
 
 #include "actors/master/backup/home_state.hpp"
 #include "actors/master/farm.hpp"
@@ -24,15 +23,6 @@ void check_key(const std::string& idempotency_key) {
     throw Error(Error::Kind::invalid,
                 fmt::format("an idempotency key may have {} bytes at most", idempotency_key_limit));
   }
-}
-
-/// While it is held, retention isn't between deleting a build's files and its record.
-File hold_history(const MasterContext& context) {
-  File history = history_lock(context.settings.home);
-  if (::flock(history.fd(), LOCK_SH) != 0) {
-    throw_errno("cannot lock " + history.path().string());
-  }
-  return history;
 }
 
 void add_revision(const MasterContext& context, Submission& submission) {
@@ -182,7 +172,7 @@ BuildRecord Farm::submit(Submission submission) const {
 
 BuildRecord Farm::rerun(Rerun request) const {
   check_key(request.idempotency_key);
-  const File history = hold_history(context_);
+  const File history = hold_history(context_.settings.home);
   const BuildRecord earlier = build(request.build.job, request.build.number);
   if (request.stage) {
     stages(earlier, *request.stage);
@@ -218,7 +208,7 @@ std::size_t Farm::cancel_all(const std::string& job, const std::string& by) cons
 
 void Farm::pin(const BuildName& build, bool is_pinned) const {
   sight_.require_job(build.job);
-  const File history = hold_history(context_);
+  const File history = hold_history(context_.settings.home);
   commit(context_, store::PinBuild{build, is_pinned});
 }
 

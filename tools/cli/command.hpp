@@ -61,6 +61,7 @@ struct Parameter {
   std::string help;
   std::string value;  ///< What an option's value is called. Empty for a flag.
   Count count = Count::optional;
+  bool writes = false;  ///< With it, a command that has --json does more than show something.
 
   std::string long_name() const { return name.substr(name.find(',') + 1); }
 };

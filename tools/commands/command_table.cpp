@@ -12,6 +12,11 @@ Parameter operand(std::string name, std::string help, Count count = Count::one) 
   return {std::move(name), std::move(help), "", count};
 }
 
+Parameter writing(Parameter parameter) {
+  parameter.writes = true;
+  return parameter;
+}
+
 std::vector<Command> make_table() {
   const Parameter json{"--json", "Print JSON"};
   const Parameter team{
@@ -151,7 +156,7 @@ std::vector<Command> make_table() {
     {"artifacts", "List a build's artifacts, or save them", "drover artifacts service 12 --into out",
      get_artifacts, {job, latest, {"--stage", "Only this stage's", "STAGE"},
                      {"--path", "Only this one; without --into, print its content", "PATH"},
-                     {"--into", "Save them all in this folder", "DIR"}, json}},
+                     writing({"--into", "Save them all in this folder", "DIR"}), json}},
     {"tests", "List a build's tests", "drover tests service --failed", list_tests,
      {job, latest,
       {"--stage", "Only this stage's", "STAGE"},
@@ -229,13 +234,13 @@ std::vector<Command> make_table() {
     {"cache", "Show an agent's cache, warm it with a job's jars, tools and dependencies, or empty it",
      "drover cache a1\n  drover cache a1 warm service\n  drover cache a1 evict", manage_cache,
      {operand("AGENT", "The agent's name"),
-      operand("ACTION", "warm, or evict: drop all that no build uses", Count::optional),
+      writing(operand("ACTION", "warm, or evict: drop all that no build uses", Count::optional)),
       operand("JOB", "The job to warm it with", Count::optional), json}},
 
     {"tools", "List or manage the tools that jobs can name", "drover tools", list_tools, {json}},
     {"tools add", "Upload a folder as a tool, or as a new version of one",
      "drover tools add maven /usr/share/maven", add_tool,
-     {operand("NAME", "What jobs will call it"), operand("DIR", "Its folder, which usually holds bin"), json}},
+     {operand("NAME", "What jobs will call it"), writing(operand("DIR", "Its folder, which usually holds bin")), json}},
     {"tools remove", "Remove a tool; builds that have it keep it", "drover tools remove maven", remove_tool,
      {operand("NAME", "The tool's name")}},
     {"mirrors", "List or manage the Maven repositories that jobs can name", "drover mirrors", list_mirrors, {json}},

@@ -94,10 +94,11 @@ void check_watchable(const Words& words, const cli::Arguments& inherited) {
     throw cli::UsageError(invocation.fault);
   }
   const auto is_json = [](const cli::Parameter& parameter) { return parameter.name == "--json"; };
-  // With one of these, a command that has --json changes something too.
-  constexpr std::array writing{"ACTION", "DIR", "--into"};
-  const auto is_given = [&](const char* name) { return invocation.arguments.has(name); };
-  if (invocation.command == nullptr || std::ranges::any_of(writing, is_given) ||
+  const auto writes = [&](const cli::Parameter& parameter) {
+    return parameter.writes && invocation.arguments.has(parameter.long_name());
+  };
+  if (invocation.command == nullptr ||
+      std::ranges::any_of(invocation.command->parameters, writes) ||
       std::ranges::none_of(invocation.command->parameters, is_json)) {
     throw cli::UsageError(
         "watch repeats only commands that list or show something; for a log, use `logs --follow`");

@@ -115,10 +115,7 @@ std::vector<Digest> back_up(const fs::path& home, const fs::path& file) {
   const Draft draft(target.parent_path());
   BackupWriter writer(draft / "backup", wall_clock());
 
-  const File history = history_lock(home);
-  if (::flock(history.fd(), LOCK_SH) != 0) {
-    throw_errno("cannot lock " + history.path().string());
-  }
+  const File history = hold_history(home);
   const bool was_stopped = resting_state(home).has_value();
 
   // The draft becomes a small home. To open it shows that this program understands the real one.

@@ -15,6 +15,15 @@ namespace drover {
 /// Backups share this lock, and retention deletes only while it has it alone.
 inline File history_lock(const fs::path& home) { return {home / "authority.pem", O_RDONLY}; }
 
+/// While it is held, retention isn't between deleting a build's files and its record.
+inline File hold_history(const fs::path& home) {
+  File history = history_lock(home);
+  if (::flock(history.fd(), LOCK_SH) != 0) {
+    throw_errno("cannot lock " + history.path().string());
+  }
+  return history;
+}
+
 /// Changes whenever a master runs in the home. Nothing while one does.
 inline std::optional<std::string> resting_state(const fs::path& home) {
   if (!File(home, O_RDONLY | O_DIRECTORY).try_lock()) {

@@ -81,15 +81,18 @@ const Executors::Agent* Executors::best(const Demand& demand, const JobRules& jo
     return std::tuple(agent.presence.agent != preferred, lacks(job.job), lacks(job.jars_key),
                       agent.busy);
   };
+  using Rank = decltype(rank(Agent{}));
+  const Rank unbeatable(preferred.empty(), false, job.jars_key.empty(), 0);
   const Agent* found = nullptr;
-  decltype(rank(*found)) least;
+  Rank least;
   for (const auto& [name, agent] : agents_) {
-    if (!agent.takes(demand)) {
-      continue;
-    }
-    if (const auto own = rank(agent); found == nullptr || own < least) {
+    // The rank is cheaper to find than whether the agent takes the build.
+    if (const Rank own = rank(agent); (found == nullptr || own < least) && agent.takes(demand)) {
       found = &agent;
       least = own;
+      if (least == unbeatable) {
+        break;
+      }
     }
   }
   return found;

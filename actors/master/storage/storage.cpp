@@ -40,12 +40,12 @@ class Storage::Stream final : public RemoteStream {
   }
 
   void upload(ByteOffset from, ByteOffset to) override {
-    require_bucket();
+    storage_.require();
     objects_.upload(from, to);
   }
 
   void upload_summary() override {
-    require_bucket();
+    storage_.require();
     objects_.upload_summary();
   }
 
@@ -70,18 +70,11 @@ class Storage::Stream final : public RemoteStream {
   bool is_whole() const { return is_here_ && (is_empty_ || fs::exists(objects_.files().bytes)); }
 
   void download(StreamObjects::For whom) {
-    require_bucket();
+    storage_.require();
     is_here_ = false;
     objects_.download(objects_.list(), whom);
     is_empty_ = !fs::exists(objects_.files().bytes);
     is_here_ = true;
-  }
-
-  /// So that no thread waits for a bucket that is known to be away.
-  void require_bucket() const {
-    if (const std::string why = storage_.trouble(); !why.empty()) {
-      throw Error(Error::Kind::unavailable, why, Error::Source::bucket);
-    }
   }
 
   Storage& storage_;
@@ -143,6 +136,12 @@ void Storage::probe() {
 std::string Storage::trouble() const {
   const std::lock_guard lock(trouble_mutex_);
   return trouble_;
+}
+
+void Storage::require() const {
+  if (const std::string why = trouble(); !why.empty()) {
+    throw Error(Error::Kind::unavailable, why, Error::Source::bucket);
+  }
 }
 
 void Storage::remove(const std::vector<BucketObject>& objects) {

@@ -25,6 +25,8 @@ class Storage final : public RemoteStreams {
   void probe();
   /// What the last probe found. Empty if all is well.
   std::string trouble() const;
+  /// Throws that trouble, so that no thread waits for a bucket that is known to be away.
+  void require() const;
 
   /// Deletes those of the objects that no later master has written. Blocks.
   void remove(const std::vector<BucketObject>& objects);

@@ -91,6 +91,10 @@ std::string table_of_parameters(const Job& job) {
   return says_more ? "\n" + table.text() : "";
 }
 
+std::string as_written(const Json& value) {
+  return value.is_string() ? cell(value) : http::json_text(value);
+}
+
 /// Those that aren't at their defaults, and that no other table shows.
 std::string table_of_keys(const Job& job) {
   static const std::set<std::string> elsewhere{"name",       "description", "team",    "labels",
@@ -100,7 +104,7 @@ std::string table_of_keys(const Job& job) {
   Table table;
   for (const auto& [key, value] : written.items()) {
     if (!elsewhere.contains(key)) {
-      table.add({key, value.is_string() ? cell(value) : http::json_text(value)});
+      table.add({key, as_written(value)});
     }
   }
   const std::string text = table.text();
@@ -115,7 +119,7 @@ std::string describe_work(const Job& job, const Json& definition) {
     Table keys({"stage", job.stages[index].name});
     for (const auto& [key, value] : definition.at("stages").at(index).items()) {
       if (key != "name" && key != "steps" && key != "finally") {
-        keys.add({key, value.is_string() ? cell(value) : http::json_text(value)});
+        keys.add({key, as_written(value)});
       }
     }
     text += "\n" + keys.text() + table_of_defined_steps(job.stages[index]);

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(drover VERSION 0.1.0 DESCRIPTION "A build farm runtime" LANGUAGES CXX)
+project(drover VERSION 0.2.0 DESCRIPTION "A build farm runtime" LANGUAGES CXX)
 
 include(cmake/toolchain.cmake)
 include(cmake/units.cmake)

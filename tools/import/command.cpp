@@ -81,8 +81,9 @@ class HomeImport {
   }
 
   int report() const {
-    print(fmt::format("{} jobs: {} came whole, {} in part, and {} not at all\n",
-                      whole_ + partial_ + refused_, whole_, partial_, refused_));
+    print(fmt::format("{}: {} came whole, {} in part, and {} not at all\n",
+                      wording::count_of(whole_ + partial_ + refused_, "job"), whole_, partial_,
+                      refused_));
     print_counts("OBSTACLE", obstacles_, commonest);
     print_counts("TO DO", chores_, chores_.size());
     return whole_ + partial_ == 0 ? exit_failed : partial_ + refused_ > 0 ? exit_incomplete : 0;

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "actors/platform/diagnostics.hpp"
+#include "config/wording.hpp"
 #include "tools/cli/cells.hpp"
 #include "tools/cli/remote.hpp"
 #include "tools/commands/builds/build_summary.hpp"
@@ -204,7 +205,8 @@ int search_logs(const Arguments& arguments) {
   if (found.size() >= limit) {
     say(fmt::format("these are the first {}; --limit shows more", limit));
   } else if (found.empty()) {
-    say(fmt::format("no line matches in the latest {} builds; --builds searches more", count));
+    say(fmt::format("no line matches in the latest {}; --builds searches more",
+                    wording::count_of(count, "build")));
   }
   return found.empty() ? exit_failed : 0;
 }

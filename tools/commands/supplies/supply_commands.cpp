@@ -7,6 +7,7 @@
 #include "actors/platform/hash.hpp"
 #include "config/rules.hpp"
 #include "config/units.hpp"
+#include "config/wording.hpp"
 #include "tools/cli/cells.hpp"
 #include "tools/commands/commands.hpp"
 #include "tools/commands/operands.hpp"
@@ -60,10 +61,9 @@ int add_tool(const Arguments& arguments) {
   if (arguments.has("--json")) {
     print_json(added);
   } else {
-    say(fmt::format(
-        "the master has version {} of the tool {}: {} files and {}, of which {} was sent",
-        cell(added.at("version")), name, cell(added.at("files")), size_cell(added.at("bytes")),
-        describe_size(sent)));
+    say(fmt::format("the master has version {} of the tool {}, with {} and {}; the upload was {}",
+                    cell(added.at("version")), name, wording::count_of(added.at("files"), "file"),
+                    size_cell(added.at("bytes")), describe_size(sent)));
   }
   return 0;
 }

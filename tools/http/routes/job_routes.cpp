@@ -8,6 +8,7 @@
 #include "actors/platform/hash.hpp"
 #include "config/jobs/job_export.hpp"
 #include "config/jobs/job_file.hpp"
+#include "config/wording.hpp"
 #include "tools/http/json.hpp"
 #include "tools/http/routes/binding.hpp"
 #include "tools/http/routes/build_routes.hpp"
@@ -77,7 +78,7 @@ Response remove_job(const Farm& farm, const Request& request) {
 Response cancel_builds(const Farm& farm, const Request& request) {
   const std::size_t count = farm.cancel_all(request.captures.at("job"), request.caller.name);
   Response response = json_response({{"cancelled", count}});
-  response.audit_detail = fmt::format("{} builds", count);
+  response.audit_detail = wording::count_of(count, "build");
   return response;
 }
 

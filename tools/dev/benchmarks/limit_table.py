@@ -426,7 +426,7 @@ HTTP = [
     Limit("any other body", 64 * KIB, "64 KiB", chunked("POST /api/v1/tokens"), 64 * MIB),
     Limit("JSON's nesting", 32, "32 levels", lambda t, n: t.request(SUBMIT, nested(n)), 4 * MIB),
     Limit("its values", 300_000, "300000 values", submit(lambda n: {"job": [""] * n}), 2_000_000),
-    Limit("a definition's steps", 1000, "1000",
+    Limit("a definition's steps, with room for a checkout", 1001, "1001",
           submit(lambda n: {"job": {"format": 1, "name": "waits", "steps": [STEP] * n}}), 100_000),
     Limit("a build's labels", 4 * KIB, "4096", submit(lambda n: {"labels": "a" * n}), 8_000_000),
     Limit("a build's parameter", 131_071, "131071",

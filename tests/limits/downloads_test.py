@@ -16,7 +16,7 @@ class MirrorLimits(LimitCase):
         farm = self.start()
         farm.add_agents(["a"])
         farm.cli("mirrors", "add", "m", self.serve(
-            lambda request: upstream(request) if request.path.endswith(".txt")
+            lambda request: upstream(request) if request.path.endswith((".txt", ".pom"))
             else request.reply(b"", 404)))
         note = self.folder / "url"
         farm.submit(farm.add_job("job", f"echo $MAVEN_MIRROR_URL > {note}.part; "
@@ -28,9 +28,10 @@ class MirrorLimits(LimitCase):
         address = self.url.hostname, self.url.port or 0
         return self.enterContext(socket.create_connection(address, PATIENCE_SECONDS))
 
-    def ask(self, name: str, link: socket.socket | None = None) -> socket.socket:
+    def ask(self, name: str, link: socket.socket | None = None, ending: str = "txt") -> socket.socket:
         link = link or self.connect()
-        link.sendall(f"GET {self.url.path}/g/a/1/{name}.txt HTTP/1.1\r\nHost: m\r\n\r\n".encode())
+        link.sendall(
+            f"GET {self.url.path}/g/a/1/{name}.{ending} HTTP/1.1\r\nHost: m\r\n\r\n".encode())
         return link
 
     def status(self, link: socket.socket) -> int:
@@ -71,6 +72,25 @@ class MirrorLimits(LimitCase):
         self.assertEqual((waiting(), len(asked)), (32, 8))
         released.set()
         self.assertEqual([*map(self.status, links)], [200] * 33)
+
+    def test_guesses_leave_two_connections_free(self) -> None:
+        guessed: list[str] = []
+        released = threading.Event()
+        pom = "<project><dependencies>{}</dependencies></project>".format("".join(
+            f"<dependency><groupId>g</groupId><artifactId>d{number}</artifactId>"
+            "<version>1</version></dependency>" for number in range(20)))
+
+        def upstream(request: Request) -> None:
+            if not request.path.startswith("/g/a/"):
+                guessed.append(request.path)
+                released.wait()
+            request.reply(pom.encode())
+        self.begin(upstream)
+        self.addCleanup(released.set)
+        self.assertEqual(self.status(self.ask("a-1", ending="pom")), 200)
+        wait(lambda: len(guessed) >= 6, "the guesses")
+        self.assertEqual(self.status(self.ask("file")), 200)
+        self.assertEqual(len(guessed), 6)
 
     def test_a_builds_257th_connection_is_closed(self) -> None:
         self.begin(lambda request: request.reply(b"content"))

@@ -174,7 +174,8 @@ void DependencyFeed::conclude(const Search& search, const BlobRef& blob) {
 
   if (!is_requested) {
     if (announced_.contains(path) ||
-        (search.reason == Reason::hinted && blob->size > largest_hinted_file)) {
+        (search.reason == Reason::hinted &&
+         (blob->size > largest_hinted_file || hinted_bytes_ >= hinted_bytes_limit))) {
       return;
     }
     ++context_.counts.files_pushed;
@@ -201,8 +202,10 @@ void DependencyFeed::guess(std::string path, Reason reason, std::size_t mirror) 
 
 void DependencyFeed::start_guesses() {
   for (; !guesses_.empty() && searches_ < guess_window; guesses_.pop_front()) {
-    ++searches_;
-    ask_mirror(guesses_.front());
+    if (guesses_.front().reason != Reason::hinted || hinted_bytes_ < hinted_bytes_limit) {
+      ++searches_;
+      ask_mirror(guesses_.front());
+    }
   }
 }
 
@@ -219,7 +222,7 @@ void DependencyFeed::consult(std::function<PomHints::Paths(PomHints&)> call) {
   worker_.run([hints = hints_, call = std::move(call)] { return call(*hints); },
               [this](Result<PomHints::Paths> paths) {
                 for (std::string& path : paths.value()) {
-                  if (++hinted_files_ <= hinted_file_limit && hinted_bytes_ < hinted_bytes_limit) {
+                  if (++hinted_files_ <= hinted_file_limit) {
                     const auto known = mirror_of_.find(path);
                     const std::size_t mirror = known == mirror_of_.end() ? 0 : known->second;
                     guess(std::move(path), Reason::hinted, mirror);

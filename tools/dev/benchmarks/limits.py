@@ -1,14 +1,15 @@
 """Takes the program past each limit, under caps on memory and time, and checks the refusals."""
 
 import http.client
+import socket
 import subprocess
 import time
 from collections.abc import Sequence
 
 from .farm import PROGRAM, Farm, scratch
 from .limit_table import GROUPS, Limit
-from .measure import heading, peak_mib, require, row
-from .trial import Trial
+from .measure import heading, peak_mib, require, row, timed
+from .trial import PATIENCE, Trial
 
 LONGEST_REFUSAL = 1000  # Characters. It must not repeat the input.
 
@@ -66,4 +67,20 @@ def backlog() -> None:
     subprocess.run([tests, "--no-skip", "--test-suite=large"], check=True)
 
 
-PARTS = {"refusals": refusals, "backlog": backlog}
+def silence() -> None:
+    """How long a download waits for an upstream that takes the connection and says nothing."""
+    heading("a silent upstream", "the limit, s", "the master hangs up after, s")
+    for scheme, what, limit in ("https", "in the handshake", 10), ("http", "after the request", 60):
+        with Farm() as farm, socket.create_server(("127.0.0.1", 0)) as upstream:
+            farm.add_agents(["a"])
+            farm.cli("mirrors", "add", "m", f"{scheme}://127.0.0.1:{upstream.getsockname()[1]}")
+            farm.submit(farm.add_job("job", "curl $MAVEN_MIRROR_URL/g/a/1/a.txt", mirrors=["m"]))
+            upstream.settimeout(PATIENCE)
+            with upstream.accept()[0] as link:
+                link.settimeout(PATIENCE)
+                seconds = timed(link.makefile("rb").read)
+        row(what, limit, f"{seconds:.1f}")
+        require(limit - 1 < seconds < limit + 10, "it doesn't keep to the limit")
+
+
+PARTS = {"refusals": refusals, "backlog": backlog, "silence": silence}

@@ -28,7 +28,8 @@ class MirrorLimits(LimitCase):
         address = self.url.hostname, self.url.port or 0
         return self.enterContext(socket.create_connection(address, PATIENCE_SECONDS))
 
-    def ask(self, name: str, link: socket.socket | None = None, ending: str = "txt") -> socket.socket:
+    def ask(self, name: str, link: socket.socket | None = None,
+            ending: str = "txt") -> socket.socket:
         link = link or self.connect()
         link.sendall(
             f"GET {self.url.path}/g/a/1/{name}.{ending} HTTP/1.1\r\nHost: m\r\n\r\n".encode())

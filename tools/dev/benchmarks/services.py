@@ -59,7 +59,8 @@ class Postgres:
     def start(self) -> None:
         host, port = self.address.split(":")
         self.process = self._farm.launch("postgres", [
-            *self._as_user, POSTGRES, "-D", self._folder, "-h", host, "-p", port, "-k", ""])
+            *self._as_user, POSTGRES, "-D", self._folder, "-h", host, "-p", port, "-k", "",
+            "-c", "dynamic_shared_memory_type=mmap"])  # A killed one leaves nothing in /dev/shm.
         until(lambda: self.ask("SELECT 1") == "1", "PostgreSQL", 60)
 
     def stop(self) -> None:

@@ -86,7 +86,9 @@ const Executors::Agent* Executors::best(const Demand& demand, const JobRules& jo
   const Agent* found = nullptr;
   Rank least;
   for (const auto& [name, agent] : agents_) {
-    // The rank is cheaper to find than whether the agent takes the build.
+    if (!agent.has_room()) {  // True of most agents on a busy farm, and quicker to see than a rank.
+      continue;
+    }
     if (const Rank own = rank(agent); (found == nullptr || own < least) && agent.takes(demand)) {
       found = &agent;
       least = own;

@@ -94,7 +94,8 @@ class Tools(SupplyCase):
         for _ in range(2):
             self.assertEqual(self.output(job, agent), "hello\n")
         until(lambda: not any((self.farm.folder / agent / "cache/v1/tools").iterdir()), "eviction")
-        self.assertLessEqual(self.farm.api(f"agents/{agent}/cache")["bytes"], 100_000)
+        # Files that were still being checked go a little later.
+        until(lambda: bool(self.farm.api(f"agents/{agent}/cache")["bytes"] <= 100_000), "room")
 
     def test_an_agent_can_be_warmed_with_a_tool(self) -> None:
         agent, job = self.agent(), self.job("greet", tools=[self.tool(self.folder())])

@@ -122,6 +122,7 @@ class UpkeepTest(PipelineCase):
         self.job(name="busy", steps=[{"sh": f"touch work; {self.gate()}; ls work"}], labels="a1")
         for job in "app", "app-main":
             self.succeed(self.submit(job))
+        self.succeed(("app", 1))  # The first look queued it, and it has a workspace too.
         busy = self.submit("busy")
         self.arrival()
         workspaces = self.farm.folder / "a1/workspaces"

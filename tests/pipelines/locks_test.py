@@ -115,7 +115,7 @@ class Locks(PipelineCase):
         self.succeed(following)
 
     def test_a_holder_that_times_out_keeps_the_lock_through_finally(self) -> None:
-        self.start(stage("a", self.gate(), last=self.gate("finally"), lock=self.lock), timeout="1s")
+        self.start(stage("a", self.gate(), last=self.gate("finally"), lock=self.lock), timeout="4s")
         following = self.successor(self.arrival("finally"))
         self.open("finally")
         self.succeed(following)

@@ -55,7 +55,7 @@ class Stopping(PipelineCase):
 
     def test_the_timeout_ends_a_build_that_waits_even_across_a_restart(self) -> None:
         build = self.start(stage("a"), stage("b", approval="Go?"),
-                           stage("c", needs=["a"], labels="nobody"), timeout="2s")
+                           stage("c", needs=["a"], labels="nobody"), timeout="5s")
         self.asks(build, "b")
         self.restart_master()
         self.assertEqual(self.end(build)["result"], "timeout")

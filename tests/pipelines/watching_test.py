@@ -117,6 +117,8 @@ class Watching(PipelineCase):
     def test_metrics_count_a_build_once_and_each_of_its_attempts(self) -> None:
         before = self.metrics()
         self.passes(stage("a", self.fails_once(), retry={"failure": 1}), stage("b"))
+        passed = 'drover_builds_total{result="success"}'
+        wait(lambda: self.metrics()[passed] > before[passed], "the count, after the commit")
         after = self.metrics()
         names = 'builds_total{result="success"}', 'builds_total{result="failure"}', \
             'stages_total{result="success"}', 'stages_total{result="failure"}'

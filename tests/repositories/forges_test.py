@@ -24,7 +24,7 @@ class Forge:
         self.requests: list[Keys] = []
         self.barred_until = 0.0
         self.early_calls = 0
-        self.next_refusal: Reply | None = None
+        self.refuses_next = False
 
     def __call__(self, request: Request) -> Reply:
         url = urlsplit(request.path)
@@ -38,9 +38,9 @@ class Forge:
         if not found or request.headers["Content-Type"] != "application/json":
             return 404, {}, {"message": "Not Found"}
         self.early_calls += time.time() < self.barred_until
-        if refusal := self.next_refusal:
-            self.next_refusal, self.barred_until = None, time.time() + 2
-            return refusal
+        if self.refuses_next:
+            self.refuses_next, self.barred_until = False, time.time() + 2
+            return self.rate_limit()
         status = json.loads(request.body) | {"commit": found[1]}
         if refusal := self.judge(status):
             return refusal
@@ -144,7 +144,7 @@ class OnGitHub(RepositoryCase):
         twin = self.submit(job)
         wait(lambda: bool(self.farm.show(twin)["state"] == "running"), "a second build")
         wait(lambda: not self.json("outbox"), "the second pending status")
-        self.forge.next_refusal = self.forge.rate_limit()
+        self.forge.refuses_next = True
         self.open()
         self.end(twin)
         wait(lambda: self.forge.states(self.first).count(self.forge.failed) == 2, "both results")

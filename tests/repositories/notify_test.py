@@ -138,7 +138,7 @@ class Notifications(RepositoryCase):
         for _ in range(3):
             self.succeed(self.submit(job))
         self.assertEqual(other.numbers(3), [1, 2, 3])
-        self.assertRegex(self.findings("stuck-outbox"), "3 wait: the server answers 503")
+        wait(lambda: "3 wait: the server answers 503" in self.findings("stuck-outbox"), "a finding")
         self.assertNotIn("T0KEN", self.drover("outbox"))
         self.farm.kill_master()
         self.chat.status = 200

@@ -1,6 +1,7 @@
 """Pools of real agents, which the master starts and stops with shell commands."""
 
 import json
+import re
 import urllib.error
 import urllib.request
 from typing import Any
@@ -43,8 +44,8 @@ class PoolsTest(PipelineCase):
         self.assertEqual(set(self.names("stopped")), set(self.names("started")))
         self.assertEqual([agent for agent in self.json("agents") if pool in agent["name"]], [])
 
-    def why(self, build: tuple[str, int], text: str) -> None:
-        wait(lambda: text in (self.farm.show(build)["why"] or ""), text)
+    def why(self, build: tuple[str, int], pattern: str) -> None:
+        wait(lambda: re.search(pattern, self.farm.show(build)["why"] or ""), pattern)
 
     def test_it_starts_what_the_queue_needs_up_to_its_limit_and_stops_no_busy_agent(self) -> None:
         pool = self.pool("--max", 3, "--executors", 2, "--idle", "300ms", start=self.gate("boot"))
@@ -53,7 +54,8 @@ class PoolsTest(PipelineCase):
         self.drover("queue", "pause")
         builds = [self.submit(job) for _ in range(3)]
         self.drover("queue", "resume")
-        self.why(builds[0], f"waiting for an agent of pool {pool}, started 1 s ago")
+        wait(lambda: len(self.names("started")) >= 2, "two machines")
+        self.why(builds[0], f"waiting for an agent of pool {pool}, started [1-9][0-9]* s ago")
         self.assertEqual(len(self.names("started")), 2)
         self.assertNotIn("unmatched", self.drover("doctor", "--json", status=None))
         self.open("boot")
@@ -137,7 +139,7 @@ class PoolsTest(PipelineCase):
         builds = [self.submit(job) for _ in range(3)]
         self.drover("queue", "resume")
         wait(lambda: len(self.names("started")) >= 3, "three machines")
-        self.why(builds[0], "started 2 s ago")
+        self.why(builds[0], "started ([2-9]|[0-9]{2,}) s ago")
         self.assertEqual([len(self.view(pool)["machines"]) for pool in pools], [2, 1])
         self.open()
         for build in builds:

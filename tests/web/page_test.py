@@ -114,7 +114,7 @@ class PageTest(PageCase):
         (upstream / "a/1/a-1.jar").write_text("not a jar")
         page.click("Add")
         page.wait_for("[data-key=local]", upstream.as_uri())
-        self.assertEqual(page.text("dialog"), "")
+        page.wait(lambda: page.text("dialog") == "", "the dialog's end")
 
         script = 'curl -s "$MAVEN_MIRROR_URL/a/1/a-1.jar"'
         self.farm.finish(self.farm.submit(self.farm.add_job("fetch", script, mirrors=["local"])))

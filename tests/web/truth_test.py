@@ -77,6 +77,7 @@ class TruthTest(PageCase):
         page.click("Agents")
         page.double_click("Drain")
         page.wait_for("[data-key=a1]", "Resume")
+        page.wait(lambda: "drain" in self.farm.api("audit?limit=1")[0]["deed"], "the audit's entry")
         deeds = [entry["deed"] for entry in self.farm.api("audit?limit=2")]
         self.assertEqual([deed.rpartition("/")[2] for deed in deeds], ["drain", "pause"])
 

@@ -4,10 +4,13 @@
 #include <utility>
 
 #include "actors/jvm/launcher_protocol.hpp"
+#include "messages/ids.hpp"
 
 namespace drover {
 namespace {
 
+constexpr std::size_t log_count_limit = 16;
+constexpr std::uint64_t log_size_limit = 32 * mebibyte;
 constexpr std::size_t logged_class_limit = 100'000;
 /// -Xshare:dump gives up on a line of 4 KiB.
 constexpr std::size_t line_limit = 4000;
@@ -29,6 +32,14 @@ std::vector<std::string_view> addresses_after(std::string_view label, std::strin
 bool is_listable(std::string_view text) {
   return !text.empty() && text[0] != '@' && text[0] != '#' &&
          std::ranges::all_of(text, [](char letter) { return letter > ' ' && letter <= '~'; });
+}
+
+std::string read_log(const fs::path& path) {
+  if (!fs::is_regular_file(path)) {
+    return "";
+  }
+  const File log(path, O_RDONLY);
+  return log.read_at(0, std::min(log.size(), log_size_limit));
 }
 
 }  // namespace
@@ -112,6 +123,19 @@ void ClassLog::add_class(std::string_view heading, std::string_view facts, Numbe
       same != listed_.end() && same->second.details == details) {
     numbers[own.front()] = same->second.number;
   }
+}
+
+std::vector<std::string> read_class_logs(const fs::path& folder, const ClassLog::Locate& locate) {
+  ClassLog classes(locate);
+  std::size_t count = 0;
+  for (const fs::path& path : fs::directory_iterator(folder)) {
+    if (path.extension() == ".log" && ++count <= log_count_limit) {
+      classes.add(read_log(path));
+      // For this file, the JVM spells %p as "pid123".
+      classes.add_lambdas(read_log(folder / ("pid" + path.stem().string() + ".list")));
+    }
+  }
+  return classes.lines();
 }
 
 }  // namespace drover

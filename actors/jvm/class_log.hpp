@@ -12,6 +12,8 @@
 #include <string_view>
 #include <vector>
 
+#include "actors/platform/file.hpp"
+
 namespace drover {
 
 class ClassLog {
@@ -43,5 +45,8 @@ class ClassLog {
   std::set<std::string> lambdas_;
   std::vector<std::string> lines_;
 };
+
+/// The lines for the logs that a build's JVMs have left in the folder. Blocks.
+std::vector<std::string> read_class_logs(const fs::path& folder, const ClassLog::Locate& locate);
 
 }  // namespace drover

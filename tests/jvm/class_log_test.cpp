@@ -3,6 +3,9 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
+#include "messages/ids.hpp"
+#include "tests/support/paths.hpp"
+
 namespace drover::test {
 namespace {
 
@@ -32,6 +35,24 @@ TEST_CASE("a class is listed only if its jar will last and its very supertypes a
                            "java/lang/Object id: 0", "a/Face id: 1 super: 0 source: /kept/a.jar",
                            "a/First id: 2 super: 0 interfaces: 1 source: /kept/a.jar",
                            "a/Later id: 3 super: 0 source: /kept/a.jar"});
+}
+
+TEST_CASE("a build's classes are read from 16 logs, and from 32 MiB of each") {
+  const Scratch scratch;
+  const auto jdk_class = [](const std::string& name) {
+    return loaded(name.c_str(), "shared objects file", "0x1 super: 0x0", "of 'bootstrap'");
+  };
+  const auto listed = [&] {
+    return read_class_logs(scratch.path(), [](std::string_view) { return ""; });
+  };
+  const std::string last = jdk_class("Last");
+  const std::string filler(32 * mebibyte - last.size(), '\n');
+  replace_file(scratch / "1.log", filler + last + jdk_class("Beyond"));
+  CHECK(listed() == std::vector<std::string>{"Last id: 0"});
+  for (int number = 1; number <= 17; ++number) {
+    replace_file(scratch / fmt::format("{}.log", number), jdk_class(fmt::format("C{}", number)));
+  }
+  CHECK(listed().size() == 16);
 }
 
 }  // namespace

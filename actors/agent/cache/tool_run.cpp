@@ -7,33 +7,6 @@
 #include "config/wording.hpp"
 
 namespace drover {
-namespace {
-
-constexpr std::size_t log_count_limit = 16;
-constexpr std::uint64_t log_size_limit = 32 * mebibyte;
-
-std::string read_log(const fs::path& path) {
-  if (!fs::is_regular_file(path)) {
-    return "";
-  }
-  const File log(path, O_RDONLY);
-  return log.read_at(0, std::min(log.size(), log_size_limit));
-}
-
-std::vector<std::string> read_class_logs(const fs::path& folder, const ClassLog::Locate& locate) {
-  ClassLog classes(locate);
-  std::size_t count = 0;
-  for (const fs::path& path : fs::directory_iterator(folder)) {
-    if (path.extension() == ".log" && ++count <= log_count_limit) {
-      classes.add(read_log(path));
-      // For this file, the JVM spells %p as "pid123".
-      classes.add_lambdas(read_log(folder / ("pid" + path.stem().string() + ".list")));
-    }
-  }
-  return classes.lines();
-}
-
-}  // namespace
 
 ToolRun::ToolRun(CacheContext& context, fs::path cache, SupplyAttempt order)
     : context_(context), cache_(std::move(cache)), order_(std::move(order)) {

@@ -11,6 +11,7 @@
 #include "actors/master/mirrors/download.hpp"
 #include "actors/master/mirrors/mirror_actors.hpp"
 #include "actors/master/mirrors/mirror_index.hpp"
+#include "actors/master/mirrors/missing_files.hpp"
 #include "actors/platform/diagnostics.hpp"
 
 namespace drover {
@@ -24,8 +25,6 @@ constexpr std::size_t connection_limit = 8;
 /// The other connections are kept for what builds wait for.
 constexpr std::size_t guess_connection_limit = 6;
 constexpr std::size_t waiting_limit = 100'000;
-constexpr std::size_t missing_limit = 100'000;
-constexpr Duration missing_memory = 5s;
 constexpr int try_limit = 3;
 constexpr Duration first_pause = 500ms;
 constexpr Duration longest_pause = 30s;
@@ -138,13 +137,11 @@ class Mirror : public Actor<MirrorActor> {
 
   void fetch(Waiter waiter) {
     const auto& [path, need, since, is_doubted] = waiter.request;
-    const auto missing = missing_since_.find(path);
-    if (need == Need::cached || (missing != missing_since_.end() && missing->second > since &&
-                                 Clock::now() - missing->second < missing_memory)) {
+    if (need == Need::cached || missing_.contains(path, since, Clock::now())) {
       tell(waiter, FoundFile{});
       return;
     }
-    if (fetches_.size() >= waiting_limit) {
+    if (fetches_.size() >= waiting_limit && !fetches_.contains(path)) {
       tell(waiter, failure(path, "too many files wait for upstream"));
       return;
     }
@@ -207,13 +204,10 @@ class Mirror : public Actor<MirrorActor> {
     if (blob) {
       ++downloaded_files_;
       downloaded_bytes_ += blob->size;
-      missing_since_.erase(path);
+      missing_.erase(path);
       outdated_.emplace_back(now(), index_.put(path, blob->digest, blob->size, now()));
     } else {
-      if (missing_since_.size() >= missing_limit) {
-        missing_since_.clear();
-      }
-      missing_since_[path] = asked_at;
+      missing_.add(path, asked_at);
       outdated_.emplace_back(now(), index_.erase(path));
     }
     if (path == troubled_path_ || now() > troubled_until_) {
@@ -315,7 +309,7 @@ class Mirror : public Actor<MirrorActor> {
   std::map<std::uint64_t, caf::typed_response_promise<Result<FoundFile>>> promises_;
   std::uint64_t last_ticket_ = 0;
   std::vector<Waiter> early_;
-  std::map<std::string, Clock::time_point> missing_since_;
+  MissingFiles missing_;
 
   std::map<std::string, Fetch> fetches_;
   std::deque<std::string> urgent_;

@@ -62,6 +62,7 @@ class MovesTest(unittest.TestCase):
         for done in (self.drover("backup", file, "--home", self.farm.home),
                      self.drover("restore", file, "--home", home, *options)):
             self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertEqual((home / "builds").exists(), not options)
         return home
 
     def test_backups_carry_a_farm_there_and_back(self) -> None:

@@ -83,6 +83,9 @@ Restoration restore(const fs::path& file, const fs::path& home, bool has_run_sin
                                                   "when its master is started with these options",
                                                   moved.error().what(), home.string()));
   }
+  if (!services.storage.empty()) {
+    remove_tree(home / "builds");  // The bucket has them now.
+  }
   return restoration;
 }
 

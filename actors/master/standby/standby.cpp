@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "actors/blobs/blob_store.hpp"
 #include "actors/master/standby/farm_keys.hpp"
 #include "actors/master/storage/blob_copies.hpp"
 #include "actors/platform/diagnostics.hpp"
@@ -56,7 +55,7 @@ std::unique_ptr<Lease> Standby::look() {
   if (may_take || Clock::now() >= next_blobs_) {
     const auto listed = BlobCopies(bucket_, home_ / "jars", farm.epoch).download_missing();
     if (!may_take) {
-      BlobStore(home_ / "jars").collect(listed);  // No janitor runs here.
+      blobs_.collect(listed);  // No janitor runs here.
     }
     next_blobs_ = Clock::now() + blob_interval;
   }

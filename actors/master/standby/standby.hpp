@@ -6,6 +6,7 @@
 // takes the lease from nobody.
 #pragma once
 
+#include "actors/blobs/blob_store.hpp"
 #include "actors/master/standby/lease.hpp"
 #include "actors/master/storage/bucket.hpp"
 
@@ -40,6 +41,7 @@ class Standby {
   const MasterRecord self_;
   Past past_;
   Bucket bucket_;
+  BlobStore blobs_{home_ / "jars"};
   std::unique_ptr<SharedStore> store_;
   std::vector<MasterRecord> masters_{self_};
   std::optional<std::uint64_t> beat_;

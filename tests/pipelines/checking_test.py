@@ -102,6 +102,11 @@ class NoMaster(unittest.TestCase):
         self.assertIn("--approve deploy", said)
         self.assertNotIn("deployed", said)
 
+    def test_a_question_says_what_was_approved_in_its_place(self) -> None:
+        two = PIPELINE + "  - {name: audit, needs: [], approval: Sure?, steps: [sh: echo]}\n"
+        said = self.drover(two, "run", "-p", "TO=live", "--approve", "audit", status=130)
+        self.assertIn("--approve names audit, but not deploy", said)
+
     def test_approving_a_stage_that_does_not_exist_is_refused_before_anything_runs(self) -> None:
         said = self.drover(PIPELINE, "run", "--approve", "depoly", status=125)
         self.assertNotIn("made", said)

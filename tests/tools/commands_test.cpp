@@ -39,6 +39,7 @@ TEST_CASE("a mistake gets one sentence and its exit status") {
   check_refusal(user, "agnets", 2, "did you mean \"agents\"");
   check_refusal(user, "help agnets", 2, "did you mean \"agents\"");
   check_refusal(user, "jobs --jsno", 2, R"(no option "--jsno"; did you mean "--json"?)");
+  check_refusal(user, "agents drain -- a -b", 2, R"("-b" is one word too many)");
   check_refusal(user, "--json jobs", 2, "--json goes after the command");
   check_refusal(user, "jobs --json=1", 2, "--json takes no value");
   check_refusal(user, "builds --limit", 2, "--limit needs a value");

@@ -109,7 +109,9 @@ class Grammar {
 
   std::string describe_extras() const {
     const Command* command = chosen();
-    const std::string word = root_.remaining(true).front();
+    const std::vector<std::string> extras = root_.remaining(true);
+    const bool follows_dashes = extras.size() > 1 && extras.front() == "--";
+    const std::string& word = extras[follows_dashes ? 1 : 0];
     const std::string prefix = command == nullptr ? "" : command->name + " ";
     std::vector<std::string_view> choices;
     for (const auto& [other, app] : commands_) {
@@ -117,7 +119,7 @@ class Grammar {
         choices.emplace_back(app->get_name());
       }
     }
-    if (word.starts_with('-')) {
+    if (word.starts_with('-') && !follows_dashes) {
       return describe_unknown_option(word, command);
     }
     if (!choices.empty()) {

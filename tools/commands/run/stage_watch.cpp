@@ -67,6 +67,9 @@ void StageWatch::answer(const BuildName& build, const std::string& stage,
   bool is_given = std::ranges::any_of(approved_, [&](const std::string& name) {
     return name == stage || name == stage.substr(0, stage.find('['));
   });
+  if (!is_given && !approved_.empty()) {
+    say(fmt::format("--approve names {}, but not {}", fmt::join(approved_, ", "), stage));
+  }
   if (!is_given && !is_alone_) {
     return say(fmt::format(
         "stage {} asks: {} `drover {}` lets it run, and `reject` in its place refuses", stage,

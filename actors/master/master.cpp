@@ -136,8 +136,8 @@ class Master : public StoreClient<MasterActor> {
   Core core_;
   std::map<BuildId, BuildActor> builds_;
   std::vector<caf::typed_response_promise<Result<Done>>> awaiting_;
-  std::map<std::string, Arrival>
-      arrivals_;  ///< The latest of each agent, until the farm is restored.
+  /// The latest of each agent, until the farm is restored.
+  std::map<std::string, Arrival> arrivals_;
 };
 
 }  // namespace

@@ -16,7 +16,7 @@ constexpr Duration probe_interval = 2s;
 constexpr Duration bucket_retry_delay = 10s;
 constexpr Duration reconcile_interval = 5min;
 /// A sweep lists every stream.
-constexpr Duration orphan_interval = 6h;
+constexpr Duration bucket_sweep_interval = 6h;
 /// Past it, the next sweep finds them.
 constexpr std::size_t doomed_limit = 100'000;
 constexpr std::size_t deletion_batch = 100;
@@ -132,7 +132,7 @@ class StorageKeeper : public Actor<StorageActor> {
           note(next);
           is_sweeping_ = next && !next.value().empty();
           after(is_sweeping_ ? Duration()
-                : next       ? orphan_interval
+                : next       ? bucket_sweep_interval
                              : 6 * bucket_retry_delay,
                 [this, rest = next ? next.value() : ""] { sweep(rest); });
         });

@@ -15,9 +15,9 @@ using namespace std::chrono_literals;
 
 /// A forge may send its webhook before all its servers have the ref.
 constexpr Duration second_look_delay = 3s;
-constexpr Duration first_look_delay = 2s;
+constexpr Duration shortest_retry_delay = 2s;
 /// A request stays here after its caller has given up. It is above the threads that serve HTTP.
-constexpr std::size_t backlog_limit = 256;
+constexpr std::size_t request_limit = 256;
 constexpr Duration backlog_delay = 5s;
 constexpr Duration idle_interval = 1h;
 
@@ -63,7 +63,7 @@ class RepositoryWatcher : public Actor<WatcherActor> {
 
   caf::typed_response_promise<Result<Prepared>> prepare(const Prepare& request) {
     auto answer = promise<Result<Prepared>>();
-    if (worker_.backlog() >= backlog_limit) {
+    if (worker_.backlog() >= request_limit) {
       answer.deliver(Result<Prepared>(
           Error(Error::Kind::unavailable, "too many requests wait for the repository; try again")));
       return answer;
@@ -148,8 +148,9 @@ class RepositoryWatcher : public Actor<WatcherActor> {
       report_warning("the repository {} can't be followed: {}", url_, trouble);
     }
     meters().looks.add(trouble.empty() ? "ok" : "failed");
-    retry_delay_ = trouble.empty() ? Duration()
-                                   : std::clamp(2 * retry_delay_, first_look_delay, idle_interval);
+    retry_delay_ = trouble.empty()
+                       ? Duration()
+                       : std::clamp(2 * retry_delay_, shortest_retry_delay, idle_interval);
     if (is_wanted_) {
       return look();
     }

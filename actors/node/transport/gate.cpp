@@ -23,7 +23,7 @@ constexpr std::string_view first_type = "@<>+";
 /// The id of a message of normal priority that is neither a request nor a response.
 constexpr std::uint64_t one_way = std::uint64_t{1} << 60;
 
-void require(bool holds, const char* offence) {
+void require_of_peer(bool holds, const char* offence) {
   if (!holds) {
     throw Error(Error::Kind::forbidden, offence);
   }
@@ -61,7 +61,8 @@ void Gate::forbid(std::uint64_t actor) {
 
 bool Gate::admits(const FrameHeader& header, std::string_view payload) {
   using enum FrameHeader::Operation;
-  require(!agent_.empty() || header.operation == client_handshake, "it spoke before its handshake");
+  require_of_peer(!agent_.empty() || header.operation == client_handshake,
+                  "it spoke before its handshake");
   switch (header.operation) {
     case client_handshake:
       check_handshake(payload);
@@ -79,12 +80,12 @@ bool Gate::admits(const FrameHeader& header, std::string_view payload) {
 }
 
 void Gate::check_handshake(std::string_view node) {
-  require(node.size() == node_kind_size + process_number_size + node_hash_size &&
-              node.starts_with(std::string_view(master_).substr(0, node_kind_size)) &&
-              !is_zero(node.substr(node_kind_size, process_number_size)) &&
-              node.ends_with(agent_hash_),
-          "it gave a node id that does not match its certificate");
-  require(agent_.empty() || agent_ == node, "it changed its node id");
+  require_of_peer(node.size() == node_kind_size + process_number_size + node_hash_size &&
+                      node.starts_with(std::string_view(master_).substr(0, node_kind_size)) &&
+                      !is_zero(node.substr(node_kind_size, process_number_size)) &&
+                      node.ends_with(agent_hash_),
+                  "it gave a node id that does not match its certificate");
+  require_of_peer(agent_.empty() || agent_ == node, "it changed its node id");
   agent_ = node;
 }
 
@@ -92,17 +93,18 @@ bool Gate::admits_message(const FrameHeader& header, std::string_view payload) {
   if ((header.flags & FrameHeader::named_receiver_flag) != 0) {
     return false;  // CAF itself asks each new peer for its spawn server.
   }
-  require(header.message_id == one_way, "it sent a request or a response");
-  require(payload.starts_with('\0'), "it sent a message with a forwarding stack");
+  require_of_peer(header.message_id == one_way, "it sent a request or a response");
+  require_of_peer(payload.starts_with('\0'), "it sent a message with a forwarding stack");
   const auto types = types_of(payload.substr(1));
-  require(
+  require_of_peer(
       types && types->starts_with(first_type) && types_.contains(types->substr(first_type.size())),
       "it sent a type of message that agents may not send");
   if (const std::lock_guard lock(mutex_); !allowed_.contains(header.receiver)) {
     return false;  // It may have been on its way as a build finished.
   }
   senders_.insert(header.sender);
-  require(senders_.size() <= sender_limit, "it sent from more actors than an agent can have");
+  require_of_peer(senders_.size() <= sender_limit,
+                  "it sent from more actors than an agent can have");
   return true;
 }
 
@@ -120,7 +122,7 @@ bool Gate::admits_down(const FrameHeader& header, std::string_view payload) {
 
 std::string_view Gate::check_route(std::string_view payload) const {
   const std::string route = agent_ + master_;
-  require(payload.starts_with(route), "it spoke for another node, or to another");
+  require_of_peer(payload.starts_with(route), "it spoke for another node, or to another");
   return payload.substr(route.size());
 }
 

@@ -60,6 +60,7 @@ struct Totals {
 };
 
 }  // namespace archive
+
 /// STEM.contents, which exists once the archive has been verified.
 inline fs::path contents_beside(fs::path archive) { return archive.replace_extension(".contents"); }
 

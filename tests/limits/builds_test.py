@@ -61,9 +61,9 @@ class BuildLimits(LimitCase):
         self.farm.add_job("job", "sleep 600", lock="${LOCK}", parameters={"LOCK": ""})
         for name in "a" * 128 + "1", "a" * 128 + "2", "a" * 127 + "3":
             self.farm.api("jobs/job/builds", {"parameters": {"LOCK": name}})
-        wait(lambda: bool(self.farm.show(("job", 3))["state"] == "running"), "another lock's build")
-        self.assertEqual([self.farm.show(("job", number))["state"] for number in (1, 2)],
-                         ["running", "queued"])
+        wait(lambda: all(self.farm.show(("job", number))["state"] == "running"
+                         for number in (1, 3)), "a build for each lock")
+        self.assertEqual(self.farm.show(("job", 2))["state"], "queued")
 
     def test_a_thousand_tests_are_listed_unless_json_is_asked_for(self) -> None:
         self.log_of("""{ echo '<testsuite>'; seq -f '<testcase name="case%g"/>' 1001

@@ -195,6 +195,12 @@ class Reports(PipelineCase):
         self.assertEqual([(c["stage"], n) for n, c in self.cases(*key(record)).items()],
                          [("a", "x"), ("b", "y")])
 
+    def test_a_report_is_found_under_names_with_spaces_and_accents(self) -> None:
+        move = "mkdir 'Test Results' && mv r.xml 'Test Results/Prüfung (1).xml'"
+        for glob in "Test Results/*.xml", "**/*.xml":
+            record = self.build(stage("a", self.report(suite(x="")), move, tests=[glob]))
+            self.assertEqual([*self.cases(*key(record))], ["x"])
+
     def test_a_build_may_have_a_million_cases_and_no_more(self) -> None:
         script = ("{ echo '<testsuite>'; seq -f '<testcase name=\"t%.0f\"/>' $N; "
                   "echo '</testsuite>'; } > r.xml")
